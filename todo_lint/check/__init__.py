@@ -1,0 +1,1 @@
+"""Running the rules and applying their fixes."""

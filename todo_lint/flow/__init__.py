@@ -1,0 +1,1 @@
+"""Pick, claim, verify, drain, land and release."""

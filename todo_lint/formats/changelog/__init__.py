@@ -1,0 +1,1 @@
+"""CHANGELOG.md: the archive."""

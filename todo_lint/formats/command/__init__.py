@@ -1,0 +1,1 @@
+"""A shell command taken apart, and what is known about test runners."""

@@ -1,0 +1,1 @@
+"""TODO.md: the task tree."""

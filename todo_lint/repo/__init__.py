@@ -1,0 +1,1 @@
+"""Reading a repository: settings, the base branch, snapshots, and what to compare."""

@@ -1,0 +1,1 @@
+"""Status text and the HTML page."""

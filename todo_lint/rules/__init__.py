@@ -1,0 +1,1 @@
+"""A change in, findings out. One module per family."""

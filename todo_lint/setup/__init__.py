@@ -1,0 +1,1 @@
+"""Setting a repository up, and saying what is missing."""

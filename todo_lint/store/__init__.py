@@ -1,0 +1,1 @@
+"""Every write to git: transactions, the journal and the remote."""

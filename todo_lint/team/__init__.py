@@ -1,0 +1,1 @@
+"""Handles, leases, comments, reviews and triage."""
