@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from scratch import Scratch
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A folder outside git."""
+    return Scratch(tmp_path / "project")
+
+
+@pytest.fixture
+def repo(folder):
+    """A repository on main, with no commit yet."""
+    return folder.init()
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real changelogs and merges, which is not part of the project."""
+    if not os.environ.get("TODO_LINT_CORPUS"):
+        pytest.skip("TODO_LINT_CORPUS is not set")
+    return Path(os.environ["TODO_LINT_CORPUS"])

@@ -1,0 +1,1 @@
+""".claude/TODO.md: the phase plan."""

@@ -1,0 +1,64 @@
+"""Lines, line ends and patterns: what every format is made of."""
+
+from __future__ import annotations
+
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    Edit = Callable[[str], str]
+    Splice = tuple[int, int, Sequence[str]]
+
+BOM = "\ufeff"
+
+if TYPE_CHECKING:
+    Pattern = re.compile
+else:
+
+    class Pattern:
+        """`re.compile`, put off until first use: compiling is a large part of a hook's start-up."""
+
+        def __init__(self, source, flags=0):
+            self.pattern, self.flags = source, flags
+
+        def __getattr__(self, name):
+            value = getattr(re.compile(self.pattern, self.flags), name)
+            setattr(self, name, value)
+            return value
+
+
+def newline(text: str) -> str:
+    """The line end that the file uses."""
+    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
+
+
+def splice(text: str, splices: Iterable[Splice]) -> str:
+    """Replace lines `first` to `last` (1-based, inclusive) with new ones, for each splice.
+
+    `last == first - 1` inserts before `first`. New lines come without line ends and get the file's.
+    Every other byte stays: a byte-order mark, mixed line ends, a missing last newline.
+    """
+    body = text.removeprefix(BOM)
+    end = newline(body)
+    unterminated = bool(body) and not body.endswith("\n")
+    lines = (body + end * unterminated).split("\n")[:-1]
+    result: list[str] = []
+    taken = 0
+    for first, last, new in sorted(splices, key=lambda one: one[:2]):
+        result += lines[taken : first - 1]
+        result += [line + end[:-1] for line in new]
+        taken = max(taken, last)
+    result += lines[taken:]
+    joined = "\n".join([*result, ""])
+    if unterminated:
+        joined = joined.removesuffix("\n").removesuffix("\r")
+    return BOM * text.startswith(BOM) + joined
+
+
+def nearest(word: str, choices: Iterable[str], count: int = 1) -> list[str]:
+    """The choices that look most like a mistyped word, best first."""
+    import difflib
+
+    return difflib.get_close_matches(word, list(choices), count)

@@ -1,0 +1,88 @@
+"""What the rules judge: the files after, the files before, and where they are going."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from todo_lint.repo.history import History
+from todo_lint.repo.snapshot import Revision
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from todo_lint.repo.git import GitReader
+    from todo_lint.repo.snapshot import Snapshot
+
+# The team journal keeps, as a task tree, the claims and new roots that a protected base cannot take yet.
+JOURNAL = "refs/todo/journal"
+JOURNAL_TREE = "TODO.md"
+
+
+class Change:
+    """One comparison. With `after` alone, only the rules that need no history have anything to say."""
+
+    def __init__(
+        self,
+        after: Snapshot,
+        befores: Sequence[Revision] = (),
+        *,
+        git: GitReader | None = None,
+        in_commit: bool = False,
+        tips: Sequence[str] = (),
+        branch: str | None = None,
+        base: str | None = None,
+        base_tip: str | None = None,
+        targets_base: bool = False,
+        message: str | None = None,
+    ) -> None:
+        self.after = after
+        self.settings = after.settings
+        # None, one, or two: a merge's parents, or a pushed branch's old tip and its merge base.
+        self.befores = befores
+        self.git = git
+        # A commit is being made: `after` is the index, and `befores` are its parents.
+        self.in_commit = in_commit
+        # The newest commits under `after`: HEAD, a merge's parents, or the pushed tip.
+        self.tips = tips
+        # The branch that the change is made on or comes from; None in a detached run.
+        self.branch = branch
+        # The base branch's name, and its newest commit that does not hold this change.
+        self.base, self.base_tip = base, base_tip
+        # The change is committed or pushed to the base, or is a pull request that targets it.
+        self.targets_base = targets_base
+        # The commit message, for the M rules.
+        self.message = message
+
+    @property
+    def is_merge(self) -> bool:
+        return self.in_commit and len(self.befores) > 1
+
+    @property
+    def on_base(self) -> bool:
+        """Made on the base itself, and not on a branch that may go there."""
+        return self.branch is not None and self.branch == self.base
+
+    @cached_property
+    def base_files(self) -> Revision | None:
+        return Revision(self.git, self.base_tip, self.settings) if self.git and self.base_tip else None
+
+    @cached_property
+    def journal_ids(self) -> frozenset[str]:
+        """The tasks that exist only in the team journal so far."""
+        from todo_lint.formats.tree.parse import parse_tree
+
+        data = self.git.read(f"{JOURNAL}:{JOURNAL_TREE}") if self.git else None
+        return frozenset(parse_tree(data.decode(errors="replace")).by_id if data else ())
+
+    @cached_property
+    def history(self) -> History:
+        return History(self)
+
+    def knows(self, task_id: str) -> bool:
+        """Whether the task exists anywhere: in the tree, the archive, the base's copies or the journal."""
+
+        def holds(files: Snapshot | None) -> bool:
+            return files is not None and (task_id in files.tree.by_id or files.changelog.archives(task_id))
+
+        return holds(self.after) or holds(self.base_files) or task_id in self.journal_ids

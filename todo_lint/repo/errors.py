@@ -1,0 +1,11 @@
+"""The failure that both executables report as a message instead of a traceback."""
+
+from __future__ import annotations
+
+
+class UsageError(Exception):
+    """The request, the settings or the machine's set-up is wrong. The hint says what to do."""
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.message, self.hint = message, hint
