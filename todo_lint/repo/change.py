@@ -19,6 +19,14 @@ JOURNAL = "refs/todo/journal"
 JOURNAL_TREE = "TODO.md"
 
 
+class Gap(Exception):
+    """History that a comparison needs and the clone lacks. The hint says how to get it."""
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.message, self.hint = message, hint
+
+
 class Change:
     """One comparison. With `after` alone, only the rules that need no history have anything to say."""
 
@@ -35,6 +43,7 @@ class Change:
         base_tip: str | None = None,
         targets_base: bool = False,
         message: str | None = None,
+        gap: Gap | None = None,
     ) -> None:
         self.after = after
         self.settings = after.settings
@@ -53,6 +62,14 @@ class Change:
         self.targets_base = targets_base
         # The commit message, for the M rules.
         self.message = message
+        # Why there is nothing to compare with, where there should be (H1).
+        self.gap = gap
+
+    def with_after(self, after: Snapshot) -> Change:
+        """The same comparison for other files."""
+        other = Change(after)
+        vars(other).update(vars(self), after=after)
+        return other
 
     @property
     def is_merge(self) -> bool:

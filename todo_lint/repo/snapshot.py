@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from functools import cached_property
 
+from todo_lint.repo.damage import Damage, decode
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -16,14 +18,6 @@ if TYPE_CHECKING:
     from todo_lint.repo.settings import Settings
 
 README = "README.md"
-
-
-class Damage(Exception):
-    """Why a file cannot be parsed: H2 (unreadable, past a limit) or H3 (conflict markers)."""
-
-    def __init__(self, code: str, line: int, message: str, hint: str) -> None:
-        super().__init__(message)
-        self.code, self.line, self.message, self.hint = code, line, message, hint
 
 
 class Snapshot:
@@ -52,6 +46,13 @@ class Snapshot:
         loaded = self._load(path)
         return loaded if isinstance(loaded, Damage) else None
 
+    def differs(self, other: Snapshot, path: str) -> bool:
+        """Whether the file has other lines there. Line ends do not count, since git may convert them."""
+        ours, theirs = self._load(path), other._load(path)
+        if isinstance(ours, str) and isinstance(theirs, str):
+            return ours != theirs and ours.replace("\r\n", "\n") != theirs.replace("\r\n", "\n")
+        return str(ours) != str(theirs)
+
     @cached_property
     def tree(self) -> Tree:
         from todo_lint.formats.tree.parse import parse_tree
@@ -74,7 +75,7 @@ class Snapshot:
         if path not in self._loaded:
             try:
                 data = self.read(path)
-                self._loaded[path] = None if data is None else data.decode()
+                self._loaded[path] = None if data is None else decode(data)
             except Damage as damage:
                 self._loaded[path] = damage
         return self._loaded[path]

@@ -1,0 +1,64 @@
+"""`--fix`: apply the findings' edits to the working files."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+
+from todo_lint.check.run import CHECKS, run_checks
+from todo_lint.repo.errors import UsageError
+from todo_lint.repo.snapshot import Edited, Folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from todo_lint.repo.change import Change
+
+# One fix can uncover another, as a mended header does its size. Real files settle in two or three.
+_ROUNDS = 10
+
+
+def fix_files(change: Change, top: str, checks: Sequence[str] = CHECKS) -> list[str]:
+    """Mend the working files under `top`, whatever the change's `after` is. Returns the paths written."""
+    working = Folder(top, change.settings)
+    texts = fixed_texts(change.with_after(working), checks)
+    for path in texts:
+        if Folder(top, change.settings).text(path) != working.text(path):
+            raise UsageError(f"{path} changed while it was being fixed", "run `todo-lint --fix` again")
+    for path, text in texts.items():
+        write_atomically(os.path.join(top, path), text)
+    return list(texts)
+
+
+def fixed_texts(change: Change, checks: Sequence[str] = CHECKS) -> dict[str, str]:
+    """The new text of each file that the fixes change."""
+    texts: dict[str, str] = {}
+    for _ in range(_ROUNDS):
+        files, previous = Edited(change.after, dict(texts)), dict(texts)
+        found = run_checks(change.with_after(files), checks)
+        for path, edit in dict.fromkeys((finding.path, finding.fix) for finding in found if finding.fix):
+            text = texts.get(path, files.text(path) or "")
+            texts[path] = edit(text)
+        if texts == previous:
+            break
+    return {path: text for path, text in texts.items() if text != (change.after.text(path) or "")}
+
+
+def write_atomically(path: str, text: str) -> None:
+    """A crash leaves the old file or the new one. A symbolic link stays a link, and the mode is kept."""
+    target = os.path.realpath(path)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".todo-lint-", dir=os.path.dirname(target)) as folder:
+            draft = os.path.join(folder, "draft")
+            with open(draft, "wb") as file:
+                file.write(text.encode())
+                file.flush()
+                os.fsync(file.fileno())
+            if os.path.exists(target):
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+    except OSError as error:
+        hint = "check the permissions of the file and its folder, and the free space"
+        raise UsageError(f"cannot write {path}: {error.strerror}", hint) from error

@@ -1,0 +1,68 @@
+"""What a commit touches: its files, and in them its lines."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import accumulate, pairwise
+
+from todo_lint.repo.snapshot import README
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.repo.change import Change
+    from todo_lint.rules.rule import Finding
+
+MATRIX = "docs/RTM.md"
+
+
+def touches_backlog(change: Change) -> bool:
+    """Whether one of the three files, or the requirements matrix, differs from a before."""
+    after, paths = change.after, (*change.settings.files, MATRIX)
+    if not change.befores:
+        return any(map(after.exists, paths))
+    return any(
+        any(after.differs(before, path) for path in paths)
+        or (after.differs(before, README) and "rtm" in (after.text(README) or "").lower())
+        for before in change.befores
+    )
+
+
+def only_touched(change: Change, found: list[Finding]) -> list[Finding]:
+    """Leave out the warnings about lines that the commit does not touch."""
+    totals: dict[str, list[int]] = {}
+
+    def is_shown(finding: Finding) -> bool:
+        if finding.severity == "error" or finding.span is None or not change.befores:
+            return True
+        if finding.path not in totals:
+            text = change.after.text(finding.path) or ""
+            sides = [touched_lines(before.text(finding.path) or "", text) for before in change.befores]
+            totals[finding.path] = [0, *accumulate(map(all, zip(*sides, strict=True)))]
+        total, (first, last) = totals[finding.path], finding.span
+        return total[min(last, len(total) - 1)] > total[min(max(first, 1), len(total)) - 1]
+
+    return list(filter(is_shown, found))
+
+
+def touched_lines(old: str, new: str) -> list[bool]:
+    """For each line of `new`, whether it was added, or lost a field below it.
+
+    Lines are counted instead of diffed, which takes linear time and lets a task move untouched. Of
+    several equal lines, the added one is the one that also follows another line than it used to.
+    """
+    before, after = _pairs(old), _pairs(new)
+    old_lines, new_lines = (Counter(line for _, line in pairs) for pairs in (before, after))
+    added, removed = new_lines - old_lines, old_lines - new_lines
+    new_pairs, lost_pairs = Counter(after) - Counter(before), Counter(before) - Counter(after)
+    bereft = {above for above, line in lost_pairs if line in removed and _is_field(line)}
+    return [
+        bool(line) and (above, line) in new_pairs and line in added or line in bereft for above, line in after
+    ]
+
+
+def _pairs(text: str) -> list[tuple[str, str]]:
+    return list(pairwise(["", *(line.rstrip() for line in text.removeprefix("\ufeff").split("\n"))]))
+
+
+def _is_field(line: str) -> bool:
+    return line.startswith((" ", "\t", ">")) and not line.lstrip(" \t-*+").startswith("[")

@@ -1,0 +1,52 @@
+"""Findings as text, JSON or GitHub annotations."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from todo_lint.rules.rule import Finding
+
+_COLOURS = {"error": "1;31", "warning": "1;33", "place": "1", "hint": "36"}
+# A message quotes the user's text, which must not steer the terminal or start a line of its own.
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
+
+
+def show(findings: Sequence[Finding], form: str) -> None:
+    if form == "json":
+        import json
+
+        print(json.dumps({"findings": [as_data(finding) for finding in findings]}, indent=2))
+        return
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    for finding in findings:
+        print(as_annotation(finding) if form == "github" else as_text(finding, colour))
+
+
+def as_data(finding: Finding) -> dict[str, object]:
+    keys = ("rule", "severity", "path", "line", "column", "message", "hint")
+    return {key: getattr(finding, key) for key in keys} | {"fixable": finding.fix is not None}
+
+
+def as_text(finding: Finding, colour: bool = False) -> str:
+    def paint(text: str, role: str) -> str:
+        return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if colour else text
+
+    place = paint(f"{finding.path}:{finding.line}:{finding.column}:".translate(_CONTROLS), "place")
+    verdict = paint(f"{finding.severity} {finding.rule}", finding.severity)
+    message, hint = finding.message.translate(_CONTROLS), finding.hint.translate(_CONTROLS)
+    return f"{place} {verdict} {message}\n  {paint('hint:', 'hint')} {hint}"
+
+
+def as_annotation(finding: Finding) -> str:
+    path = _escape(finding.path).replace(":", "%3A").replace(",", "%2C")
+    where = f"file={path},line={finding.line},col={finding.column},title={finding.rule}"
+    return f"::{finding.severity} {where}::" + _escape(f"{finding.message}\nhint: {finding.hint}")
+
+
+def _escape(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
