@@ -1,0 +1,20 @@
+"""The published JSON Schemas."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+NAMES = ("export", "findings", "settings", "tasks")
+
+
+def load_schema(name: str) -> dict[str, Any]:
+    """The schema with one of NAMES."""
+    import json
+
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.json"), encoding="utf-8") as file:
+        schema: dict[str, Any] = json.load(file)
+    return schema
