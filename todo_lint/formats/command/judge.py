@@ -1,0 +1,163 @@
+"""Whether a command may verify a task at all, and how well it does."""
+
+from __future__ import annotations
+
+from todo_lint.formats.command import hollow
+from todo_lint.formats.command.calls import Call, program_name
+from todo_lint.formats.command.forbidden import harm_in
+from todo_lint.formats.command.runners import HELPER, LOOK, idle_option, name_filter, runs_tests
+from todo_lint.formats.command.segments import Segment, flatten, take_apart
+from todo_lint.formats.command.shell import ShellError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+PLACEHOLDER = "false"  # the command of a task that is added before its check is known
+
+_USE_A_TEST = "name a command that fails until the task is done, such as `pytest tests/test_export.py`"
+_ALWAYS_FETCH = frozenset(
+    "uvx,bunx,pnpx,bun x,pnpm dlx,yarn dlx,uv tool run,uv tool install,uv pip install,uv add,pipx run,"
+    "pipx install,pip install,poetry add,conda install,npm install,npm i,npm add,pnpm install,pnpm i,pnpm add,"
+    "yarn install,yarn add,bun install,bun add,gem install,cargo install,go install,go get,composer require,"
+    "dotnet tool install,apt install,apt-get install,brew install".split(",")
+)
+_FETCH_UNDER = {"npx": "-y --yes", "npm exec": "-y --yes", "npm x": "-y --yes", "uv run": "--with"}
+
+
+class Flaw:
+    """What is wrong with a command, under which rule, and what to do about it."""
+
+    __slots__ = ("code", "hint", "message")
+
+    def __init__(self, code: str, message: str, hint: str) -> None:
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+
+_refusals: dict[str, Flaw | None] = {}
+
+
+def refusal(command: str) -> Flaw | None:
+    """Why the command must not be run as a check: I10 if it is forbidden, I3 if it proves nothing."""
+    if command not in _refusals:
+        _refusals[command] = _refusal(command)
+    return _refusals[command]
+
+
+def _refusal(command: str) -> Flaw | None:
+    shown = _quoted(command)
+    try:
+        chain = take_apart(command)
+    except ShellError as error:
+        return Flaw("I3", f"{shown} is not a shell command: {error}", f"mend its quoting, or {_USE_A_TEST}")
+    if found := harm_in(chain):
+        words, (harm, hint) = found
+        return Flaw("I10", f"{shown} is forbidden: {_shortened(words)} {harm}", hint)
+    if hollow.is_vacuous(command, chain):
+        return Flaw("I3", f"{shown} checks nothing", _USE_A_TEST)
+    if hollow.is_code_or_prose(chain[0]):
+        hint = "keep backticks for commands to run; write criteria as plain text, and code as a test"
+        return Flaw("I3", f"{shown} is code or prose, not a shell command", hint)
+    if mask := hollow.mask(chain):
+        hint = f"remove {_quoted(mask)}, so that the check's own status decides"
+        return Flaw("I3", f"{shown} masks failure with {_quoted(mask)}", hint)
+    return None
+
+
+def weaknesses(commands: Sequence[str], runners: Sequence[str] = ()) -> list[tuple[int, Flaw]]:
+    """The warnings for all the commands of one `Done when`, each with the index of its command.
+
+    `runners` are further known programs, perhaps with their first arguments. A refused command gets none.
+    """
+    found: list[tuple[int, Flaw]] = []
+    only_looks = bool(commands)
+    seen = set()
+    for index, command in enumerate(commands):
+        if command in seen:
+            continue
+        seen.add(command)
+        looks, flaws = _weighed(command, tuple(runners))
+        only_looks = only_looks and looks
+        found += [(index, flaw) for flaw in flaws]
+    if only_looks:
+        message = "`Done when` only checks that text or files exist"
+        return [(0, Flaw("W1", message, "add a command that runs the behaviour, such as a test"))]
+    return found
+
+
+_weights: dict[tuple[str, tuple[str, ...]], tuple[bool, list[Flaw]]] = {}
+
+
+def _weighed(command: str, runners: tuple[str, ...]) -> tuple[bool, list[Flaw]]:
+    """Whether the command only looks at files, and its first flaw under each rule."""
+    if command.strip() == PLACEHOLDER or refusal(command):
+        return False, []
+    if (command, runners) not in _weights:
+        segments = flatten(take_apart(command))
+        kinds = {_kind(segment, runners) for segment in segments}
+        flaws: dict[str, Flaw] = {}
+        for flaw in _flaws(command, segments, runners, kinds == {HELPER}):
+            flaws.setdefault(flaw.code, flaw)
+        _weights[command, runners] = kinds - {HELPER} == {LOOK}, list(flaws.values())
+    return _weights[command, runners]
+
+
+def _kind(segment: Segment, runners: tuple[str, ...]) -> str:
+    """What the segment's program is for; empty if it is unknown."""
+    if any(_is_named(call, runner.split()) for runner in runners for call in segment.calls):
+        return "configured"
+    return segment.runner.kind if segment.runner else ""
+
+
+def _is_named(call: Call, words: list[str]) -> bool:
+    if not words or call.program != program_name(words[0]):
+        return False
+    return call.args[: len(words) - 1] == words[1:]
+
+
+def _flaws(command: str, segments: list[Segment], runners: tuple[str, ...], only_helps: bool) -> Iterator[Flaw]:
+    shown = _quoted(command)
+    keeps_status = hollow.has_pipefail(segments)
+    for segment in segments:
+        call, runner = segment.call, segment.runner
+        fetcher = next(filter(None, map(_fetcher, segment.calls)), "")
+        if fetcher:
+            hint = "install it beforehand from the lockfile (setting `setup`), and run the installed copy"
+            yield Flaw("W6", f"{shown} may download and run code through {fetcher}", hint)
+        elif not _kind(segment, runners) or (only_helps and segment is segments[-1]):
+            name = _shortened(call.typed or command)
+            message = f"{shown} runs {name}, which is no known test, lint, type-check or build runner"
+            yield Flaw("W3", message, f"use a known runner, or add {name} to the `runners` setting")
+        if option := idle_option(call, runner):
+            yield Flaw("W7", f"{shown} can pass with no test run, because of {option}", f"remove {option}")
+        elif runner and (option := name_filter(call, runner)):
+            message = f"{shown} chooses tests by a name filter ({_shortened(option)}), which may match nothing"
+            yield Flaw("W2", message, "name a test file or a full test ID, which fails when it is missing")
+        if segment.is_piped and not keeps_status and runs_tests(call, runner):
+            message = f"{shown} pipes {call.program} into another command, which hides its exit status"
+            yield Flaw("W4", message, "run the tests without the pipe")
+
+
+def _fetcher(call: Call) -> str:
+    """The words with which a call fetches a package, unless a lockfile pins what it gets."""
+    for name in call.names:
+        if name in _ALWAYS_FETCH and not call.option("--frozen-lockfile --immutable --offline --no-index"):
+            is_local = name == "go install" and "@" not in call.names[0]
+            return "" if is_local else name
+        if name in _FETCH_UNDER and (option := call.option(_FETCH_UNDER[name])):
+            return f"{name} {option}"
+        if name in ("go run", "deno run"):
+            target = next(iter(call.operands()[1:]), "")
+            return name if "@" in target or target.startswith(("http:", "https:", "npm:", "jsr:")) else ""
+    return ""
+
+
+def _quoted(text: str) -> str:
+    return f"`{_shortened(text)}`"
+
+
+def _shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= 80 else line[:79] + "…"
