@@ -1,23 +1,26 @@
 """The block structure of Markdown, as far as the three formats need it.
 
-Each step builds on the one before: `hidden` finds fenced code and comments, `headings` finds the
-headings outside them, and `blocks` reads every line. The first two jump through the text with a
-pattern, so a long changelog can be cut into sections without reading its entries.
+`landmarks` jumps through the text to its headings, fenced code and comments, so a long changelog can be
+cut into sections without reading its entries. `blocks` then reads every line between them.
 """
 
 from __future__ import annotations
 
 import re
 
-from todo_lint.formats.text import BOM, Pattern
+from todo_lint.formats.text import BOM, Pattern, newline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _ITEM = Pattern(r"([ \t]*)([-*+]|[0-9]{1,9}[.)])(?:[ \t]+|\r?$)")
-_OPENER = Pattern(r"```|~~~|<!--")
-_HEADING_LINE = Pattern(r"\n {0,3}(?:(#{1,6})(?![^ \t\r\n])(.*)|(=+|-+)[ \t\r]*$)", re.MULTILINE)
+# A line that may be a landmark. The lookahead turns the commonest lines away early.
+_CANDIDATE = Pattern(
+    r"\n(?!\n|[-*] [^-*+`~<0-9 \t\r\n])"
+    r"(?:(#{1,6})(?![^ \t\r\n])|[ \t]*+(?:#|[=-]++[ \t\r]*+$|(?:[-*+0-9.)]++[ \t]++)*+(?:```|~~~|<!--))).*",
+    re.MULTILINE,
+)
 
 
 class Block:
@@ -30,74 +33,75 @@ class Block:
     __slots__ = ("bullet", "end", "indent", "kind", "level", "line", "start", "text")
 
     def __init__(self, kind: str, start: int, line: int, end: int, text: str = "", level: int = 0) -> None:
-        self.kind, self.start, self.line, self.end, self.text, self.level = kind, start, line, end, text, level
+        self.kind, self.start, self.line, self.end, self.text, self.level = (
+            kind,
+            start,
+            line,
+            end,
+            text,
+            level,
+        )
         self.indent = 0
         self.bullet = ""
 
 
 def hidden(text: str) -> list[tuple[int, int, str]]:
     """Fenced code and block comments as (start, stop, kind). `stop` is the end of the last line."""
-    spans: list[tuple[int, int, str]] = []
-    position = container = 0
-    while opener := _OPENER.search(text, position):
-        start = text.rfind("\n", 0, opener.start()) + 1
-        position = _line_end(text, start)
-        lead = text[start : opener.start()].removeprefix(BOM)
-        if _ITEM.fullmatch(lead):
-            container = _width(lead)
-        elif lead.strip(" \t"):
-            continue
-        else:
-            container = _container(text[spans[-1][1] if spans else 0 : start], _width(lead), container)
-        opening = text[opener.start() : position]
-        if _width(lead) >= container + 4 or (opening[0] == "`" and "`" in opening.lstrip("`")):
-            continue
-        position = _hidden_end(text, position, opening, container)
-        spans.append((start, position, "comment" if opening[0] == "<" else "code"))
-    return spans
+    return [(block.start, stop, block.kind) for block, stop in landmarks(text) if block.kind != "heading"]
 
 
-def headings(text: str, spans: list[tuple[int, int, str]] | None = None) -> Iterator[Block]:
+def headings(text: str) -> Iterator[Block]:
     """Every heading, with hashes or underlined, outside code and comments."""
-    pending = iter(hidden(text) if spans is None else spans)
-    span = next(pending, None)
-    marked = text.startswith(BOM)
-    floor = counted = 0
-    line = 1
-    for found in _HEADING_LINE.finditer("\n" + text[marked:]):
-        start = found.start() + marked
-        while span and span[1] < start:
-            floor = max(floor, span[1] + 1)
-            span = next(pending, None)
-        if span and span[0] <= start:
-            continue
-        line += text.count("\n", counted, start)
-        counted = start
+    return (block for block, _ in landmarks(text) if block.kind == "heading")
+
+
+def landmarks(text: str) -> Iterator[tuple[Block, int]]:
+    """Each heading, fence and comment with the end of its last line, found as they are asked for.
+
+    A landmark's `indent` is that of the list item's content which holds it, or 0 outside a list.
+    """
+    shift = text.startswith(BOM) - 1
+    page = "\n" + text.removeprefix(BOM)
+    blank = "\n" + newline(text)
+    lists = _Lists()
+    stop = counted = line = 0
+    while found := _CANDIDATE.search(page, stop):
+        floor, start, stop = stop + 1, found.start() + 1, found.end()
         if found[1]:
-            title = found[2].strip()
-            bare = title.rstrip("#")
-            title = bare.rstrip() if bare[-1:] in ("", " ", "\t") else title
-            yield Block("heading", start, line, line, title, len(found[1]))
-        elif above := _paragraph_above(text, floor, start):
-            title = " ".join(one.removeprefix(BOM).strip() for one in above)
-            top = start - sum(len(one) + 1 for one in above)
-            yield Block("heading", top, line - len(above), line, title, 1 if found[3][0] == "=" else 2)
-        floor = found.end() + marked
+            lists.reset()
+            kind, content = "heading", found[0][1:]
+        else:
+            lists.catch_up(page, floor, start, blank)
+            above = lists.paragraph
+            kind, content = lists.read(page[start:stop], start)
+            if not kind:
+                continue
+        line += page.count("\n", counted, start)
+        counted = start
+        if kind == "heading":
+            level = len(content) - len(content.lstrip("#"))
+            block = Block(kind, start + shift, line, line, _title(content[level:]), level)
+        elif kind == "underline":
+            lines = page[above : start - 1].split("\n")
+            title, level = " ".join(map(str.strip, lines)), 1 if content[0] == "=" else 2
+            block = Block("heading", above + shift, line - len(lines), line, title, level)
+        else:
+            stop = _hidden_end(page, stop, content, lists.indents[-1])
+            end = line + page.count("\n", start, stop)
+            block = Block(kind, start + shift, line, end, page[start:stop].strip())
+        block.indent = lists.indents[-1]
+        yield block, stop + shift
 
 
 def blocks(text: str, first_line: int = 1) -> list[Block]:
-    """Every block in order. A list item is its first paragraph; what is nested in it follows it."""
-    spans = hidden(text)
-    known = {heading.line: heading for heading in headings(text, spans)}
-    line, counted = 1, 0
-    for start, stop, kind in spans:
-        line += text.count("\n", counted, start)
-        counted = start
-        known[line] = Block(kind, start, line, line + text.count("\n", start, stop), text[start:stop].strip())
+    """Every block in order. A list item is its first paragraph; what is nested in it follows it.
 
+    An item is an item however far it is indented, because that is what its writer meant.
+    """
+    known = {block.line: block for block, _ in landmarks(text)}
     result: list[Block] = []
     paragraph: list[str] = []
-    skip_to = offset = 0
+    skip_to = offset = margin = 0
     for number, raw in enumerate(text.split("\n"), 1):
         start, offset = offset, offset + len(raw) + 1
         if number <= skip_to:
@@ -106,12 +110,16 @@ def blocks(text: str, first_line: int = 1) -> list[Block]:
         content = raw.strip()
         block = known.get(number)
         if content and not block:
+            item = _ITEM.match(raw)
+            wrapped = bool(paragraph) and raw[0] in " \t"
             if _is_rule(content):
                 block = Block("rule", start, number, number)
-            elif item := _ITEM.match(raw):
+            elif item and not (wrapped and _indent(raw) >= margin and _is_wrapped_word(item)):
                 block = Block("item", start, number, number, raw[item.end() :].strip())
-                block.bullet = item[2]
-            elif paragraph and raw[0] in " \t":
+                block.bullet, margin = item[2], _width(item[0])
+            elif content.startswith("<!--") and content.find("-->") == len(content) - 3:
+                block = Block("comment", start, number, number, content)
+            elif wrapped:
                 paragraph.append(content)
                 result[-1].end += 1
                 continue
@@ -121,7 +129,7 @@ def blocks(text: str, first_line: int = 1) -> list[Block]:
             result[-1].text = " ".join(paragraph).strip()
         paragraph = [block.text] if block and block.kind in ("item", "text") else []
         if block:
-            block.indent = _indent(raw)
+            block.indent = _indent(raw) if raw[0] in " \t" else 0
             skip_to = block.end
             block.line += first_line - 1
             block.end += first_line - 1
@@ -129,6 +137,90 @@ def blocks(text: str, first_line: int = 1) -> list[Block]:
     if len(paragraph) > 1:
         result[-1].text = " ".join(paragraph).strip()
     return result
+
+
+class _Lists:
+    """The list items and the paragraph that are open at a line, as CommonMark counts them."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.indents = [0]  # where the content of the page, and of each open item, starts
+        self.paragraph = 0  # the open paragraph's offset, or 0
+        self.quoted = False
+
+    def catch_up(self, page: str, floor: int, stop: int, blank: str) -> None:
+        """Read the lines before `stop` that matter: those after the last fresh start."""
+        fresh = page.rfind(blank, floor - 1, stop) + len(blank)
+        if page[stop] in "`~<":
+            fresh = stop
+        if fresh >= max(floor, len(blank)) and page[fresh] not in " \t":
+            self.reset()
+            floor = fresh
+        for line in page[floor:stop].split("\n")[:-1]:
+            self.read(line, floor)
+            floor += len(line) + 1
+
+    def read(self, line: str, start: int) -> tuple[str, str]:
+        """Take in one line. Gives the landmark that it starts, if any, and its text without bullets."""
+        line = line.expandtabs(4).rstrip()
+        content = line.lstrip(" ")
+        column = len(line) - len(content)
+        depth = sum(indent <= column for indent in self.indents[: column + 1])
+        if not content:
+            self.paragraph = 0
+        elif column >= self.indents[depth - 1] + 4:
+            del self.indents[len(self.indents) if self.paragraph else depth :]
+        elif self._is_in_paragraph(depth) and content[0] in "=-" and not content.strip(content[0]):
+            self.paragraph = 0
+            return "underline" if depth == 1 else "", content
+        elif _is_rule(content):
+            self.paragraph = 0
+            del self.indents[depth:]
+        else:
+            return self._read_content(line, start, column, depth)
+        return "", content
+
+    def _read_content(self, line: str, start: int, column: int, depth: int) -> tuple[str, str]:
+        while (item := _ITEM.match(line, column)) and len(item[1]) < 4:
+            if self._is_in_paragraph(depth) and _is_wrapped_word(item):
+                break
+            column = item.end() if 0 < item.end() - item.end(2) < 5 else item.end(2) + 1
+            self.indents[depth:] = [column]
+            self.paragraph, depth = 0, depth + 1
+        content = line[column:]
+        kind, quoted = _opening(content), content.startswith(">")
+        if kind or quoted or not self.paragraph:
+            del self.indents[depth:]
+            self.paragraph, self.quoted = 0 if kind or content[:1] in " " else start, quoted
+        return kind, content
+
+    def _is_in_paragraph(self, depth: int) -> bool:
+        return bool(self.paragraph) and not self.quoted and depth == len(self.indents)
+
+
+def _opening(content: str) -> str:
+    """The landmark that starts with this text, or ""."""
+    if content.startswith("<!--"):
+        return "comment"
+    if content.startswith("~~~") or (content.startswith("```") and "`" not in content.lstrip("`")):
+        return "code"
+    words = content.lstrip("#")
+    return "heading" if 0 < len(content) - len(words) < 7 and words[:1] in " " else ""
+
+
+def _is_wrapped_word(item: re.Match[str]) -> bool:
+    """Inside a paragraph, a lone bullet or a number other than 1 is a word and not a list item."""
+    rest = item.string[item.end() : item.end() + 3].strip()
+    return not rest or (len(item[2]) > 1 and int(item[2][:-1]) != 1 and rest[::2] != "[]")
+
+
+def _title(text: str) -> str:
+    """A heading's text without its closing hashes."""
+    title = text.strip()
+    bare = title.rstrip("#")
+    return bare.rstrip() if bare[-1:] in ("", " ", "\t") else title
 
 
 def _hidden_end(text: str, stop: int, opening: str, container: int) -> int:
@@ -149,31 +241,6 @@ def _hidden_end(text: str, stop: int, opening: str, container: int) -> int:
         elif content.startswith(fence) and not content.strip(fence[0]) and _indent(line) < container + 4:
             break
     return stop
-
-
-def _container(above: str, indent: int, inherited: int) -> int:
-    """The content indent of the list item that holds a line so indented, or 0 outside a list."""
-    if not indent:
-        return 0
-    for line in reversed(above.split("\n")):
-        item = _ITEM.match(line)
-        if item and _width(item[0]) <= indent:
-            return _width(item[0])
-        if line.strip() and not _indent(line):
-            return 0
-    return inherited if inherited <= indent else 0
-
-
-def _paragraph_above(text: str, floor: int, stop: int) -> list[str]:
-    """The lines that an underline at `stop` makes a heading of; none where they are not a paragraph."""
-    lines: list[str] = []
-    for line in reversed(text[floor:stop].split("\n")[:-1]):
-        if not line.strip() or _is_rule(line.strip()):
-            break
-        if _ITEM.match(line) or line.lstrip().startswith(">"):
-            return []
-        lines.append(line)
-    return lines[::-1] if lines and _indent(lines[-1]) < 2 else []
 
 
 def _is_rule(content: str) -> bool:

@@ -1,0 +1,193 @@
+"""What a changelog means. A long one is cut into sections, and those into entries, only as far as asked."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from todo_lint.formats.changelog.entry import Entry
+from todo_lint.formats.changelog.pieces import Piece
+from todo_lint.formats.changelog.titles import Title, read_title
+from todo_lint.formats.markdown import Block, blocks, headings
+from todo_lint.formats.text import BOM, Pattern
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+__all__ = ["HEADINGS", "LINK_LINE", "Changelog", "Entry", "Piece", "Section"]
+
+HEADINGS = ("Added", "Changed", "Deprecated", "Removed", "Fixed", "Security")
+LINK_LINE = Pattern(r"""\[((?!\^)[^\[\]]+)\]: *(?:(\S+)(?: +["'(].*)?)?$""")
+# Starting at the hyphen lets the search skip ahead; the prefix is checked behind it.
+_ID_NUMBER = Pattern(r"-(?<=[TtXxKk]-)[0-9]{3,}+(?:\.[0-9]++)*+")
+_LONGEST_TEXT = 20_000
+
+
+class Section:
+    """A version heading and all up to the next. The preamble is one too, with no heading."""
+
+    def __init__(self, source: str, heading: Block, title: Title) -> None:
+        self._source = source
+        self.start, self.stop = heading.start, len(source)
+        self.line, self.heading_end = heading.line, heading.end
+        self.title, self.level = heading.text, heading.level
+        self.package, self.version, self.date = title.package, title.version, title.date
+        self.is_open = title.is_open
+
+    @property
+    def name(self) -> str:
+        """What tells it from the others: "1.2.0", "cli 1.2.0" or "Unreleased"."""
+        return f"{self.package} {self.version}".lstrip() if self.version else "Unreleased"
+
+    @property
+    def text(self) -> str:
+        return self._source[self.start : self.stop]
+
+    @property
+    def is_last(self) -> bool:
+        return self.stop == len(self._source)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        lines = self.text.removeprefix(BOM).replace("\r\n", "\n").split("\n")
+        return lines if lines[-1] else lines[:-1]
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """Everything under its heading, in order."""
+        pieces: list[Piece] = []
+        heading = ""
+        paragraph_end = -1
+        for block in blocks(self.text, self.line):
+            if block.line <= self.heading_end:
+                continue
+            last = pieces[-1] if pieces else None
+            kind = _kind(block)
+            if last and last.kind == "entry" and block.indent >= last.indent + 2:
+                last.end = block.end
+            elif last and kind == "text" and block.line == paragraph_end + 1:
+                last.end = block.end
+                last.text += " " + block.text if len(last.text) < _LONGEST_TEXT else ""
+            else:
+                heading = block.text if kind == "heading" else heading
+                pieces.append((Entry if kind == "entry" else Piece)(kind, block, self, heading))
+            paragraph_end = block.end if kind in ("entry", "text") else -1
+        return pieces
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [piece for piece in self.pieces if isinstance(piece, Entry)]
+
+    @cached_property
+    def archive(self) -> dict[str, Entry]:
+        """The first entry that archives each ID."""
+        return {task_id: entry for entry in reversed(self.entries) for task_id in entry.ids}
+
+
+class Changelog:
+    """A parsed CHANGELOG.md."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._headings = headings(text)
+        self._preamble = Section(text, Block("heading", 0, 1, 0), Title("", None, None, False))
+        self._cut: list[Section] = []
+
+    @property
+    def preamble(self) -> Section:
+        """What stands above the first section."""
+        self._cut_until(1)
+        return self._preamble
+
+    @property
+    def sections(self) -> list[Section]:
+        self._cut_until(len(self.text))
+        return self._cut
+
+    def walk(self) -> Iterator[Section]:
+        """The sections from the top, for a caller that may stop early."""
+        index = 0
+        while self._cut_until(index + 2) or index < len(self._cut):
+            yield self._cut[index]
+            index += 1
+
+    @cached_property
+    def open_sections(self) -> list[Section]:
+        """The open sections above the first release."""
+        found = []
+        for section in self.walk():
+            if not section.is_open:
+                break
+            found.append(section)
+        return found
+
+    @cached_property
+    def unreleased(self) -> Section | None:
+        """The open section that entries go to. One that names a version is the second choice."""
+        candidates = self.open_sections or (one for one in self.walk() if one.is_open and not one.version)
+        return min(candidates, key=lambda section: bool(section.version), default=None)
+
+    def archives(self, task_id: str) -> bool:
+        return self.archive_entry(task_id) is not None
+
+    def archive_entry(self, task_id: str) -> Entry | None:
+        """The topmost entry that the ID leads or is included in."""
+        return next(self.archive_entries(task_id), None)
+
+    def archive_entries(self, task_id: str) -> Iterator[Entry]:
+        """The first entry that archives the ID, in each section that has one."""
+        last = None
+        for offset in self._mentions.get(task_id[task_id.find("-") :], ()):
+            if (last and offset < last.stop) or not (last := self._section_at(offset)):
+                continue
+            if entry := last.archive.get(task_id):
+                yield entry
+
+    def archived(self) -> list[Entry]:
+        """Every archive entry, from the top."""
+        if not self._mentions:
+            return []
+        return [entry for section in self.sections for entry in section.entries if entry.id]
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[int]]:
+        """The offsets of what may be an ID, by its text from the hyphen on."""
+        mentions: dict[str, list[int]] = {}
+        for found in _ID_NUMBER.finditer(self.text):
+            mentions.setdefault(found[0], []).append(found.start())
+        return mentions
+
+    def _section_at(self, offset: int) -> Section | None:
+        from bisect import bisect
+
+        while (not self._cut or self._cut[-1].start <= offset) and self._cut_until(len(self._cut) + 1):
+            pass
+        index = bisect(self._cut, offset, key=lambda section: section.start)
+        return self._cut[index - 1] if index else None
+
+    def _cut_until(self, count: int) -> bool:
+        """Find that many sections, if there are so many. The last one found has no `stop` yet."""
+        cut = self._cut
+        if len(cut) >= count:
+            return True
+        last = cut[-1] if cut else self._preamble
+        for heading in self._headings:
+            title = (
+                None if heading.indent else read_title(heading.text, nested=0 < last.level < heading.level)
+            )
+            if not title:
+                continue
+            last.stop = heading.start
+            if len(cut) == 1 and title.date and not title.is_open and not last.date:
+                last.is_open = True
+            last = Section(self.text, heading, title)
+            cut.append(last)
+            if len(cut) >= count:
+                return True
+        return False
+
+
+def _kind(block: Block) -> str:
+    if block.kind == "text" and block.text[0] == "[" and LINK_LINE.match(block.text.partition(" [")[0]):
+        return "link"
+    return "entry" if block.kind == "item" else block.kind

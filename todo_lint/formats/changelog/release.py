@@ -1,0 +1,170 @@
+"""Turning Unreleased into a version, in the file's own style of heading, date and link."""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+
+from todo_lint.formats.changelog.dates import date_edits, find_date
+from todo_lint.formats.changelog.edit import add_unreleased, content, heading_name, unreleased_heading
+from todo_lint.formats.changelog.model import LINK_LINE
+from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.titles import split_version, version_order
+from todo_lint.formats.text import Pattern, splice
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from todo_lint.formats.changelog.model import Changelog, Entry, Section
+    from todo_lint.formats.text import Splice
+
+MAJOR, MINOR, PATCH = range(3)
+
+_BREAKING = Pattern(r"BREAKING[ -]CHANGE|^[*_]*[a-z]+(?:\([^()]*\))?![*_]*:")
+_TARGET = Pattern(r"(?<=\]\()[^()\s]+")
+_RANGE = Pattern(r"(.*/compare/)([^\s?#]+?)(\.\.\.?)([^\s?#>]+)(.*)")
+# Backports may stand above the highest version, but an old numbering further down is of no use.
+_RECENT = 10
+
+
+def latest_release(changelog: Changelog) -> Section | None:
+    """The highest of the recent releases."""
+    released = islice((one for one in changelog.walk() if not one.is_open), _RECENT)
+    numbered = [one for one in released if one.version != one.date]
+    return max(numbered, key=lambda one: version_order(one.version or ""), default=None)
+
+
+def propose_version(changelog: Changelog) -> str:
+    """The version that the open section names, else the one that its entries call for."""
+    section, latest = changelog.unreleased, latest_release(changelog)
+    if section and section.version and "x" not in section.version:
+        return section.version
+    if not latest or not latest.version:
+        return "0.1.0"
+    numbers, suffix = split_version(latest.version)
+    numbers = [*numbers, 0, 0][:3]
+    step = min(map(_step, section.entries if section else ()), default=PATCH)
+    step = MINOR if step == MAJOR and not numbers[MAJOR] else step
+    # A prerelease is followed by the version that it led up to, if that is step enough.
+    if not suffix or "post" in suffix or any(numbers[step + 1 :]):
+        numbers[step:] = [numbers[step] + 1, 0, 0][: 3 - step]
+    return ".".join(map(str, numbers))
+
+
+def release(text: str, version: str, date: str) -> str:
+    """Put what is unreleased under `version`, dated `date` (YYYY-MM-DD), below an empty Unreleased."""
+    text = add_unreleased(text)
+    changelog = parse_changelog(text)
+    section = changelog.unreleased
+    assert section
+    version = version.removeprefix("v")
+    model = next((one for one in changelog.walk() if not one.is_open), None)
+    heading = _heading(section, model, version, date)
+    if section.version:
+        opening = unreleased_heading(model or section)
+    else:
+        opening = section.lines[: section.heading_end - section.line + 1]
+        opening = [_TARGET.sub(lambda url: _open_link(url[0], version), line) for line in opening]
+    links = list(_link_lines(changelog, model, version, heading[0]))
+    lowest = changelog.open_sections[-1] if changelog.open_sections else section
+    if lowest is section:
+        return splice(text, [(section.line, section.heading_end, [*opening, "", *heading]), *links])
+    # A release never stands above an open section.
+    end = max([section.heading_end, *(piece.end for piece in content(section))])
+    body = section.lines[section.heading_end - section.line + 1 : end - section.line + 1]
+    after = max([lowest.heading_end, *(piece.end for piece in content(lowest))])
+    return splice(text, [(section.line, end, opening), (after + 1, after, ["", *heading, *body]), *links])
+
+
+def _step(entry: Entry) -> int:
+    heading = heading_name(entry.heading)
+    breaks = (entry.type or "").endswith("!") or _BREAKING.search(" ".join([entry.text, *entry.lines]))
+    if breaks or heading == "Removed" or heading.startswith("Breaking"):
+        return MAJOR
+    return MINOR if heading in ("Added", "Features") else PATCH
+
+
+def _heading(section: Section, model: Section | None, version: str, date: str) -> list[str]:
+    if model and model.version and model.version != model.date:
+        title = _retitle(model, model.version, version, date)
+    else:
+        title = f"[{version}] - {date}" if section.title.startswith("[") else f"{version} - {date}"
+    if section.heading_end > section.line:
+        return [title, "=-"[section.level - 1] * len(title)]
+    return [f"{'#' * section.level} {title}"]
+
+
+def _retitle(model: Section, previous: str, version: str, date: str) -> str:
+    """The model's heading with another version and date, less what it says of that release alone."""
+    title = re.sub(r"<a [^<>]*>(?:</a>)? *", "", model.title)
+    masked = _TARGET.sub(lambda url: "?" * len(url[0]), title)
+    start = masked.find(previous)
+    if start < 0:
+        return f"{version} - {date}"
+    edits = [(start, start + len(previous), version)]
+    dated = find_date(masked)
+    edits += date_edits(dated, date) if dated else []
+    end = max(stop for _, stop, _ in edits)
+    end += len(re.split(r"(?<![,\w]) |(?<=\w) ", masked[end:] + " ", maxsplit=1)[0])
+    edits += [(*url.span(), _next_link(url[0], previous, version)) for url in _TARGET.finditer(title, 0, end)]
+    title = title[:end]
+    for first, stop, new in sorted(edits, reverse=True):
+        title = title[:first] + new + title[stop:]
+    title += ")" * (title.count("(") - title.count(")"))
+    return title if dated else f"{title} - {date}"
+
+
+def _link_lines(changelog: Changelog, model: Section | None, version: str, heading: str) -> Iterator[Splice]:
+    """Point the Unreleased link at the new version, and give that a link like the last release's."""
+    sections = changelog.sections if "]:" in changelog.text else []
+    pieces = (piece for one in sections if "]:" in one.text for piece in one.pieces if piece.kind == "link")
+    links = {
+        found[1].lower(): (piece, found) for piece in pieces if (found := LINK_LINE.match(piece.lines[0]))
+    }
+    previous = model.version if model else None
+    label = f"v{version}" if f"v{version}" in heading.partition("](")[0] else version
+    own = links.get(label.lower())
+    opened = links.get("unreleased")
+    versions = (one for name, one in links.items() if name.lstrip("v")[:1].isdigit() and "." in name)
+    last = links.get(f"v{previous}".lower()) or links.get(f"{previous}".lower()) or next(versions, None)
+    url = None
+    if opened and opened[1][2]:
+        piece, found = opened
+        moved = _open_link(found[2], version)
+        yield piece.line, piece.line, [found.string[: found.start(2)] + moved + found.string[found.end(2) :]]
+        url = _closed_link(found[2], version)
+    if own:
+        closed = _closed_link(own[1][2] or "", version)
+        yield from [(own[0].line, own[0].line, [f"[{own[1][1]}]: {closed}"])] if closed else []
+    elif last and last[1][2] and "](" not in heading:
+        url = url or _next_link(last[1][2], last[1][1].lstrip("vV"), version, previous)
+        yield last[0].line, last[0].line - 1, [f"[{label}]: {url}"]
+    elif opened and url and "](" not in heading:
+        yield opened[0].end + 1, opened[0].end, [f"[{label}]: {url}"]
+
+
+def _tag(model: str, version: str) -> str:
+    """The tag of a version, named like the model tag."""
+    found = re.search(r"\d+\.\d", model)
+    return (model[: found.start()] if found else "v") + version
+
+
+def _open_link(url: str, version: str) -> str:
+    """`compare/v1...HEAD` becomes `compare/v2...HEAD`."""
+    found = _RANGE.match(url)
+    return f"{found[1]}{_tag(found[2], version)}{found[3]}{found[4]}{found[5]}" if found else url
+
+
+def _closed_link(url: str, version: str) -> str | None:
+    """`compare/v1...HEAD` becomes `compare/v1...v2`."""
+    found = _RANGE.match(url)
+    return f"{found[1]}{found[2]}{found[3]}{_tag(found[2], version)}{found[5]}" if found else None
+
+
+def _next_link(url: str, its_version: str, version: str, previous: str | None = None) -> str:
+    """`compare/v0...v1` becomes `compare/v1...v2`, and `tag/v1` becomes `tag/v2`."""
+    if found := _RANGE.match(url):
+        since = _tag(found[4], previous or its_version)
+        return f"{found[1]}{since}{found[3]}{_tag(found[4], version)}{found[5]}"
+    return version.join(url.rsplit(its_version, 1))

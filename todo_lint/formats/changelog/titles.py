@@ -1,0 +1,101 @@
+"""What a heading says: a version, a date, or that its section is still open."""
+
+from __future__ import annotations
+
+import re
+
+from todo_lint.formats.changelog.dates import date_span, find_date, iso_date
+from todo_lint.formats.text import Pattern
+
+_VERSION = Pattern(
+    r"(?<![\w.])[vV]?(\d{1,18}(?:\.(?:\d{1,18}|x\b))+(?:[-+.]?[A-Za-z0-9]+(?:[-+.][A-Za-z0-9]+)*)?)"
+)
+_NUMBER = Pattern(r"^\W*(?:[vV]|(?i:version|release) )(\d{1,18})\b|^\[?(\d{1,18})\]?\W*$")
+_MARKUP = Pattern(r"(?<=\])\([^()\s]*\)|<[^<>]*>|\\")
+_WORD = Pattern(r"[^\W_]+")
+_OPEN_WORDS = (
+    "next",
+    "tbd",
+    "tba",
+    "upcoming",
+    "in development",
+    "in progress",
+    "next release",
+    "next version",
+)
+_LEAD_INS = ("version", "release", "in")
+_DECORATION = " \t[]()*_`:,/@-–—"
+_LONGEST = 300
+
+
+class Title:
+    """The meaning of a version heading. `version` has no "v"; `date` is YYYY-MM-DD."""
+
+    __slots__ = ("date", "is_open", "package", "version")
+
+    def __init__(self, package: str, version: str | None, date: str | None, is_open: bool) -> None:
+        self.package, self.version, self.date, self.is_open = package, version, date, is_open
+
+
+def read_title(text: str, *, nested: bool) -> Title | None:
+    """What the heading says, or None if it starts no section.
+
+    A `nested` heading is deeper than that of the section it stands in. It may be a topic such as
+    "2.0 migration", so it must say more plainly that it is a version.
+    """
+    if text.isalpha() and text.lower() not in ("unreleased", *(() if nested else _OPEN_WORDS)):
+        return None
+    text = without_markup(text)[:_LONGEST]
+    dated = find_date(text)
+    date = iso_date(dated) if dated else None
+    if dated:
+        start, stop = date_span(dated)
+        text = text[:start] + text[stop:]
+    found = _VERSION.search(text) or (None if nested else _NUMBER.search(text))
+    if not found:
+        return _without_version(_words(text), date, nested)
+    lead, rest = _words(text[: found.start()]), _words(text[found.end() :])
+    says_open = "unreleased" in lead + rest or " ".join(rest) in _OPEN_WORDS
+    if lead and (lead[-1] in _LEAD_INS or lead[0] == "unreleased"):
+        lead = []
+    elif (lead and nested) or (len(lead) > 1 and not date and text[found.start() - 1] == " "):
+        return None
+    if not (date or says_open) and ((nested and rest not in ([], ["yanked"])) or "changelog" in lead + rest):
+        return None
+    return Title(" ".join(lead), found[found.lastindex or 0], date, says_open)
+
+
+def without_markup(text: str) -> str:
+    """A heading's text without link targets, tags and escapes."""
+    return _MARKUP.sub("", text) if "](" in text or "<" in text or "\\" in text else text
+
+
+def version_order(version: str) -> tuple[tuple[int, ...], int, list[tuple[int, str]]]:
+    """A sort key: 1.9 < 1.10.0-rc.2 < 1.10.0-rc.10 < 1.10 < 1.10.post1."""
+    numbers, suffix = split_version(version)
+    while numbers and not numbers[-1]:
+        numbers.pop()
+    stage = 0 if not suffix else 1 if suffix.lstrip("-.").startswith("post") else -1
+    parts = re.findall(r"\d{1,18}|[a-z]+", suffix.lower()) if suffix else []
+    return tuple(numbers), stage, [(int(part), "") if part.isdigit() else (10**18, part) for part in parts]
+
+
+def split_version(version: str) -> tuple[list[int], str]:
+    """Its leading numbers and the rest, without build metadata."""
+    version = version.partition("+")[0]
+    numbers = version[: len(version) - len(version.lstrip("0123456789."))].rstrip(".")
+    return [int(part[:18]) for part in numbers.split(".") if part], version[len(numbers) :]
+
+
+def _without_version(words: list[str], date: str | None, nested: bool) -> Title | None:
+    if words == ["unreleased"]:
+        return Title("", None, date, True)
+    if nested:
+        return None
+    if "unreleased" in words[:1] + words[-1:] or " ".join(words) in _OPEN_WORDS:
+        return Title("", None, date, True)
+    return Title("", date, date, False) if date else None
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower()) if text.strip(_DECORATION) else []
