@@ -14,7 +14,12 @@ _ID = Pattern(rf"(?<![A-Za-z0-9]){ID}", re.IGNORECASE | re.ASCII)
 
 
 def is_id(text: str) -> bool:
-    return bool(_ID.fullmatch(text))
+    """Whether the whole text is an ID, in any letter case."""
+    prefix, _, numbers = text.partition("-")
+    parts = numbers.split(".")
+    if prefix.upper() not in KINDS or len(parts[0]) < 3 or not text.isascii():
+        return False
+    return all(part.isdigit() and len(part) <= 18 for part in parts)
 
 
 def find_ids(text: str) -> list[str]:

@@ -2,15 +2,33 @@
 
 from __future__ import annotations
 
+from todo_lint.formats.inline import without_emphasis
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+
+    from todo_lint.formats.text import Splice
 
 OPEN, ACTIVE, BLOCKED, DONE = " ", "/", "!", "x"
 PRIORITIES = ("P0", "P1", "P2")
 TIERS = ("low", "mid", "high")
 STATE_ITEMS = ("attempts", "baseline", "tier", "hyp", "branch", "no git", "files", "docs", "next")
+SIZES = ("S", "M", "L", "XL")
 DEFAULT_LANE = "main"
+MANUAL = "n/a (manual)"
+TITLE = "Active Backlog"
+
+HEADER, DONE_WHEN, LINKS, STATE, BLOCKED_BY = "header", "Done when", "Links", "State", "Blocked"
+# The lines of a task, in order, and the attributes that each holds.
+LINES = {
+    HEADER: ("id", "marker", "priority", "complexity", "size", "title"),
+    DONE_WHEN: ("criteria", "commands", "regression"),
+    LINKS: ("ref", "depends", "origin", "lane"),
+    STATE: ("state",),
+    BLOCKED_BY: ("blocked",),
+}
+FIELDS = (DONE_WHEN, LINKS, STATE, BLOCKED_BY)
 
 
 class Task:
@@ -36,13 +54,71 @@ class Task:
 
     parent: Task | None = None
     line = 0  # the header's
-    end = 0  # the last of its own lines, children aside
+    level = 0
+    indent = 0  # the header's, as typed
+    reach = 0  # from the header to the last field or comment that belongs to it
 
     def __init__(self, task_id: str) -> None:
         self.id = task_id
         # Each State item's value, by its name in STATE_ITEMS: {"attempts": "1/3", "no git": ""}.
         self.state: dict[str, str] = {}
         self.children: list[Task] = []
+        # The first and last line of the header and of each field, counted from the header.
+        self.offsets: dict[str, tuple[int, int]] = {}
+        # The Markdown that free text was read from, so that an edit beside it keeps its markup.
+        self.typed: dict[str, str] = {}
+
+    @property
+    def end(self) -> int:
+        """The last of its own lines, children aside."""
+        return self.line + max((last for _, last in self.offsets.values()), default=0)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.line, self.end
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """The first and last line of its subtree, with the comments nested in it."""
+        return self.line, max(task.line + task.reach for task in self.subtree())
+
+    def lines_of(self, field: str) -> tuple[int, int]:
+        """The first and last line of a field, or of the header where there is no such field."""
+        first, last = self.offsets.get(field) or self.offsets[HEADER]
+        return self.line + first, self.line + last
+
+    def place(self, field: str = HEADER) -> tuple[int, int]:
+        """The line and column for a finding about a field."""
+        line = self.lines_of(field)[0]
+        return line, self.indent + (1 if line == self.line else 3)
+
+    def meaning(self, *lines: str) -> list[object]:
+        """What the named lines say, or all of them, in a form that no formatter changes."""
+        return [self.value(name) for line in lines or LINES for name in LINES[line]]
+
+    def value(self, name: str) -> object:
+        """One attribute, in a form that no formatter changes."""
+        value = getattr(self, name)
+        return value if name in ("commands", "regression") else _unformatted(value)
+
+    def copy(self) -> Task:
+        """A shallow copy: replace its attributes, and do not change them in place."""
+        twin = Task.__new__(Task)
+        twin.__dict__ = self.__dict__.copy()
+        return twin
+
+    @property
+    def true_size(self) -> str | None:
+        """Its size, corrected where it does not match its children."""
+        if not self.size or (not self.children and self._will_split):
+            return self.size
+        if not self.children:
+            return "S" if self.size == "S" else "M"
+        return "XL" if any(child.children or child._will_split for child in self.children) else "L"
+
+    @property
+    def _will_split(self) -> bool:
+        return self.state.get("next") == "decompose"
 
     @property
     def root(self) -> Task:
@@ -73,6 +149,14 @@ class Task:
             pending += reversed(task.children)
 
 
+class Fault:
+    """Something that is not in the proper form. `code` is the rule that it breaks."""
+
+    def __init__(self, code: str, line: int, column: int, message: str, hint: str, fixable: bool) -> None:
+        self.code, self.line, self.column = code, line, column
+        self.message, self.hint, self.fixable = message, hint, fixable
+
+
 class Tree:
     """A parsed TODO.md."""
 
@@ -83,3 +167,21 @@ class Tree:
         self.roots: list[Task] = []
         self.tasks: list[Task] = []  # in the file's order, duplicates too
         self.by_id: dict[str, Task] = {}  # the first of two duplicates
+        self.lines = text.split("\n")  # line n is at n - 1
+        self.lane_lines: dict[str, tuple[int, int]] = {}
+        self.lanes_heading = self.tree_heading = 0  # the last line of each, or 0
+        self.faults: list[Fault] = []
+        self.repairs: list[Splice] = []  # the proper form of every line with a slip
+
+    def report(
+        self, code: str, place: tuple[int, int], message: str, hint: str, fixable: bool = False
+    ) -> None:
+        self.faults.append(Fault(code, *place, message, hint, fixable))
+
+
+def _unformatted(value: object) -> object:
+    if isinstance(value, dict):
+        return {name: without_emphasis(text) for name, text in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(without_emphasis, value))
+    return without_emphasis(value) if isinstance(value, str) else value

@@ -1,0 +1,191 @@
+"""Edits of a task tree, each from text to text. They touch only the lines they mean to."""
+
+from __future__ import annotations
+
+from todo_lint.formats.ids import is_within
+from todo_lint.formats.inline import escape, take_comments
+from todo_lint.formats.text import splice
+from todo_lint.formats.tree.model import LINES, STATE, STATE_ITEMS, TITLE
+from todo_lint.formats.tree.parse import parse_tree
+from todo_lint.formats.tree.sections import read_file
+from todo_lint.formats.tree.write import write_line, write_task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping, Sequence
+    from typing import Any
+
+    from todo_lint.formats.text import Splice
+    from todo_lint.formats.tree.model import Task, Tree
+
+EMPTY = f"# {TITLE}\n\n## 🌳 Task Tree\n"
+
+
+def update(text: str, task_id: str, **fields: Any) -> str:
+    """Set attributes of a task. `state` is the whole dict; a field left with nothing loses its line."""
+    tree = parse_tree(text)
+    return splice(text, rewrite(tree, tree.by_id[task_id], fields))
+
+
+def add(text: str, task: Task, parent_id: str | None = None) -> str:
+    """Add a task with its children, as the last child of a task or as the last root."""
+    tree = parse_tree(text if text.strip() else EMPTY)
+    if not parent_id:
+        return _append_root(tree, write_task(task, 0))
+    parent = tree.by_id[parent_id]
+    last = parent.extent[1]
+    return splice(text, [(last + 1, last, write_task(task, parent.level + 1))])
+
+
+def remove(text: str, task_id: str) -> str:
+    """Remove a task with its subtree. The comments in it stay."""
+    tree = parse_tree(text)
+    task = tree.by_id[task_id]
+    first, last = task.extent
+    kept = ["  " * task.level + line if line else "" for line in comments_in(tree, task)]
+    if not kept and _is_blank(tree, first - 1) and _is_blank(tree, last + 1):
+        first -= 1
+    return splice(text, [(first, last, kept)])
+
+
+def resize(text: str, root_id: str) -> str:
+    """Make the sizes in a tree true. A task without a size stays without."""
+    tree = parse_tree(text)
+    return _resize(tree, list(tree.by_id[root_id].subtree()))
+
+
+def resize_all(text: str) -> str:
+    tree = parse_tree(text)
+    return _resize(tree, tree.tasks)
+
+
+def tidy(text: str) -> str:
+    """Write the proper form of every slip."""
+    return splice(text, parse_tree(text).repairs)
+
+
+def order_states(text: str) -> str:
+    """Put the items of every State in order."""
+    tree = parse_tree(text)
+    faulty = {fault.line for fault in tree.faults}
+    tasks = [task for task in tree.tasks if task.lines_of(STATE)[0] not in faulty]
+    return splice(text, [one for task in tasks for one in rewrite(tree, task, {"state": task.state})])
+
+
+def add_lane(text: str, name: str, description: str) -> str:
+    """Declare a lane, or describe a declared one anew."""
+    tree = parse_tree(text if text.strip() else EMPTY)
+    line = f"- {name}: {escape(description) or name}"
+    if name in tree.lanes:
+        first, last = tree.lane_lines[name]
+        same = tree.lanes[name] == " ".join(description.split())
+        return (
+            text if same else splice(text, [(first, last, [" ".join([line, *_comments(tree, first, last)])])])
+        )
+    if tree.lanes:
+        last, new = max(last for _, last in tree.lane_lines.values()), [line]
+    elif tree.lanes_heading:
+        last, new = tree.lanes_heading, ["", line]
+    else:
+        last, new = tree.tree_heading - 1, ["## 🛤️ Lanes", "", line, ""]
+        last -= not tree.lines[last].lstrip().startswith("#")  # an underlined heading has two lines
+    return splice(tree.text, [(last + 1, last, new)])
+
+
+def renumber(text: str, old_id: str, new_id: str) -> str:
+    """Give a task and its subtree new IDs, and follow them in every link."""
+
+    def moved(task_id: str) -> str:
+        return new_id + task_id[len(old_id) :] if is_within(task_id, old_id) else task_id
+
+    tree = parse_tree(text)
+    splices: list[Splice] = []
+    for task in tree.tasks:
+        fields: dict[str, object] = {"id": moved(task.id), "depends": tuple(map(moved, task.depends))}
+        fields["origin"] = task.origin and moved(task.origin)
+        step, _, target = task.state.get("next", "").partition(" ")
+        if moved(target) != target:
+            fields["state"] = task.state | {"next": f"{step} {moved(target)}"}
+        splices += rewrite(tree, task, fields)
+    return splice(text, splices)
+
+
+def source(text: str, task_id: str) -> str:
+    """A task's whole subtree as it is written, with plain line ends."""
+    tree = parse_tree(text)
+    return "".join(line + "\n" for line in lines_between(tree, *tree.by_id[task_id].extent))
+
+
+def put(text: str, source: str) -> str:
+    """Replace the root that `source` holds, or add it as the last root."""
+    tree = parse_tree(text if text.strip() else EMPTY)
+    lines = source.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    root = tree.by_id.get(read_file(EMPTY + source).roots[0].id)
+    return splice(text, [(*root.extent, lines)]) if root else _append_root(tree, lines)
+
+
+def rewrite(tree: Tree, task: Task, fields: Mapping[str, object]) -> Iterator[Splice]:
+    """The splices that give a task these values."""
+    new = task.copy()
+    changed = set()
+    for name, value in fields.items():
+        value = tuple(value) if isinstance(value, list) else value
+        if value != getattr(task, name) or (name == "state" and not is_ordered(task.state)):
+            setattr(new, name, value)
+            changed.add(name)
+    last = task.line
+    for line, names in LINES.items() if changed else ():
+        first, last = task.lines_of(line) if line in task.offsets else (last + 1, last)
+        if changed.intersection(names):
+            written = write_line(new, line, task.level)
+            comments = _comments(tree, first, last)
+            indented = ["  " * (task.level + 1) + comment for comment in comments]
+            yield first, last, [" ".join([written, *comments])] if written else indented
+
+
+def is_ordered(state: Mapping[str, str]) -> bool:
+    return list(state) == sorted(state, key=STATE_ITEMS.index)
+
+
+def lines_between(tree: Tree, first: int, last: int) -> list[str]:
+    return [line.removesuffix("\r") for line in tree.lines[first - 1 : last]]
+
+
+def comments_in(tree: Tree, task: Task) -> list[str]:
+    """The lines of a subtree that are no header or field, and the comments on those, without their indent."""
+    own = dict(below.lines_of(name) for below in task.subtree() for name in below.offsets)
+    kept: list[str] = []
+    indent = ""
+    number, last = task.extent
+    while number <= last:
+        line = tree.lines[number - 1].rstrip()
+        if number in own:
+            kept += _comments(tree, number, own[number])
+            number, indent = own[number], ""
+        elif line or (indent and kept):
+            if not indent or line.lstrip().startswith("<!--"):
+                indent = line[: len(line) - len(line.lstrip())]
+            kept.append(line.removeprefix(indent))
+        number += 1
+    return "\n".join(kept).strip("\n").split("\n") if kept else []
+
+
+def _comments(tree: Tree, first: int, last: int) -> list[str]:
+    return take_comments(" ".join(line.strip() for line in tree.lines[first - 1 : last]))[1]
+
+
+def _resize(tree: Tree, tasks: Sequence[Task]) -> str:
+    return splice(tree.text, [one for task in tasks for one in rewrite(tree, task, {"size": task.true_size})])
+
+
+def _append_root(tree: Tree, lines: list[str]) -> str:
+    if tree.roots:
+        last = tree.roots[-1].extent[1]
+    else:
+        last = tree.text.rstrip().count("\n") + 1
+        lines = ["", *lines]
+    return splice(tree.text, [(last + 1, last, lines)])
+
+
+def _is_blank(tree: Tree, number: int) -> bool:
+    return number > len(tree.lines) or not tree.lines[number - 1].strip()

@@ -1,0 +1,244 @@
+"""Read a header or a field in its proper form. Each reader takes what it can and returns the first problem."""
+
+from __future__ import annotations
+
+from todo_lint.formats.ids import is_id
+from todo_lint.formats.inline import code_spans, code_text, split, unescape
+from todo_lint.formats.tree.model import (
+    BLOCKED_BY,
+    DONE_WHEN,
+    HEADER,
+    LINKS,
+    MANUAL,
+    PRIORITIES,
+    SIZES,
+    STATE,
+    TIERS,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.formats.tree.model import Task
+
+    Problem = tuple[str, str]  # message and hint
+
+DOT, ARROW = " · ", " → "
+STEPS = (
+    "build children",
+    "read docs",
+    "plan proposed",
+    "build",
+    "drain",
+    "decompose",
+    "resume",
+    "redo after revert",
+)
+# What each State item starts with, and the form of its value.
+STATE_FORMS = {
+    "attempts": ("attempts ", "n/3, with n from 0 to 3"),
+    "baseline": ("baseline ", "N passing, none or red: id, id"),
+    "tier": ("tier: ", "low, mid or high"),
+    "hyp": ("hyp: ", "what you think is wrong"),
+    "branch": ("branch ", "NAME from NAME"),
+    "no git": ("no git", ""),
+    "files": ("files: ", "paths"),
+    "docs": ("docs: ", "paths"),
+    "next": ("next: ", "start ID, " + ", ".join(STEPS)),
+}
+LINK_NAMES = {"Ref": "ref", "Depends": "depends", "From": "origin", "Lane": "lane"}
+HEADER_HINT = "write a header as: - [ ] **FEAT-001** · P1 · mid · Title (a child has no priority)"
+LANE_HINT = "name a lane with lower-case letters, digits and dashes, starting with a letter"
+_ID_HINT = "write an ID as FEAT-, FIX- or TASK- and three or more digits, with .n for a child"
+
+
+def read_header(task: Task, text: str) -> Problem | None:
+    """Leaves the ID empty where the text is no header at all."""
+    lead, *parts = text.split(DOT)
+    task_id = lead[6:-2]
+    if lead[:1] + lead[2:6] + lead[-2:] != "[] ****" or not (
+        (known := _is_proper_id(task_id)) or _is_key(task_id)
+    ):
+        return "this item has no task ID", HEADER_HINT
+    task.id = task_id
+    problem = _read_parts(task, parts)
+    if lead[1] not in " /!x":
+        return f"[{lead[1]}] is not a marker", "use [ ] for open, [/] active, [!] blocked or [x] verified"
+    task.marker = lead[1]
+    return problem if known else (f"{task_id} is not a task ID", _ID_HINT)
+
+
+def looks_sized(title: str) -> bool:
+    """Whether a title starts as a size and a separator would."""
+    word, _, rest = title.partition(" ")
+    return word.upper() in SIZES and rest[:2] in ("· ", "- ", "| ", "• ")
+
+
+def is_lane(name: str) -> bool:
+    return name[:1].isalpha() and not name.strip("abcdefghijklmnopqrstuvwxyz0123456789-")
+
+
+def _read_parts(task: Task, parts: list[str]) -> Problem | None:
+    problem = None
+    if parts and parts[0][:1] == "P" and parts[0][1:].isdigit():
+        priority = parts.pop(0)
+        task.priority = priority if priority in PRIORITIES else PRIORITIES[-1]
+        if priority not in PRIORITIES:
+            problem = f"{priority} is not a priority", "use P0, P1 or P2"
+    if parts and parts[0] in TIERS:
+        task.complexity = parts.pop(0)
+    elif len(parts) > 1:
+        problem = (
+            f"{task.id} has '{parts.pop(0)}' where its complexity belongs",
+            "use low, mid or high; " + HEADER_HINT,
+        )
+    else:
+        problem = f"{task.id} has no complexity", "add low, mid or high; " + HEADER_HINT
+    if len(parts) > 1 and parts[0] in SIZES:
+        task.size = parts.pop(0)
+    typed = task.typed["title"] = DOT.join(parts)
+    task.title = unescape(typed)
+    if not task.size and looks_sized(typed):
+        return problem or (f"the size of {task.id} is not set apart", HEADER_HINT)
+    return problem or (None if task.title else (f"{task.id} has no title", HEADER_HINT))
+
+
+def _read_done_when(task: Task, text: str) -> Problem | None:
+    """Every code span is a command. The criteria are what comes before the closing run of them."""
+    commands: list[str] = []
+    regression: list[str] = []
+    criteria, taken = text, 0
+    for start, stop in code_spans(text):
+        gap = text[taken:start].rstrip()
+        if gap[-11:].lower() == "regression:" or regression:
+            regression.append(code_text(text[start:stop]))
+        else:
+            commands.append(code_text(text[start:stop]))
+            if not taken or gap.strip(",; ") not in ("", "and"):
+                criteria = text[:start].rstrip().removesuffix(";")
+        taken = stop
+    if not regression and text[taken:].strip(".; "):
+        criteria = text
+    task.typed["criteria"], task.criteria = criteria, unescape(criteria)
+    task.commands = tuple(filter(None, commands))
+    task.regression = " && ".join(regression) or None
+    if not task.commands:
+        return (
+            f"Done when of {task.id} has no command",
+            "end it with a command that proves it: ; `pytest tests/x`",
+        )
+    return None
+
+
+def _read_links(task: Task, text: str) -> Problem | None:
+    problem = None
+    seen = set()
+    for part in split(text, DOT):
+        label, _, value = part.partition(":")
+        if label in seen:
+            problem = problem or (f"Links has {label} twice", "keep one; Depends takes a list: ID, ID")
+        else:
+            found = _read_link(task, label, value.strip())
+            problem = problem or found
+        seen.add(label)
+    return problem
+
+
+def _read_link(task: Task, label: str, value: str) -> Problem | None:
+    if label not in LINK_NAMES:
+        return (
+            f"'{label}' is not a link",
+            "use Ref: path, Depends: ID, From: ID or Lane: name, joined by ' · '",
+        )
+    if not value:
+        return f"{label} is empty", "give it a value, or remove it"
+    if label == "Ref":
+        task.typed["ref"], task.ref = value, unescape(value)
+        joined = any(f" {name.lower()}: " in value.lower() for name in LINK_NAMES) and "`" not in value
+        return ("Ref runs into the next link", "join links with ' · '") if joined else None
+    if label == "Lane":
+        task.lane = value if is_lane(value) else None
+        return None if task.lane else (f"'{value}' is not a lane's name", LANE_HINT)
+    names = [name.strip() for name in value.split(",")] if label == "Depends" else [value]
+    known = tuple(filter(_is_proper_id, names))
+    if label == "Depends":
+        task.depends = known
+    elif known:
+        task.origin = value
+    wrong = next((name for name in names if not _is_proper_id(name)), None)
+    return None if wrong is None else (f"{label} holds '{wrong}', which is not one task ID", _ID_HINT)
+
+
+def _read_state(task: Task, text: str) -> Problem | None:
+    problem = None
+    task.state = {}
+    for item in split(text, "; "):
+        item = item.strip()
+        name = next((name for name, (lead, _) in STATE_FORMS.items() if item.startswith(lead)), None)
+        if not name:
+            problem = problem or (
+                f"'{item}' is not a State item",
+                f"use {', '.join(STATE_FORMS)}, joined by '; '",
+            )
+            continue
+        lead, form = STATE_FORMS[name]
+        value = unescape(item[len(lead) :])
+        if name in task.state:
+            problem = problem or (f"State has {name} twice", "keep the one that is true")
+        elif _is_state_value(name, value):
+            task.typed[name], task.state[name] = item[len(lead) :], value
+        else:
+            problem = problem or (f"'{item}' is not a valid State item", f"write {lead}{form}")
+    return problem
+
+
+def _is_state_value(name: str, value: str) -> bool:
+    word, _, rest = value.partition(" ")
+    match name:
+        case "attempts":
+            return value in ("0/3", "1/3", "2/3", "3/3")
+        case "baseline":
+            counted = word.isascii() and word.isdigit() and len(word) <= 18 and rest == "passing"
+            return counted or value == "none" or (word == "red:" and bool(rest))
+        case "tier":
+            return value in TIERS
+        case "branch":
+            return rest.startswith("from ") and rest.count(" ") == 1
+        case "next":
+            return value in STEPS or (word == "start" and _is_proper_id(rest))
+    return bool(value) != (name == "no git")
+
+
+def _read_blocked(task: Task, text: str) -> Problem | None:
+    parts = split(text, ARROW)
+    # Any further arrows are part of the error, or of the text on either side of a manual block.
+    first = parts.index(MANUAL, 1) if MANUAL in parts[1:-1] else 1
+    last = first + 1 if parts[first : first + 1] == [MANUAL] else max(len(parts) - 1, 2)
+    reason, error, action = (
+        unescape(ARROW.join(run)) for run in (parts[:first], parts[first:last], parts[last:])
+    )
+    task.blocked = reason, error, action
+    if all(task.blocked):
+        return None
+    return (
+        "Blocked needs three parts",
+        f"write reason → `command` error → action needed, or reason → {MANUAL} → action needed",
+    )
+
+
+def _is_proper_id(text: str) -> bool:
+    return text.isupper() and is_id(text)
+
+
+def _is_key(text: str) -> bool:
+    """Shaped like an ID, whatever its prefix and however few its digits."""
+    prefix, _, numbers = text.partition("-")
+    return prefix.isalpha() and prefix.isupper() and numbers[:1].isdigit() and is_id("FIX-00" + numbers)
+
+
+READERS = {
+    HEADER: read_header,
+    DONE_WHEN: _read_done_when,
+    LINKS: _read_links,
+    STATE: _read_state,
+    BLOCKED_BY: _read_blocked,
+}

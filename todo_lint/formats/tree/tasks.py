@@ -1,0 +1,225 @@
+"""Build tasks from the blocks of the Task Tree section, and note what is not in the proper form."""
+
+from __future__ import annotations
+
+from todo_lint.formats.ids import is_id, parent_of
+from todo_lint.formats.inline import take_comments
+from todo_lint.formats.text import nearest
+from todo_lint.formats.tree.model import BLOCKED, BLOCKED_BY, DONE_WHEN, FIELDS, HEADER, LINKS, STATE, Task
+from todo_lint.formats.tree.read import HEADER_HINT, READERS, read_header
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.formats.markdown import Block
+    from todo_lint.formats.tree.model import Tree
+    from todo_lint.formats.tree.read import Problem
+
+DEEPEST = 2
+FIX_HINT = "run `todo-lint --fix`, or write: "
+UNCLOSED_COMMENT = "this comment is never closed", "end it with -->"
+_STRAY_HINT = (
+    "a task has only Done when, Links, State and Blocked; put notes in an HTML comment or behind a Ref"
+)
+
+
+class TaskReader:
+    """Takes blocks in order. A line gets one fault at most, and what follows from it gets none."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.open: list[Task] = []  # the last task and its ancestors
+        self.excused: set[tuple[Task, str]] = set()  # lines whose absence is already reported
+        self.stray: Block | None = None  # the last block, or the one it is nested in, if that was stray
+        self.quiet = False  # in a section that is itself reported
+
+    def take(self, block: Block) -> None:
+        text = block.text
+        comments: list[str] = []
+        if "<!--" in text:
+            text, comments = take_comments(text)
+        label, _, content = text.partition(": ")
+        if label in FIELDS:
+            self._field(block, label, content.lstrip(), text, comments)
+        elif not self._header(block, text, comments):
+            from todo_lint.formats.tree.slips import find_label
+
+            label, content = find_label(text) or ("", "")
+            if label in FIELDS:
+                self._field(block, label, content, text, comments)
+            elif text or not comments:
+                self._stray(block, label)
+        if comments and not comments[-1].endswith("-->"):
+            self._report("I3", block, UNCLOSED_COMMENT)
+
+    def keep(self, block: Block) -> None:
+        """Count a block that is no field with the task that it is nested in."""
+        if task := self._holder(block):
+            task.reach = block.end - task.line
+
+    def close(self, level: int = 0) -> None:
+        """Judge the tasks from `level` down, which can get no more fields."""
+        while len(self.open) > level:
+            task = self.open.pop()
+            if DONE_WHEN not in task.offsets:
+                self._missing(task, DONE_WHEN, "add the line: - Done when: what must be true; `test command`")
+            if task.marker == BLOCKED and BLOCKED_BY not in task.offsets:
+                self._missing(task, BLOCKED_BY, "add: - Blocked: reason → n/a (manual) → action needed")
+
+    def _header(self, block: Block, text: str, comments: list[str]) -> bool:
+        task = Task("")
+        proper = text
+        problem = read_header(task, text)
+        if problem:
+            task, proper, problem = _read_again(Task(""), HEADER, text)
+            if not task.id:
+                return False
+        self.stray = None
+        task.line, task.indent = block.line, block.indent
+        task.reach = block.end - block.line
+        task.offsets[HEADER] = 0, task.reach
+        misplaced = self._attach(task)
+        if problem:
+            self._report("I3", block, problem)
+            self.excused.add((task, HEADER))
+        elif misplaced:
+            self._report("I8", block, misplaced)
+        elif task.parent and task.priority:
+            self._report(
+                "I3", block, (f"{task.id} is a child with a priority", "remove it: a child has its root's")
+            )
+        elif not task.parent and not task.priority:
+            self._report("I3", block, (f"{task.id} has no priority", "add P0, P1 or P2 after the ID"))
+        if not misplaced:
+            self._check_form(block, task, 2 * task.level, text, proper, comments)
+        return True
+
+    def _attach(self, task: Task) -> Problem | None:
+        """Give the task its parent: the one its ID names where that is in reach, else by its indent."""
+        wanted = parent_of(task.id)
+        parent = None
+        if wanted or (task.indent > 1 and not task.priority):
+            named = (above for above in reversed(self.open) if above.id == wanted)
+            outer = (above for above in reversed(self.open) if above.indent < task.indent)
+            parent = next(named, None) or next(outer, None)
+        if parent:
+            task.parent, task.level = parent, parent.level + 1
+        (parent.children if parent else self.tree.roots).append(task)
+        self.tree.tasks.append(task)
+        self.close(task.level)
+        self.open.append(task)
+        if not parent:
+            return (
+                (f"{task.id} is not under {wanted}", "move it there, or give it a root's ID")
+                if wanted
+                else None
+            )
+        if (
+            parent.id != wanted
+            and is_id(parent.id)
+            and parent_of(parent.id) == (parent.parent and parent.parent.id)
+        ):
+            return (
+                f"{task.id} is under {parent.id}, but is not its child",
+                f"number it {parent.id}.n, or move it",
+            )
+        if task.level == DEEPEST + 1:
+            return f"{task.id} is on a fourth level", "a tree has three levels: move it up, or make it a root"
+        return None
+
+    def _field(self, block: Block, name: str, content: str, text: str, comments: list[str]) -> None:
+        if not self.open or (self.stray and self.stray.kind == "item" and block.indent > self.stray.indent):
+            return self._stray(block, "")
+        self.stray = None
+        task = self.open[-1]
+        if block.indent <= task.indent and DONE_WHEN in task.offsets:
+            task = self._holder(block) or task
+        task.reach = block.end - task.line
+        if name in task.offsets:
+            return self._report("I3", block, (f"{task.id} has a second {name} line", "merge the two lines"))
+        task.offsets[name] = block.line - task.line, task.reach
+        problem = READERS[name](task, content)
+        if problem:
+            _, content, problem = _read_again(task, name, content)
+        if problem := problem or self._clash(task, name):
+            self._report("I3", block, problem)
+        if not task.children:
+            self._check_form(block, task, 2 * task.level + 2, text, f"{name}: {content}", comments)
+        return None
+
+    def _clash(self, task: Task, name: str) -> Problem | None:
+        """What is wrong with a field that is well formed in itself."""
+        if task.children:
+            return f"{name} of {task.id} comes after its children", "move it up, above the first child"
+        if name == LINKS and task.lane and task.parent:
+            return f"{task.id} is a child with a lane", "remove it: a child is in its root's lane"
+        if name == BLOCKED_BY and task.marker != BLOCKED and (task, HEADER) not in self.excused:
+            return f"{task.id} has a Blocked line but is not [!]", "mark it [!], or remove the line"
+        if (
+            task.marker == BLOCKED
+            and name in (STATE, BLOCKED_BY)
+            and {STATE, BLOCKED_BY} <= task.offsets.keys()
+        ):
+            return f"{task.id} has both State and Blocked", "remove State: Blocked takes its place"
+        return None
+
+    def _check_form(
+        self, block: Block, task: Task, indent: int, text: str, proper: str, comments: list[str]
+    ) -> None:
+        lead = " " * indent + "- "
+        if proper == text and self.tree.lines[block.line - 1].startswith(lead):
+            return
+        if proper.split() == text.split() and block.line != task.line and block.bullet == "-":
+            proper = text
+            if self.tree.lines[block.line - 1].startswith(lead):
+                return
+        line = " ".join([lead + proper, *comments])
+        self.tree.repairs.append((block.line, block.end, [line]))
+        is_header = block.line == task.line
+        above = task.parent if is_header else task
+        if proper != text or block.bullet != "-":
+            code, message = "I3", f"this line of {task.id} is not in the proper form"
+        elif above and above.indent != 2 * above.level:
+            return  # it moved with the task above it, which is reported
+        else:
+            code, message = (
+                "I8" if is_header else "I3",
+                f"this line of {task.id} must be indented by {indent} spaces",
+            )
+        self._report(code, block, (message, FIX_HINT + line.strip()), fixable=True)
+
+    def _stray(self, block: Block, label: str) -> None:
+        self.keep(block)
+        holder = self._holder(block)
+        if self.stray and (block.indent > self.stray.indent or block.kind == self.stray.kind == "text"):
+            return
+        self.stray = block
+        if self.quiet:
+            return
+        problem = "this line is not part of any task", _STRAY_HINT
+        if block.text.startswith(("[", "\\[")) and block.kind == "item":
+            problem = "this item has no task ID", HEADER_HINT
+        elif holder:
+            meant = nearest(label.capitalize(), FIELDS)
+            self.excused.update((holder, name) for name in meant or [DONE_WHEN] * ("`" in block.text))
+            if label and block.kind == "item":
+                problem = f"{label} is not a field", f"did you mean {meant[0]}?" if meant else _STRAY_HINT
+        self._report("I3", block, problem)
+
+    def _missing(self, task: Task, name: str, hint: str) -> None:
+        if (task, name) not in self.excused:
+            self.tree.report("I3", task.place(), f"{task.id} has no {name} line", hint)
+
+    def _holder(self, block: Block) -> Task | None:
+        return next((task for task in reversed(self.open) if task.indent < block.indent), None)
+
+    def _report(self, code: str, block: Block, problem: Problem, fixable: bool = False) -> None:
+        faults = self.tree.faults
+        if not faults or faults[-1].line != block.line:
+            self.tree.report(code, (block.line, block.indent + 1), *problem, fixable)
+
+
+def _read_again(task: Task, line: str, text: str) -> tuple[Task, str, Problem | None]:
+    from todo_lint.formats.tree.slips import mend
+
+    proper = mend(line, text)
+    return task, proper, READERS[line](task, proper)

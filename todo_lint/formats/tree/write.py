@@ -1,0 +1,80 @@
+"""A task as lines in the proper form. Whatever text it holds reads back as that text."""
+
+from __future__ import annotations
+
+from todo_lint.formats.inline import GUARD, code, code_spans, escape, unescape
+from todo_lint.formats.tree.model import BLOCKED_BY, DONE_WHEN, HEADER, LINES, LINKS, STATE, STATE_ITEMS
+from todo_lint.formats.tree.read import ARROW, DOT, STATE_FORMS, looks_sized
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.formats.tree.model import Task
+
+
+def write_line(task: Task, name: str, level: int) -> str | None:
+    """The header or a field, or None for a field with nothing in it."""
+    if name == HEADER:
+        return f"{'  ' * level}- {_header(task)}"
+    content = _WRITERS[name](task)
+    return f"{'  ' * level}  - {name}: {content}" if content else None
+
+
+def write_task(task: Task, level: int) -> list[str]:
+    """The lines of a task and its descendants."""
+    lines: list[str] = []
+    pending = [(task, level)]
+    while pending:
+        task, level = pending.pop()
+        lines += filter(None, (write_line(task, name, level) for name in LINES))
+        pending += [(child, level + 1) for child in reversed(task.children)]
+    return lines
+
+
+def _as_typed(task: Task, name: str, value: str) -> str | None:
+    """The Markdown that the value was read from, unless the value has changed since."""
+    typed = task.typed.get(name)
+    return typed if typed and unescape(typed) == value else None
+
+
+def _header(task: Task) -> str:
+    title = _as_typed(task, "title", task.title) or escape(task.title)
+    if not task.size and looks_sized(title):
+        word, mark, rest = title.split(" ", 2)
+        title = f"{word} {mark}{GUARD}{rest}"
+    parts = (f"[{task.marker}] **{task.id}**", task.priority, task.complexity, task.size, title)
+    return DOT.join(filter(None, parts))
+
+
+def _done_when(task: Task) -> str:
+    criteria = _as_typed(task, "criteria", task.criteria)
+    if not criteria or code_spans(criteria):  # any span would be one more command
+        criteria = escape(task.criteria, keep_code=False)
+    regression = task.regression and f"regression: {code(task.regression)}"
+    return "; ".join(filter(None, (criteria, ", ".join(map(code, task.commands)), regression)))
+
+
+def _links(task: Task) -> str:
+    ref = task.ref and (_as_typed(task, "ref", task.ref) or _closed(escape(task.ref, "·:"), "·:"))
+    links = {"Ref": ref, "Depends": ", ".join(task.depends), "From": task.origin, "Lane": task.lane}
+    return DOT.join(f"{label}: {value}" for label, value in links.items() if value)
+
+
+def _state(task: Task) -> str:
+    items = [(name, task.state[name]) for name in sorted(task.state, key=STATE_ITEMS.index)]
+    return "; ".join(
+        STATE_FORMS[name][0] + (_as_typed(task, name, value) or escape(value, ";"))
+        for name, value in items
+        if value.strip() or name == "no git"
+    )
+
+
+def _blocked(task: Task) -> str:
+    return ARROW.join(_closed(escape(part, "→"), "→") for part in task.blocked or ())
+
+
+def _closed(text: str, separators: str) -> str:
+    """Guard a separator at the very end, which the space after the text would complete."""
+    return text + GUARD * text.endswith(tuple(separators))
+
+
+_WRITERS = {DONE_WHEN: _done_when, LINKS: _links, STATE: _state, BLOCKED_BY: _blocked}
