@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from todo_lint.formats.plan.parse import parse_plan
+from todo_lint.formats.text import BOM, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,15 +41,14 @@ def needs(plan: Plan, tree: Tree) -> Iterator[Need]:
 def sort_phases(text: str, tree: Tree) -> str:
     """Move phases down until each follows what it needs. Labels stay in place, and references follow.
 
-    The text is left as it is where no one result is right: a cycle, an unknown or repeated label.
+    The text is left as it is where no one result is right: a cycle, an unknown or misplaced label.
     """
     from todo_lint.formats.plan.edit import replace_spans
-    from todo_lint.formats.text import splice
 
     plan = parse_plan(text)
     order = _sorted(plan, tree)
     moves = {phase: slot for phase, slot in zip(order, plan.phases, strict=False) if phase is not slot}
-    is_plain = len({(phase.track, phase.rank) for phase in plan.phases}) == len(plan.phases)
+    is_plain = all((one.track, one.rank) < (two.track, two.rank) for one, two in pairwise(plan.phases))
     if not is_plain or any(phase.level != slot.level for phase, slot in moves.items()):
         return text
 
@@ -61,7 +63,7 @@ def sort_phases(text: str, tree: Tree) -> str:
             if (named := plan.find(reference.text, phase.track)) in labels:
                 changes.append((reference.span, labels[named]))
     text = replace_spans(text, changes)
-    lines = [line.removesuffix("\r") for line in text.removeprefix("\ufeff").split("\n")]
+    lines = [line.removesuffix("\r") for line in text.removeprefix(BOM).split("\n")]
     return splice(text, [(slot.line, slot.end, lines[one.line - 1 : one.end]) for one, slot in moves.items()])
 
 

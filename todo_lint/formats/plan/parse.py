@@ -8,7 +8,7 @@ from functools import lru_cache
 from todo_lint.formats.ids import ID
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.model import CANCELLED, DONE, OPEN, Box, Label, Phase, Plan
-from todo_lint.formats.text import BOM, Pattern
+from todo_lint.formats.text import Pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
