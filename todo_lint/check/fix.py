@@ -7,6 +7,7 @@ import shutil
 import tempfile
 
 from todo_lint.check.run import CHECKS, run_checks
+from todo_lint.check.touched import touches_backlog
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.snapshot import Edited, Folder
 
@@ -20,15 +21,17 @@ if TYPE_CHECKING:
 _ROUNDS = 10
 
 
-def fix_files(change: Change, top: str, checks: Sequence[str] = CHECKS) -> list[str]:
-    """Mend the working files under `top`, whatever the change's `after` is. Returns the paths written."""
-    working = Folder(top, change.settings)
+def fix_files(change: Change, working: Folder, checks: Sequence[str] = CHECKS) -> list[str]:
+    """Mend the working files, whatever the change's `after` is. Returns the paths written."""
+    if change.in_commit and not touches_backlog(change):
+        return []
     texts = fixed_texts(change.with_after(working), checks)
     for path in texts:
-        if Folder(top, change.settings).text(path) != working.text(path):
-            raise UsageError(f"{path} changed while it was being fixed", "run `todo-lint --fix` again")
+        if Folder(working.top, change.settings).text(path) != working.text(path):
+            hint = "check it out if the checkout is sparse, and run `todo-lint --fix` again"
+            raise UsageError(f"{path} is no longer as it was read, so nothing was fixed", hint)
     for path, text in texts.items():
-        write_atomically(os.path.join(top, path), text)
+        write_atomically(os.path.join(working.top, path), text)
     return list(texts)
 
 

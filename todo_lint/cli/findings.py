@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import sys
+from todo_lint.cli.terminal import wants_colour, write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,11 +19,12 @@ def show(findings: Sequence[Finding], form: str) -> None:
     if form == "json":
         import json
 
-        print(json.dumps({"findings": [as_data(finding) for finding in findings]}, indent=2))
-        return
-    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    for finding in findings:
-        print(as_annotation(finding) if form == "github" else as_text(finding, colour))
+        write(json.dumps({"findings": [as_data(finding) for finding in findings]}, indent=2) + "\n")
+    elif form == "github":
+        write("".join(as_annotation(finding) + "\n" for finding in findings))
+    else:
+        colour = wants_colour()
+        write("".join(as_text(finding, colour) + "\n" for finding in findings))
 
 
 def as_data(finding: Finding) -> dict[str, object]:

@@ -1,33 +1,43 @@
-"""The `todo-lint` executable."""
-import os, sys
+"""The `todo-lint` executable. Each command imports only what it needs, since start-up is most of a run."""
+
+from __future__ import annotations
+
+import sys
 
 
-def main():
-    import argparse
-    from todo_lint.check.run import CHECKS, check_message, run_checks
-    from todo_lint.cli.findings import show
-    from todo_lint.repo.compare import find_change
-    from todo_lint.repo.git import GitReader, find_top
-    from todo_lint.repo.settings import load_settings
-    from todo_lint.repo.snapshot import Folder
+def main() -> int:
+    words = sys.argv[1:]
+    try:
+        # These two run after every step of an agent, and usually have nothing to do.
+        if words == ["claude"]:
+            from todo_lint.cli.claude import claude
 
-    p = argparse.ArgumentParser()
-    p.add_argument("check", nargs="?"); p.add_argument("path", nargs="?"); p.add_argument("--base")
-    p.add_argument("--format", default="text")
-    for flag in ("--fix", "--strict", "--no-history"):
-        p.add_argument(flag, action="store_true")
-    a = p.parse_intermixed_args()
-    root = find_top(".")
-    top = root or os.getcwd()
-    git = GitReader(top) if root and not a.no_history else None
-    settings = load_settings(Folder(top, None).read)
-    checks = [a.check] if a.check else CHECKS
-    if a.check == "message":
-        found = check_message(find_change(top, git, settings, message=open(a.path).read()))
+            return claude()
+        if words == ["statusline"]:
+            from todo_lint.cli.statusline import statusline
+
+            return statusline()
+        from todo_lint.cli.lint_commands import run
+
+        return run(words)
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        _report(error)
+        return 2
+
+
+def _report(error: Exception) -> None:
+    from todo_lint.repo.errors import UsageError
+
+    if isinstance(error, UsageError):
+        message, hint = error.message, error.hint
+    elif isinstance(error, OSError):
+        message, hint = str(error), "check the path, its permissions and the free space"
     else:
-        if a.fix:
-            from todo_lint.check.fix import fix_files
-            fix_files(find_change(top, git, settings, a.base), top, checks)
-        found = run_checks(find_change(top, git, settings, a.base), checks)
-    show(found, a.format)
-    return int(any(a.strict or f.severity == "error" for f in found))
+        import traceback
+
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        message = f"internal error in {place.name} ({place.filename}:{place.lineno}): {error!r}"
+        hint = "please report this, with the files that set it off"
+    print(f"todo-lint: {message}\n  hint: {hint}", file=sys.stderr)

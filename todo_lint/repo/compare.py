@@ -1,29 +1,139 @@
-"""Choosing what to compare."""
+"""A run outside a commit or a push: the working files, against the commit where their change began."""
+
+from __future__ import annotations
+
 import os
-from todo_lint.repo.base import base_name
-from todo_lint.repo.change import Change
-from todo_lint.repo.snapshot import Folder, Revision
+
+from todo_lint.repo.base import base_of
+from todo_lint.repo.branches import Branches, merge_base, newest, parents, unique
+from todo_lint.repo.change import Change, Gap
+from todo_lint.repo.ci import find_event
+from todo_lint.repo.errors import UsageError
+from todo_lint.repo.gaps import is_shallow, no_commit, no_merge_base
+from todo_lint.repo.snapshot import Revision
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.repo.ci import Event
+    from todo_lint.repo.git import GitReader
+    from todo_lint.repo.snapshot import Snapshot
 
 
-def find_change(top, git, settings, since=None, message=None):
-    after = Folder(top, settings)
-    head = git and git.commit_id("HEAD")
-    if not git:
-        return Change(after)
-    branch = git.ask("symbolic-ref", "-q", "--short", "HEAD")
-    base = base_name(git, after)
-    tip = base and git.commit_id(base)
-    kw = dict(git=git, branch=branch, base=base, targets_base=branch == base, message=message)
-    if "GIT_INDEX_FILE" in os.environ or message is not None:
-        other = [n[8:] for n in os.environ if n.startswith("GITHEAD_")] or [git.commit_id("MERGE_HEAD")]
-        tips = [one for one in (head, *other) if one]
-        befores = [Revision(git, one, settings) for one in tips]
-        return Change(Revision(git, "", settings), befores, in_commit=True, tips=tips, base_tip=tip, **kw)
-    if not head:
-        return Change(after, **kw)
-    if since or branch != base:
-        old = git.ask("merge-base", since or tip or "HEAD", "HEAD")
-    else:
-        now = Revision(git, head, settings)
-        tip = old = head if any(after.differs(now, p) for p in settings.files) else git.commit_id("HEAD^")
-    return Change(after, [Revision(git, old, settings)] if old else [], tips=[head], base_tip=tip, **kw)
+def working_change(git: GitReader, files: Snapshot, since: str | None = None) -> Change:
+    """`since` is the `--base` argument."""
+    if since and not git.commit_id(since) and not is_shallow(git):
+        raise UsageError(
+            f"--base {since} is not a commit", "name a branch, a tag or a commit, or fetch it first"
+        )
+    head = git.commit_id("HEAD")
+    return _Run(git, files, head).change(since) if head else Change(files)
+
+
+class _Run:
+    """Each way of choosing the before returns a commit, or None for a first commit, or raises `Gap`."""
+
+    def __init__(self, git: GitReader, files: Snapshot, head: str) -> None:
+        self.git, self.files, self.head = git, files, head
+        self.branches = Branches(git)
+        self.event = event = self._own_event()
+        self.request = event if event and event.is_request else None
+        self.branch = (event and event.branch) or self.branches.current
+        # A trial merge's first parent is the target, so the branch's own past is under the second.
+        source = parents(git, head)[-1:] if self._is_trial_merge() else []
+        self.base = base_of(git, files, self.branches, self.branch, [*source, head][0], event)
+        if self.request and self.branch == self.base:  # a fork's branch of the same name
+            self.branch = None
+        self.on_base = self.branch is not None and self.branch == self.base
+        self.base_tips = self._tips(self.base)
+
+    def change(self, since: str | None) -> Change:
+        git, request = self.git, self.request
+        change = Change(self.files, git=git, tips=[self.head], branch=self.branch, base=self.base)
+        change.targets_base = request.target in (self.base, None) if request else self.on_base
+        try:
+            before = self._before(since or os.environ.get("PRE_COMMIT_FROM_REF"))
+        except Gap as gap:
+            before, change.gap = None, gap
+        change.befores = [Revision(git, before, self.files.settings)] if before else []
+        known = (
+            [*self.base_tips, *self._request_bases()] if request and change.targets_base else self.base_tips
+        )
+        holds_change = self.on_base or (self.head in known and before != self.head)
+        change.base_tip = before if holds_change or not known else newest(git, unique(known))
+        return change
+
+    def _before(self, since: str | None) -> str | None:
+        if since:
+            commit = self.git.commit_id(since)
+            if not commit:
+                raise no_commit(self.git, since, "the start of the range")
+            return self._shared_with(since, [commit])
+        if self.request:
+            return self._before_request(self.request)
+        if self.on_base and self.event and self.event.since:
+            return self._present(self.event.since, "the commit before the push")
+        if self.on_base or self._is_only_branch():
+            return self._before_on_base()
+        return self._shared_with(self.base, self.base_tips)
+
+    def _before_request(self, request: Event) -> str:
+        target, recorded = request.target or self.base, self._request_bases()
+        before = self._shared_with(target, unique([*self._tips(target), *recorded]))
+        if before == self.head and recorded:  # the request has been merged since
+            before = self._shared_with(target, recorded)
+        if before == self.head and request.source not in (None, self.head):
+            hint = "run on the pull_request event, whose checkout holds the change, or pass --no-history"
+            raise Gap("nothing to compare with: the checkout is the target, not the pull request", hint)
+        return before
+
+    def _before_on_base(self) -> str | None:
+        upstream = self.branch and self.branches.upstream(self.branch)
+        if upstream and (shared := self._shared_with("the upstream branch", [upstream])) != self.head:
+            return shared
+        committed = Revision(self.git, self.head, self.files.settings)
+        if any(self.files.differs(committed, path) for path in self.files.settings.files):
+            return self.head
+        above = parents(self.git, self.head)
+        return self._present(above[0], "the parent of HEAD") if above else None
+
+    def _shared_with(self, name: str | None, tips: list[str]) -> str:
+        shared = merge_base(self.git, self.head, tips)
+        if not shared:
+            raise no_merge_base(self.git, name, is_here=bool(tips))
+        return shared
+
+    def _present(self, commit: str, role: str) -> str:
+        found = self.git.commit_id(commit)
+        if not found:
+            raise no_commit(self.git, commit, role)
+        return found
+
+    def _tips(self, name: str | None) -> list[str]:
+        tips = self.branches.tips(name, self.files.settings.remote) if name else []
+        # A job may have made its trial merge on a local branch of the target's name.
+        return [tip for tip in tips if tip != self.head] or tips if self.request else tips
+
+    def _request_bases(self) -> list[str]:
+        """The target's commit as the event recorded it, and as the trial merge found it."""
+        merged_into = parents(self.git, self.head)[:1] if self._is_trial_merge() else []
+        recorded = unique([self.request and self.request.since, *merged_into] if self.request else [])
+        return unique(map(self.git.commit_id, recorded))
+
+    def _is_trial_merge(self) -> bool:
+        request = self.request
+        if not request or len(above := parents(self.git, self.head)) != 2:
+            return False
+        return request.source == above[1] or (request.is_trial_merge and request.commit == self.head)
+
+    def _is_only_branch(self) -> bool:
+        """With no other branch anywhere, this one is the base whatever its name."""
+        return not self.base and not self.branches.remote and list(self.branches.local) == [self.branch]
+
+    def _own_event(self) -> Event | None:
+        """A job that has moved to another branch is no longer judging what started it."""
+        event, current = find_event(self.git), self.branches.current
+        if not event or not current or current == event.branch:
+            return event
+        if event.is_request:
+            return event
+        return event if not event.branch or event.commit == self.head else None

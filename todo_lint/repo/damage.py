@@ -21,7 +21,9 @@ def check_size(size: int) -> None:
 
 
 def conflict(line: int, message: str) -> Damage:
-    return Damage("H3", line, message, "keep what both sides meant, delete the markers, and `git add` the file")
+    return Damage(
+        "H3", line, message, "keep what both sides meant, delete the markers, and `git add` the file"
+    )
 
 
 def decode(data: bytes) -> str:
@@ -36,7 +38,9 @@ def decode(data: bytes) -> str:
         raise Damage("H2", data.count(b"\n", 0, error.start) + 1, message, _RESAVE) from None
     if "\0" in text:
         line = _line_at(text, text.index("\0"))
-        raise Damage("H2", line, "the file is not UTF-8 text: it holds a NUL byte", f"remove it and {_RESAVE}")
+        raise Damage(
+            "H2", line, "the file is not UTF-8 text: it holds a NUL byte", f"remove it and {_RESAVE}"
+        )
     if "\n" not in text and "\r" in text.rstrip():
         raise Damage("H2", 1, "the lines end in a bare carriage return", "save the file with LF or CRLF")
     if (start := _long_line(text)) is not None:

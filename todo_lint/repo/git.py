@@ -75,21 +75,40 @@ class GitReader:
 
     def read(self, name: str) -> bytes | None:
         found = self._request("contents", name)
-        assert found is None or (self._batch and self._batch.stdout)
-        return self._batch.stdout.read(found[2] + 1)[:-1] if found else None  # type: ignore[union-attr]
+        if not found:
+            return None
+        assert self._batch and self._batch.stdout
+        data = self._batch.stdout.read(found[2])
+        self._batch.stdout.read(1)
+        return data
+
+    def own_file(self, name: str) -> str | None:
+        """A file in this checkout's own git folder, such as MERGE_HEAD."""
+        folder = os.path.join(self.top, self._environment.get("GIT_DIR", ".git"))
+        try:
+            if os.path.isfile(folder):  # a linked worktree or a submodule
+                folder = os.path.join(self.top, _contents(folder).removeprefix("gitdir: "))
+            return _contents(os.path.join(folder, name))
+        except OSError:
+            return None
 
     def _request(self, verb: str, name: str) -> tuple[str, str, int] | None:
-        if "\n" in name:
+        if "\n" in name or "\0" in name:
             return None
         batch = self._batch = self._batch or self._start(("cat-file", "--batch-command"))
         assert batch.stdin and batch.stdout
-        batch.stdin.write(f"{verb} {name}\n".encode(errors="surrogateescape"))
-        batch.stdin.flush()
-        reply = batch.stdout.readline().decode(errors="replace").split()
+        try:
+            batch.stdin.write(f"{verb} {name}\n".encode(errors="surrogateescape"))
+            batch.stdin.flush()
+            reply = batch.stdout.readline().decode(errors="replace").split()
+        except OSError:
+            reply = []
         if not reply:
             self._batch = None
-            reason = batch.communicate()[1].decode(errors="replace").strip()
-            raise UsageError(f"git cannot read {name}: {reason}", "check that `git status` works here")
+            reason = batch.communicate()[1].decode(errors="replace").strip().partition("\n")[0]
+            raise UsageError(
+                f"git failed: {reason}", "check that git is 2.38 or later and `git status` works"
+            )
         return (reply[0], reply[1], int(reply[2])) if reply[-1].isdigit() else None
 
     def _start(self, args: tuple[str, ...]) -> subprocess.Popen[bytes]:
@@ -100,3 +119,8 @@ class GitReader:
             )
         except OSError as error:
             raise UsageError(f"cannot run git: {error}", "install git 2.38 or later") from error
+
+
+def _contents(path: str) -> str:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read()).strip()

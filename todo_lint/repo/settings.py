@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from todo_lint.repo.damage import Damage
+from todo_lint.repo.errors import UsageError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
+
+SETTINGS_FILE, PYPROJECT = ".todo-lint.toml", "pyproject.toml"
 
 
 class Settings:
@@ -29,6 +34,9 @@ class Settings:
     changelog = "CHANGELOG.md"
     plan = ".claude/TODO.md"
 
+    # Where the README, the matrix and `Ref:` paths are: "" for the top, or a PATH argument's "folder/".
+    home = ""
+
     def __init__(self) -> None:
         self.rules: Mapping[str, str] = {}  # code: "error", "warning" or "off"
         self.profiles: Mapping[str, Mapping[str, Any]] = {}  # name: {"role", "lanes", "prompt"}
@@ -40,4 +48,27 @@ class Settings:
 
 def load_settings(read: Callable[[str], bytes | None]) -> Settings:
     """The settings among the files that `read` gives, by their path from the top."""
-    return Settings()
+    settings = Settings()
+    source, table = _find_table(read)
+    if table is not None:
+        from todo_lint.repo.keys import apply_keys
+
+        apply_keys(settings, table, source)
+    return settings
+
+
+def _find_table(read: Callable[[str], bytes | None]) -> tuple[str, object]:
+    for source in (SETTINGS_FILE, PYPROJECT):
+        try:
+            data = read(source)
+            if data is None or (source == PYPROJECT and b"todo-lint" not in data):
+                continue
+            import tomllib
+
+            table = tomllib.loads(data.decode("utf-8-sig"))
+        except (Damage, ValueError, RecursionError) as error:
+            raise UsageError(f"{source}: {error}", "make it valid TOML, in UTF-8") from None
+        if source == SETTINGS_FILE:
+            return source, table
+        return source, table["tool"].get("todo-lint") if isinstance(table.get("tool"), dict) else None
+    return "", None

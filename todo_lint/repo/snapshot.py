@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from functools import cached_property
 
-from todo_lint.repo.damage import Damage, decode
+from todo_lint.repo.damage import Damage, check_size, conflict, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from todo_lint.repo.settings import Settings
 
 README = "README.md"
+_LINK_BYTES, _LINK_HOPS = 1024, 8
 
 
 class Snapshot:
@@ -31,6 +33,7 @@ class Snapshot:
         self._loaded: dict[str, str | Damage | None] = {}
 
     def read(self, path: str) -> bytes | None:
+        """The file's bytes, through symbolic links. Raises `Damage` if it is there and cannot be read."""
         raise NotImplementedError
 
     def exists(self, path: str) -> bool:
@@ -89,14 +92,43 @@ class Folder(Snapshot):
         self.top = top
 
     def read(self, path: str) -> bytes | None:
+        full = os.path.join(self.top, path)
         try:
-            with open(os.path.join(self.top, path), "rb") as file:
+            size = os.stat(full).st_size
+            if not os.path.isfile(full):  # opening a named pipe would wait for ever
+                raise _not_a_file()
+            check_size(size)
+            with open(full, "rb") as file:
                 return file.read()
-        except (FileNotFoundError, NotADirectoryError):
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            if os.path.islink(full):
+                raise Damage("H2", 1, "the link leads to no file", "mend or remove the link") from None
             return None
+        except OSError as error:
+            hint = "make it a file that you may read"
+            raise Damage("H2", 1, f"the file cannot be read: {error.strerror}", hint) from None
 
     def exists(self, path: str) -> bool:
         return os.path.exists(os.path.join(self.top, path))
+
+
+class SparseFolder(Folder):
+    """The working files of a sparse checkout, where a file that was left out is not a deleted one."""
+
+    def __init__(self, git: GitReader, settings: Settings) -> None:
+        super().__init__(git.top, settings)
+        self._git, self._index = git, Revision(git, "", settings)
+
+    def read(self, path: str) -> bytes | None:
+        return self._index.read(path) if self._is_left_out(path) else super().read(path)
+
+    def exists(self, path: str) -> bool:
+        return super().exists(path) or self._is_left_out(path)
+
+    def _is_left_out(self, path: str) -> bool:
+        if super().exists(path):
+            return False
+        return (self._git.ask("ls-files", "-t", "--", f":(literal){path}") or "").startswith("S ")
 
 
 class Revision(Snapshot):
@@ -107,10 +139,55 @@ class Revision(Snapshot):
         self.git, self.revision = git, revision
 
     def read(self, path: str) -> bytes | None:
-        return self.git.read(f"{self.revision}:{path}")
+        found = self._find(path)
+        if not found:
+            if self._is_unmerged(path):
+                raise conflict(1, "the file's merge conflict is not resolved")
+            return None
+        if found[1] != "blob":
+            raise _not_a_file()
+        check_size(found[2])
+        return self.git.read(found[0])
 
     def exists(self, path: str) -> bool:
-        return self.git.info(f"{self.revision}:{path}") is not None
+        # The index has no entries for folders.
+        return bool(self._find(path)) or (not self.revision and os.path.isdir(f"{self.git.top}/{path}"))
+
+    def differs(self, other: Snapshot, path: str) -> bool:
+        if isinstance(other, Revision) and self._find(path) == other._find(path):
+            return False
+        return super().differs(other, path)
+
+    def _find(self, path: str) -> tuple[str, str, int] | None:
+        """The object at a path, through links to files and to folders."""
+        for _hop in range(_LINK_HOPS):
+            rest = ""
+            path = posixpath.normpath(path)
+            while not (found := self._entry(path)) and "/" in path:
+                path, _, name = path.rpartition("/")
+                rest = f"/{name}{rest}"
+            target = found and self._link_target(path, found, is_folder=bool(rest))
+            if not target:
+                return None if rest else found
+            path = target + rest
+        return None
+
+    def _entry(self, path: str) -> tuple[str, str, int] | None:
+        if path.partition("/")[0] in ("", ".", ".."):  # git ends the process for a path outside the top
+            return None
+        return self.git.info(f"{self.revision or ':0'}:{path}")
+
+    def _link_target(self, path: str, found: tuple[str, str, int], is_folder: bool) -> str | None:
+        """`cat-file` shows a link as a blob that holds a path, and asking for modes would cost a process."""
+        data = self.git.read(found[0]) if found[1] == "blob" and found[2] < _LINK_BYTES else None
+        if not data or b"\n" in data:
+            return None
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
+        is_path = b" " not in data and (b"/" in data or data.endswith(b".md"))
+        return target if target != path and (is_folder or is_path or self._entry(target)) else None
+
+    def _is_unmerged(self, path: str) -> bool:
+        return not self.revision and any(self.git.info(f":{stage}:{path}") for stage in "23")
 
 
 class Edited(Snapshot):
@@ -125,3 +202,7 @@ class Edited(Snapshot):
 
     def exists(self, path: str) -> bool:
         return path in self.texts or self.original.exists(path)
+
+
+def _not_a_file() -> Damage:
+    return Damage("H2", 1, "this is not a regular file", "rename it, or name another under [files]")

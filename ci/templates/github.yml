@@ -1,0 +1,34 @@
+# Save as .github/workflows/todo-lint.yml, and fill in TODO_LINT_SOURCE.
+name: todo-lint
+
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: ["**"]
+
+permissions:
+  contents: read
+
+env:
+  # What pip installs: git+URL@REVISION, or a path in this repository.
+  TODO_LINT_SOURCE: git+https://example.com/todo-lint.git@REVISION
+
+jobs:
+  todo-lint:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the rules compare with the base, which a shallow clone lacks
+      - name: Fetch the commit that a forced push replaced
+        if: github.event.forced && github.ref_name == github.event.repository.default_branch
+        env:
+          BEFORE: ${{ github.event.before }}
+        run: git fetch origin "$BEFORE"
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python -m pip install "$TODO_LINT_SOURCE"
+      - run: todo-lint --format github

@@ -1,0 +1,16 @@
+# Add to .gitlab-ci.yml, or include it from there, and fill in TODO_LINT_SOURCE.
+todo-lint:
+  image: python:3.13
+  variables:
+    # What pip installs: git+URL@REVISION, or a path in this repository.
+    TODO_LINT_SOURCE: git+https://example.com/todo-lint.git@REVISION
+    GIT_DEPTH: "0" # the rules compare with the base, which a shallow clone lacks
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH
+      when: never
+    - if: $CI_COMMIT_BRANCH
+  script:
+    - git fetch --quiet origin "+refs/heads/*:refs/remotes/origin/*"
+    - python -m pip install "$TODO_LINT_SOURCE"
+    - todo-lint

@@ -1,0 +1,127 @@
+"""What each command of `todo-lint` does with its arguments."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from todo_lint.check.judge import find_change, judge_message, judge_push
+from todo_lint.check.run import CHECKS, run_checks
+from todo_lint.cli.lint_arguments import build_parser, parse
+from todo_lint.cli.terminal import completion, prepare_streams, write
+from todo_lint.repo.checkout import Checkout, point_at
+from todo_lint.repo.errors import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.cli.lint_arguments import Arguments
+    from todo_lint.rules.rule import Finding
+
+
+def run(words: list[str]) -> int:
+    prepare_streams()
+    arguments = parse(words)
+    match arguments.command:
+        case "push":
+            return _report(_push(arguments), arguments)
+        case "message":
+            return _report(_message(arguments), arguments)
+        case "tests":
+            return _tests(arguments)
+        case "explain":
+            from todo_lint.cli.explain import explain
+
+            write(explain(arguments.rule))
+        case "export":
+            from todo_lint.cli.export import export
+
+            return export()
+        case "schema":
+            from todo_lint.cli.export import schema
+
+            return schema(arguments.name)
+        case "completion":
+            write(completion(build_parser(), arguments.shell) + "\n")
+        case None | "tree" | "changelog" | "phases":
+            return _report(_files(arguments), arguments)
+        case _:
+            raise UsageError(f"{arguments.command} takes no arguments or flags", "leave them out")
+    return 0
+
+
+def _files(arguments: Arguments) -> list[Finding]:
+    checks = [arguments.command] if arguments.command else CHECKS
+    with Checkout(arguments.path) as checkout:
+        settings, path = checkout.settings(), checkout.path
+        if path:
+            if os.path.isdir(os.path.join(checkout.top, path)):
+                raise UsageError(f"{arguments.path} is a folder", "name the file in it")
+            point_at(settings, "plan" if arguments.command == "phases" else checks[0], path)
+        change = find_change(checkout, settings, arguments.base, history=not arguments.no_history)
+        sides = (checkout.working_files(settings), change.after, *change.befores)
+        if path and path not in checkout.settings().files and not any(side.exists(path) for side in sides):
+            raise UsageError(f"{arguments.path} does not exist", "check the path")
+        if arguments.fix:
+            from todo_lint.check.fix import fix_files
+
+            for fixed in fix_files(change, sides[0], checks):
+                if change.in_commit:  # what is staged is still what is judged
+                    print(f"todo-lint: fixed {fixed}; `git add` it and commit again", file=sys.stderr)
+            change = find_change(checkout, settings, arguments.base, history=not arguments.no_history)
+        return run_checks(change, checks)
+
+
+def _push(arguments: Arguments) -> list[Finding]:
+    with Checkout() as checkout:
+        if not checkout.git:
+            raise UsageError("push needs a git repository", "run it from a pre-push hook")
+        return judge_push(checkout.git, arguments.remote, _hook_input())
+
+
+def _message(arguments: Arguments) -> list[Finding]:
+    try:
+        with open(arguments.file, encoding="utf-8", errors="replace") as file:
+            text = file.read()
+    except OSError as error:
+        hint = "name the file that holds the commit message"
+        raise UsageError(f"cannot read {arguments.file}: {error.strerror}", hint) from None
+    with Checkout() as checkout:
+        return judge_message(checkout, text)
+
+
+def _tests(arguments: Arguments) -> int:
+    from todo_lint.check.project_tests import run_tests
+    from todo_lint.repo.branches import Branches
+    from todo_lint.repo.push import find_pushes
+
+    with Checkout() as checkout:
+        git, files = checkout.git, checkout.working_files(checkout.settings())
+        if git and (head := git.commit_id("HEAD")):
+            for push in find_pushes(git, Branches(git), arguments.remote, _hook_input(patience=0.2)):
+                if push.tip != head:
+                    name = push.source or push.target
+                    write(f"todo-lint: the pushed tip of {name} is not HEAD; testing the working files\n")
+        status = run_tests(files)
+    if status:
+        print(f"todo-lint: the test command failed with status {status}", file=sys.stderr)
+    return int(status != 0)
+
+
+def _hook_input(patience: float | None = None) -> str | None:
+    """What git wrote to a pre-push hook. None where there is a person, or nobody, at the other end."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return None
+    if patience and os.name == "posix":  # Windows cannot wait on a pipe, and reads to its end
+        import select
+
+        if not select.select([sys.stdin], [], [], patience)[0]:
+            return None
+    return os.fsdecode(sys.stdin.buffer.read())
+
+
+def _report(findings: list[Finding], arguments: Arguments) -> int:
+    if findings or arguments.format == "json":
+        from todo_lint.cli.findings import show
+
+        show(findings, arguments.format)
+    return int(any(arguments.strict or finding.severity == "error" for finding in findings))

@@ -1,0 +1,45 @@
+"""Why history is missing, and the setting that brings it (H1)."""
+
+from __future__ import annotations
+
+from todo_lint.repo.change import Gap
+from todo_lint.repo.ci import is_github, is_gitlab
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.repo.git import GitReader
+
+_GITHUB = "set `fetch-depth: 0` on actions/checkout"
+_GITLAB = 'set `GIT_DEPTH: "0"` under the job\'s variables'
+
+
+def is_shallow(git: GitReader) -> bool:
+    return git.ask("rev-parse", "--is-shallow-repository") == "true"
+
+
+def gap(git: GitReader, problem: str, remedy: str) -> Gap:
+    """`remedy` is what helps in a full clone. A shallow one needs its history first."""
+    setting = _GITLAB if is_gitlab() else _GITHUB if is_github() else None
+    if is_shallow(git):
+        problem += ": the clone is shallow"
+        remedy = setting or f"run `git fetch --unshallow` (on GitHub, {_GITHUB}; on GitLab, {_GITLAB})"
+    elif setting:
+        remedy = f"{setting} and {remedy}"
+    return Gap(
+        f"nothing to compare with: {problem}", f"{remedy}, or pass --no-history to judge the files alone"
+    )
+
+
+def no_merge_base(git: GitReader, name: str | None, is_here: bool) -> Gap:
+    if not name:
+        return gap(
+            git, "no base branch was found", 'fetch it, or name it with `base = "…"` in .todo-lint.toml'
+        )
+    if not is_here:
+        fetch = f"git fetch origin {name}:refs/remotes/origin/{name}"
+        return gap(git, f"the branch {name} is not in this clone", f"run `{fetch}` or correct its name")
+    return gap(git, f"no commit is shared with {name}", "name a commit of this branch with --base")
+
+
+def no_commit(git: GitReader, commit: str, role: str) -> Gap:
+    return gap(git, f"{role}, {commit:.40}, is not in this clone", f"run `git fetch origin {commit}`")
