@@ -5,7 +5,7 @@ from __future__ import annotations
 from todo_lint.formats.ids import is_within
 from todo_lint.formats.inline import escape, take_comments
 from todo_lint.formats.text import splice
-from todo_lint.formats.tree.model import LINES, STATE, STATE_ITEMS, TITLE
+from todo_lint.formats.tree.model import HEADER, LINES, STATE, TITLE
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.formats.tree.sections import read_file
 from todo_lint.formats.tree.write import write_line, write_task
@@ -67,8 +67,7 @@ def tidy(text: str) -> str:
 def order_states(text: str) -> str:
     """Put the items of every State in order."""
     tree = parse_tree(text)
-    faulty = {fault.line for fault in tree.faults}
-    tasks = [task for task in tree.tasks if task.lines_of(STATE)[0] not in faulty]
+    tasks = _readable(tree, tree.tasks, STATE)
     return splice(text, [one for task in tasks for one in rewrite(tree, task, {"state": task.state})])
 
 
@@ -80,7 +79,9 @@ def add_lane(text: str, name: str, description: str) -> str:
         first, last = tree.lane_lines[name]
         same = tree.lanes[name] == " ".join(description.split())
         return (
-            text if same else splice(text, [(first, last, [" ".join([line, *_comments(tree, first, last)])])])
+            text
+            if same
+            else splice(text, [(first, last, [" ".join([line, *comments_on(tree, first, last)])])])
         )
     if tree.lanes:
         last, new = max(last for _, last in tree.lane_lines.values()), [line]
@@ -130,7 +131,7 @@ def rewrite(tree: Tree, task: Task, fields: Mapping[str, object]) -> Iterator[Sp
     changed = set()
     for name, value in fields.items():
         value = tuple(value) if isinstance(value, list) else value
-        if value != getattr(task, name) or (name == "state" and not is_ordered(task.state)):
+        if value != getattr(task, name) or (name == "state" and not task.has_ordered_state):
             setattr(new, name, value)
             changed.add(name)
     last = task.line
@@ -138,13 +139,9 @@ def rewrite(tree: Tree, task: Task, fields: Mapping[str, object]) -> Iterator[Sp
         first, last = task.lines_of(line) if line in task.offsets else (last + 1, last)
         if changed.intersection(names):
             written = write_line(new, line, task.level)
-            comments = _comments(tree, first, last)
+            comments = comments_on(tree, first, last)
             indented = ["  " * (task.level + 1) + comment for comment in comments]
             yield first, last, [" ".join([written, *comments])] if written else indented
-
-
-def is_ordered(state: Mapping[str, str]) -> bool:
-    return list(state) == sorted(state, key=STATE_ITEMS.index)
 
 
 def lines_between(tree: Tree, first: int, last: int) -> list[str]:
@@ -160,7 +157,7 @@ def comments_in(tree: Tree, task: Task) -> list[str]:
     while number <= last:
         line = tree.lines[number - 1].rstrip()
         if number in own:
-            kept += _comments(tree, number, own[number])
+            kept += comments_on(tree, number, own[number])
             number, indent = own[number], ""
         elif line or (indent and kept):
             if not indent or line.lstrip().startswith("<!--"):
@@ -170,11 +167,19 @@ def comments_in(tree: Tree, task: Task) -> list[str]:
     return "\n".join(kept).strip("\n").split("\n") if kept else []
 
 
-def _comments(tree: Tree, first: int, last: int) -> list[str]:
+def comments_on(tree: Tree, first: int, last: int) -> list[str]:
+    """The comments within a header, a field or a lane."""
     return take_comments(" ".join(line.strip() for line in tree.lines[first - 1 : last]))[1]
 
 
+def _readable(tree: Tree, tasks: Sequence[Task], line: str) -> list[Task]:
+    """Writing a line anew would lose what could not be read on it."""
+    unread = tree.unread_lines
+    return [task for task in tasks if task.lines_of(line)[0] not in unread]
+
+
 def _resize(tree: Tree, tasks: Sequence[Task]) -> str:
+    tasks = _readable(tree, tasks, HEADER)
     return splice(tree.text, [one for task in tasks for one in rewrite(tree, task, {"size": task.true_size})])
 
 

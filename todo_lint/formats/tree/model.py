@@ -117,6 +117,10 @@ class Task:
         return "XL" if any(child.children or child._will_split for child in self.children) else "L"
 
     @property
+    def has_ordered_state(self) -> bool:
+        return list(self.state) == sorted(self.state, key=STATE_ITEMS.index)
+
+    @property
     def _will_split(self) -> bool:
         return self.state.get("next") == "decompose"
 
@@ -172,6 +176,11 @@ class Tree:
         self.lanes_heading = self.tree_heading = 0  # the last line of each, or 0
         self.faults: list[Fault] = []
         self.repairs: list[Splice] = []  # the proper form of every line with a slip
+
+    @property
+    def unread_lines(self) -> set[int]:
+        """The lines with a fault that is more than a slip: the model may lack part of them."""
+        return {fault.line for fault in self.faults if not fault.fixable}
 
     def report(
         self, code: str, place: tuple[int, int], message: str, hint: str, fixable: bool = False

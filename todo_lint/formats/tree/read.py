@@ -1,4 +1,4 @@
-"""Read a header or a field in its proper form. Each reader takes what it can and returns the first problem."""
+"""Read a header or a field in its proper form. A reader takes what it can, and returns the first problem."""
 
 from __future__ import annotations
 

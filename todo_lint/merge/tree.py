@@ -1,0 +1,156 @@
+"""The three-way merge of TODO.md, by task and field."""
+
+from __future__ import annotations
+
+from todo_lint.formats.text import BOM, splice
+from todo_lint.formats.tree.edit import EMPTY, comments_on
+from todo_lint.formats.tree.model import LINES
+from todo_lint.formats.tree.parse import parse_tree
+from todo_lint.formats.tree.write import write_line
+from todo_lint.merge.layout import LANE, LANES, TASKS, TITLE, lay_out, pieces_of
+from todo_lint.merge.tasks import Conflict, is_same_task, is_untouched, merge_lists, merge_task, pick
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from todo_lint.formats.tree.model import Task, Tree
+    from todo_lint.merge.layout import Key
+
+
+def merge_tree(base: str, ours: str, theirs: str) -> str | None:
+    """Both sides' changes, or None for a true conflict or a side that cannot be parsed."""
+    if theirs in (base, ours):
+        return ours
+    if ours == base:
+        return theirs
+    trees = _parse(base, ours, theirs)
+    if not trees[0].is_task_tree or not all(map(_is_sound, trees[1:])) or collisions(base, ours, theirs):
+        return None
+    try:
+        lines = _Merge(*trees).lines()
+    except Conflict:
+        return None
+    merged = splice(ours, [(1, len(trees[1].lines), [line.removeprefix(BOM) for line in lines])])
+    # Changes that are each fine can clash in one task, as a State beside a Blocked does.
+    return merged if _is_sound(parse_tree(merged)) else None
+
+
+def collisions(base: str, ours: str, theirs: str) -> list[str]:
+    """The topmost IDs that both sides added, as different tasks."""
+    old, mine, other = _parse(base, ours, theirs)
+    both = [name for name in mine.by_id if name in other.by_id and name not in old.by_id]
+    clashing = {name for name in both if not is_same_task(mine.by_id[name], other.by_id[name])}
+    return [
+        name
+        for name in both
+        if [task.id for task in mine.by_id[name].lineage() if task.id in clashing][:1] == [name]
+    ]
+
+
+def _parse(base: str, ours: str, theirs: str) -> tuple[Tree, Tree, Tree]:
+    """Without a base, both sides created the file."""
+    return parse_tree(base if base.strip() else EMPTY), parse_tree(ours), parse_tree(theirs)
+
+
+def _is_sound(tree: Tree) -> bool:
+    return tree.is_task_tree and not tree.unread_lines and len(tree.tasks) == len(tree.by_id)
+
+
+class _Merge:
+    def __init__(self, base: Tree, ours: Tree, theirs: Tree) -> None:
+        self.trees = self.base, self.ours, self.theirs = base, ours, theirs
+        self.pieces = [pieces_of(tree) for tree in self.trees]
+
+    def lines(self) -> list[str]:
+        self._check_removals()
+        lanes = self._lanes()
+        has_lanes = lanes or pick(*(LANES in pieces for pieces in self.pieces))
+        merged = {TITLE: self._heading(TITLE)} | ({LANES: self._heading(LANES)} if has_lanes else {})
+        merged |= lanes | {TASKS: self._heading(TASKS)}
+        for root in self._siblings(None):
+            merged |= {
+                (task.id, name): lines for task in root.subtree() for name, lines in self._written(task)
+            }
+        return lay_out(merged, *self.pieces)
+
+    def _heading(self, key: Key) -> list[str]:
+        base, ours, theirs = self._texts(key)
+        return (theirs or ours) if ours in (base, []) else ours
+
+    def _texts(self, key: Key) -> list[list[str]]:
+        return [pieces[key].lines if key in pieces else [] for pieces in self.pieces]
+
+    def _lanes(self) -> dict[Key, list[str]]:
+        meant = {
+            name: pick(*(tree.lanes.get(name) for tree in self.trees))
+            for tree in self.trees
+            for name in tree.lanes
+        }
+        lanes = {}
+        for name in merge_lists(*(list(tree.lanes) for tree in self.trees)):
+            base, ours, theirs = self._texts((LANE, name))
+            is_ours = self.ours.lanes.get(name) == meant[name] and (ours != base or not theirs)
+            lanes[LANE, name] = ours if is_ours else theirs
+        return lanes
+
+    def _check_removals(self) -> None:
+        """A task that one side removed must be as it was on the other, with nothing added under it."""
+        for kept, gone in ((self.ours, self.theirs), (self.theirs, self.ours)):
+            for old in self.base.tasks:
+                task = kept.by_id.get(old.id)
+                if not task or old.id in gone.by_id:
+                    continue
+                grew = any(child.id not in self.base.by_id for child in task.children)
+                noted = any(
+                    _comments(kept, task.id, name) != _comments(self.base, task.id, name) for name in LINES
+                )
+                if grew or noted or not is_untouched(old, task):
+                    raise Conflict
+
+    def _siblings(self, parent: Task | None) -> list[Task]:
+        """The merged roots, or the merged children of a task. A sound tree is three levels deep."""
+        names = merge_lists(*(_children(tree, parent) for tree in self.trees))
+        return [self._task(name) for name in names]
+
+    def _task(self, task_id: str) -> Task:
+        base, ours, theirs = (tree.by_id.get(task_id) for tree in self.trees)
+        if not (ours and theirs):
+            return (self.ours if ours else self.theirs).by_id[task_id]
+        task = merge_task(base, ours, theirs)
+        if ours.children or theirs.children:
+            task.children = self._siblings(task)
+            task.size = task.true_size
+        return task
+
+    def _written(self, task: Task) -> Iterator[tuple[str, list[str]]]:
+        """Each line as a side wrote it where one says the right thing, and else written anew."""
+        for name, attributes in LINES.items():
+            base, *sides = self._texts((task.id, name))
+            comments = merge_lists(*(_comments(tree, task.id, name) for tree in self.trees))
+            fitting = [
+                lines
+                for tree, lines in zip(self.trees[1:], sides, strict=True)
+                if (version := tree.by_id.get(task.id))
+                and all(getattr(version, one) == getattr(task, one) for one in attributes)
+                and _comments(tree, task.id, name) == comments
+            ]
+            if fitting:
+                lines = next((lines for lines in fitting if lines != base), base)
+            elif line := write_line(task, name, task.level):
+                lines = [" ".join([line, *comments])]
+            else:
+                lines = ["  " * (task.level + 1) + comment for comment in comments]
+            if lines:
+                yield name, lines
+
+
+def _children(tree: Tree, parent: Task | None) -> list[str]:
+    if not parent:
+        return [root.id for root in tree.roots]
+    return [child.id for child in tree.by_id[parent.id].children] if parent.id in tree.by_id else []
+
+
+def _comments(tree: Tree, task_id: str, line: str) -> list[str]:
+    task = tree.by_id.get(task_id)
+    return comments_on(tree, *task.lines_of(line)) if task and line in task.offsets else []

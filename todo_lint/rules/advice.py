@@ -1,0 +1,172 @@
+"""The W rules about a task's words, links and State. Those about its commands are in `commands`."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from todo_lint.formats.ids import number_of, prefix_of
+from todo_lint.formats.text import nearest
+from todo_lint.formats.tree.model import DEFAULT_LANE, DONE, DONE_WHEN, LINKS, STATE, STATE_ITEMS
+from todo_lint.rules.rule import WARNING, Example, Rule
+from todo_lint.rules.shape import on_task
+from todo_lint.rules.tree_samples import task as sample
+from todo_lint.rules.tree_samples import tree as samples
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from todo_lint.formats.tree.model import Task, Tree
+    from todo_lint.repo.change import Change
+    from todo_lint.rules.rule import Finding
+
+_MANUAL = {"docs/export.md": "# Export\n\n## CSV\n"}
+_BILLING = sample("FEAT-001", "Links: Lane: billing")
+
+W5 = Rule(
+    "W5",
+    WARNING,
+    "A risky task has no negative case",
+    "A check that lets everything in passes every positive test. A task that is `high`, or is about "
+    "logins, secrets, permissions or cryptography, should say what is rejected. Only English criteria "
+    "are judged.",
+    bad=Example(
+        samples(sample("FEAT-001", title="Add login", done_when="a user gets in; `pytest tests/login`"))
+    ),
+    good=Example(
+        samples(
+            sample(
+                "FEAT-001", title="Add login", done_when="a wrong password is refused; `pytest tests/login`"
+            )
+        )
+    ),
+)
+W8 = Rule(
+    "W8",
+    WARNING,
+    "A Ref leads nowhere",
+    "Whoever takes the task reads its Ref first. The file must exist, and an anchor must be one of its "
+    "headings or occur in its text. URLs are not fetched.",
+    bad=Example(samples(sample("FEAT-001", "Links: Ref: docs/export.md#pdf")) | _MANUAL),
+    good=Example(samples(sample("FEAT-001", "Links: Ref: docs/export.md#csv")) | _MANUAL),
+)
+W9 = Rule(
+    "W9",
+    WARNING,
+    "A lane is not declared",
+    "A mistyped lane is a new lane that nobody is working. Every lane but `main` belongs in the Lanes section.",
+    bad=Example(samples(_BILLING)),
+    good=Example(samples(_BILLING, lanes="- billing: invoices and tax")),
+)
+W10 = Rule(
+    "W10",
+    WARNING,
+    "State items are out of order",
+    "With one order, the same state is always the same line, and diffs show only real changes. `--fix` sorts them.",
+    bad=Example(samples(sample("FEAT-001", "State: next: build; attempts 1/3", marker="/"))),
+    good=Example(samples(sample("FEAT-001", "State: attempts 1/3; next: build", marker="/"))),
+)
+W11 = Rule(
+    "W11",
+    WARNING,
+    "Two roots share a number",
+    "Root numbers are one sequence across FEAT, FIX and TASK, so that a number alone names one task. A "
+    "repeat usually comes from two branches that each added a root.",
+    bad=Example(samples(sample("FEAT-001"), sample("FIX-001", title="Round tax per line"))),
+    good=Example(samples(sample("FEAT-001"), sample("FIX-002", title="Round tax per line"))),
+)
+
+_RISKY_STEMS = ("auth", "login", "passw", "token", "secret", "credential", "permission", "session", "crypt")
+_RISKY_WORDS = (
+    " auth oauth authn authz login logins password passwords passwd token tokens secret secrets "
+    "credential credentials permission permissions session sessions "
+)
+_RISKY_STARTS = ("authenticat", "authoriz", "authoris")
+_NEGATIVE = ("reject", "deny", "denie", "denial", "fail", "refus", "rais", "unauthori", "invalid")
+_ENGLISH = " a an and are at be can for from has in is it its no not of on or that the to when with works "
+# Common short words of other languages that are written in Latin letters.
+_FOREIGN = (
+    " aan att auf avec bei che com con dan das dei del dem der des di die du een ein eine el en es est et "
+    "funciona funktioniert fonctionne funziona het il ist jest kann la las le les los met mit nicht nie niet "
+    "och og para pas per por pour puede que se sich sind sont um uma un una und une van ve werden werkt "
+    "wird wordt yang zu "
+)
+
+
+def check(change: Change) -> Iterator[Finding]:
+    tree = change.after.tree
+    # What could not be read on a line may be what a warning would miss.
+    unread = tree.unread_lines
+    for part in (_negative_cases, _refs, _lanes, _state_order, _numbers):
+        yield from (finding for finding in part(change, tree) if finding.line not in unread)
+
+
+def _negative_cases(change: Change, tree: Tree) -> Iterator[Finding]:
+    for task in tree.tasks:
+        if task.marker == DONE or not task.commands or not _is_risky(task):
+            continue
+        criteria = task.criteria.lower()
+        if not any(stem in criteria for stem in _NEGATIVE) and _is_english(criteria):
+            hint = "add to its criteria what is rejected, denied or refused, or what fails"
+            yield on_task(W5, change, task, f"{task.id} is risky but names no negative case", hint, DONE_WHEN)
+
+
+def _is_risky(task: Task) -> bool:
+    title = task.title.lower()
+    # Only whole words count, so that "author" and "tokenizer" do not.
+    words = _words(title) if any(map(title.__contains__, _RISKY_STEMS)) else []
+    named = (
+        f" {word} " in _RISKY_WORDS or word.startswith(_RISKY_STARTS) or "crypt" in word for word in words
+    )
+    return task.complexity == "high" or any(named)
+
+
+def _is_english(text: str) -> bool:
+    words = _words(text)
+    foreign = sum(not word.isascii() or f" {word} " in _FOREIGN for word in words)
+    return foreign <= sum(f" {word} " in _ENGLISH for word in words)
+
+
+def _words(text: str) -> list[str]:
+    return "".join(letter if letter.isalpha() else " " for letter in text).split()
+
+
+def _refs(change: Change, tree: Tree) -> Iterator[Finding]:
+    if wanted := {task.ref for task in tree.tasks if task.ref}:
+        from todo_lint.rules.refs import Refs
+
+        refs = Refs(change.after)
+        faults = {ref: refs.fault(ref) for ref in wanted}
+        for task in tree.tasks:
+            if task.ref and (fault := faults[task.ref]):
+                hint = "correct the path or the anchor, or remove the Ref"
+                yield on_task(W8, change, task, f"the Ref of {task.id} leads nowhere: {fault}", hint, LINKS)
+
+
+def _lanes(change: Change, tree: Tree) -> Iterator[Finding]:
+    for root in tree.roots:
+        if root.lane and root.lane != DEFAULT_LANE and root.lane not in tree.lanes:
+            meant = nearest(root.lane, list(islice(tree.lanes, 100)))
+            hint = f"add '- {root.lane}: what it covers' under ## Lanes, above the Task Tree"
+            hint = f"did you mean {meant[0]}? If not, {hint}" if meant else hint
+            yield on_task(W9, change, root, f"the lane {root.lane} is not declared", hint, LINKS)
+
+
+def _state_order(change: Change, tree: Tree) -> Iterator[Finding]:
+    for task in tree.tasks:
+        if task.state and not task.has_ordered_state:
+            from todo_lint.formats.tree.edit import order_states
+
+            hint = f"run `todo-lint --fix`; the order is {', '.join(STATE_ITEMS)}"
+            yield on_task(
+                W10, change, task, f"the State of {task.id} is out of order", hint, STATE, order_states
+            )
+
+
+def _numbers(change: Change, tree: Tree) -> Iterator[Finding]:
+    owners: dict[int, Task] = {}
+    for root in tree.roots:
+        first = owners.setdefault(number_of(root.id), root)
+        if first is not root and prefix_of(first.id) != prefix_of(root.id) and tree.by_id[root.id] is root:
+            hint = "give the newer of the two the next free number"
+            yield on_task(W11, change, root, f"{root.id} has the same number as {first.id}", hint)

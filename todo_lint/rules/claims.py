@@ -1,0 +1,240 @@
+"""G: work stays on its own branch, and a claimed tree belongs to its claimant."""
+
+from __future__ import annotations
+
+from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DONE, DONE_WHEN, HEADER, LINES, STATE
+from todo_lint.repo.snapshot import Revision
+from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.rules.shape import on_task
+from todo_lint.rules.tree_samples import task as sample
+from todo_lint.rules.tree_samples import tree as samples
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from todo_lint.formats.tree.model import Task, Tree
+    from todo_lint.repo.change import Change
+    from todo_lint.repo.snapshot import Snapshot
+    from todo_lint.rules.rule import Finding
+
+_BRANCH = "todo/FEAT-001-export-invoices"
+_CLAIM = f"State: branch {_BRANCH} from main; next: start FEAT-001"
+_WORKING = f"State: attempts 0/3; branch {_BRANCH} from main; next: build"
+_OPEN, _CLAIMED = samples(sample("FEAT-001")), samples(sample("FEAT-001", _CLAIM))
+_STARTED = samples(sample("FEAT-001", _WORKING, marker="/"))
+_RETITLED = samples(sample("FEAT-001", _CLAIM, title="Export invoices as CSV"))
+
+G1 = Rule(
+    "G1",
+    ERROR,
+    "Started work reaches the base branch",
+    "The base shows what is open, claimed or blocked. `[/]` and `[x]` belong on the tree's own branch, "
+    "and the tree comes back drained, so every other branch starts from a clean backlog.",
+    bad=Example(_STARTED, _CLAIMED, branch="main"),
+    good=Example(_STARTED, _CLAIMED, branch=_BRANCH),
+)
+G2 = Rule(
+    "G2",
+    ERROR,
+    "The change edits a tree that another branch has claimed",
+    "The claimant works from its own copy of the tree, so an edit elsewhere would conflict or be lost at "
+    "the drain. Branches named `todo/<ROOT>-…` and `todo/<ROOT>.…` own the tree. Landing it and "
+    "releasing the claim are always allowed.",
+    bad=Example(_RETITLED, _CLAIMED),
+    good=Example(_RETITLED, _CLAIMED, branch=_BRANCH),
+)
+G3 = Rule(
+    "G3",
+    WARNING,
+    "A root is added on a task's branch",
+    "Other branches cannot see it there, and may give its number to another task. `todo-flow add` commits "
+    "a new root to the base from any branch.",
+    bad=Example(samples(sample("FEAT-001", _CLAIM), sample("FIX-002")), _CLAIMED, branch=_BRANCH),
+    good=Example(samples(sample("FEAT-001", _CLAIM), sample("FEAT-001.1")), _CLAIMED, branch=_BRANCH),
+)
+G4 = Rule(
+    "G4",
+    ERROR,
+    "A claim is overwritten",
+    "The first claimant would go on working without knowing. Release the claim in a commit of its own, "
+    "then claim the tree again.",
+    bad=Example(
+        samples(sample("FEAT-001", _CLAIM.replace("export-invoices", "mine"))), _CLAIMED, branch="main"
+    ),
+    good=Example(_CLAIMED, _OPEN, branch="main"),
+)
+G5 = Rule(
+    "G5",
+    WARNING,
+    "Done when changes while the task is active",
+    "Weakening the check is the easiest way to pass it. The change may be right, but a reviewer should see it.",
+    bad=Example(
+        samples(sample("FEAT-001", _WORKING, marker="/", done_when="it imports; `pytest tests/smoke`")),
+        _STARTED,
+        branch=_BRANCH,
+    ),
+    good=Example(samples(sample("FEAT-001", done_when="it imports; `pytest tests/smoke`")), _OPEN),
+)
+
+
+def check(change: Change) -> Iterator[Finding]:
+    tree = change.after.tree
+    if not change.befores or any(before.text(change.settings.tree) == tree.text for before in change.befores):
+        return
+    if any(before.damage(change.settings.tree) for before in change.befores):
+        return
+    reported = set()
+    for task, finding in (*_started_on_base(change, tree), *_replaced_claims(change, tree)):
+        reported.add(task.root.id)
+        yield finding
+    yield from _edits_of_claimed(change, tree, reported)
+    yield from _new_roots(change, tree)
+    yield from _changed_checks(change, tree)
+
+
+def _versions(task_id: str, snapshots: Iterable[Snapshot | None]) -> list[Task]:
+    """The task as each of the snapshots that holds it has it."""
+    return [files.tree.by_id[task_id] for files in snapshots if files and task_id in files.tree.by_id]
+
+
+def _started_on_base(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding]]:
+    for task in tree.tasks:
+        if task.marker not in (ACTIVE, DONE):
+            continue
+        # A hotfix has the branch that it was claimed from as its base.
+        if not change.targets_base and not (change.branch and change.branch == task.root.branched_from):
+            continue
+        # A merge's second parent is the branch that brings the task, so it is no excuse.
+        if all(
+            old.marker != task.marker for old in _versions(task.id, (change.befores[0], change.base_files))
+        ):
+            base = change.base if change.targets_base else change.branch
+            hint = "keep it on its todo/ branch until `todo-flow done` has drained the root, or set it back to [ ]"
+            yield task, on_task(G1, change, task, f"{task.id} would be [{task.marker}] on {base}", hint)
+
+
+def _replaced_claims(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding]]:
+    for root in (root for root in tree.roots if root.state and root.branch):
+        held = [old.branch for old in _versions(root.id, change.befores) if old.branch]
+        if not held or root.branch in held:
+            continue
+        adopted = any(old.branch == root.branch for old in _versions(root.id, [change.base_files]))
+        if not adopted and not _was_released(change, root.id):
+            message = f"{root.id} is claimed by {held[0]}, and this hands it to {root.branch}"
+            hint = f"restore the claim; if it is dead, run `todo-flow unclaim {root.id}` and claim it again"
+            yield root, on_task(G4, change, root, message, hint, STATE)
+
+
+def _edits_of_claimed(change: Change, tree: Tree, reported: set[str]) -> Iterator[Finding]:
+    for claimed in _claims(change):
+        root = tree.by_id.get(claimed.id)
+        # A root that is gone has landed, or is a matter for the drain rules.
+        if not root or root.id in reported or _is_free(root):
+            continue
+        edit = _first_edit(change, root)
+        if edit and not _owns(change, root, claimed) and not _was_released(change, root.id):
+            message = f"{root.id} is claimed by {claimed.branch}, and this change edits it"
+            hint = f"make the edit on {claimed.branch}; if the claim is dead, run `todo-flow unclaim {root.id}` first"
+            yield on_task(G2, change, edit[0], message, hint, edit[1])
+
+
+def _claims(change: Change) -> list[Task]:
+    """The claimed roots on the base, and those of hotfixes, whose base is another branch."""
+    on_base = change.base_files.tree.roots if change.base_files else []
+    hotfixes = [
+        root for root in change.befores[0].tree.roots if root.state and root.branched_from != change.base
+    ]
+    return list({root.id: root for root in (*hotfixes, *on_base) if root.state and root.branch}.values())
+
+
+def _first_edit(change: Change, root: Task) -> tuple[Task, str] | None:
+    """The first line of the tree that says what no before, nor the base, says."""
+    for task in root.subtree():
+        olds = _versions(task.id, (*change.befores, change.base_files))
+        for line in LINES:
+            if all(old.meaning(line) != task.meaning(line) for old in olds):
+                return task, line
+    had = [
+        {task.id for task in old.subtree()}
+        for old in _versions(root.id, (*change.befores, change.base_files))
+    ]
+    return (root, HEADER) if set.intersection(*had) - {task.id for task in root.subtree()} else None
+
+
+def _owns(change: Change, root: Task, claimed: Task) -> bool:
+    if change.branch:
+        return change.branch == claimed.branch or root_of(task_of_branch(change.branch) or "") == root.id
+    copies = (root, *_versions(root.id, change.befores))
+    started = any(task.marker in (ACTIVE, DONE) for copy in copies for task in copy.subtree())
+    return started or _has_step(change, root.id, "start", "resume", "drain")
+
+
+def _is_free(root: Task) -> bool:
+    """A blocked root has no State, yet it was not released."""
+    return not root.branch and root.marker != BLOCKED
+
+
+def _has_step(change: Change, root_id: str, *steps: str) -> bool:
+    """Whether the range has one of these backlog commits for a task of the tree."""
+    named = (
+        subject.split()[:3] for subject in change.history.subjects if subject.startswith("chore(backlog): ")
+    )
+    return any(len(words) == 3 and words[1] in steps and root_of(words[2]) == root_id for words in named)
+
+
+def _was_released(change: Change, root_id: str) -> bool:
+    """Whether a commit in the range ended the claim, by its subject or by what it did."""
+    if change.in_commit or not change.git or not change.tips:
+        return False
+    if _has_step(change, root_id, "release", "revert"):
+        return True
+    since = [f"^{before.revision}" for before in change.befores]
+    commits = change.git.ask("rev-list", "--ancestry-path", *change.tips, *since, "--", change.settings.tree)
+    # Oldest first: a tree that was free only before it was claimed has not been released.
+    claimed = any(old.branch for old in _versions(root_id, change.befores))
+    for commit in reversed((commits or "").split()):
+        for root in _versions(root_id, [Revision(change.git, commit, change.settings)]):
+            if claimed and _is_free(root):
+                return True
+            claimed = claimed or bool(root.branch)
+    return False
+
+
+def _new_roots(change: Change, tree: Tree) -> Iterator[Finding]:
+    if not (change.branch or "").startswith("todo/"):
+        return
+    for root in tree.roots:
+        if not _versions(root.id, change.befores) and not _is_known_elsewhere(change, tree, root.id):
+            hint = "add roots with `todo-flow add`, which commits them to the base"
+            message = f"{root.id} is new on {change.branch}, where its number may collide"
+            yield on_task(G3, change, root, message, hint)
+
+
+def _is_known_elsewhere(change: Change, tree: Tree, root_id: str) -> bool:
+    """On the base or a hotfix's base, in the journal, or back from the archive."""
+    own = tree.by_id.get(root_of(task_of_branch(change.branch) or ""))
+    bases = [change.base_files]
+    if change.git and own and own.branched_from not in (None, change.base):
+        names = (own.branched_from, f"{change.settings.remote or 'origin'}/{own.branched_from}")
+        commits = (change.git.commit_id(f"{name}") for name in names)
+        bases += [Revision(change.git, commit, change.settings) for commit in commits if commit]
+    archived = any(before.changelog.archives(root_id) for before in change.befores)
+    return bool(_versions(root_id, bases)) or archived or root_id in change.journal_ids
+
+
+def _changed_checks(change: Change, tree: Tree) -> Iterator[Finding]:
+    active = {task.id for before in change.befores for task in before.tree.tasks if task.marker == ACTIVE}
+    for task in (tree.by_id[name] for name in active if name in tree.by_id):
+        olds = _versions(task.id, change.befores)
+        if task.commands and all(old.meaning(DONE_WHEN) != task.meaning(DONE_WHEN) for old in olds):
+            hint = "put it back, or say in the commit message why the check had to change"
+            yield on_task(
+                G5,
+                change,
+                task,
+                f"Done when of {task.id} changed after the task was started",
+                hint,
+                DONE_WHEN,
+            )

@@ -1,0 +1,242 @@
+"""The I rules that judge the tree as a whole: markers, IDs, length, links and sizes."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from todo_lint.formats.ids import number_of
+from todo_lint.formats.inline import without_emphasis
+from todo_lint.formats.text import nearest
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED_BY, DONE, LINKS, STATE
+from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.rules.shape import faults, on_task
+from todo_lint.rules.tree_samples import task as sample
+from todo_lint.rules.tree_samples import tree as samples
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from todo_lint.formats.changelog.entry import Entry
+    from todo_lint.formats.tree.model import Task, Tree
+    from todo_lint.repo.change import Change
+    from todo_lint.rules.rule import Finding
+
+_EXPORT, _ROUND = sample("FEAT-001"), sample("FIX-002", title="Round tax per line")
+_ARCHIVE = {
+    "CHANGELOG.md": "# Changelog\n\n## [Unreleased]\n\n### Added\n\n"
+    "- **FEAT-001** (feat): Export invoices. Validated: `pytest tests/export`.\n"
+}
+_SHORT = {".todo-lint.toml": "max-lines = 6\n"}
+_SUGGESTIONS = 10  # each one searches every ID
+
+I1 = Rule(
+    "I1",
+    ERROR,
+    "More than one task is active",
+    "A checkout works on one task at a time, so that a commit belongs to one task. A parent becomes active "
+    "only for its integration step, once all its children are `[x]`.",
+    bad=Example(samples(sample("FEAT-001", marker="/"), sample("FIX-002", marker="/"))),
+    good=Example(samples(sample("FEAT-001", marker="/"), sample("FIX-002"))),
+)
+I2 = Rule(
+    "I2",
+    ERROR,
+    "An ID is used twice",
+    "Links, branches, commits and changelog entries all name a task by its ID alone.",
+    bad=Example(samples(_EXPORT, sample("FEAT-001", title="Import invoices"))),
+    good=Example(samples(_EXPORT, sample("FEAT-002", title="Import invoices"))),
+)
+I4 = Rule(
+    "I4",
+    ERROR,
+    "The tree is longer than max-lines",
+    "An agent reads the whole file for every task, so it holds only the work that is near. State, Blocked "
+    "and wrapped lines do not count. It is only a warning in a merge, on a `todo/` branch, and for a "
+    "change that does not lengthen the file.",
+    bad=Example(samples(_EXPORT, _ROUND) | _SHORT),
+    good=Example(samples(_EXPORT) | _SHORT),
+)
+I5 = Rule(
+    "I5",
+    ERROR,
+    "A task is both in the tree and archived",
+    "Either a drain stopped halfway, and `--fix` finishes it, or a new task took the ID of a finished one "
+    "and needs another number.",
+    bad=Example(samples(_EXPORT, _ROUND) | _ARCHIVE),
+    good=Example(samples(_ROUND) | _ARCHIVE),
+)
+I7 = Rule(
+    "I7",
+    ERROR,
+    "A link names a task that exists nowhere",
+    "A task that depends on a mistyped or dropped ID would wait for ever. The ID may be in the tree, in "
+    "the changelog, or in the base branch's copy of either.",
+    bad=Example(samples(_EXPORT, sample("FIX-002", "Links: Depends: FEAT-010"))),
+    good=Example(samples(_EXPORT, sample("FIX-002", "Links: Depends: FEAT-001"))),
+)
+I8 = Rule(
+    "I8",
+    ERROR,
+    "The tree's structure is inconsistent",
+    "A child has its parent's ID plus `.n` and two more spaces of indent, down to three levels. A parent "
+    "is `[x]` only after its children, and a root never is: it is drained. A size is `S` or `M` on a leaf, "
+    "`L` over children and `XL` over grandchildren. `--fix` mends indents and sizes.",
+    bad=Example(samples(sample("FEAT-001", size="S"), sample("FEAT-001.1", title="Write the header"))),
+    good=Example(samples(sample("FEAT-001", size="L"), sample("FEAT-001.1", title="Write the header"))),
+)
+I9 = Rule(
+    "I9",
+    ERROR,
+    "Tasks wait for each other",
+    "No task in a cycle can ever start. Besides its `Depends:`, a parent waits for its children, and a "
+    "task that depends on part of another tree waits until that whole tree has landed.",
+    bad=Example(
+        samples(sample("FEAT-001", "Links: Depends: FIX-002"), sample("FIX-002", "Links: Depends: FEAT-001"))
+    ),
+    good=Example(samples(sample("FEAT-001", "Links: Depends: FIX-002"), sample("FIX-002"))),
+)
+
+
+def check(change: Change) -> Iterator[Finding]:
+    yield from faults(change, I8)
+    for part in (_markers, _duplicates, _length, _archived, _links, _sizes, _cycles):
+        yield from part(change, change.after.tree)
+
+
+def _markers(change: Change, tree: Tree) -> Iterator[Finding]:
+    # A mistyped marker reads as open, and is reported as I3.
+    unread = tree.unread_lines
+    active = None
+    for task in (task for task in tree.tasks if task.marker in (ACTIVE, DONE)):
+        # An active child of an active parent is reported as the second active task.
+        left = [
+            one.id
+            for one in task.children
+            if one.marker not in (DONE, task.marker) and one.line not in unread
+        ]
+        if task.marker == DONE and not task.parent and "." not in task.id:
+            hint = "set it back to [/] and run `todo-flow done`, which moves it to the changelog"
+            yield on_task(I8, change, task, f"the root {task.id} is [x] but was not drained", hint)
+        elif left:
+            message = f"{task.id} is [{task.marker}] while its child {left[0]} is unfinished"
+            hint = f"set {task.id} back to [ ] and finish its children first"
+            yield on_task(I8 if task.marker == DONE else I1, change, task, message, hint)
+        elif task.marker == ACTIVE and active:
+            hint = "finish one of them, or set it back to [ ] with `todo-flow ready`"
+            yield on_task(I1, change, task, f"{task.id} is active, and so is {active.id}", hint)
+        elif task.marker == ACTIVE:
+            active = task
+
+
+def _duplicates(change: Change, tree: Tree) -> Iterator[Finding]:
+    for task in tree.tasks if len(tree.tasks) > len(tree.by_id) else ():
+        first = tree.by_id[task.id]
+        if first is not task and (not task.parent or tree.by_id[task.parent.id] is task.parent):
+            message = f"{task.id} is already used on line {first.line}"
+            yield on_task(
+                I2, change, task, message, "give this task the next free number, or remove the copy"
+            )
+
+
+def _length(change: Change, tree: Tree) -> Iterator[Finding]:
+    limit = change.settings.max_lines
+    counted = _counted_lines(tree) if len(tree.lines) > limit else []
+    if len(counted) > limit:
+        path = change.settings.tree
+        grew = all(len(counted) > len(_counted_lines(before.tree)) for before in change.befores)
+        excused = not grew or (change.branch or "").startswith("todo/") or _is_merge(change)
+        hint = "move distant work to docs/plans/, finish or drop a tree, or raise the max-lines setting"
+        message = f"{path} has {len(counted)} lines, and max-lines is {limit}"
+        yield I4.at(path, counted[limit], message, hint, severity=WARNING if excused else ERROR)
+
+
+def _counted_lines(tree: Tree) -> list[int]:
+    free = {line for first, last in tree.lane_lines.values() for line in range(first + 1, last + 1)}
+    for task in tree.tasks:
+        for name, (first, last) in task.offsets.items():
+            if name in (STATE, BLOCKED_BY) or first < last:
+                free.update(
+                    range(task.line + first + (name not in (STATE, BLOCKED_BY)), task.line + last + 1)
+                )
+    return [line for line in range(1, len(tree.lines) + bool(tree.lines[-1])) if line not in free]
+
+
+def _is_merge(change: Change) -> bool:
+    """A merge being committed, or the one that was just made on the base."""
+    if change.in_commit or not (change.on_base and change.git and change.tips and change.befores):
+        return change.is_merge
+    first, second = (change.git.commit_id(f"{change.tips[0]}^{number}") for number in (1, 2))
+    return bool(second) and first == change.befores[0].revision
+
+
+def _archived(change: Change, tree: Tree) -> Iterator[Finding]:
+    changelog = change.after.changelog
+    reported: set[Task] = set()
+    for task in tree.by_id.values():
+        if task.parent in reported:
+            reported.add(task)
+        elif entry := changelog.archive_entry(task.id):
+            reported.add(task)
+            message = f"{task.id} is also archived, on line {entry.line} of {change.settings.changelog}"
+            if _is_drain_of(entry, task):
+                from todo_lint.formats.tree.edit import remove
+
+                hint = "its drain was interrupted: run `todo-lint --fix` to remove it from the tree"
+                yield on_task(I5, change, task, message, hint, fix=partial(remove, task_id=task.id))
+            else:
+                yield on_task(
+                    I5, change, task, message, "two tasks share this ID: renumber the one in the tree"
+                )
+
+
+def _is_drain_of(entry: Entry, task: Task) -> bool:
+    titles = {without_emphasis(title).rstrip(".") for title in (entry.title, task.title)}
+    same_tasks = entry.id == task.id and set(entry.ids) == {below.id for below in task.subtree()}
+    return same_tasks and not task.parent and len(titles) == 1 and entry.validated == task.commands
+
+
+def _links(change: Change, tree: Tree) -> Iterator[Finding]:
+    suggestions = iter(range(_SUGGESTIONS, 0, -1))
+    for task in tree.tasks:
+        for name in dict.fromkeys((*task.depends, task.origin)) if LINKS in task.offsets else ():
+            if name and name not in tree.by_id and not change.knows(name):
+                verb = "depends on" if name in task.depends else "comes from"
+                files = f"neither {change.settings.tree} nor {change.settings.changelog}"
+                meant = next(suggestions, 0) and _meant(change, task, name)
+                hint = f"did you mean {meant}?" if meant else "correct the ID, or remove the link"
+                yield on_task(I7, change, task, f"{task.id} {verb} {name}, which is in {files}", hint, LINKS)
+
+
+def _meant(change: Change, task: Task, name: str) -> str | None:
+    """The likeliest ID: one with the same number, then one with the same characters, then a similar one."""
+    archived = (one for entry in change.after.changelog.archived() for one in entry.ids)
+    known = [one for one in (*change.after.tree.by_id, *archived) if one != task.id]
+    tail = name.partition(".")[2]
+    same_number = [one for one in known if (number_of(one), one.partition(".")[2]) == (number_of(name), tail)]
+    shuffled = [one for one in known if sorted(one) == sorted(name)]
+    return next(iter(same_number or shuffled or nearest(name, known)), None)
+
+
+def _sizes(change: Change, tree: Tree) -> Iterator[Finding]:
+    for task in tree.tasks:
+        if task.size and task.size != task.true_size:
+            from todo_lint.formats.tree.edit import resize_all
+
+            holds = {"L": "children", "XL": "grandchildren"}.get(task.true_size or "", "no children")
+            hint = f"make it {task.true_size}, or run `todo-lint --fix`"
+            yield on_task(I8, change, task, f"{task.id} is {task.size} but has {holds}", hint, fix=resize_all)
+
+
+def _cycles(change: Change, tree: Tree) -> Iterator[Finding]:
+    if any(name in tree.by_id for task in tree.tasks for name in task.depends):
+        from todo_lint.formats.tree.cycles import cycles
+
+        for path in cycles(tree):
+            hint = (
+                "remove a Depends on this path; a parent waits for its children, and a link into "
+                "another tree waits for that tree's root"
+            )
+            yield on_task(
+                I9, change, path[0], "dependency cycle: " + " → ".join(one.id for one in path), hint
+            )
