@@ -4,6 +4,12 @@ from __future__ import annotations
 
 from todo_lint.formats.command.shell import MAX_DEPTH, ShellError
 
+
+def listed(names: str) -> frozenset[str]:
+    """A table's names. They are separated by commas, as many hold a subcommand."""
+    return frozenset(names.split(","))
+
+
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "source", "."})
 
 # Interpreter: its letters that take code, its letters that take a value, its long options that take code.
@@ -22,23 +28,24 @@ _INTERPRETERS = {
 # Programs that run the command that follows them, and how many operands of their own come first.
 _WRAPPERS = {
     **dict.fromkeys(
-        (
-            "env,command,builtin,time,nice,ionice,nohup,setsid,stdbuf,xargs,busybox,xvfb-run,unbuffer,valgrind,"
-            "winpty,watch,cross-env,dotenv,dotenv run,env-cmd,nyc,c8,corepack,npx,pnpx,bunx,bun x,npm exec,"
-            "npm x,pnpm exec,pnpm dlx,yarn exec,yarn dlx,uv run,uvx,uv tool run,pipx run,poetry run,pipenv run,"
-            "pdm run,hatch run,rye run,pixi run,conda run,mamba run,micromamba run,coverage run,bundle exec,"
-            "composer exec,rbenv exec,pyenv exec,asdf exec,opam exec,xcrun,fvm"
-        ).split(","),
+        listed(
+            "env,command,builtin,time,nice,ionice,nohup,setsid,stdbuf,xargs,busybox,xvfb-run,unbuffer,"
+            "valgrind,winpty,watch,cross-env,dotenv,dotenv run,env-cmd,nyc,c8,corepack,npx,pnpx,bunx,bun x,"
+            "npm exec,npm x,pnpm exec,pnpm dlx,yarn exec,yarn dlx,uv run,uvx,uv tool run,pipx run,poetry run,"
+            "pipenv run,pdm run,hatch run,rye run,pixi run,conda run,mamba run,micromamba run,coverage run,"
+            "bundle exec,composer exec,rbenv exec,pyenv exec,asdf exec,opam exec,xcrun,fvm"
+        ),
         0,
     ),
     **dict.fromkeys(
-        (
+        listed(
             "timeout,taskset,flock,direnv exec,rustup run,docker run,docker exec,docker compose run,"
             "docker compose exec,docker-compose run,docker-compose exec,kubectl exec"
-        ).split(","),
+        ),
         1,
     ),
 }
+_OWN_SUBCOMMANDS = ("c8 report", "c8 check-coverage", "nyc report", "nyc check-coverage")
 
 _COMPOSE = "-f --file -p --project-name --profile --env-file --project-directory"
 _CONTAINER = "-e --env -v --volume -w --workdir -u --user --name --entrypoint --publish -l --label --index"
@@ -46,11 +53,12 @@ _CONTAINER = "-e --env -v --volume -w --workdir -u --user --name --entrypoint --
 _VALUED = {
     "bun": "--cwd --filter",
     "c8": "-r --reporter --lines --include --exclude",
-    "cargo": "-p --package --test --bin --example --bench -F --features --manifest-path --target --target-dir "
-    "--profile -j --jobs --exclude --color --config -Z -C --message-format --test-threads --skip --format",
+    "cargo": "-p --package --test --bin --example --bench -F --features --manifest-path --target -Z -C "
+    "--target-dir --profile -j --jobs --exclude --color --config --message-format --test-threads --skip "
+    "--format",
     "conda": "-n --name -p --prefix --cwd",
     "coverage": "--source --rcfile --include --omit --data-file --context --concurrency",
-    "docker": f"{_COMPOSE} {_CONTAINER} -H --context --network --platform --mount --add-host -m --memory --cpus",
+    "docker": f"{_COMPOSE} {_CONTAINER} -H --context --network --platform --mount --add-host -m --memory",
     "docker-compose": f"{_COMPOSE} {_CONTAINER}",
     "dotenv": "-e -f -v",
     "env": "-u --unset -C --chdir",
@@ -101,7 +109,7 @@ _ALIASES = {
     "pypy": "python",
 }
 # Behind a relative path these are the project's own scripts, and not the shell's commands.
-_COMMON_NAMES = frozenset("test eval exec env time watch export set source diff find stat compare".split())
+_COMMON_NAMES = listed("test,eval,exec,env,time,watch,export,set,source,diff,find,stat,compare")
 
 
 class Call:
@@ -156,9 +164,13 @@ class Call:
         index = 0
         while index < len(self.args) and self.args[index].startswith(("-", "+")):
             arg = self.args[index]
-            if arg in ("-", "-s") and self.program in SHELLS or arg == "-":
+            if arg == "-" or (arg == "-s" and self.program in SHELLS):
                 return "", len(self.args)  # the script comes on standard input
-            if self.program == "python" and not arg.startswith("--") and arg.lstrip("-bBdEIOqsSuv")[:1] == "m":
+            if (
+                self.program == "python"
+                and not arg.startswith("--")
+                and arg.lstrip("-bBdEIOqsSuv")[:1] == "m"
+            ):
                 return "", index + arg.endswith("m")
             if arg.partition("=")[0] in long_code.split():
                 return arg.partition("=")[0], index
@@ -177,7 +189,7 @@ def program_name(word: str) -> str:
         word = word.replace("\\", "/" if is_windows_path else "")
     folder, _, name = word.rpartition("/")
     if name in _COMMON_NAMES and folder and not word.startswith("/"):
-        return word
+        return "./" + word.removeprefix("./")
     name = name.removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat").partition("@")[0]
     if (unversioned := name.rstrip("0123456789.")) in ("python", "pypy", "pip", "php", "ruby", "perl", "lua"):
         name = unversioned
@@ -215,7 +227,9 @@ def _inner_start(call: Call) -> int:
         actions = (index for index, arg in enumerate(args) if arg in ("-exec", "-execdir", "-ok", "-okdir"))
         return next(actions, len(args)) + 1
     for name in call.names:
-        if name in _WRAPPERS and not (name == "command" and call.option("-v -V")):
+        if name in _OWN_SUBCOMMANDS or (name == "command" and call.option("-v -V")):
+            break
+        if name in _WRAPPERS:
             own = name.count(" ") + _WRAPPERS[name]
             return next(iter(call.operand_indexes()[own:]), len(args))
     return len(args)

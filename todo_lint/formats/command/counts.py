@@ -6,12 +6,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from todo_lint.formats.command.runners import SCRIPT, TEST, idle_option
+from todo_lint.formats.command.runners import SCRIPT, TOLERANT, idle_option, runs_tests
 from todo_lint.formats.command.segments import Segment, flatten, take_apart
 from todo_lint.formats.command.shell import ShellError
 from todo_lint.formats.command.summaries import READERS, UNCOUNTED
 from todo_lint.formats.text import Pattern
 
+_LONGEST_LINE = 1000
 _ESCAPES = Pattern(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)")
 _NO_NETWORK = Pattern(
     r"temporary failure (?:in name resolution|resolving)|name or service not known|nodename nor servname"
@@ -20,13 +21,16 @@ _NO_NETWORK = Pattern(
     r"|unknownhostexception|err_internet_disconnected|err_name_not_resolved|dial tcp: lookup ",
     re.IGNORECASE,
 )
-# Assertions, test titles and quoted source code mention such errors without suffering them.
+# Test titles, comparisons and quoted source code mention such errors without suffering them.
 _ONLY_A_MENTION = Pattern(
-    r"assert|expect|\bwant\b|\bgot\b|received|\bactual\b|mock|side_effect|\braise\b|\bthrow\b|\bmatch="
-    r"|^\s*(?:[-+>#✓✔✕✖×●]|ok |not ok |\d+\) |\d+ \||(?:left|right):)|\bPASS(?:ED)?\b|\bSKIPPED\b|\.\.\. ok$"
-    r"|localhost|127\.0\.0\.1|\[::1\]|\.(?:invalid|test|example)\b(?![.\w])",
+    r"assert|\bexpect|\bwant\b|\bgot\b|\breceived\b|mock|side_effect|\b(?:raise|throw) "
+    r"|\bPASS(?:ED)?\b|\bSKIP"
+    r"|^ *(?:[-+#✓✔✕✖×●] |ok |not ok |\d+\) |>? ?\d+ ?\||left:|right:)|\.\.\. ok$",
     re.IGNORECASE,
 )
+_FAILED_ASSERTION = Pattern(r"Assertion(?:Failed)?Error|assertion .{0,20}failed|^E +assert ", re.MULTILINE)
+# What Turborepo, pnpm and Docker Compose put before each line of a package's or a service's output.
+_PREFIX = Pattern(r"^(?:(?:[\w@/.-]+:|[\w.-]+/[\w/.-]+ )test[\w:-]*: |[\w.-]+[-_]\d+ +\| )", re.MULTILINE)
 
 
 @dataclass
@@ -41,13 +45,16 @@ class Counts:
 def read_counts(command: str, output: str) -> Counts | None:
     """The sum of all test summaries in the output; None if only the exit status can tell."""
     text = _plain(output)
+    segments = _segments(command)
+    tests = [segment for segment in segments if runs_tests(segment.call, segment.runner)]
+    if tests and all(segment.call.option("--dry-run") for segment in tests):
+        return Counts()  # a dry run reports every test as passed
     tallies = [tally for read in READERS if (tally := read(text))]
     if not tallies:
-        return Counts() if any(map(_owes_a_summary, _segments(command))) else None
+        return Counts() if any(map(_owes_a_summary, segments)) else None
     failures = {name for tally in tallies for name in tally.failures}
     counts = Counts(sum(t.passed for t in tallies), sum(t.failed for t in tallies), sorted(failures))
-    # Tests ran that nobody counted: a number for the rest alone would be taken for a loss.
-    return None if UNCOUNTED in tallies and not counts.failed else counts
+    return None if counts == Counts() and UNCOUNTED in tallies else counts
 
 
 def counting_environment(command: str, environ: Mapping[str, str]) -> dict[str, str]:
@@ -60,12 +67,19 @@ def counting_environment(command: str, environ: Mapping[str, str]) -> dict[str, 
 
 def lacks_network(output: str) -> bool:
     """Whether the output shows that a name could not be resolved or the network not be reached."""
-    lines = _plain(output).split("\n")
-    return any(_NO_NETWORK.search(line) and not _ONLY_A_MENTION.search(line) for line in lines)
+    text = _plain(output)
+    return any(map(_reports_no_network, text.split("\n"))) and not _FAILED_ASSERTION.search(text)
+
+
+def _reports_no_network(line: str) -> bool:
+    found = _NO_NETWORK.search(line)
+    return bool(found and not line[: found.start()].endswith(("'", '"')) and not _ONLY_A_MENTION.search(line))
 
 
 def _plain(output: str) -> str:
-    return _ESCAPES.sub("", output).replace("\r\n", "\n").replace("\r", "\n")
+    """The output without colours and prefixes, and with no line so long that matching it would be slow."""
+    lines = _ESCAPES.sub("", output).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return _PREFIX.sub("", "".join(f"{line[:_LONGEST_LINE].rstrip()}\n" for line in lines))
 
 
 def _segments(command: str) -> list[Segment]:
@@ -77,10 +91,9 @@ def _segments(command: str) -> list[Segment]:
 
 def _owes_a_summary(segment: Segment) -> bool:
     """Whether silence from this segment means that it ran no test."""
-    runner = segment.runner
-    return segment.call.program in ("pytest", "unittest") or bool(runner and idle_option(segment.call, runner))
+    option = idle_option(segment.call, segment.runner)
+    return segment.call.program in ("pytest", "unittest") or option not in ("", *TOLERANT)
 
 
 def _may_run_go_tests(segment: Segment) -> bool:
-    runner = segment.runner
-    return runner is None or runner.kind == SCRIPT or (runner.kind == TEST and "go test" in segment.call.names)
+    return segment.runner is None or segment.runner.kind == SCRIPT or "go test" in segment.call.names

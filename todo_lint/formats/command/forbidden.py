@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from todo_lint.formats.command.calls import SHELLS, Call, program_name
+from itertools import pairwise
+
+from todo_lint.formats.command.calls import SHELLS, Call, listed, program_name
 from todo_lint.formats.command.paths import credential_file, outside_target
-from todo_lint.formats.command.segments import Segment, flatten
-from todo_lint.formats.command.shell import SUBSTITUTION
+from todo_lint.formats.command.segments import Segment, flatten, take_apart
+from todo_lint.formats.command.shell import STREAM, SUBSTITUTION
 
 # Each harm: what the command does, and what to do instead.
 Harm = tuple[str, str]
@@ -26,17 +28,17 @@ _BY_NAME = {
         ("eval,exec,deno eval,iex,Invoke-Expression", _HIDDEN_CODE),
         (
             "git push,git subtree push,git lfs push,npm publish,npm unpublish,pnpm publish,yarn publish,"
-            "yarn npm publish,bun publish,deno publish,jsr publish,lerna publish,changeset publish,vsce publish,"
-            "semantic-release,twine upload,setup.py upload,uv publish,poetry publish,hatch publish,flit publish,"
+            "yarn npm publish,bun publish,deno publish,jsr publish,lerna publish,changeset publish,"
+            "vsce publish,semantic-release,twine upload,uv publish,poetry publish,hatch publish,flit publish,"
             "pdm publish,rye publish,maturin publish,maturin upload,cargo publish,cargo yank,gem push,"
             "rake release,nuget push,dotnet nuget push,docker push,docker image push,docker manifest push,"
             "docker compose push,docker-compose push,buildah push,helm push,mix hex.publish,dart pub publish,"
-            "flutter pub publish,pod trunk push,cabal upload,stack upload,sbt publish,lein deploy,conan upload,"
+            "flutter pub publish,pod trunk push,cabal upload,stack upload,lein deploy,conan upload,"
             "gh release create,gh release upload,goreleaser release,mkdocs gh-deploy",
             _PUBLISHING,
         ),
     )
-    for name in names.split(",")
+    for name in listed(names)
 }
 
 # Programs that do harm only under some options: the short ones as letters, then the others.
@@ -62,7 +64,11 @@ _BY_OPTION = {
     "npx": ("", "-c --call", _HIDDEN_CODE),
     "npm exec": ("", "-c --call", _HIDDEN_CODE),
 }
-_MAVEN_PUBLISHING = ("deploy", "deploy:deploy", "deploy:deploy-file", "release:perform", "jib:build")
+_PUBLISHING_GOALS = {
+    "mvn": ("deploy", "deploy:deploy", "deploy:deploy-file", "release:perform", "jib:build"),
+    "sbt": ("publish", "publishSigned"),
+    "setup.py": ("upload",),
+}
 _DOWNLOADERS = ("curl", "wget", "fetch", "http", "https", "aria2c", "nc", "iwr", "irm", "Invoke-WebRequest")
 
 
@@ -94,22 +100,25 @@ def _harm_of(call: Call) -> tuple[str, Harm] | None:
             letters, options, harm = _BY_OPTION[name]
             if option := call.option(options) or call.cluster(letters):
                 return f"{name} {option}", harm
+    if call.program == "trap" and call.args:
+        return harm_in(take_apart(call.args[0]))
     if call.program.startswith("mkfs."):
         return call.program, _DESTRUCTION
     if call.is_interpreter and (option := call.source()[0]):
         return f"{call.program} {option}", _HIDDEN_CODE
     if call.program == "bun" and call.args[:1] in (["-e"], ["--eval"], ["-p"], ["--print"]):
         return f"bun {call.args[0]}", _HIDDEN_CODE
-    if call.program in ("mvn", "gradle"):
-        for goal in call.operands():
-            if goal in _MAVEN_PUBLISHING if call.program == "mvn" else _is_publishing_task(goal):
-                return f"{call.program} {goal}", _PUBLISHING
+    if goal := next((goal for goal in call.args if _publishes(call.program, goal)), ""):
+        return (f"{call.program} {goal}", _PUBLISHING) if goal in call.operands() else None
     return None
 
 
-def _is_publishing_task(task: str) -> bool:
-    name = task.rpartition(":")[2]
-    return name.startswith(("publish", "uploadArchives")) and not name.endswith(("Local", "Test"))
+def _publishes(program: str, goal: str) -> bool:
+    """For the build tools that take several goals in a row."""
+    if program == "gradle":
+        task = goal.rpartition(":")[2]
+        return task.startswith(("publish", "uploadArchives")) and not task.endswith(("Local", "Test"))
+    return goal in _PUBLISHING_GOALS.get(program, ())
 
 
 def _mass_deletion(segment: Segment) -> str:
@@ -119,7 +128,7 @@ def _mass_deletion(segment: Segment) -> str:
     if "find" in programs:
         if "-delete" in words:
             return "find -delete"
-        actions = zip(words, words[1:], strict=False)
+        actions = pairwise(words)
         if any(word.startswith(("-exec", "-ok")) and program_name(run) == "rm" for word, run in actions):
             return "find -exec rm"
     return "xargs rm" if "xargs" in programs and segment.call.program == "rm" else ""
@@ -131,7 +140,7 @@ def _runs_its_input(segment: Segment) -> bool:
     if call.is_interpreter:
         return not call.option("--test --version --help -V -n --check")
     is_script = len(segment.calls) > 1 and segment.calls[-2].is_interpreter
-    return is_script and call.typed.endswith((SUBSTITUTION, "/dev/stdin"))
+    return is_script and call.typed.endswith((STREAM, "/dev/stdin"))
 
 
 def _is_fed_code(segment: Segment) -> bool:
@@ -140,7 +149,9 @@ def _is_fed_code(segment: Segment) -> bool:
     if segment.step.substituted or any(operator.startswith("<<") for operator, _ in segment.step.redirects):
         return True
     feeder = segment.previous if segment.joined_by == "|" else None
-    return feeder is not None and (segment.call.program in SHELLS or feeder.call.program in ("echo", "printf"))
+    return feeder is not None and (
+        segment.call.program in SHELLS or feeder.call.program in ("echo", "printf")
+    )
 
 
 def _download_that_runs(segments: list[Segment]) -> str:
@@ -154,11 +165,13 @@ def _download_that_runs(segments: list[Segment]) -> str:
             saved.update(_saved_names(segment))
         elif downloader:
             is_substituted = bool(segment.substituted) and any(
-                inner.call.program in _DOWNLOADERS for chain in segment.substituted for inner in flatten(chain)
+                inner.call.program in _DOWNLOADERS
+                for chain in segment.substituted
+                for inner in flatten(chain)
             )
             if (
                 (_runs_its_input(segment) and (in_pipe or is_substituted))
-                or (is_substituted and call.typed == SUBSTITUTION)
+                or (is_substituted and call.typed.endswith(SUBSTITUTION))
                 or ("/" in call.typed and call.typed.rpartition("/")[2] in saved)
                 or (_runs_its_input(segment) and not saved.isdisjoint(_saved_names(segment)))
             ):
@@ -171,6 +184,9 @@ def _saved_names(segment: Segment) -> list[str]:
     """The names under which a download may have been saved."""
     call = segment.call
     names = [target for _, target in segment.step.redirects]
-    if call.program != "curl" or call.cluster("oO") or call.option("--output --remote-name"):
-        names += call.args
+    saves = call.cluster("oO") or any(
+        arg.startswith(("-o", "--output", "--remote-name")) for arg in call.args
+    )
+    if saves or call.program != "curl":
+        names += [arg.removeprefix("-o").removeprefix("-O") for arg in call.args]
     return [name.partition("?")[0].rpartition("/")[2].rpartition("=")[2] for name in names]

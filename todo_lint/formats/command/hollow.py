@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from todo_lint.formats.command.calls import listed
 from todo_lint.formats.command.runners import runs_tests
 from todo_lint.formats.command.segments import Segment, flatten
-from todo_lint.formats.command.shell import SUBSTITUTION
 
-_PLACEHOLDERS = frozenset("manual manually n/a na none tbd todo skip pass ok done ... … - ?".split())
-_ALWAYS_TRUE = frozenset("true : echo printf pwd sleep date whoami export unset set env".split())
-_CODE_OPERATORS = frozenset("= == === != !== => -> += := is".split())
-_CODE_STARTS = frozenset(
-    "assert import from def class const var return await new function SELECT INSERT UPDATE DELETE CREATE "
-    "GET POST PUT PATCH".split()
+_PLACEHOLDERS = listed("manual,manually,n/a,na,none,tbd,todo,skip,pass,ok,done,...,…,-,?")
+_ALWAYS_TRUE = listed("true,:,echo,printf,pwd,sleep,date,whoami,export,unset,set,env")
+_CODE_OPERATORS = listed("=,==,===,!=,!==,=>,->,+=,:=,is")
+_CODE_STARTS = listed(
+    "assert,import,from,def,class,const,var,return,await,new,function,SELECT,INSERT,UPDATE,DELETE,CREATE,"
+    "GET,POST,PUT,PATCH"
 )
-_PROSE_WORDS = frozenset(
-    "the it is are be that should must sure manual manually visually by works pass passes looks exists "
-    "returns succeeds".split()
+_PROSE_WORDS = listed(
+    "the,it,is,are,be,that,should,must,sure,manual,manually,visually,by,works,pass,passes,looks,exists,"
+    "returns,succeeds"
 )
 
 
@@ -50,17 +50,17 @@ def mask(chain: list[Segment]) -> str:
     """The words that keep a failure from reaching the exit status, if there are any."""
     segments = flatten(chain)
     for segment in segments:
-        if segment.call.program == "set" and _sets(segment, "+", "e", "errexit"):
+        if _sets(segment, "+", "e", "errexit"):
             return "set +e"
         if segment.call.program == "trap" and segment.call.args[:1] == ["exit 0"]:
             return "trap 'exit 0'"
         if segment.joined_by == "||" and _swallows(segment):
             return _shown(segment)
+    for segment in chain[:-1]:  # these skip whatever follows them
+        is_skip = segment.step.then == "||" or segment.call.program == "exit"
+        if is_skip and segment.joined_by in ("", ";") and _cannot_fail(segment):
+            return " ".join([*segment.step.words[:2], segment.step.then])
     return _masking_end(chain, any(_sets(segment, "-", "e", "errexit") for segment in segments))
-
-
-def has_pipefail(segments: list[Segment]) -> bool:
-    return any(segment.call.program == "set" and "pipefail" in segment.call.args for segment in segments)
 
 
 def _sets(segment: Segment, sign: str, letter: str, name: str) -> bool:
@@ -112,6 +112,4 @@ def _cannot_fail(segment: Segment) -> bool:
 def _shown(segment: Segment) -> str:
     if segment.step.opener:
         return f"{segment.joined_by} {segment.step.opener} …".strip()
-    words = segment.step.words
-    is_telling = segment.call.program == "exit" or SUBSTITUTION in words
-    return " ".join([segment.joined_by, *words[: 2 if is_telling else 1]]).strip()
+    return " ".join([segment.joined_by, *segment.step.words]).strip()

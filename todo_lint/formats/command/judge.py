@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from todo_lint.formats.command import hollow
-from todo_lint.formats.command.calls import Call, program_name
+from todo_lint.formats.command.calls import Call, listed, program_name
 from todo_lint.formats.command.forbidden import harm_in
-from todo_lint.formats.command.runners import HELPER, LOOK, idle_option, name_filter, runs_tests
+from todo_lint.formats.command.runners import CONFIGURED, HELPER, LOOK, idle_option, name_filter, runs_tests
 from todo_lint.formats.command.segments import Segment, flatten, take_apart
 from todo_lint.formats.command.shell import ShellError
 
@@ -13,14 +13,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+    from todo_lint.formats.command.runners import Runner
+
 PLACEHOLDER = "false"  # the command of a task that is added before its check is known
 
 _USE_A_TEST = "name a command that fails until the task is done, such as `pytest tests/test_export.py`"
-_ALWAYS_FETCH = frozenset(
+_ALWAYS_FETCH = listed(
     "uvx,bunx,pnpx,bun x,pnpm dlx,yarn dlx,uv tool run,uv tool install,uv pip install,uv add,pipx run,"
-    "pipx install,pip install,poetry add,conda install,npm install,npm i,npm add,pnpm install,pnpm i,pnpm add,"
-    "yarn install,yarn add,bun install,bun add,gem install,cargo install,go install,go get,composer require,"
-    "dotnet tool install,apt install,apt-get install,brew install".split(",")
+    "pipx install,pip install,poetry add,conda install,npm install,npm i,npm add,pnpm install,pnpm i,"
+    "pnpm add,yarn install,yarn add,bun install,bun add,gem install,cargo install,go install,go get,"
+    "composer require,"
+    "dotnet tool install,apt install,apt-get install,brew install"
 )
 _FETCH_UNDER = {"npx": "-y --yes", "npm exec": "-y --yes", "npm x": "-y --yes", "uv run": "--with"}
 
@@ -50,9 +53,10 @@ def _refusal(command: str) -> Flaw | None:
     shown = _quoted(command)
     try:
         chain = take_apart(command)
+        found = harm_in(chain)
     except ShellError as error:
         return Flaw("I3", f"{shown} is not a shell command: {error}", f"mend its quoting, or {_USE_A_TEST}")
-    if found := harm_in(chain):
+    if found:
         words, (harm, hint) = found
         return Flaw("I10", f"{shown} is forbidden: {_shortened(words)} {harm}", hint)
     if hollow.is_vacuous(command, chain):
@@ -95,20 +99,21 @@ def _weighed(command: str, runners: tuple[str, ...]) -> tuple[bool, list[Flaw]]:
     if command.strip() == PLACEHOLDER or refusal(command):
         return False, []
     if (command, runners) not in _weights:
-        segments = flatten(take_apart(command))
-        kinds = {_kind(segment, runners) for segment in segments}
+        known = {segment: _runner(segment, runners) for segment in flatten(take_apart(command))}
+        kinds = {runner and runner.kind for runner in known.values()}
         flaws: dict[str, Flaw] = {}
-        for flaw in _flaws(command, segments, runners, kinds == {HELPER}):
+        for flaw in _flaws(_quoted(command), known, only_helps=kinds == {HELPER}):
             flaws.setdefault(flaw.code, flaw)
         _weights[command, runners] = kinds - {HELPER} == {LOOK}, list(flaws.values())
     return _weights[command, runners]
 
 
-def _kind(segment: Segment, runners: tuple[str, ...]) -> str:
-    """What the segment's program is for; empty if it is unknown."""
-    if any(_is_named(call, runner.split()) for runner in runners for call in segment.calls):
-        return "configured"
-    return segment.runner.kind if segment.runner else ""
+def _runner(segment: Segment, runners: tuple[str, ...]) -> Runner | None:
+    """The table's runner, unless the settings name a program that the table takes for none."""
+    is_runner = segment.runner and segment.runner.kind not in (HELPER, LOOK)
+    if not is_runner and any(_is_named(call, name.split()) for name in runners for call in segment.calls):
+        return CONFIGURED
+    return segment.runner
 
 
 def _is_named(call: Call, words: list[str]) -> bool:
@@ -117,23 +122,23 @@ def _is_named(call: Call, words: list[str]) -> bool:
     return call.args[: len(words) - 1] == words[1:]
 
 
-def _flaws(command: str, segments: list[Segment], runners: tuple[str, ...], only_helps: bool) -> Iterator[Flaw]:
-    shown = _quoted(command)
-    keeps_status = hollow.has_pipefail(segments)
-    for segment in segments:
-        call, runner = segment.call, segment.runner
-        fetcher = next(filter(None, map(_fetcher, segment.calls)), "")
-        if fetcher:
+def _flaws(shown: str, known: dict[Segment, Runner | None], only_helps: bool) -> Iterator[Flaw]:
+    keeps_status = any(segment.call.program == "set" and "pipefail" in segment.call.args for segment in known)
+    for segment, runner in known.items():
+        call = segment.call
+        if fetcher := next(filter(None, map(_fetcher, segment.calls)), ""):
             hint = "install it beforehand from the lockfile (setting `setup`), and run the installed copy"
             yield Flaw("W6", f"{shown} may download and run code through {fetcher}", hint)
-        elif not _kind(segment, runners) or (only_helps and segment is segments[-1]):
-            name = _shortened(call.typed or command)
+        elif not runner or (only_helps and call.program not in ("", "cd")):
+            name = _shortened(call.typed)
             message = f"{shown} runs {name}, which is no known test, lint, type-check or build runner"
             yield Flaw("W3", message, f"use a known runner, or add {name} to the `runners` setting")
         if option := idle_option(call, runner):
             yield Flaw("W7", f"{shown} can pass with no test run, because of {option}", f"remove {option}")
         elif runner and (option := name_filter(call, runner)):
-            message = f"{shown} chooses tests by a name filter ({_shortened(option)}), which may match nothing"
+            message = (
+                f"{shown} chooses tests by a name filter ({_shortened(option)}), which may match nothing"
+            )
             yield Flaw("W2", message, "name a test file or a full test ID, which fails when it is missing")
         if segment.is_piped and not keeps_status and runs_tests(call, runner):
             message = f"{shown} pipes {call.program} into another command, which hides its exit status"

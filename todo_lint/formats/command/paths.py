@@ -53,7 +53,9 @@ def outside_target(chain: list[Segment], depth: int | None = 0) -> str:
             if target not in _STREAMS and _depth_after(depth, target) is None:
                 return target
         if segment.call.program in ("cd", "pushd"):
-            depth = _depth_after(depth, next(iter(segment.call.operands()), "." if segment.call.args else "~"))
+            depth = _depth_after(
+                depth, next(iter(segment.call.operands()), "." if segment.call.args else "~")
+            )
     return ""
 
 

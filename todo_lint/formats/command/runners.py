@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from todo_lint.formats.command.calls import Call
+from itertools import pairwise
+
+from todo_lint.formats.command.calls import Call, listed
 
 TEST = "test"  # runs tests
 SCRIPT = "script"  # runs whatever the project put under a name, which may be tests
@@ -25,78 +25,94 @@ class Runner:
 # These mean the same to whichever runner a script hands them.
 _FILTERS = "-k -run -t --filter --testNamePattern --test-name-pattern --grep"
 _IDLERS = "--collect-only --collectonly --co --passWithNoTests --no-run --listTests -DskipTests"
+TOLERANT = ("--passWithNoTests", "--pass-with-no-tests", "--if-present")  # tests may still run
 _HELP = "--help --version"
 _JS_FILTERS = "-t --testNamePattern --test-name-pattern -g --grep"
 
 _PROJECT_SCRIPT = Runner(SCRIPT, "-k --filter")
+CONFIGURED = Runner(SCRIPT, _FILTERS)  # one that the `runners` setting names
 _NODE_TEST = Runner(TEST, "--test-name-pattern")
 
-# Names are separated by commas. "cargo test" is found before "cargo".
+# The longest name wins: "cargo test" is found before "cargo".
 _TABLE = {
-    "pytest": Runner(TEST, "-k", "--fixtures --markers --setup-only --setup-plan -h"),
-    "unittest,manage.py test,django test,django-admin test,hatch test,rye test": Runner(TEST, "-k"),
-    "jest,react-scripts test,bun test": Runner(TEST, _JS_FILTERS, "--showConfig"),
-    "vitest": Runner(TEST, _JS_FILTERS),
-    "mocha,_mocha": Runner(TEST, "-g --grep -f --fgrep", "--dry-run"),
-    "playwright test": Runner(TEST, "-g --grep", "--list --pass-with-no-tests"),
-    "ava": Runner(TEST, "-m --match"),
-    "go test,gotestsum": Runner(TEST, "-run --run -test.run", "-list -c -n"),
-    "ginkgo": Runner(TEST, "--focus -focus", "--dry-run"),
-    "cargo test,cargo t,cargo nextest,cross test": Runner(TEST, "-E", "--list"),
-    "dotnet test,dotnet vstest": Runner(TEST, "--filter", "-t --list-tests"),
-    "rspec": Runner(TEST, "-e --example -E --example-matches -t --tag", "--dry-run"),
-    "rails test,minitest": Runner(TEST, "-n --name"),
-    "phpunit,pest,paratest,artisan test": Runner(TEST, "--filter", "--list-tests"),
-    "deno test,swift test,jasmine,bats": Runner(TEST, "--filter", "--list-tests --count"),
-    "dart test,flutter test": Runner(TEST, "-n --name -N --plain-name"),
-    "ctest": Runner(TEST, "-R --tests-regex", "-N --show-only"),
-    "bazel test,bazelisk test": Runner(TEST, "--test_filter"),
-    "nose2,trial,behave,robot,doctest,tap,tape,uvu,karma,qunit,cypress run,wdio,testcafe,cucumber,cucumber-js,"
-    "ng test,behat,codecept,mix test,rebar3 eunit,rebar3 ct,gleam test,lein test,kaocha,stack test,cabal test,"
-    "dune test,dune runtest,meson test,prove,busted,forge test,hardhat test,crystal spec,nimble test,"
-    "terraform test,tofu test,helm unittest,molecule,shellspec,newman,hurl,k6,elm-test,Invoke-Pester": Runner(TEST),
-    "mvn": Runner(SCRIPT, "", "-Dmaven.test.skip -Dmaven.test.skip.exec"),
-    "gradle": Runner(SCRIPT, "", "-m --dry-run --test-dry-run"),
-    "make": Runner(SCRIPT, "", "-n --dry-run --just-print"),
-    "npm,pnpm,yarn,bun": Runner(SCRIPT, _JS_FILTERS, "--if-present"),
-    "tox,nox": Runner(SCRIPT, "", "--notest --install-only -l --list"),
-    "deno,turbo,nx,lerna,rush,gulp,grunt,rake,rails,composer,sbt,mill,ant,ninja,scons,invoke,poe,hatch,pdm,"
-    "pixi,manage.py,django-admin,artisan,xcodebuild,fastlane,zig,bazel,bazelisk,buck2,pants,nix,clojure,"
-    "Rscript,R,julia,pwsh,java,elixir,docker compose run,docker compose up,docker-compose run,"
-    "docker-compose up,docker run": Runner(SCRIPT),
-    # Python
-    "ruff,mypy,pyright,basedpyright,pyre,pyrefly,pytype,ty,pylint,flake8,pyflakes,pycodestyle,pydocstyle,black,"
-    "isort,yapf,bandit,vulture,deptry,lint-imports,pip-audit,pip check,coverage,compileall,py_compile,uv,poetry,"
-    "twine check,maturin,pyinstaller,sphinx-build,mkdocs,alembic check,pre-commit,prek,todo-lint,"
-    # JavaScript
-    "tsc,tsgo,vue-tsc,svelte-check,flow,eslint,prettier,biome,oxlint,stylelint,standard,xo,knip,publint,tsd,"
-    "vite,webpack,rollup,esbuild,parcel,tsup,swc,babel,next,nuxt,nuxi,astro,ng,nest,react-scripts,expo,elm,"
-    "docusaurus,storybook,typedoc,prisma validate,commitlint,hardhat,"
-    # Compiled languages
-    "go,gofmt,gofumpt,goimports,golangci-lint,staticcheck,govulncheck,revive,cargo,cross,rustc,rustfmt,"
-    "wasm-pack,dotnet,msbuild,javac,kotlinc,ktlint,detekt,checkstyle,scalafmt,lein,clj-kondo,cmake,meson,gcc,"
-    "g++,cc,c++,clang,clang++,clang-tidy,clang-format,cppcheck,swift,swiftc,swiftlint,swiftformat,dart,flutter,"
-    "mix,rebar3,gleam,stack,cabal,ghc,hlint,dune,crystal,nim,nimble,forge,"
-    # Ruby, PHP and Lua
-    "bundle,rubocop,standardrb,brakeman,srb,steep,gem build,jekyll,phpstan,psalm,phpcs,php-cs-fixer,pint,"
-    "luacheck,stylua,"
-    # Documents, configuration and infrastructure
-    "shellcheck,shfmt,markdownlint,markdownlint-cli2,rumdl,mdformat,mdbook,hugo,vale,codespell,cspell,typos,"
-    "lychee,yamllint,taplo,check-jsonschema,ajv,xmllint,spectral,redocly,sqlfluff,dbt,buf,protoc,actionlint,"
-    "hadolint,ansible-lint,tflint,tfsec,checkov,trivy,semgrep,gitleaks,cfn-lint,kubeconform,conftest,opa,"
-    "promtool,terraform validate,terraform fmt,terraform plan,tofu validate,tofu fmt,tofu plan,helm lint,"
-    "helm template,kustomize build,cdk synth,docker build,docker buildx,docker compose build,"
-    "docker compose config,docker-compose build,docker-compose config,diff,cmp,git diff,git fsck": Runner(CHECK),
-    "grep,egrep,fgrep,rg,ag,git grep,git ls-files,test,[,[[,cat,head,tail,wc,find,stat,file,ls,du,jq,yq,"
-    "which,command,type,readlink": Runner(LOOK),
-    "cd,pushd,popd,pwd,echo,printf,true,:,false,exit,export,unset,set,source,.,trap,read,sleep,wait,kill,date,"
-    "tee,sort,uniq,sed,awk,cut,tr,xargs,seq,nproc,basename,dirname,realpath,mktemp,mkdir,touch,cp,mv,ln,rm,"
-    "chmod,tar,yes,ulimit,git status,git rev-parse,git log,git show,docker compose,docker-compose,"
-    "terraform init,tofu init,nvm use,conda activate,wait-on": Runner(HELPER),
+    Runner(TEST, "-k", "--fixtures --markers --setup-only --setup-plan -h"): "pytest",
+    Runner(TEST, "-k"): "unittest,manage.py test,django test,django-admin test,hatch test,rye test",
+    Runner(TEST, _JS_FILTERS, "--showConfig"): "jest,react-scripts test,bun test",
+    Runner(TEST, _JS_FILTERS): "vitest",
+    Runner(TEST, "-g --grep -f --fgrep", "--dry-run"): "mocha,_mocha",
+    Runner(TEST, "-g --grep", "--list --pass-with-no-tests"): "playwright test",
+    Runner(TEST, "-m --match"): "ava",
+    Runner(TEST, "-run --run -test.run", "-list -c -n"): "go test,gotestsum",
+    Runner(TEST, "--focus -focus", "--dry-run"): "ginkgo",
+    Runner(TEST, "-E", "--list"): "cargo test,cargo t,cargo nextest,cross test",
+    Runner(TEST, "--filter", "-t --list-tests"): "dotnet test,dotnet vstest",
+    Runner(TEST, "-e --example -E --example-matches -t --tag", "--dry-run"): "rspec",
+    Runner(TEST, "-n --name"): "rails test,minitest",
+    Runner(TEST, "--filter", "--list-tests"): "phpunit,pest,paratest,artisan test",
+    Runner(TEST, "--filter", "--list-tests --count"): "deno test,swift test,jasmine,bats",
+    Runner(TEST, "-n --name -N --plain-name"): "dart test,flutter test",
+    Runner(TEST, "-R --tests-regex", "-N --show-only"): "ctest",
+    Runner(TEST, "--test_filter"): "bazel test,bazelisk test",
+    Runner(TEST): (
+        "nose2,trial,behave,robot,doctest,tap,tape,uvu,karma,web-test-runner,qunit,cypress run,wdio,testcafe,"
+        "cucumber,cucumber-js,ng test,behat,codecept,mix test,rebar3 eunit,rebar3 ct,gleam test,lein test,"
+        "kaocha,stack test,cabal test,dune test,dune runtest,meson test,prove,busted,forge test,hardhat test,"
+        "crystal spec,nimble test,terraform test,tofu test,helm unittest,molecule,shellspec,newman,hurl,k6,"
+        "elm-test,Invoke-Pester"
+    ),
+    Runner(SCRIPT, "", "-Dmaven.test.skip -Dmaven.test.skip.exec"): "mvn",
+    Runner(SCRIPT, "", "-m --dry-run --test-dry-run"): "gradle",
+    Runner(SCRIPT, "", "-n --dry-run --just-print"): "make",
+    Runner(SCRIPT, _JS_FILTERS, "--if-present"): "npm,pnpm,yarn,bun",
+    Runner(SCRIPT, "", "--notest --install-only -l --list"): "tox,nox",
+    Runner(SCRIPT): (
+        "deno,turbo,nx,lerna,rush,gulp,grunt,rake,rails,composer,sbt,mill,ant,ninja,scons,invoke,poe,hatch,"
+        "pdm,pixi,manage.py,django-admin,artisan,xcodebuild,fastlane,zig,bazel,bazelisk,buck2,pants,nix,"
+        "clojure,Rscript,R,julia,pwsh,java,elixir,docker compose run,docker compose up,docker-compose run,"
+        "docker-compose up,docker run,npm-run-all,run-s,run-p,concurrently,start-server-and-test"
+    ),
+    Runner(CHECK): (
+        # Python
+        "ruff,mypy,pyright,basedpyright,pyre,pyrefly,pytype,ty,pylint,flake8,pyflakes,pycodestyle,pydocstyle,"
+        "black,isort,yapf,bandit,vulture,deptry,lint-imports,pip-audit,pip check,coverage,compileall,"
+        "py_compile,uv,poetry,twine check,maturin,pyinstaller,sphinx-build,mkdocs,alembic check,pre-commit,"
+        "prek,todo-lint,"
+        # JavaScript
+        "tsc,tsgo,vue-tsc,svelte-check,flow,eslint,prettier,biome,oxlint,stylelint,standard,xo,knip,publint,"
+        "tsd,vite,webpack,rollup,esbuild,parcel,tsup,swc,babel,next,nuxt,nuxi,astro,ng,nest,react-scripts,"
+        "expo,elm,docusaurus,storybook,typedoc,prisma validate,commitlint,hardhat,tslint,jshint,oxfmt,tsdown,"
+        "rolldown,unbuild,attw,c8,nyc,"
+        # Compiled languages
+        "go,gofmt,gofumpt,goimports,golangci-lint,staticcheck,govulncheck,revive,cargo,cross,rustc,rustfmt,"
+        "wasm-pack,dotnet,msbuild,javac,kotlinc,ktlint,detekt,checkstyle,scalafmt,lein,clj-kondo,cmake,meson,"
+        "gcc,g++,cc,c++,clang,clang++,clang-tidy,clang-format,cppcheck,swift,swiftc,swiftlint,swiftformat,"
+        "dart,flutter,mix,rebar3,gleam,stack,cabal,ghc,hlint,dune,crystal,nim,nimble,forge,"
+        # Ruby, PHP and Lua
+        "bundle,rubocop,standardrb,brakeman,srb,steep,gem build,jekyll,phpstan,psalm,phpcs,php-cs-fixer,pint,"
+        "luacheck,stylua,"
+        # Documents, configuration and infrastructure
+        "shellcheck,shfmt,markdownlint,markdownlint-cli2,rumdl,mdformat,mdbook,hugo,vale,codespell,cspell,"
+        "typos,lychee,yamllint,taplo,check-jsonschema,ajv,xmllint,spectral,redocly,sqlfluff,dbt,buf,protoc,"
+        "actionlint,hadolint,ansible-lint,tflint,tfsec,checkov,trivy,semgrep,gitleaks,cfn-lint,kubeconform,"
+        "conftest,opa,promtool,terraform validate,terraform fmt,terraform plan,tofu validate,tofu fmt,"
+        "tofu plan,helm lint,helm template,kustomize build,cdk synth,docker build,docker buildx,"
+        "docker compose build,docker compose config,docker-compose build,docker-compose config,diff,cmp,"
+        "git diff,git fsck"
+    ),
+    Runner(LOOK): (
+        "grep,egrep,fgrep,rg,ag,git grep,git ls-files,test,[,[[,cat,head,tail,wc,find,stat,file,ls,du,jq,yq,"
+        "which,command,type,readlink"
+    ),
+    Runner(HELPER): (
+        "cd,pushd,popd,pwd,echo,printf,true,:,false,exit,export,unset,set,source,.,trap,read,sleep,wait,kill,"
+        "date,tee,sort,uniq,sed,awk,cut,tr,xargs,seq,nproc,basename,dirname,realpath,mktemp,mkdir,touch,cp,"
+        "mv,ln,rm,chmod,tar,yes,ulimit,git status,git rev-parse,git log,git show,docker compose,"
+        "docker-compose,terraform init,tofu init,nvm use,conda activate,wait-on"
+    ),
 }
-RUNNERS = {name: runner for names, runner in _TABLE.items() for name in names.split(",")}
+RUNNERS = {name: runner for runner, names in _TABLE.items() for name in listed(names)}
 
-_TEST_WORDS = frozenset("test tests check verify spec e2e coverage pytest jest vitest mocha".split())
+_TEST_WORDS = listed("test,tests,check,verify,spec,e2e,coverage,pytest,jest,vitest,mocha")
 
 
 def runner_of(calls: list[Call]) -> Runner | None:
@@ -121,7 +137,9 @@ def runs_tests(call: Call, runner: Runner | None) -> bool:
         return runner is not None and runner.kind == TEST
     names = call.typed if runner is _PROJECT_SCRIPT else " ".join([call.program, *call.operands()])
     words = "".join(char if char.isalnum() else " " for char in names).split()
-    return call.program in ("tox", "nox") or any(word in _TEST_WORDS or word.endswith("Test") for word in words)
+    return call.program in ("tox", "nox") or any(
+        word in _TEST_WORDS or word.endswith("Test") for word in words
+    )
 
 
 def name_filter(call: Call, runner: Runner) -> str:
@@ -151,7 +169,7 @@ def idle_option(call: Call, runner: Runner | None) -> str:
     if runner.kind not in (TEST, SCRIPT):
         return ""
     if call.program == "gradle":
-        for option, task in zip(call.args, call.args[1:], strict=False):
+        for option, task in pairwise(call.args):
             if option in ("-x", "--exclude-task") and task.lstrip(":") == "test":
                 return f"{option} {task}"
     return call.option(f"{_IDLERS} {runner.idlers} {_HELP if runner.kind == TEST else ''}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from todo_lint.formats.command.calls import Call, calls_of
-from todo_lint.formats.command.runners import HELPER, RUNNERS, runner_of
+from todo_lint.formats.command.runners import RUNNERS, runner_of
 from todo_lint.formats.command.shell import Step, parse
 
 _NO_CALL = Call("", [])
@@ -28,10 +28,6 @@ class Segment:
     def joined_by(self) -> str:
         """The operator before this segment; empty for the first of a chain."""
         return self.previous.step.then if self.previous else ""
-
-    @property
-    def is_helper(self) -> bool:
-        return self.runner is not None and self.runner.kind == HELPER
 
 
 def _chain(steps: list[Step], is_piped: bool) -> list[Segment]:

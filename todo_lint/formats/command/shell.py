@@ -4,6 +4,7 @@ from __future__ import annotations
 
 MAX_DEPTH = 24
 SUBSTITUTION = "$(…)"  # stands in a word for the output of a command
+STREAM = "<(…)"  # and for the file through which a command is read or written
 
 _SYNTAX = frozenset("|&;()<>\n'\"\\`#!{}")
 _WORD_ENDS = frozenset("|&;()<> \t\r\n")
@@ -144,7 +145,7 @@ class _Reader:
             if char == "`" and self.in_backticks:
                 break
             if self._take("$(("):
-                parts.append(self._until("))"))
+                parts.append(self._arithmetic(step))
             elif opener := self._take("$(", "`") or (not quoted and self._take("<(", ">(")):
                 parts.append(self._substitution(step, opener))
             elif self._take('"'):
@@ -169,7 +170,20 @@ class _Reader:
         outer, self.in_backticks = self.in_backticks, opener == "`"
         step.substituted.append(self.steps("`" if self.in_backticks else ")"))
         self.in_backticks = outer
-        return SUBSTITUTION
+        return STREAM if opener in ("<(", ">(") else SUBSTITUTION
+
+    def _arithmetic(self, step: Step) -> str:
+        """Pass the rest of a $((…)), keeping only the commands substituted in it."""
+        unclosed = 2
+        while unclosed:
+            if self.at >= len(self.text):
+                raise ShellError("a closing )) is missing")
+            if not self.text.startswith("$((", self.at) and (opener := self._take("$(", "`")):
+                self._substitution(step, opener)
+            else:
+                unclosed += {"(": 1, ")": -1}.get(self.text[self.at], 0)
+                self.at += 1
+        return "$((…))"
 
     def _until(self, closer: str) -> str:
         start, end = self.at, self.text.find(closer, self.at)
