@@ -15,6 +15,14 @@ def load_schema(name: str) -> dict[str, Any]:
     """The schema with one of NAMES."""
     import json
 
+    if name == "settings":  # the very one that the settings are checked with
+        from todo_lint.repo.keys import SCHEMA
+
+        return {
+            "$schema": "https://json-schema.org/draft/2020-12/schema",
+            "title": ".todo-lint.toml",
+            **SCHEMA,
+        }
     with open(os.path.join(os.path.dirname(__file__), f"{name}.json"), encoding="utf-8") as file:
         schema: dict[str, Any] = json.load(file)
     return schema

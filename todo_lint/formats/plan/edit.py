@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from todo_lint.formats.ids import ID, is_within
-from todo_lint.formats.inline import escape
+from todo_lint.formats.inline import escape, mask
 from todo_lint.formats.plan.model import CANCELLED, DONE, OPEN, rank
-from todo_lint.formats.plan.parse import LABEL, parse_plan
+from todo_lint.formats.plan.parse import FIELD, LABEL, parse_plan
 from todo_lint.formats.text import splice
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def empty(name: str) -> str:
-    return f"# TODO — {_words(name)}\n"
+    return f"# TODO — {escape(name)}\n"
 
 
 def tick(text: str, task_ids: Iterable[str]) -> str:
@@ -48,7 +48,7 @@ def add_box(text: str, phase_label: str, task_id: str, title: str) -> str:
         raise KeyError(phase_label)
     if any(box.task_id == task_id and not box.is_cancelled for box in phase.boxes):
         return text
-    words = f"[ ] {task_id} {_words(title)}".rstrip()
+    words = f"[ ] {task_id} {escape(title)}".rstrip()
     parts = [part.line for part in phase.whole.parts if phase.line < part.line <= phase.end]
     own = [box for box in phase.boxes if not parts or box.line < parts[0]] or phase.boxes
     if not own:
@@ -80,12 +80,12 @@ def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[st
     track = [phase for phase in plan.phases if phase.track == plan.phases[-1].track]
     earlier = [phase for phase in track if phase.rank < rank(label)]
     neighbour = earlier[-1] if earlier else track[0] if track else None
-    new = [f"{'#' * (neighbour.level if neighbour else 2)} Phase {label}: {_words(title)}".rstrip(": ")]
-    if goal.strip():
-        # The escaped colon keeps a goal's own words from reading as the next field.
-        new.append(
-            "> Goal: " + re.sub(r"(?i)(goal|목표|depends|depends on|의존)( ?)[:：]", r"\1\2\\:", _words(goal))
-        )
+    title = escape(title).replace(" #", " \\#")
+    new = [f"{'#' * (neighbour.level if neighbour else 2)} Phase {label}" + (title and f": {title}")]
+    if goal := escape(goal):
+        # Written as an entity, the colon of a goal's own "depends:" starts no field.
+        colons = ((found.end() - 1, found.end()) for found in FIELD.finditer(mask(goal)))
+        new.append("> Goal: " + replace_spans(goal, ((at, f"&#{ord(goal[at[0]])};") for at in colons)))
     if depends:
         new.append("> Depends: " + ", ".join(f"Phase {one}" for one in depends))
     if neighbour and not earlier:
@@ -127,7 +127,3 @@ def _box(text: str, box: Box, mark: str) -> tuple[tuple[int, int], str]:
 
 def _indent(text: str, box: Box) -> str:
     return text[text.rfind("\n", 0, box.span[0]) + 1 : box.span[0]]
-
-
-def _words(text: str) -> str:
-    return escape(" ".join(text.split()))

@@ -31,7 +31,7 @@ class Box:
     def __init__(self, line: int, span: tuple[int, int], bullet: str, mark: str) -> None:
         self.line = self.end = line
         self.span, self.bullet, self.mark = span, bullet, mark
-        self.text = ""  # Markdown, with continuation lines joined
+        self.text = ""  # on one line, without escapes
         self.task_id: str | None = None  # the task it follows
         self.state = OPEN
         self.is_drawn = True  # false for a slip such as `-[ ]`, which GitHub shows as text

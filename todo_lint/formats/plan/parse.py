@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 from todo_lint.formats.ids import ID
+from todo_lint.formats.inline import mask, take_comments, unescape
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.model import CANCELLED, DONE, OPEN, Box, Label, Phase, Plan
 from todo_lint.formats.text import Pattern
@@ -28,7 +29,7 @@ _BOX = Pattern(
     r"([\ufeff \t>]*+)([-*+]|[0-9]{1,9}[.)])([ \t]*+)\\?\[( *+[^\\\]0-9]? *+)\\?\](?![(:])([ \t]*+)"
 )
 _TASK = Pattern(rf"[*_`~\\\[]*({ID})(?![A-Za-z0-9])", re.IGNORECASE | re.ASCII)
-_FIELD = Pattern(r"(?i)(?<![a-z])(?:(goal|목표)|depends(?: on)?|의존)[*_]{0,2} ?[:：][*_]{0,2}")
+FIELD = Pattern(r"(?i)(?<![a-z])(?:(goal|목표)|depends(?: on)?|의존)[*_]{0,2} ?[:：][*_]{0,2}")
 _REFERENCE = Pattern(rf"(?<![A-Za-z])(?i:phases?)[\s>*_]*+(?<![A-Za-z](?=[A-Za-z]))({LABEL})")
 # A label with no "Phase" before it counts only where it is plainly an item of a list.
 _BARE_REFERENCE = Pattern(rf"(?:[\s>*_,&/+~–]|and\b)*+({LABEL})(?=[\s*_]*+(?:[,&/+~–.;|()]|and\b|$))")
@@ -70,7 +71,7 @@ def _name(title: str) -> str | None:
     lead, word, rest = title.partition("TODO" if "TODO" in title else "Todo")
     rest = rest.lstrip("* ")
     is_title = word and not any(map(str.isalnum, lead)) and rest.startswith(tuple(_SEPARATORS))
-    return (rest.lstrip(_SEPARATORS).strip() or None) if is_title else None
+    return (_plain(rest.lstrip(_SEPARATORS)) or None) if is_title else None
 
 
 def _phase(text: str, heading: Block, punctuated: set[str]) -> Phase | None:
@@ -84,13 +85,14 @@ def _phase(text: str, heading: Block, punctuated: set[str]) -> Phase | None:
         punctuated.add(label)
     elif rest[0] in "'’" or label in punctuated or (label[0].isalpha() and label.islower()):
         return None  # "Phase 1 notes" after "Phase 1: Storage", or "Phase a rollout in", is prose
-    title = rest.lstrip(_SEPARATORS + " \t")
+    rest = rest.lstrip()
+    title = rest.lstrip("-") if rest.startswith("-") else rest[rest[:1] in _SEPARATORS :]
     for mark in ("**", "__", "~~"):
         if title.count(mark) % 2 or words.count(mark, 0, found.end()) % 2:
             title = title.replace(mark, "", 1)
     lead = max(text.find(words[: found.end(1)], heading.start), heading.start)
     written = Label(label, heading.line, lead + found.start(1))
-    phase = Phase(written, title.strip(), heading.line, heading.level)
+    phase = Phase(written, _plain(title), heading.line, heading.level)
     phase.heading_end = heading.end
     return phase
 
@@ -132,7 +134,7 @@ def _boxes(text: str, block: Block) -> list[Box]:
 
 def _read_box(box: Box, text: str) -> None:
     task = _TASK.match(text) if "-" in text else None
-    box.text, box.task_id = text, task[1].upper() if task else None
+    box.text, box.task_id = _plain(text), task[1].upper() if task else None
     title = text[task.end() :].lstrip("*_`\\]: ") if task else text
     is_struck = text.lstrip("*_").startswith("~~") or (title.startswith("~~") and title.endswith("~~"))
     if box.mark == CANCELLED or (is_struck and text.count("~~") > 1):
@@ -143,13 +145,13 @@ def _read_box(box: Box, text: str) -> None:
 
 def _read_quote(phase: Phase, quote: str, first: Block, has_dashes: bool) -> None:
     """The goal and the dependencies, which may share a line or be wrapped over several."""
-    fields = list(_FIELD.finditer(quote))
+    fields = list(FIELD.finditer(mask(quote)))
     line, counted = first.line, 0
     for field, stop in zip(fields, [*(one.start() for one in fields[1:]), len(quote)], strict=False):
         if field[1]:
             words = " ".join(one.lstrip("> \t").strip() for one in quote[field.end() : stop].split("\n"))
             words = words.rstrip(" *_").rstrip(" (|·,;/—–-") if stop < len(quote) else words
-            phase.goal = phase.goal or words.strip() or None
+            phase.goal = phase.goal or _plain(words) or None
             continue
         for label, start in _references(quote[field.end() : stop]):
             start += field.end()
@@ -174,6 +176,10 @@ def _references(value: str) -> Iterator[tuple[str, int]]:
     while found := _BARE_REFERENCE.match(value, position) or _REFERENCE.search(value, position):
         yield found[1], found.start(1)
         position = found.end()
+
+
+def _plain(text: str) -> str:
+    return unescape(take_comments(text)[0] if "<!--" in text else text)
 
 
 def _stop(text: str, block: Block) -> int:

@@ -1,0 +1,125 @@
+"""What each Claude Code event does, once it is known to concern the backlog."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from todo_lint.check.judge import find_change
+from todo_lint.check.run import run_checks
+from todo_lint.cli.findings import as_text
+from todo_lint.cli.terminal import prepare_streams, write
+from todo_lint.formats.matrix import MATRIX, locate
+from todo_lint.formats.readme import without_backlog_lines
+from todo_lint.formats.tree.model import ACTIVE
+from todo_lint.repo.checkout import Checkout
+from todo_lint.repo.errors import UsageError
+from todo_lint.repo.snapshot import README, Folder, Revision
+from todo_lint.report.progress import Progress, current_phase, phase_summary
+from todo_lint.rules.rule import ERROR
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from todo_lint.repo.snapshot import Snapshot
+
+# Claude Code keeps 10,000 characters of a hook's output.
+_MOST_ERRORS, _LONGEST = 12, 700
+
+
+def serve(name: str, folder: str, path: str) -> int:
+    """`path` is the file that changed, which may be in another worktree than `folder`."""
+    prepare_streams()
+    if os.path.isdir(folder):
+        os.chdir(folder)
+    elif not path:  # a worktree goes when its tree lands
+        return 0
+    try:
+        with Checkout(path or None) as checkout:
+            return _serve(name, checkout)
+    except UsageError as error:
+        print(f"todo-lint: {error.message}\n  hint: {error.hint}", file=sys.stderr)
+        return 2 if name in ("PostToolUse", "Stop") else 1
+
+
+def _serve(name: str, checkout: Checkout) -> int:
+    files = checkout.working_files(checkout.settings())
+    if name == "SessionStart":
+        _introduce(files)
+        return 0
+    if name != "Stop":
+        if not _is_backlog(checkout, files):
+            return 0
+        _tick_archived(files)
+    return 0 if name == "FileChanged" else _hand_back_errors(checkout)
+
+
+def _is_backlog(checkout: Checkout, files: Folder) -> bool:
+    path, git = checkout.path or "", checkout.git
+    if path == README and locate(files.text) != README:
+        old = Revision(git, "HEAD", files.settings).text(README) if git else None
+        return old is not None and without_backlog_lines(old) == without_backlog_lines(
+            files.text(README) or ""
+        )
+    known = (*files.settings.files, MATRIX, README)
+    # A backlog file may be a link to the one that was edited, or be spelt in another case.
+    edited, *others = (os.path.join(files.top, one) for one in (path, *known))
+    is_same = os.path.exists(edited) and any(
+        os.path.samefile(edited, one) for one in filter(os.path.exists, others)
+    )
+    return is_same or path in known or path.startswith("docs/plans/")
+
+
+def _tick_archived(files: Folder) -> None:
+    """Writing only when a box changes keeps FileChanged from setting itself off for ever."""
+    path = files.settings.plan
+    named = {box.task_id for box in files.plan.boxes if box.is_open and box.task_id}
+    archived = {one for one in named if one not in files.tree.by_id and files.changelog.archives(one)}
+    if archived and not files.damage(files.settings.tree):
+        from todo_lint.check.fix import write_atomically
+        from todo_lint.formats.plan.edit import tick
+
+        # Read again at the last moment: other hooks run in parallel.
+        text = Folder(files.top, files.settings).text(path)
+        if text and (ticked := tick(text, archived)) != text:
+            write_atomically(os.path.join(files.top, path), ticked)
+
+
+def _hand_back_errors(checkout: Checkout) -> int:
+    found = run_checks(find_change(checkout, checkout.settings(), None, history=True))
+    errors = [as_text(finding) for finding in found if finding.severity == ERROR]
+    for error in errors[:_MOST_ERRORS]:
+        print(*(line[: _LONGEST // 2] for line in error.split("\n")), sep="\n", file=sys.stderr)
+    if len(errors) > _MOST_ERRORS:
+        print(f"… and {len(errors) - _MOST_ERRORS} more; `todo-lint` lists them all", file=sys.stderr)
+    return 2 if errors else 0
+
+
+def _introduce(files: Folder) -> None:
+    """JSON, since only that can carry the paths for FileChanged to watch."""
+    if any(map(files.exists, files.settings.files)):
+        reply = {
+            "hookEventName": "SessionStart",
+            "additionalContext": "\n".join(line[:_LONGEST] for line in _briefing(files)),
+            "watchPaths": [os.path.normpath(os.path.join(files.top, path)) for path in files.settings.files],
+        }
+        write(json.dumps({"hookSpecificOutput": reply}, ensure_ascii=False) + "\n")
+
+
+def _briefing(files: Snapshot) -> Iterator[str]:
+    for path in files.settings.files:
+        if damage := files.damage(path):
+            yield f"{path}:{damage.line}: {damage.message}; {damage.hint}"
+    if phase := current_phase(files.plan):
+        yield phase_summary(files.plan, phase) + (f" · goal: {phase.goal}" if phase.goal else "")
+    tree = files.tree
+    if tree.is_task_tree:
+        yield Progress(tree.roots, files.changelog).summary
+    if task := next((task for task in tree.tasks if task.marker == ACTIVE), None):
+        yield f"Active task: {task.id} {task.title}" + (f" (on {task.branch})" if task.branch else "")
+        yield f"Done when: {'; '.join([task.criteria, *(f'`{command}`' for command in task.commands)])}"
+        yield "When the work is ready, run `todo-flow done`."
+    elif tree.roots:
+        yield "No task is active here. `todo-flow next` starts one."

@@ -1,0 +1,28 @@
+"""Which merge a file gets."""
+
+from __future__ import annotations
+
+from todo_lint.formats.matrix import locate
+from todo_lint.merge.changelog import merge_changelog
+from todo_lint.merge.matrix import merge_matrix
+from todo_lint.merge.plan import merge_plan
+from todo_lint.merge.tree import merge_tree
+from todo_lint.repo.damage import Damage, decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.repo.settings import Settings
+
+
+def merge_backlog_file(path: str, settings: Settings, base: str, ours: str, theirs: str) -> str | None:
+    """The merged text. None for a true conflict, a damaged side, or a file that has no merge of its own."""
+    merges = {settings.tree: merge_tree, settings.changelog: merge_changelog, settings.plan: merge_plan}
+    merge = merges.get(path)
+    if not merge and locate({path: ours}.get):
+        merge = merge_matrix
+    try:
+        for side in (ours, theirs):
+            decode(side.encode(errors="surrogateescape"))
+    except Damage:
+        return None
+    return merge(base, ours, theirs) if merge else None

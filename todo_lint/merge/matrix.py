@@ -1,0 +1,28 @@
+"""The three-way merge of the requirements matrix, by row and cell."""
+
+from __future__ import annotations
+
+from todo_lint.formats.matrix import rows
+from todo_lint.merge.outline import outline
+from todo_lint.merge.units import merge_units
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.merge.outline import Unit
+
+
+def merge_matrix(base: str, ours: str, theirs: str) -> str | None:
+    """The merged file, or None where the sides truly conflict."""
+    return merge_units((base, ours, theirs), _units)
+
+
+def _units(text: str) -> list[Unit]:
+    by_line, units = {row.line: row for row in rows(text)}, outline(text)
+    for unit in units:
+        if (row := by_line.get(unit.line)) and "\n" not in unit.text:
+            unit.kind, unit.identity = "row", row.req.casefold() or None
+            unit.parts = [piece for cell in row.cells for piece in ("|", cell)][1:]
+        elif "|" in unit.text and not unit.text.strip("|:- \t"):
+            # A formatter redraws this line whenever a column's width changes.
+            unit.kind, unit.words = "ruler", ""
+    return units

@@ -1,0 +1,78 @@
+"""The three-way merge of the phase plan, by phase and box."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from todo_lint.formats.plan.parse import FIELD, parse_plan
+from todo_lint.merge.outline import outline
+from todo_lint.merge.units import merge_units
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.formats.plan.model import Box, Phase
+    from todo_lint.merge.outline import Unit
+
+
+def merge_plan(base: str, ours: str, theirs: str) -> str | None:
+    """The merged plan, or None where the sides truly conflict."""
+    merged = merge_units((base, ours, theirs), _units, _phases_by_label)
+    if merged is None or _repeats(merged) - (_repeats(ours) | _repeats(theirs)):
+        return None
+    return None if _outdates(base, ours, theirs) or _outdates(base, theirs, ours) else merged
+
+
+def _units(text: str) -> list[Unit]:
+    plan, units = parse_plan(text), outline(text)
+    phases = {phase.line: phase for phase in plan.with_parts}
+    boxes = {box.line: box for box in plan.boxes}
+    for unit in units:
+        if phase := phases.get(unit.line):
+            _as_phase(unit, phase)
+        elif box := boxes.get(unit.line):
+            _as_box(unit, box)
+        elif unit.text.lstrip().startswith(">") and (field := FIELD.search(unit.text)):
+            # A phase has one line of each kind, whatever its words.
+            unit.kind = "goal" if field[1] else "depends"
+            unit.words = ""
+    return units
+
+
+def _as_phase(unit: Unit, phase: Phase) -> None:
+    unit.identity, unit.words = (phase.track, phase.rank), phase.title
+    cut = unit.text.find(phase.label, unit.text.lower().find("phase") + len("phase")) + len(phase.label)
+    unit.parts = unit.text[:cut], unit.text[cut:]
+
+
+def _as_box(unit: Unit, box: Box) -> None:
+    unit.kind, unit.identity, unit.words = "item", box.task_id, box.text
+    start, stop = unit.text.index("[") + 1, unit.text.index("]")
+    unit.parts = unit.text[:start], unit.text[start:stop].replace("X", "x"), unit.text[stop:]
+
+
+def _phases_by_label(siblings: list[Unit]) -> list[Unit]:
+    """Phases that the two sides added at one place are put in the order of their labels."""
+    added = [unit for unit in siblings if unit.kind == "heading" and unit.identity and unit.is_new]
+    ordered = iter(sorted(added, key=lambda unit: unit.identity))  # type: ignore[arg-type, return-value]
+    slots = set(added)
+    return [next(ordered) if unit in slots else unit for unit in siblings]
+
+
+def _repeats(text: str) -> Counter[object]:
+    """The labels that are used twice, as when one side renumbers and the other adds a phase."""
+    labels: Counter[object] = Counter((phase.track, phase.rank) for phase in parse_plan(text).phases)
+    return labels - Counter(set(labels))
+
+
+def _outdates(base: str, one: str, other: str) -> bool:
+    """Whether one side gave a label to another phase while the other side came to depend on that label."""
+    old, renumbered, depending = map(parse_plan, (base, one, other))
+    known = {(phase.title, label) for phase in old.phases for label in phase.depends}
+    titles = {phase.title for phase in renumbered.phases}
+    for label in {
+        label for phase in depending.phases for label in phase.depends if (phase.title, label) not in known
+    }:
+        meant, now = depending.find(label), renumbered.find(label)
+        if meant and meant.title in titles and not (now and now.title == meant.title):
+            return True
+    return False
