@@ -8,7 +8,8 @@ from todo_lint.formats.tree.model import LINES
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.formats.tree.write import write_line
 from todo_lint.merge.layout import LANE, LANES, TASKS, TITLE, lay_out, pieces_of
-from todo_lint.merge.tasks import Conflict, is_same_task, is_untouched, merge_lists, merge_task, pick
+from todo_lint.merge.tasks import is_same_task, is_untouched, merge_lists, merge_task
+from todo_lint.merge.units import Conflict, pick
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,8 +66,8 @@ class _Merge:
     def lines(self) -> list[str]:
         self._check_removals()
         lanes = self._lanes()
-        has_lanes = lanes or pick(*(LANES in pieces for pieces in self.pieces))
-        merged = {TITLE: self._heading(TITLE)} | ({LANES: self._heading(LANES)} if has_lanes else {})
+        has_lanes = pick(*(LANES in pieces for pieces in self.pieces))
+        merged = {TITLE: self._heading(TITLE)} | ({LANES: self._heading(LANES)} if lanes or has_lanes else {})
         merged |= lanes | {TASKS: self._heading(TASKS)}
         for root in self._siblings(None):
             merged |= {

@@ -54,7 +54,7 @@ W9 = Rule(
     "W9",
     WARNING,
     "A lane is not declared",
-    "A mistyped lane is a new lane that nobody is working. Every lane but `main` belongs in the Lanes section.",
+    "A mistyped lane is a new lane that nobody is working. Declare every lane but `main`.",
     bad=Example(samples(_BILLING)),
     good=Example(samples(_BILLING, lanes="- billing: invoices and tax")),
 )
@@ -62,7 +62,7 @@ W10 = Rule(
     "W10",
     WARNING,
     "State items are out of order",
-    "With one order, the same state is always the same line, and diffs show only real changes. `--fix` sorts them.",
+    "With one order, one state is always one line, and diffs show only real changes. `--fix` sorts them.",
     bad=Example(samples(sample("FEAT-001", "State: next: build; attempts 1/3", marker="/"))),
     good=Example(samples(sample("FEAT-001", "State: attempts 1/3; next: build", marker="/"))),
 )

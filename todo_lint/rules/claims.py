@@ -69,7 +69,7 @@ G5 = Rule(
     "G5",
     WARNING,
     "Done when changes while the task is active",
-    "Weakening the check is the easiest way to pass it. The change may be right, but a reviewer should see it.",
+    "Weakening the check is the easiest way to pass it. It may be right, but a reviewer should see it.",
     bad=Example(
         samples(sample("FEAT-001", _WORKING, marker="/", done_when="it imports; `pytest tests/smoke`")),
         _STARTED,
@@ -81,7 +81,7 @@ G5 = Rule(
 
 def check(change: Change) -> Iterator[Finding]:
     tree = change.after.tree
-    if not change.befores or any(before.text(change.settings.tree) == tree.text for before in change.befores):
+    if not change.befores or change.befores[0].text(change.settings.tree) == tree.text:
         return
     if any(before.damage(change.settings.tree) for before in change.befores):
         return
@@ -111,7 +111,7 @@ def _started_on_base(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding
             old.marker != task.marker for old in _versions(task.id, (change.befores[0], change.base_files))
         ):
             base = change.base if change.targets_base else change.branch
-            hint = "keep it on its todo/ branch until `todo-flow done` has drained the root, or set it back to [ ]"
+            hint = "keep it on its todo/ branch until `todo-flow done` drains the root, or set it to [ ]"
             yield task, on_task(G1, change, task, f"{task.id} would be [{task.marker}] on {base}", hint)
 
 
@@ -136,7 +136,7 @@ def _edits_of_claimed(change: Change, tree: Tree, reported: set[str]) -> Iterato
         edit = _first_edit(change, root)
         if edit and not _owns(change, root, claimed) and not _was_released(change, root.id):
             message = f"{root.id} is claimed by {claimed.branch}, and this change edits it"
-            hint = f"make the edit on {claimed.branch}; if the claim is dead, run `todo-flow unclaim {root.id}` first"
+            hint = f"edit it on {claimed.branch}; if the claim is dead, run `todo-flow unclaim {root.id}`"
             yield on_task(G2, change, edit[0], message, hint, edit[1])
 
 

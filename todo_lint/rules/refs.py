@@ -43,11 +43,8 @@ class Refs:
     def _places(self, written: str) -> list[str]:
         """From the top or from the tree's folder; as written, or less a remark or a line number after it."""
         # A formatter takes __init__.py for bold text and respells it.
-        spellings = (
-            written,
-            written.replace("**", "__"),
-            written.split(" ")[0].partition(":")[0].rstrip(",;"),
-        )
+        respelt = written.replace("**", "__")
+        spellings = (written, respelt, respelt.split(" ")[0].partition(":")[0].rstrip(",;"))
         folders = ("", posixpath.dirname(self._files.settings.tree))
         places = (posixpath.join(folder, one.lstrip("/")) for one in spellings for folder in folders if one)
         return list(dict.fromkeys(map(posixpath.normpath, places)))

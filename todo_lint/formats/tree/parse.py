@@ -54,8 +54,10 @@ def _read_changed_roots(text: str, known: Tree) -> Tree | None:
     tree.roots = known.roots[:first]
     tree.tasks = known.tasks[: known.tasks.index(known.roots[first])]
     found = blocks("\n".join(tree.lines[starts[first] - 1 : stop]), starts[first])
+    if any(block.kind == "heading" for block in found):
+        return None
     SectionReader(tree).read(found)
-    if tree.faults or any(block.kind == "heading" for block in found):
+    if tree.faults:
         return None
     below = known.tasks[known.tasks.index(known.roots[last]) :] if last < len(starts) else []
     below = _moved(below, shift) if shift else below

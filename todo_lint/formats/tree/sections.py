@@ -61,7 +61,7 @@ class SectionReader:
         self.tasks.stray = None
         title, comments = take_comments(block.text)
         title = unescape(title)
-        ending = next((name for name in ("Task Tree", "Lanes") if title.lower().endswith(name.lower())), None)
+        ending = next((name for name in ("Task Tree", "Lanes") if _ends_with(title, name)), None)
         self.in_lanes = ending == "Lanes"
         self.tasks.quiet = False
         proper = f"## {title[: -len(ending)]}{ending}" if ending else f"# {TITLE}"
@@ -83,7 +83,9 @@ class SectionReader:
             self.others += 1
             self.tasks.quiet = True
             return self._report(block, f"the section '{title}' has no place here", _LAYOUT)
-        if f"{'#' * block.level} {title}" != proper:
+        if not ending and title.lower() != TITLE.lower():
+            self._report(block, f"the title must be '{TITLE}'", f"write {proper}")
+        elif f"{'#' * block.level} {title}" != proper:
             tree.repairs.append((block.line, block.end, [" ".join([proper, *comments])]))
             self._report(block, f"this heading must be '{proper}'", FIX_HINT + proper, fixable=True)
         return None
@@ -117,9 +119,14 @@ class SectionReader:
         if comments and not comments[-1].endswith("-->"):
             self.tree.report("I3", place, *UNCLOSED_COMMENT)
         elif rest.strip("-*+"):
+            self.tasks.stray = block
             self.tree.report(
                 "I3", (block.end, 1), "text follows this comment on its line", "give it its own line"
             )
 
     def _report(self, block: Block, message: str, hint: str, fixable: bool = False) -> None:
         self.tree.report("I6", (block.line, block.indent + 1), message, hint, fixable)
+
+
+def _ends_with(title: str, words: str) -> bool:
+    return title.lower().endswith(words.lower()) and not title[: -len(words)][-1:].isalpha()

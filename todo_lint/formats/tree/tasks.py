@@ -73,6 +73,8 @@ class TaskReader:
             task, proper, problem = _read_again(Task(""), HEADER, text)
             if not task.id:
                 return False
+        if self._is_in_stray(block) and all(above.id != parent_of(task.id) for above in self.open):
+            return False
         self.stray = None
         task.line, task.indent = block.line, block.indent
         task.reach = block.end - block.line
@@ -127,7 +129,7 @@ class TaskReader:
         return None
 
     def _field(self, block: Block, name: str, content: str, text: str, comments: list[str]) -> None:
-        if not self.open or (self.stray and self.stray.kind == "item" and block.indent > self.stray.indent):
+        if not self.open or self._is_in_stray(block):
             return self._stray(block, "")
         self.stray = None
         task = self.open[-1]
@@ -208,6 +210,11 @@ class TaskReader:
     def _missing(self, task: Task, name: str, hint: str) -> None:
         if (task, name) not in self.excused:
             self.tree.report("I3", task.place(), f"{task.id} has no {name} line", hint)
+
+    def _is_in_stray(self, block: Block) -> bool:
+        """Nested in what is probably a task's header, though it could not be read."""
+        stray = self.stray
+        return stray is not None and block.indent > stray.indent and (stray.kind != "text" or not self.open)
 
     def _holder(self, block: Block) -> Task | None:
         return next((task for task in reversed(self.open) if task.indent < block.indent), None)

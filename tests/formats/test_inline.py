@@ -1,0 +1,61 @@
+from random import Random
+
+import mistletoe
+import pytest
+from trees import hostile_text
+
+from todo_lint.formats.inline import code, code_spans, code_text, escape, split, take_comments, unescape
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("plain, with snake_case and a < b & c", "plain, with snake_case and a < b & c"),
+        ("two\n  lines", "two lines"),
+        ("keep `a * b` as code", "keep `a * b` as code"),
+        ("a lone ` tick", r"a lone \` tick"),
+        ("*stars* and __init__", r"\*stars\* and \_\_init\_\_"),
+        (r"<!-- [a](b) &amp; \ ", r"\<!-- \[a](b) \&amp; \\"),
+    ],
+)
+def test_escape(text, written):
+    assert escape(text) == written
+
+
+@pytest.mark.parametrize(
+    ("command", "written"),
+    [("pytest", "`pytest`"), ("a `b` c", "``a `b` c``"), ("a `b`", "`` a `b` ``"), ("a\nb  c", "`a b  c`")],
+)
+def test_code(command, written):
+    assert code(command) == written
+
+
+@pytest.mark.parametrize(
+    ("text", "spans"),
+    [
+        ("`a` `b`", "ab"),
+        (r"\`a `b`", "b"),
+        (r"\\`a`", "a"),
+        (
+            "`` ` `a`",
+            [
+                "",
+            ],
+        ),
+        (r"`a\` `b`", ["a\\", "b"]),
+    ],
+)
+def test_code_spans(text, spans):
+    assert [code_text(text[start:stop]) for start, stop in code_spans(text)] == list(spans)
+
+
+def test_separators_and_comments_in_code_are_text():
+    assert split("a; `b; c`; d", "; ") == ["a", "`b; c`", "d"]
+    assert take_comments(r"a <!-- x --> `<!--` \<!-- b") == (r"a `<!--` \<!-- b", ["<!-- x -->"])
+
+
+def test_any_text_reads_back_and_renders_without_markup():
+    random = Random(1)
+    for text in (hostile_text(random) for _ in range(600)):
+        assert unescape(escape(text, ";")) == " ".join(text.split())
+        assert mistletoe.markdown("x " + escape(text, keep_code=False)).count("<") == 2
