@@ -11,8 +11,6 @@ from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from todo_lint.repo.checkout import Checkout
     from todo_lint.repo.git import GitReader
     from todo_lint.repo.settings import Settings

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from todo_lint.check.touched import MATRIX, only_touched, touches_backlog
-from todo_lint.repo.snapshot import README
+from todo_lint.check.touched import may_have_matrix, only_touched, touches_backlog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,8 +16,8 @@ if TYPE_CHECKING:
 CHECKS = ("tree", "changelog", "phases")
 
 # A damaged file parses as an empty one, which would set off these rules in the other files.
-_NEED_TREE = {"C3", "D1", "D4", "D5", "D7", "D8", "D9", "PH3", "PH4", "PH5", "M1", "M3"}
-_NEED_CHANGELOG = {"I7", "R1", "G2", "PH2", "PH4", "PH5", "M1", "M3"}
+_NEED_TREE = {"D1", "D4", "D5", "D7", "D8", "D9", "PH5", "M1", "M3"}
+_NEED_CHANGELOG = {"I7", "R1", "G3", "PH2", "PH4", "PH5", "M1", "M3"}
 
 
 def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
@@ -46,7 +45,7 @@ def _families(change: Change, checks: Sequence[str]) -> Iterator[str]:
         yield "shape"
         if after.tree.is_task_tree:
             yield from ("integrity", "commands", "advice", "claims")
-            if after.exists(MATRIX) or "rtm" in (after.text(README) or "").lower():
+            if may_have_matrix(after):
                 yield "matrix"
             if settings.schema:
                 yield "policy"

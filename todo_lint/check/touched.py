@@ -10,21 +10,38 @@ from todo_lint.repo.snapshot import README
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.repo.change import Change
+    from todo_lint.repo.snapshot import Snapshot
     from todo_lint.rules.rule import Finding
 
-MATRIX = "docs/RTM.md"
+_MATRIX = "docs/RTM.md"
 
 
 def touches_backlog(change: Change) -> bool:
     """Whether one of the three files, or the requirements matrix, differs from a before."""
-    after, paths = change.after, (*change.settings.files, MATRIX)
+    after, home = change.after, change.settings.home
+    paths = (*change.settings.files, home + _MATRIX)
     if not change.befores:
         return any(map(after.exists, paths))
     return any(
         any(after.differs(before, path) for path in paths)
-        or (after.differs(before, README) and "rtm" in (after.text(README) or "").lower())
+        or (after.differs(before, home + README) and _readme_matrix(after) != _readme_matrix(before))
         for before in change.befores
     )
+
+
+def may_have_matrix(files: Snapshot) -> bool:
+    """Answered without the matrix's parser, which most projects never need to load."""
+    home = files.settings.home
+    return files.exists(home + _MATRIX) or "rtm" in (files.text(home + README) or "").lower()
+
+
+def _readme_matrix(files: Snapshot) -> list[list[str]]:
+    if not may_have_matrix(files):
+        return []
+    from todo_lint.formats.matrix import locate, rows
+
+    path = locate(files.text, files.settings.home)
+    return [row.cells for row in rows(files.text(path) or "")] if path else []
 
 
 def only_touched(change: Change, found: list[Finding]) -> list[Finding]:
@@ -55,9 +72,8 @@ def touched_lines(old: str, new: str) -> list[bool]:
     added, removed = new_lines - old_lines, old_lines - new_lines
     new_pairs, lost_pairs = Counter(after) - Counter(before), Counter(before) - Counter(after)
     bereft = {above for above, line in lost_pairs if line in removed and _is_field(line)}
-    return [
-        bool(line) and (above, line) in new_pairs and line in added or line in bereft for above, line in after
-    ]
+    arrivals = {(above, line) for above, line in new_pairs if line in added}
+    return [bool(line) and ((above, line) in arrivals or line in bereft) for above, line in after]
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:

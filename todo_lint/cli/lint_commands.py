@@ -58,13 +58,14 @@ def _files(arguments: Arguments) -> list[Finding]:
                 raise UsageError(f"{arguments.path} is a folder", "name the file in it")
             point_at(settings, "plan" if arguments.command == "phases" else checks[0], path)
         change = find_change(checkout, settings, arguments.base, history=not arguments.no_history)
-        sides = (checkout.working_files(settings), change.after, *change.befores)
+        working = checkout.working_files(settings)
+        sides = (working, change.after, *change.befores)
         if path and path not in checkout.settings().files and not any(side.exists(path) for side in sides):
             raise UsageError(f"{arguments.path} does not exist", "check the path")
         if arguments.fix:
             from todo_lint.check.fix import fix_files
 
-            for fixed in fix_files(change, sides[0], checks):
+            for fixed in fix_files(change, working, checks):
                 if change.in_commit:  # what is staged is still what is judged
                     print(f"todo-lint: fixed {fixed}; `git add` it and commit again", file=sys.stderr)
             change = find_change(checkout, settings, arguments.base, history=not arguments.no_history)

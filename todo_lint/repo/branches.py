@@ -95,7 +95,8 @@ def newest(git: GitReader, commits: list[str]) -> str | None:
         return next(iter(commits), None)
     latest = max(_date(git, commit) for commit in commits)
     tied = [commit for commit in commits if _date(git, commit) == latest]
-    pending, ancestors = tied[:] if len(tied) > 1 else [], set()
+    pending = tied[:]
+    ancestors: set[str] = set()
     while pending and len(ancestors.intersection(tied)) < len(tied) - 1:
         for parent in parents(git, pending.pop(0)):
             if parent not in ancestors and _date(git, parent) == latest:

@@ -102,4 +102,6 @@ class Change:
         def holds(files: Snapshot | None) -> bool:
             return files is not None and (task_id in files.tree.by_id or files.changelog.archives(task_id))
 
-        return holds(self.after) or holds(self.base_files) or task_id in self.journal_ids
+        # On the base, the files after are the base's copies.
+        elsewhere = None if self.on_base else self.base_files
+        return holds(self.after) or holds(elsewhere) or task_id in self.journal_ids

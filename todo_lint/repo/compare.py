@@ -116,7 +116,7 @@ class _Run:
     def _request_bases(self) -> list[str]:
         """The target's commit as the event recorded it, and as the trial merge found it."""
         merged_into = parents(self.git, self.head)[:1] if self._is_trial_merge() else []
-        recorded = unique([self.request and self.request.since, *merged_into] if self.request else [])
+        recorded = unique([self.request.since, *merged_into] if self.request else [])
         return unique(map(self.git.commit_id, recorded))
 
     def _is_trial_merge(self) -> bool:
@@ -132,8 +132,5 @@ class _Run:
     def _own_event(self) -> Event | None:
         """A job that has moved to another branch is no longer judging what started it."""
         event, current = find_event(self.git), self.branches.current
-        if not event or not current or current == event.branch:
-            return event
-        if event.is_request:
-            return event
-        return event if not event.branch or event.commit == self.head else None
+        has_moved = event and not event.is_request and current and event.branch not in (None, current)
+        return None if event and has_moved and event.commit != self.head else event

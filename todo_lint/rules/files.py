@@ -55,7 +55,8 @@ def check_files(change: Change, paths: Iterable[str]) -> Iterator[Finding]:
 
 
 def check_history(change: Change, paths: list[str]) -> Iterator[Finding]:
-    """One finding, even when none of the files is there: the missing history could show one deleted."""
+    """The changelog's rules need history even with no file there, since it could show one deleted."""
     if change.gap:
-        path = next((path for path in paths if change.after.exists(path)), paths[0])
-        yield H1.at(path, 1, change.gap.message, change.gap.hint)
+        present = [path for path in paths if change.after.exists(path)]
+        if present or change.settings.changelog in paths:
+            yield H1.at([*present, change.settings.changelog][0], 1, change.gap.message, change.gap.hint)
