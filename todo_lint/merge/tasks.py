@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 from todo_lint.formats.tree.model import BLOCKED, DONE_WHEN, LINES, MANUAL, Task
-from todo_lint.merge.units import Conflict, pick
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable, Sequence
     from typing import TypeVar
 
+    Value = TypeVar("Value")
     Key = TypeVar("Key", bound=Hashable)
 
 _ATTRIBUTES = [name for names in LINES.values() for name in names]
+
+
+class Conflict(Exception):
+    """The two sides changed one thing in different ways."""
+
+
+def pick(base: Value, ours: Value, theirs: Value) -> Value:
+    if theirs in (base, ours):
+        return ours
+    if ours == base:
+        return theirs
+    raise Conflict
 
 
 def merge_lists(base: Sequence[Key], ours: Sequence[Key], theirs: Sequence[Key]) -> list[Key]:

@@ -8,8 +8,7 @@ from todo_lint.formats.tree.model import LINES
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.formats.tree.write import write_line
 from todo_lint.merge.layout import LANE, LANES, TASKS, TITLE, lay_out, pieces_of
-from todo_lint.merge.tasks import is_same_task, is_untouched, merge_lists, merge_task
-from todo_lint.merge.units import Conflict, pick
+from todo_lint.merge.tasks import Conflict, is_same_task, is_untouched, merge_lists, merge_task, pick
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
