@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from todo_lint.formats.changelog.entry import find_parts
-from todo_lint.formats.changelog.model import HEADINGS
+from todo_lint.formats.changelog.model import HEADINGS, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.ids import KINDS, prefix_of
-from todo_lint.formats.inline import code, escape
+from todo_lint.formats.inline import GUARD, code, escape
 from todo_lint.formats.text import BOM, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from todo_lint.formats.changelog.model import Changelog, Entry, Piece, Section
+    from todo_lint.formats.changelog.model import Changelog, Piece, Section
     from todo_lint.formats.text import Splice
 
 EMPTY = "# Changelog\n\n## [Unreleased]\n"
@@ -58,7 +58,7 @@ def add_entries(text: str, heading: str, entry_texts: Sequence[str]) -> str:
     changelog = parse_changelog(text)
     section = changelog.unreleased
     assert section
-    under = [piece for piece in content(section) if is_same_heading(piece.heading, heading)]
+    under = [piece for piece in content(section) if heading_name(piece.heading) == heading_name(heading)]
     first = next((piece for piece in under if piece.kind == "entry"), None)
     bullet = _bullet(changelog, first)
     gap = [""] * _is_loose(section, first)
@@ -93,31 +93,31 @@ def add_unreleased(text: str) -> str:
 def remove_entry(text: str, task_id: str) -> str:
     """Take out the entry that the ID leads, unless it is released."""
     entries = parse_changelog(text).archive_entries(task_id)
-    return remove_entries(text, [entry for entry in entries if entry.id == task_id and entry.section.is_open])
+    return remove_pieces(text, [entry for entry in entries if entry.id == task_id and entry.section.is_open])
 
 
-def remove_entries(text: str, entries: Iterable[Entry]) -> str:
-    """Take out entries of this very text, and the headings that they leave empty."""
-    gone: set[Piece] = set(entries)
+def remove_pieces(text: str, pieces: Iterable[Piece], *, keep_headings: bool = False) -> str:
+    """Take out pieces of this very text, and the headings that they leave empty."""
+    gone = set(pieces)
     splices: list[Splice] = []
     for section in {piece.section for piece in gone}:
-        gone |= _emptied_headings(section, gone)
+        gone |= set() if keep_headings else _emptied_headings(section, gone)
         splices += _removals(section, gone)
     return splice(text, splices) if splices else text
 
 
-def move_entries(text: str, moves: Sequence[tuple[Entry, str]]) -> str:
-    """Move each entry of this very text to a heading of Unreleased. They keep their order."""
+def move_entries(text: str, moves: Sequence[tuple[Piece, str]], dropped: Iterable[Piece] = ()) -> str:
+    """Move entries of this very text, in order, each to a heading of Unreleased; take out `dropped`."""
     by_heading: dict[str, list[str]] = {}
     for entry, heading in moves:
-        by_heading.setdefault(heading, []).append(entry_body(entry))
-    text = remove_entries(text, [entry for entry, _ in moves])
+        by_heading.setdefault(heading, []).append(_entry_body(entry))
+    text = remove_pieces(text, [*(entry for entry, _ in moves), *dropped])
     for heading, bodies in by_heading.items():
         text = add_entries(text, heading, bodies)
     return text
 
 
-def entry_body(entry: Entry) -> str:
+def _entry_body(entry: Piece) -> str:
     """Its lines as typed, less the bullet and the indent that goes with it."""
     first, *rest = entry.lines
     words = first.lstrip()[len(entry.bullet) :].lstrip()
@@ -132,15 +132,6 @@ def content(section: Section) -> list[Piece]:
     while pieces and (pieces[-1].kind in ("link", "comment", "rule") or pieces[-1].text.startswith("<a ")):
         pieces.pop()
     return pieces
-
-
-def is_same_heading(one: str, other: str) -> bool:
-    return heading_name(one) == heading_name(other)
-
-
-def heading_name(heading: str) -> str:
-    """The heading less its case and decoration: `Added` for `added:` and `✨ Added`."""
-    return " ".join("".join(char if char.isalnum() else " " for char in heading).split()).capitalize()
 
 
 def unreleased_heading(model: Section | None) -> list[str]:
@@ -161,10 +152,9 @@ def insert_block(section: Section, after: int, lines: Sequence[str]) -> Splice:
 
 def _plain(text: str) -> str:
     """A user's text, with nothing that could be read as a part's name."""
-    text = escape(" ".join(text.split()))
-    for found in reversed(find_parts(f": {text}.")):
-        colon = found.end() - 3
-        text = f"{text[:colon]}\\{text[colon:]}"
+    text = escape(text)
+    for found in reversed(find_parts(f"{text}.")):
+        text = text[: found.end()] + GUARD + text[found.end() :].lstrip()
     return text
 
 

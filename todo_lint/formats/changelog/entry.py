@@ -7,18 +7,22 @@ from functools import cached_property
 
 from todo_lint.formats.changelog.pieces import Piece
 from todo_lint.formats.ids import ID, find_ids
-from todo_lint.formats.inline import unescape
+from todo_lint.formats.inline import code_spans, code_text, mask, unescape
 from todo_lint.formats.text import Pattern
 
 PARTS = ("Ref", "Validated", "From", "Docs", "Dropped", "Includes")
 
 _LEAD = Pattern(rf"(?:\*\*|__|`)+({ID}):?(?:\*\*|__|`)+|({ID})(?=[ :(]|$)", re.IGNORECASE | re.ASCII)
 _TYPE = Pattern(r" ?\(([A-Za-z]+)(?:\([^()]*\))?(!?)\)(!?):")
-_TICKS = Pattern(r"\\.|`+")
 # Titles are free text, so a name starts a part only where a sentence ends or the right value follows.
-PART = Pattern(
-    r"(?<![^ ])(?:(?<=[.!?;] )(?:Ref|Validated|Docs):|(?<=: )Validated:|(?i:validated):(?= *`)|Ref:(?= \S+\.(?: |$))"
-    r"|(?:(?<=[.!?;] )(?i:from)|(?i:dropped|includes)):(?=[ *`]*(?i:feat|fix|task)-\d))"
+_PART = Pattern(
+    r"""(?<![^ ])(?:
+        (?<=[.!?;][ ]) (?:Ref|Validated|Docs) :(?=[ `])
+        | (?i:validated) :(?=[ ]*`)
+        | Ref :(?=[ ]\S+\.(?:[ ]|$))
+        | (?:(?<=[.!?;][ ])(?i:from)|(?i:dropped|includes)) :(?=[ *`]+(?i:feat|fix|task)-\d)
+    )""",
+    re.VERBOSE,
 )
 
 
@@ -28,7 +32,8 @@ class Entry(Piece):
     @cached_property
     def id(self) -> str | None:
         """The task ID that leads it, which makes it an archive entry."""
-        return (self._lead[1] or self._lead[2]).upper() if self._lead else None
+        lead = _LEAD.match(self.text)
+        return (lead[1] or lead[2]).upper() if lead else None
 
     @property
     def type(self) -> str | None:
@@ -51,7 +56,7 @@ class Entry(Piece):
     @property
     def validated(self) -> tuple[str, ...]:
         value = self._part("Validated")
-        return tuple(value[start:stop].strip("`").strip() for start, stop in code_spans(value))
+        return tuple(code_text(value[start:stop]) for start, stop in code_spans(value))
 
     @property
     def origin(self) -> str | None:
@@ -76,17 +81,14 @@ class Entry(Piece):
         return (self.id, *self.includes) if self.id else ()
 
     @cached_property
-    def _lead(self) -> re.Match[str] | None:
-        return _LEAD.match(self.text)
-
-    @cached_property
     def _type(self) -> re.Match[str] | None:
-        return _TYPE.match(self.text, self._lead.end()) if self._lead else None
+        lead = _LEAD.match(self.text)
+        return lead and _TYPE.match(self.text, lead.end())
 
     @cached_property
     def _parts(self) -> list[tuple[str, str]]:
         """(name, value) for the title, which has no name, and for each part."""
-        lead = self._type or self._lead
+        lead = self._type or _LEAD.match(self.text)
         text = self.text[lead.end() :] if lead else self.text
         parts, name, start = [], "", 0
         for found in find_parts(text):
@@ -101,22 +103,4 @@ class Entry(Piece):
 
 def find_parts(text: str) -> list[re.Match[str]]:
     """Where each part's name stands, outside code."""
-    masked, taken = [], 0
-    for start, stop in code_spans(text):
-        masked += [text[taken:start], "`" * (stop - start)]
-        taken = stop
-    return list(PART.finditer("".join([*masked, text[taken:]])))
-
-
-def code_spans(text: str) -> list[tuple[int, int]]:
-    """The start and stop of each code span, backticks included."""
-    last = {len(run[0]): run.start() for run in re.finditer("`+", text)}
-    spans, position = [], 0
-    while opener := _TICKS.search(text, position):
-        position = opener.end()
-        if opener[0][0] == "`" and last.get(len(opener[0]), 0) > position:
-            closer = re.compile(f"(?<!`){opener[0]}(?!`)").search(text, position)
-            assert closer
-            position = closer.end()
-            spans.append((opener.start(), position))
-    return spans
+    return list(_PART.finditer(mask(text)))

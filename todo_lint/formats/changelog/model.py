@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-__all__ = ["HEADINGS", "LINK_LINE", "Changelog", "Entry", "Piece", "Section"]
+__all__ = ["HEADINGS", "LINK_LINE", "Changelog", "Entry", "Piece", "Section", "heading_name"]
 
 HEADINGS = ("Added", "Changed", "Deprecated", "Removed", "Fixed", "Security")
 LINK_LINE = Pattern(r"""\[((?!\^)[^\[\]]+)\]: *(?:(\S+)(?: +["'(].*)?)?$""")
@@ -78,10 +78,18 @@ class Section:
     def entries(self) -> list[Entry]:
         return [piece for piece in self.pieces if isinstance(piece, Entry)]
 
+    @property
+    def subheadings(self) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.kind == "heading"]
+
     @cached_property
-    def archive(self) -> dict[str, Entry]:
-        """The first entry that archives each ID."""
-        return {task_id: entry for entry in reversed(self.entries) for task_id in entry.ids}
+    def archive(self) -> dict[str, list[Entry]]:
+        """The entries that archive each ID."""
+        archive: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            for task_id in entry.ids:
+                archive.setdefault(task_id, []).append(entry)
+        return archive
 
 
 class Changelog:
@@ -127,6 +135,24 @@ class Changelog:
         candidates = self.open_sections or (one for one in self.walk() if one.is_open and not one.version)
         return min(candidates, key=lambda section: bool(section.version), default=None)
 
+    @cached_property
+    def releases(self) -> dict[str, list[Section]]:
+        """The released sections by name, which old files sometimes repeat."""
+        releases: dict[str, list[Section]] = {}
+        for section in self.sections:
+            if not section.is_open:
+                releases.setdefault(section.name, []).append(section)
+        return releases
+
+    @cached_property
+    def links(self) -> dict[str, Piece]:
+        """The link lines, by their label in lower case."""
+        sections = [self.preamble, *self.sections] if "]:" in self.text else []
+        pieces = (piece for section in sections if "]:" in section.text for piece in section.pieces)
+        return {
+            piece.text[1 : piece.text.find("]")].lower(): piece for piece in pieces if piece.kind == "link"
+        }
+
     def archives(self, task_id: str) -> bool:
         return self.archive_entry(task_id) is not None
 
@@ -135,13 +161,12 @@ class Changelog:
         return next(self.archive_entries(task_id), None)
 
     def archive_entries(self, task_id: str) -> Iterator[Entry]:
-        """The first entry that archives the ID, in each section that has one."""
+        """Every entry that archives the ID, from the top."""
         last = None
         for offset in self._mentions.get(task_id[task_id.find("-") :], ()):
             if (last and offset < last.stop) or not (last := self._section_at(offset)):
                 continue
-            if entry := last.archive.get(task_id):
-                yield entry
+            yield from last.archive.get(task_id, ())
 
     def archived(self) -> list[Entry]:
         """Every archive entry, from the top."""
@@ -185,6 +210,11 @@ class Changelog:
             if len(cut) >= count:
                 return True
         return False
+
+
+def heading_name(heading: str) -> str:
+    """The heading less its case and decoration: `Added` for `added:` and `✨ Added`."""
+    return " ".join("".join(char if char.isalnum() else " " for char in heading).split()).capitalize()
 
 
 def _kind(block: Block) -> str:

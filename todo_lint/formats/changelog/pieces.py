@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
+from todo_lint.formats.inline import unescape, without_emphasis
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.formats.changelog.model import Section
     from todo_lint.formats.markdown import Block
+
+_FORMATTING = str.maketrans("", "", "-+<>\\`")
 
 
 class Piece:
@@ -25,3 +31,15 @@ class Piece:
         """As typed, without line ends."""
         first = self.section.line
         return self.section.lines[self.line - first : self.end - first + 1]
+
+    @property
+    def body(self) -> str:
+        """Its words on one line, without the bullet: the same however it is wrapped."""
+        words = " ".join(self.lines).split()
+        return " ".join(words[1:] if self.bullet else words)
+
+    @cached_property
+    def wording(self) -> str:
+        """What finds the piece again in another version of the file, though a formatter has run."""
+        words = without_emphasis(unescape(self.body)).translate(_FORMATTING)
+        return "".join(words.split())

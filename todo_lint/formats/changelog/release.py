@@ -6,8 +6,8 @@ import re
 from itertools import islice
 
 from todo_lint.formats.changelog.dates import date_edits, find_date
-from todo_lint.formats.changelog.edit import add_unreleased, content, heading_name, unreleased_heading
-from todo_lint.formats.changelog.model import LINK_LINE
+from todo_lint.formats.changelog.edit import add_unreleased, content, unreleased_heading
+from todo_lint.formats.changelog.model import LINK_LINE, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.changelog.titles import split_version, version_order
 from todo_lint.formats.text import Pattern, splice
@@ -117,10 +117,9 @@ def _retitle(model: Section, previous: str, version: str, date: str) -> str:
 
 def _link_lines(changelog: Changelog, model: Section | None, version: str, heading: str) -> Iterator[Splice]:
     """Point the Unreleased link at the new version, and give that a link like the last release's."""
-    sections = changelog.sections if "]:" in changelog.text else []
-    pieces = (piece for one in sections if "]:" in one.text for piece in one.pieces if piece.kind == "link")
+    lines = changelog.links.items()
     links = {
-        found[1].lower(): (piece, found) for piece in pieces if (found := LINK_LINE.match(piece.lines[0]))
+        name: (piece, found) for name, piece in lines if (found := LINK_LINE.match(piece.lines[0].strip()))
     }
     previous = model.version if model else None
     label = f"v{version}" if f"v{version}" in heading.partition("](")[0] else version

@@ -1,0 +1,68 @@
+"""What a reader sees in some Markdown, whichever way it is written."""
+
+from __future__ import annotations
+
+import re
+
+from todo_lint.formats.text import Pattern
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from typing import Any
+
+_MARKS = {"Strong": "\x01", "Emphasis": "\x02", "Strikethrough": "\x03", "InlineCode": "\x04"}
+# Prettier rewrites code in these languages, down to its quotes, commas and letter case.
+_REFORMATTED = Pattern(
+    r"(?:[cm]?[jt]sx?|javascript|typescript|json[c5l]?|ya?ml|s?css|less|html|vue|md|mdx|markdown|g(?:raph)?ql)\b"
+)
+_UNSEEN = Pattern(r"<!--(?:(?!<!--).)*?-->|</?a\b[^<>]*>|\b(?:href|src)=\"[^\"]*\"", re.DOTALL)
+# Whether a reference is drawn as a link depends on link lines, which are free to change.
+_REFERENCE = Pattern(r"\]\[[^\[\]]*\]|[\[\]]")
+_SPACE_IN_CJK = Pattern(r" (?=[\u2e80-\uffef])|(?<=[\u2e80-\uffef]) ")
+_DEEPEST = 40
+
+
+def reading(lines: Sequence[str]) -> str:
+    """Equal for two texts that differ only in wrapping, bullets, escapes, link targets and comments."""
+    from mistletoe import Document
+    from mistletoe.html_renderer import HtmlRenderer
+
+    text = " ".join(lines)
+    # The library takes more than linear time on a flood of markup, and recurses on nesting.
+    if not _is_tame(lines):
+        return " ".join(text.split())
+    with HtmlRenderer():
+        try:
+            text = "".join(_seen(Document([line + "\n" for line in lines])))
+        except RecursionError:
+            return " ".join(text.split())
+    words = " ".join(_REFERENCE.sub("", text).split())
+    return words if words.isascii() else _SPACE_IN_CJK.sub("", words)
+
+
+def _is_tame(lines: Sequence[str]) -> bool:
+    return all(
+        sum(map(line.count, "[]*_`<")) < 1000 and len(line) - len(line.lstrip(" >-*+")) < 2 * _DEEPEST
+        for line in lines
+        if len(line) > _DEEPEST and line.strip("-* ")
+    )
+
+
+def _seen(token: Any) -> Iterator[str]:
+    kind = type(token).__name__
+    if kind in ("CodeFence", "BlockCode"):
+        code = token.children[0].content
+        yield f" {re.sub(r'[^a-z0-9]', '', code.lower()) if _REFORMATTED.match(token.language) else code} "
+    elif kind in ("HtmlBlock", "HtmlSpan"):
+        yield _UNSEEN.sub("", token.content)
+    elif kind == "LineBreak":
+        yield " "
+    elif kind == "RawText":
+        yield token.content
+    else:
+        edge = _MARKS.get(kind, " " * (kind not in ("Link", "AutoLink", "EscapeSequence", "Image")))
+        yield edge + "• " * (kind == "ListItem")
+        for child in (*filter(None, [getattr(token, "header", None)]), *(token.children or ())):
+            yield from _seen(child)
+        yield edge

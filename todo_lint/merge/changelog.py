@@ -1,0 +1,196 @@
+"""The three-way merge of a changelog: by section, and within a section by entry."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import pairwise
+
+from todo_lint.formats.changelog.compare import compare
+from todo_lint.formats.changelog.model import HEADINGS, LINK_LINE, heading_name
+from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.titles import version_order
+from todo_lint.formats.ids import find_ids
+from todo_lint.formats.text import BOM, newline
+from todo_lint.merge.outline import outline
+from todo_lint.merge.units import Conflict, merge_units, pick
+from todo_lint.merge.unreleased import settle
+from todo_lint.repo.damage import Damage, decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from todo_lint.formats.changelog.model import Section
+    from todo_lint.merge.outline import Unit
+
+    Key = tuple[str, int]  # a kind and name, and how many more of it stand further down
+
+PREAMBLE, OPEN, FOOTER = ("preamble", 0), ("open", 0), ("footer", 0)
+
+
+class _Version:
+    """One version of the file, cut into its preamble, its sections and its closing link lines."""
+
+    def __init__(self, text: str) -> None:
+        self.changelog = changelog = parse_changelog(text)
+        self.sections: dict[Key, Section] = {}
+        seen: Counter[str] = Counter()
+        for section in reversed(changelog.sections):
+            name = f"{'open' if section.is_open else 'release'} {section.name}"
+            self.sections[OPEN if section is changelog.unreleased else (name, seen[name])] = section
+            seen[name] += 1
+        starts = {PREAMBLE: 0} | {key: one.start for key, one in reversed(self.sections.items())}
+        starts[FOOTER] = _footer_start([changelog.preamble, *changelog.sections][-1])
+        stops = [*starts.values(), len(text)][1:]
+        parts = {key: text[start:stop] for (key, start), stop in zip(starts.items(), stops, strict=True)}
+        self.texts = {key: part.rstrip() for key, part in parts.items() if part.strip()}
+        # The white space between two neighbours, and at the end.
+        pairs = pairwise([*self.texts, None])
+        self.gaps = {(key, below): parts[key][len(self.texts[key]) :] for key, below in pairs if key}
+
+
+def merge_changelog(base: str, ours: str, theirs: str) -> str | None:
+    """None for a true conflict, or a side that cannot be parsed."""
+    texts = (base, ours, theirs)
+    try:
+        for side in (ours, theirs):
+            decode(side.encode(errors="surrogateescape"))
+        if len(set(texts)) < 3:
+            return pick(*texts)
+        end = pick(*map(newline, texts))
+        bodies = [text.removeprefix(BOM) for text in texts]
+        bodies = [body if newline(body) == end else body.replace(newline(body), end) for body in bodies]
+        merged = _merge([_Version(body) for body in bodies], end)
+        _refuse_doubles(merged, bodies[1:])
+    except (Conflict, Damage):
+        return None
+    return BOM * pick(*(text.startswith(BOM) for text in texts)) + merged
+
+
+def _merge(versions: Sequence[_Version], end: str) -> str:
+    base, *sides = versions
+    releases = [
+        [one for key, one in side.sections.items() if not one.is_open and key not in base.sections]
+        for side in sides
+    ]
+    merged: dict[Key, str] = {}
+    for key in sides[0].texts | sides[1].texts:
+        texts = [version.texts.get(key, "") for version in versions]
+        if key[0].startswith("open"):
+            texts = settle(texts, releases, is_main=key == OPEN)
+        if text := _merge_part(key, texts):
+            merged[key] = text
+    parts = []
+    for pair in pairwise([*(key for key in _order(versions) if key in merged), None]):
+        old, *gaps = (version.gaps.get(pair) for version in versions)  # type: ignore[arg-type]
+        known = sorted((gap for gap in gaps if gap is not None), key=lambda gap: gap == old)
+        parts.append(merged[pair[0]] + (known[0] if known else end * (2 if pair[1] else 1)))  # type: ignore[index]
+    return "".join(parts).replace("\r\n", "\n").replace("\n", end) if end != "\n" else "".join(parts)
+
+
+def _merge_part(key: Key, texts: Sequence[str]) -> str:
+    if len(set(texts)) < 3:
+        return pick(*texts)
+    is_release = key[0].startswith("release")
+    if (is_release and not texts[0]) or (not all(texts) and texts[0] and key not in (PREAMBLE, FOOTER)):
+        # Each side's own release of one version, or a section edited here and removed there.
+        words = pick(*(text.split() for text in texts))
+        return texts[1] if texts[1].split() == words else texts[2]
+    is_section = key not in (PREAMBLE, FOOTER)
+    ended = [text and text + newline(text) for text in texts]
+    merged = merge_units(ended, lambda text: _units(text, is_section), _tidy)
+    if merged is None:
+        raise Conflict
+    return merged.rstrip()
+
+
+def _units(text: str, is_section: bool) -> list[Unit]:
+    units = outline(text)
+    for unit in units:
+        link = LINK_LINE.match(unit.text.strip()) if unit.kind == "text" else None
+        if link:
+            unit.kind, unit.identity = "link", link[1].lower()
+        elif unit.kind == "heading":
+            unit.identity = "section" if is_section and unit is units[0] else heading_name(unit.words)
+        elif (
+            unit.kind == "item"
+            and unit.indent < 2
+            and unit.words.upper().startswith(("FEAT-", "FIX-", "TASK-"))
+        ):
+            unit.identity = next(iter(find_ids(unit.words)), None)
+    return units
+
+
+def _tidy(siblings: list[Unit]) -> list[Unit]:
+    """A new heading takes its place in the order of Keep a Changelog."""
+    new = [unit for unit in siblings if unit.is_new and unit.kind == "heading" and unit.identity in HEADINGS]
+    result = [unit for unit in siblings if unit not in new]
+    for unit in new:
+        later = HEADINGS[HEADINGS.index(str(unit.identity)) + 1 :]
+        places = (
+            index for index, one in enumerate(result) if one.kind == "heading" and one.identity in later
+        )
+        result.insert(next(places, len(result)), unit)
+    return result
+
+
+def _order(versions: Sequence[_Version]) -> list[Key]:
+    """The parts in the order of the side that changed it. New releases at one place go newest first."""
+    common = set.intersection(*(set(version.texts) for version in versions))
+    kept = pick(*([key for key in version.texts if key in common] for version in versions))
+    runs: dict[Key | None, list[list[Key]]] = {}
+    for side in versions[1:]:
+        run: list[Key] = []
+        for key in [*side.texts, None]:
+            if key is None or key in common:
+                runs.setdefault(key, []).append(run)
+                run = []
+            else:
+                run.append(key)
+    sections = versions[1].sections | versions[2].sections
+    order: list[Key] = []
+    for key in [*kept, None]:
+        run = [*runs[key][0], *runs[key][1]]
+        if all(runs[key]):
+            run.sort(key=lambda one: _recency(sections.get(one)), reverse=True)
+        order += [*run, *filter(None, [key])]
+    rank = {PREAMBLE: 0, FOOTER: 3}
+    leading = {
+        key
+        for side in versions[1:]
+        for key, one in side.sections.items()
+        if one in side.changelog.open_sections
+    }
+    return sorted(dict.fromkeys(order), key=lambda key: rank.get(key, 1 if key in leading else 2))
+
+
+def _recency(section: Section | None) -> tuple[bool, str, object]:
+    if not section or section.is_open:
+        return True, "", ()
+    return False, section.date or "", version_order(section.version or "")
+
+
+def _footer_start(last: Section) -> int:
+    """The offset of the link lines that close the file."""
+    line = last.line + len(last.lines)
+    for piece in reversed(last.pieces):
+        if piece.kind not in ("link", "comment"):
+            break
+        line = piece.line if piece.kind == "link" else line
+    above = last.text.split("\n")[: line - last.line]
+    return min(last.start + sum(len(one) + 1 for one in above), last.stop)
+
+
+def _refuse_doubles(merged: str, sides: Sequence[str]) -> None:
+    """Two entries for one ID are two tasks with one number, or one task told in two ways."""
+    result = parse_changelog(merged)
+    gains = []
+    for side in sides:
+        comparison = compare(parse_changelog(side), result)
+        old, new = (
+            Counter(e.id for e in one if e.id) for one in (comparison.old_entries, comparison.new_entries)
+        )
+        gains.append(new - old)
+    for task_id in gains[0] & gains[1]:
+        if any(entry.section.is_open for entry in result.archive_entries(task_id)):
+            raise Conflict

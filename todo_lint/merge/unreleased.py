@@ -1,0 +1,89 @@
+"""Before an open section is merged: taking out what one side has released, removed or has too."""
+
+from __future__ import annotations
+
+from todo_lint.formats.changelog.edit import remove_pieces, unreleased_heading
+from todo_lint.formats.changelog.model import Changelog, heading_name
+from todo_lint.formats.text import splice
+from todo_lint.merge.units import Conflict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+
+    from todo_lint.formats.changelog.model import Piece, Section
+
+
+def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_main: bool) -> list[str]:
+    """The section's (base, ours, theirs), less all whose fate is clear. `releases` are each side's new ones.
+
+    What is left of an entry added on one side then stays here, whatever became of its neighbours.
+    """
+    if len(set(texts)) < 3 and not any(releases):
+        return list(texts)
+    base, *sides = (_wordings(_sections(text)) for text in texts)
+    shipped = [_wordings(sections) for sections in releases]
+    _refuse_clashes(base, sides, releases)
+    gone = {one for one in base if (one in sides[0]) != (one in sides[1])}
+    gone |= base & shipped[0] & shipped[1]
+    unwanted = [gone, gone | (shipped[1] - base), gone | (shipped[0] - base)]
+    unwanted[2] |= {entry.wording for one in _sections(texts[1]) for entry in one.entries} - base
+    shared = set.intersection(*(_heading_names(text) for text in texts[1:]))
+    old = _heading_names(texts[0]) - shared
+    texts = [_without(text, wordings, old) for text, wordings in zip(texts, unwanted, strict=True)]
+    if texts[0] and not all(texts) and any(releases):
+        return _after_last_release(texts, is_main)
+    return texts
+
+
+def _refuse_clashes(base: set[str], sides: Sequence[set[str]], releases: Sequence[Sequence[Section]]) -> None:
+    """One side released an entry that the other reworded, removed, or released as another version."""
+    homes = [{entry.wording: one.name for one in sections for entry in one.entries} for sections in releases]
+    for own, other, others_open in ((homes[0], homes[1], sides[1]), (homes[1], homes[0], sides[0])):
+        for wording in base & own.keys() - others_open:
+            if other.get(wording) != own[wording]:
+                raise Conflict
+
+
+def _after_last_release(texts: list[str], is_main: bool) -> list[str]:
+    """One side released and left no open section. It is kept only for what the other side added."""
+    left = texts[1] or texts[2]
+    if not _wordings(_sections(left)) - _wordings(_sections(texts[0])):
+        return ["", "", ""]
+    if not is_main:
+        raise Conflict
+    section = _sections(left)[0]
+    if section.version:
+        left = splice(left, [(section.line, section.heading_end, unreleased_heading(section))])
+    return ["", left, ""]
+
+
+def _without(text: str, wordings: Collection[str], headings: Collection[str]) -> str:
+    """The text less these pieces, and less those of these headings that have nothing under them."""
+    pieces = [
+        piece for piece in _pieces(_sections(text)) if piece.kind != "heading" and piece.wording in wordings
+    ]
+    text = remove_pieces(text, pieces, keep_headings=True)
+    pieces = _pieces(_sections(text))
+    empty = [
+        piece
+        for piece, below in zip(pieces, [*pieces[1:], None], strict=False)
+        if piece.kind == "heading" and (not below or 0 < below.level <= piece.level)
+    ]
+    return remove_pieces(text, [one for one in empty if heading_name(one.text) in headings]).rstrip()
+
+
+def _sections(text: str) -> list[Section]:
+    return Changelog(text).sections
+
+
+def _pieces(sections: Sequence[Section]) -> list[Piece]:
+    return [piece for section in sections for piece in section.pieces]
+
+
+def _wordings(sections: Sequence[Section]) -> set[str]:
+    return {piece.wording for piece in _pieces(sections) if piece.kind != "heading"}
+
+
+def _heading_names(text: str) -> set[str]:
+    return {heading_name(piece.text) for piece in _pieces(_sections(text)) if piece.kind == "heading"}

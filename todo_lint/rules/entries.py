@@ -1,0 +1,211 @@
+"""D2 to D6: a new archive entry is well formed, true to its task, and the only one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import partial
+
+from todo_lint.formats.changelog.compare import compare
+from todo_lint.formats.changelog.entry import PARTS
+from todo_lint.formats.changelog.model import heading_name
+from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.ids import KINDS, prefix_of, root_of
+from todo_lint.formats.inline import code
+from todo_lint.repo.history import covers
+from todo_lint.rules.changelog_examples import ADDED, CHILD, ENTRY, drain
+from todo_lint.rules.rule import ERROR, WARNING, Rule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from todo_lint.formats.changelog.model import Entry
+    from todo_lint.repo.change import Change
+    from todo_lint.rules.rule import Finding
+
+OTHER_TYPES = ("chore", "build", "ci", "docs", "perf", "refactor", "revert", "style", "test")
+_FOR_ANY_PREFIX = ("Deprecated", "Removed", "Security")
+_GOOD = drain(ADDED + ENTRY)
+
+D2 = Rule(
+    "D2",
+    ERROR,
+    "A new archive entry is malformed",
+    "An entry that a task ID leads is the task's permanent record, and tools read it. It starts with a "
+    f"root's ID, `(type):` and a title. Its parts follow in the order {', '.join(PARTS)}.",
+    bad=drain(ADDED + ENTRY.replace(" (feat):", ":")),
+    good=_GOOD,
+)
+D3 = Rule(
+    "D3",
+    ERROR,
+    "An archive entry's heading or type does not fit its ID",
+    "FEAT is `feat` under Added, FIX is `fix` under Fixed, and TASK is any other Conventional Commits type "
+    "under Changed. Deprecated, Removed and Security take all three, and a `!` may follow the type. The "
+    "next version is proposed from these.",
+    bad=drain("### Fixed\n\n" + ENTRY),
+    good=_GOOD,
+)
+D4 = Rule(
+    "D4",
+    ERROR,
+    "`Includes:` does not match the drained tree",
+    "A descendant counts as archived only if `Includes:` names it. Left out, it would fail the tasks that "
+    "depend on it. Name an abandoned one after `Dropped:`.",
+    bad=drain(ADDED + ENTRY, CHILD),
+    good=drain(ADDED + ENTRY.replace("\n", " Includes: FEAT-001.1.\n"), CHILD),
+)
+D5 = Rule(
+    "D5",
+    ERROR,
+    "An archive entry does not say how it was validated",
+    "A task is closed by running its `Done when` commands, and `Validated:` records them. Commands other "
+    "than the root's get a warning.",
+    bad=drain(ADDED + "- **FEAT-001** (feat): Send invoices.\n"),
+    good=_GOOD,
+)
+D6 = Rule(
+    "D6",
+    ERROR,
+    "An ID is archived twice",
+    "Either a merge doubled the entry, or two tasks share an ID. A backport is archived once in each of "
+    "two releases, which is fine.",
+    bad=drain(ADDED + ENTRY + ENTRY),
+    good=_GOOD,
+)
+
+
+def new_entries(change: Change) -> list[Entry]:
+    """The archive entries that no before has word for word."""
+    found: list[Entry] | None = None
+    for before in change.befores:
+        comparison = compare(before.changelog, change.after.changelog)
+        known = {entry.text for entry in comparison.old_entries}
+        fresh = [entry for entry in comparison.new_entries if entry.text not in known and entry.id]
+        found = fresh if found is None else [*filter(set(fresh).__contains__, found)]
+    if any(before.text(change.settings.changelog) is not None for before in change.befores):
+        return found or []
+    # A file that has just come is all old, but for the tasks that it takes from the tree.
+    return [entry for entry in found or () if any(entry.id in one.tree.by_id for one in change.befores)]
+
+
+def earlier_versions(change: Change, entry: Entry) -> list[Entry]:
+    """What the entry was before, where the change only edits it."""
+    comparisons = (compare(before.changelog, change.after.changelog) for before in change.befores)
+    olds = (
+        old for one in comparisons for section in one.old for old in section.archive.get(entry.id or "", ())
+    )
+    return list(olds)
+
+
+def check(change: Change, entries: Sequence[Entry], omitted: dict[str, list[str]]) -> Iterator[Finding]:
+    """`omitted` holds the descendants, by root, that left the tree without a trace."""
+    for entry in entries:
+        olds = earlier_versions(change, entry)
+        old_faults = {one.rule for old in olds for one in _faults(change, old, [])}
+        found = _faults(change, entry, omitted.get(entry.id or "", []))
+        yield from (finding for finding in found if finding.rule not in old_faults)
+    yield from _doubles(change)
+
+
+def _faults(change: Change, entry: Entry, omitted: list[str]) -> Iterator[Finding]:
+    path, task_id = change.settings.changelog, entry.id or ""
+    if flaw := _flaw(entry):
+        form = f"**{root_of(task_id)}** ({KINDS[prefix_of(task_id)][1]}): Title. Validated: `command`."
+        yield D2.at(path, entry.line, f"the entry for {task_id} {flaw[0]}", flaw[1] or f"write it as: {form}")
+        return
+    yield from _misfit(path, entry, entry.section is change.after.changelog.unreleased)
+    omitted = [one for one in omitted if not covers(entry.dropped, one)]
+    if foreign := [one for one in (*entry.includes, *entry.dropped) if not one.startswith(f"{task_id}.")]:
+        message = f"the entry for {task_id} names {', '.join(foreign)}, not among its descendants"
+        yield D4.at(path, entry.line, message, "take it out; each root has an entry of its own")
+    elif omitted:
+        message = f"the entry for {task_id} leaves out {', '.join(omitted)}"
+        yield D4.at(
+            path, entry.line, message, "add each to `Includes:`, or to `Dropped:` if it was abandoned"
+        )
+    roots = [
+        root.commands for one in change.befores if (root := one.tree.by_id.get(task_id)) and root.commands
+    ]
+    wanted = ", ".join(map(code, roots[0])) if roots else "`command`"
+    if not entry.validated:
+        yield D5.at(
+            path, entry.line, f"the entry for {task_id} has no `Validated:`", f"add: Validated: {wanted}."
+        )
+    elif (
+        roots and task_id not in change.after.tree.by_id and _plain(entry.validated) not in map(_plain, roots)
+    ):
+        message = f"{task_id} was validated with other commands than its `Done when`"
+        yield D5.at(path, entry.line, message, f"run and record {wanted}", severity=WARNING)
+
+
+def _flaw(entry: Entry) -> tuple[str, str] | None:
+    """What is wrong with its form, and a hint if the usual one will not do."""
+    order = [PARTS.index(name) for name in entry.part_names]
+    if "." in (entry.id or ""):
+        return (
+            "is led by a child's ID",
+            "only a root is drained; its entry names the children after `Includes:`",
+        )
+    if not entry.type:
+        return "has no `(type):` after the ID", ""
+    if not entry.title:
+        return "has no title", ""
+    if order != sorted(set(order)):
+        return "has its parts out of order", f"write each once, in the order {', '.join(PARTS)}"
+    return None
+
+
+def _misfit(path: str, entry: Entry, is_movable: bool) -> Iterator[Finding]:
+    task_id = entry.id or ""
+    heading, usual = KINDS[prefix_of(task_id)]
+    types = OTHER_TYPES if usual in OTHER_TYPES else (usual,)
+    if heading_name(entry.heading) not in (heading, *_FOR_ANY_PREFIX):
+        message = f"{task_id} stands under {entry.heading or 'no heading'}, and belongs under {heading}"
+        fix = partial(_move, task_id, heading) if is_movable else None
+        yield D3.at(path, entry.line, message, f"move it under `### {heading}`", fix=fix)
+    elif (entry.type or "").removesuffix("!") not in types:
+        yield D3.at(path, entry.line, f"{task_id} has the type {entry.type}", f"use {', '.join(types)}")
+
+
+def _move(task_id: str, heading: str, text: str) -> str:
+    from todo_lint.formats.changelog.edit import move_entries
+
+    entries = parse_changelog(text).archive_entries(task_id)
+    return move_entries(text, [(entry, heading) for entry in entries if entry.section.is_open])
+
+
+def _doubles(change: Change) -> Iterator[Finding]:
+    after, path = change.after.changelog, change.settings.changelog
+    gains, fresh = [], set()
+    for before in change.befores:
+        if before.text(path) is not None:
+            comparison = compare(before.changelog, after)
+            old, new = (
+                Counter(e.text for e in side) for side in (comparison.old_entries, comparison.new_entries)
+            )
+            came = [entry for entry in comparison.new_entries if new[entry.text] > old[entry.text]]
+            had = [entry for entry in comparison.old_entries if new[entry.text] != old[entry.text]]
+            gains.append(_count_ids(came) - _count_ids(had))
+            fresh.update(came)
+    reported = set()
+    for task_id in gains[0] if gains else ():
+        entries = list(after.archive_entries(task_id)) if all(task_id in gain for gain in gains) else []
+        sections = {entry.section for entry in entries if not entry.section.is_open}
+        if len(entries) < 2 or len(sections) == len(entries):
+            continue
+        # The later of the two, but never one that has shipped and cannot be touched.
+        entry = max(entries, key=lambda one: (one in fresh or one.section.is_open, one.line))
+        if entry not in reported:
+            reported.add(entry)
+            other = next((one for one in entries if one is not entry), entry)
+            hint = "keep one entry; if they are two tasks, give this one the next free ID"
+            yield D6.at(path, entry.line, f"{task_id} is archived on line {other.line} too", hint)
+
+
+def _count_ids(entries: Sequence[Entry]) -> Counter[str]:
+    return Counter(task_id for entry in entries for task_id in entry.ids)
+
+
+def _plain(commands: Sequence[str]) -> set[str]:
+    return {" ".join(command.split()) for command in commands}

@@ -1,0 +1,59 @@
+"""C1 and C2: what has been released stays as it was."""
+
+from __future__ import annotations
+
+from todo_lint.formats.changelog.compare import compare
+from todo_lint.rules import sections
+from todo_lint.rules.changelog_examples import ADDED, RELEASE, changelog
+from todo_lint.rules.rule import ERROR, Example, Rule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from todo_lint.repo.change import Change
+    from todo_lint.rules.rule import Finding
+
+_REWORDED = RELEASE.replace("CSV", "TSV")
+_ENTRY = "- Send invoices by mail.\n"
+
+C1 = Rule(
+    "C1",
+    ERROR,
+    "A released section was changed or removed",
+    "People rely on what a version said when it shipped. Only what a reader sees counts, so a formatter may "
+    "run, links may move and `[YANKED]` may be added. A section may also go back to its first text, or be "
+    "edited until it is tagged or on the base. For any other edit, add `<!-- amended: why -->` to the "
+    "section in the same change; above the first section, that comment covers them all.",
+    bad=Example(changelog(_REWORDED), changelog(RELEASE)),
+    good=Example(changelog(_REWORDED, "<!-- amended: it was never CSV -->\n"), changelog(RELEASE)),
+)
+C2 = Rule(
+    "C2",
+    ERROR,
+    "An entry was added to a released section",
+    "When a branch adds an entry under Unreleased and the base releases meanwhile, git merges the entry "
+    "into the version that shipped without it, and reports no conflict. `--fix` moves it back. This is a "
+    "warning while the release is not on the base yet.",
+    bad=Example(changelog(RELEASE + _ENTRY), changelog(RELEASE)),
+    good=Example(changelog(RELEASE, unreleased=ADDED + _ENTRY), changelog(RELEASE)),
+)
+
+
+def check(change: Change) -> Iterator[Finding]:
+    path = change.settings.changelog
+    if any(before.damage(path) for before in change.befores):
+        return
+    holders = [before for before in change.befores if before.text(path) is not None]
+    if change.after.text(path) is None:
+        fork = change.history.fork(change.befores) if 0 < len(holders) < len(change.befores) else None
+        if holders and not (fork and fork.text(path) is not None):
+            hint = f"bring it back: `git restore --source={holders[0].revision[:12]} -- {path}`"
+            yield C1.at(path, 1, "the changelog was deleted", hint)
+        return
+    comparisons = [compare(before.changelog, change.after.changelog) for before in holders]
+    if any(one.changed or one.removed for one in comparisons):
+        from todo_lint.rules.rewrites import Rewrites
+
+        yield from Rewrites(change, holders, C1, C2).findings()
+    yield from sections.check(change, comparisons)

@@ -1,0 +1,251 @@
+"""C3, C4 and C5: the open section, new releases, and the style of new lines."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import islice, pairwise
+
+from todo_lint.formats.changelog.dates import is_possible
+from todo_lint.formats.changelog.model import HEADINGS, heading_name
+from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.titles import split_version, version_order
+from todo_lint.formats.text import nearest, splice
+from todo_lint.rules.changelog_examples import ADDED, RELEASE, changelog
+from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from todo_lint.formats.changelog.compare import Comparison
+    from todo_lint.formats.changelog.model import Changelog, Piece, Section
+    from todo_lint.repo.change import Change
+    from todo_lint.rules.rule import Finding
+
+_ENTRY = "- Send invoices by mail.\n"
+_NEWS = ADDED + _ENTRY
+# So many sections tell what style a file has today.
+_SAMPLE = 8
+
+C3 = Rule(
+    "C3",
+    ERROR,
+    "The open section is doubled, buried or missing",
+    "New entries need one place to go, above every release. A changelog may do without Unreleased, unless "
+    "TODO.md is a task tree, whose finished tasks are archived there.",
+    bad=Example(changelog("## [Unreleased]\n", RELEASE, unreleased=_NEWS), changelog(RELEASE)),
+    good=Example(changelog(RELEASE, unreleased=_NEWS), changelog(RELEASE)),
+)
+C4 = Rule(
+    "C4",
+    ERROR,
+    "A new release has a used version, an impossible date or the wrong place",
+    "Each version is released once, and the newest stands first. A backport may stand above a higher "
+    "version if its date is not earlier.",
+    bad=Example(
+        changelog(f"## [1.0.0] - 2026-02-01\n\n{_NEWS}", RELEASE), changelog(RELEASE, unreleased=_NEWS)
+    ),
+    good=Example(
+        changelog(f"## [1.1.0] - 2026-02-01\n\n{_NEWS}", RELEASE), changelog(RELEASE, unreleased=_NEWS)
+    ),
+)
+C5 = Rule(
+    "C5",
+    WARNING,
+    "New lines depart from Keep a Changelog",
+    "In a file that follows it, each entry stands under one of its six headings, a heading appears once in "
+    "a section, and a release says something and has a link line if the others do.",
+    bad=Example(changelog(RELEASE, unreleased=f"### New\n\n{_ENTRY}"), changelog(RELEASE)),
+    good=Example(changelog(RELEASE, unreleased=_NEWS), changelog(RELEASE)),
+)
+
+
+def check(change: Change, comparisons: Sequence[Comparison]) -> Iterator[Finding]:
+    path, after = change.settings.changelog, change.after.changelog
+    has_tree = change.after.text(change.settings.tree) is not None and change.after.tree.is_task_tree
+    if has_tree and not after.unreleased:
+        line = next((section.line for section in after.walk()), 1)
+        message = "there is no Unreleased section for finished tasks to go to"
+        yield C3.at(
+            path, line, message, "add `## [Unreleased]`: `todo-lint --fix` does that", fix=_add_unreleased
+        )
+    if not comparisons or not all(one.new for one in comparisons):
+        return
+    yield from _open_sections(path, comparisons)
+    # By name, because a merge may hold two releases of which each side knows one.
+    names = set.intersection(*({section.name for section in one.added} for one in comparisons))
+    releases = [
+        section for section in comparisons[0].new if section.name in names and section in comparisons[0].added
+    ]
+    yield from _new_releases(path, after, releases)
+    opened = [section for section in comparisons[0].new if section.is_open]
+    notes = [*_style(comparisons, [*opened, *releases], has_tree), *_bare_releases(after, releases)]
+    if notes and _keeps_a_changelog(comparisons[0].before):
+        yield from (C5.at(path, *note) for note in notes)
+
+
+def _add_unreleased(text: str) -> str:
+    from todo_lint.formats.changelog.edit import add_unreleased
+
+    return add_unreleased(text)
+
+
+def _open_sections(path: str, comparisons: Sequence[Comparison]) -> Iterator[Finding]:
+    after = comparisons[0].after
+    if all(_count_open(one.new) > _count_open(one.old) for one in comparisons):
+        opened = [section for section in after.sections if section.is_open]
+        if len(opened) > 1:
+            new = [section for section in opened if section in comparisons[0].new]
+            second = max(opened[1], new[-1], key=lambda section: section.line)
+            fix = _join_open_sections if _join_open_sections(after.text) != after.text else None
+            hint = "move its entries to the first one, and delete this heading"
+            yield C3.at(path, second.line, "there is an open section already", hint, fix=fix)
+            return
+    # An open section that left the top, or a new one that is not there.
+    is_suspect = any(
+        len(after.open_sections) - len(one.before.open_sections) < _count_open(one.new) - _count_open(one.old)
+        for one in comparisons
+    )
+    if is_suspect and all(len(_buried(after)) > len(_buried(one.before)) for one in comparisons):
+        buried = _buried(after)[0]
+        above = (one for one in comparisons[0].new if one in comparisons[0].added and one.line < buried.line)
+        line = next(above, buried).line
+        yield C3.at(
+            path, line, f"a release stands above {buried.name}", "put the open section above all releases"
+        )
+
+
+def _count_open(sections: Sequence[Section]) -> int:
+    return sum(section.is_open for section in sections)
+
+
+def _buried(changelog: Changelog) -> list[Section]:
+    return [section for section in changelog.sections[len(changelog.open_sections) :] if section.is_open]
+
+
+def _join_open_sections(text: str) -> str:
+    """Fold a second Unreleased into the first, where it holds nothing but entries."""
+    from todo_lint.formats.changelog.edit import content, move_entries
+
+    plain = [one for one in parse_changelog(text).open_sections if not one.version]
+    if len(plain) < 2 or any(piece.kind not in ("entry", "heading") for piece in content(plain[-1])):
+        return text
+    present = {entry.wording for entry in plain[0].entries}
+    moves = [(entry, entry.heading) for entry in plain[-1].entries if entry.wording not in present]
+    text = move_entries(text, moves, content(plain[-1]))
+    emptied = [one for one in parse_changelog(text).open_sections if not one.version][-1]
+    below = emptied.pieces[0].line if emptied.pieces else emptied.line + len(emptied.lines)
+    return splice(text, [(emptied.line, below - 1, [])])
+
+
+def _new_releases(path: str, after: Changelog, releases: Sequence[Section]) -> Iterator[Finding]:
+    new = set(releases)
+    below: dict[Section, Section] = {}
+    if releases:
+        ordered = sorted((one for one in after.sections if not one.is_open), key=lambda one: one.package)
+        below = {upper: lower for upper, lower in pairwise(ordered) if upper.package == lower.package}
+    for section in releases:
+        twins = [one for one in after.releases[section.name] if one is not section]
+        lower = below.get(section)
+        if twin := next((one for one in twins if one not in new or one.line < section.line), None):
+            message = f"{section.name} is released on line {twin.line} too"
+            yield C4.at(path, section.line, message, "give this release a version of its own")
+        elif section.date and not is_possible(section.date):
+            yield C4.at(
+                path, section.line, f"there is no such date as {section.date}", "write it as YYYY-MM-DD"
+            )
+        elif lower and _order(section) < _order(lower) and not _is_backport(after, section, lower):
+            hint = f"use a version above {lower.name}, or move the section to its place by version or by date"
+            yield C4.at(path, section.line, f"{section.name} stands above the higher {lower.name}", hint)
+
+
+def _order(section: Section) -> tuple[tuple[int, ...], int, list[tuple[int, str]]]:
+    return version_order(section.version or "")
+
+
+def _is_backport(after: Changelog, section: Section, higher: Section) -> bool:
+    """A later release in an older line of versions."""
+    if not (section.date and higher.date and section.date >= higher.date):
+        return False
+    numbers, top = ([*split_version(one.version or "")[0], 0, 0][:3] for one in (section, higher))
+    if numbers[2] or numbers[0] == top[0]:
+        return bool(numbers[2]) and numbers[:2] != top[:2]
+    return any(_order(one)[0][:1] == (numbers[0],) for one in after.sections if one is not section)
+
+
+def _style(
+    comparisons: Sequence[Comparison], sections: Sequence[Section], has_tree: bool
+) -> Iterator[tuple[int, str, str]]:
+    """Faults of headings and entries, less those that a before had in what these sections were."""
+    known: Counter[tuple[str, str]] = Counter()
+    faults = [fault for section in sections for fault in _style_faults(section, has_tree)]
+    for one in comparisons if faults else ():
+        olds = one.old if set(sections) <= set(one.new) else [*one.old, *set(sections) - set(one.new)]
+        known |= Counter((kind, name) for old in olds for kind, name, _ in _style_faults(old, has_tree))
+    for kind, name, piece in faults:
+        if known[kind, name]:
+            known[kind, name] -= 1
+        elif kind == "repeated":
+            yield piece.line, f"this section has a heading {piece.text} already", "join the two lists"
+        elif kind == "unknown":
+            choices = nearest(name, HEADINGS) or HEADINGS
+            yield (
+                piece.line,
+                f"{piece.text} is not a heading of Keep a Changelog",
+                f"use {', '.join(choices)}",
+            )
+        else:
+            yield (
+                piece.line,
+                "this entry stands under no heading",
+                f"put it under one of {', '.join(HEADINGS)}",
+            )
+
+
+def _style_faults(section: Section, has_tree: bool) -> Iterator[tuple[str, str, Piece]]:
+    seen = set()
+    for piece in _topics(section):
+        name = heading_name(piece.text)
+        if name in seen or name not in HEADINGS:
+            yield "repeated" if name in seen else "unknown", name, piece
+        seen.add(name)
+    for entry in section.entries:
+        if not entry.heading and not (has_tree and entry.id):  # an archive entry's heading is D3's
+            yield "bare", entry.wording, entry
+
+
+def _bare_releases(after: Changelog, releases: Sequence[Section]) -> Iterator[tuple[int, str, str]]:
+    new = set(releases)
+    others = (
+        list(islice((one for one in after.walk() if not one.is_open and one not in new), 2)) if new else []
+    )
+    for section in releases:
+        if not any(piece.kind in ("entry", "text", "code") for piece in section.pieces):
+            yield (
+                section.line,
+                f"release {section.name} says nothing",
+                "move its entries here from Unreleased",
+            )
+        if others and all(_has_link(after, one) for one in others) and not _has_link(after, section):
+            hint = f"add `[{section.name}]: URL` beside the others"
+            yield section.line, f"release {section.name} has no link line", hint
+
+
+def _has_link(after: Changelog, section: Section) -> bool:
+    names = (section.name.lower(), f"v{section.name}".lower(), section.title[1:].partition("]")[0].lower())
+    return any(name in after.links for name in names) or ("](" in section.title and bool(after.links))
+
+
+def _topics(section: Section) -> list[Piece]:
+    return [piece for piece in section.subheadings if piece.level == section.level + 1]
+
+
+def _keeps_a_changelog(before: Changelog) -> bool:
+    """What the file does counts for more than what it says of itself."""
+    sample = list(islice(before.walk(), _SAMPLE))
+    names = [heading_name(piece.text) for section in sample for piece in _topics(section)]
+    if names:
+        return sum(name in HEADINGS for name in names) * 2 > len(names)
+    claims = "keepachangelog" in before.preamble.text.lower().replace(" ", "")
+    looks_so = any(section.title.lower() == "[unreleased]" for section in sample)
+    return (claims or looks_so) and not any(section.entries for section in sample)
