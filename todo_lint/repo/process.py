@@ -11,10 +11,12 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
 
 
 class Process:
+    _wait: Callable[[], int]
+
     def __init__(self, command: list[str], environment: Mapping[str, str], *, quiet: bool) -> None:
         """`quiet` discards the child's standard error, which could otherwise fill its pipe and block it."""
         child_in, to_child = os.pipe()
