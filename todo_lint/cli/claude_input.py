@@ -33,8 +33,8 @@ class Event:
     @property
     def folder(self) -> str:
         """The top of the agent's checkout. Unlike the project's folder, it follows into a worktree."""
-        here = os.path.abspath(self.text("cwd") or self.text("workspace", "current_dir"))
-        project = self.text("workspace", "project_dir") or os.environ.get("CLAUDE_PROJECT_DIR")
+        project = self.text("workspace", "project_dir") or os.environ.get("CLAUDE_PROJECT_DIR", "")
+        here = os.path.abspath(self.text("cwd") or self.text("workspace", "current_dir") or project)
         above = list(_upwards(here))
         tops = (folder for folder in above if os.path.exists(os.path.join(folder, ".git")))
         return next(tops, project if project in above else here)

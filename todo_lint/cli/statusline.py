@@ -23,7 +23,10 @@ def statusline() -> int:
 
 def _line(top: str) -> str:
     files = Folder(top, Settings())
-    if settings_mention("files", top):  # the only key that matters here
+    # Only [files] matters here.
+    if settings_mention("files", top) and any(
+        settings_mention(key, top) for key in ("tree", "changelog", "plan")
+    ):
         files = Folder(top, load_settings(files.read))
     parts = [f"{path} unreadable" for path in files.settings.files if files.damage(path)]
     if files.exists(files.settings.plan) and (plan := files.plan).phases:

@@ -24,5 +24,5 @@ def _units(text: str) -> list[Unit]:
             unit.parts = [piece for cell in row.cells for piece in ("|", cell)][1:]
         elif "|" in unit.text and not unit.text.strip("|:- \t"):
             # A formatter redraws this line whenever a column's width changes.
-            unit.kind, unit.words = "ruler", ""
+            unit.kind, unit.words, unit.is_layout = "ruler", "", True
     return units

@@ -23,12 +23,13 @@ class Unit:
 
     key = -1
     is_new = False
+    is_layout = False  # it says nothing, so either side's text will do
     # A unit with an identity (a task's ID, a Req, a phase's label) is that one wherever it stands.
     identity: Hashable = None
     parts: Sequence[str] = ()  # its text in pieces, where the sides may each change another piece
 
     def __init__(self, block: Block, text: str, gap: int, parent: Unit | None) -> None:
-        self.kind, self.line, self.level, self.indent = block.kind, block.line, block.level, block.indent
+        self.block, self.kind, self.line = block, block.kind, block.line
         self.text, self.gap, self.parent = text, gap, parent  # `gap` counts the blank lines above it
         self.words = without_emphasis(unescape(block.text))
         self.section: Unit | None = parent if not parent or parent.kind == "heading" else parent.section
@@ -75,8 +76,8 @@ def assign_keys(base: list[Unit], *sides: list[Unit]) -> None:
 
 def _holds(unit: Unit, block: Block) -> bool:
     if unit.kind == "heading":
-        return block.kind != "heading" or block.level > unit.level
-    return block.kind != "heading" and block.indent >= unit.indent + 2
+        return block.kind != "heading" or block.level > unit.block.level
+    return block.kind != "heading" and block.indent >= unit.block.indent + 2
 
 
 def _match(old: list[Unit], new: Iterable[Unit], way: Callable[[Unit], Hashable]) -> list[Unit]:
@@ -130,5 +131,5 @@ _HEADING_WAYS: tuple[Callable[[Unit], Hashable], ...] = (
 _BODY_WAYS: tuple[Callable[[Unit], Hashable], ...] = (
     lambda unit: (unit.section and unit.section.key, unit.parent and unit.parent.name, unit.name),
     lambda unit: (unit.section and unit.section.key, unit.name),
-    lambda unit: (unit.identity or unit.kind == "item") and unit.name,
+    lambda unit: unit.name,  # moved
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from todo_lint.formats.plan.parse import FIELD, parse_plan
+from todo_lint.formats.plan.parse import FIELD, boxes_of, parse_plan
 from todo_lint.merge.outline import outline
 from todo_lint.merge.units import merge_units
 
@@ -25,16 +25,13 @@ def merge_plan(base: str, ours: str, theirs: str) -> str | None:
 def _units(text: str) -> list[Unit]:
     plan, units = parse_plan(text), outline(text)
     phases = {phase.line: phase for phase in plan.with_parts}
-    boxes = {box.line: box for box in plan.boxes}
     for unit in units:
         if phase := phases.get(unit.line):
             _as_phase(unit, phase)
-        elif box := boxes.get(unit.line):
-            _as_box(unit, box)
+        elif (boxes := boxes_of(text, unit.block)) and boxes[0].line == unit.line:  # outside phases too
+            _as_box(unit, boxes[0])
         elif unit.text.lstrip().startswith(">") and (field := FIELD.search(unit.text)):
-            # A phase has one line of each kind, whatever its words.
             unit.kind = "goal" if field[1] else "depends"
-            unit.words = ""
     return units
 
 

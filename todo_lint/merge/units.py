@@ -6,26 +6,15 @@ from itertools import pairwise
 
 from todo_lint.formats.text import BOM, newline
 from todo_lint.merge.outline import TOP, assign_keys
+from todo_lint.merge.tasks import Conflict, merge_lists, pick
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
-    from typing import TypeVar
 
     from todo_lint.merge.outline import Unit
 
-    Value = TypeVar("Value")
     Version = dict[int, Unit]
-
-
-class Conflict(Exception):
-    """The two sides changed one thing in different ways."""
-
-
-def pick(base: Value, ours: Value, theirs: Value) -> Value:
-    if base != ours != theirs != base:
-        raise Conflict
-    return theirs if ours == base else ours
 
 
 def merge_units(
@@ -65,7 +54,7 @@ def _kept(base: Version, ours: Version, theirs: Version) -> dict[int, tuple[Unit
 def _text(base: Unit, ours: Unit, theirs: Unit) -> str:
     if len({base.text, ours.text, theirs.text}) < 3:
         return pick(base.text, ours.text, theirs.text)
-    if base.kind == "ruler" and ours.text.count("|") == theirs.text.count("|"):
+    if base.is_layout and ours.text.count("|") == theirs.text.count("|"):
         return ours.text
     # A unit known only by its words may have been replaced, and a tick must not pass to its successor.
     is_same = base.identity or base.words == ours.words == theirs.words
@@ -103,28 +92,25 @@ def _in_order(
 
 
 def _siblings(base: list[Unit], ours: list[Unit], theirs: list[Unit]) -> list[Unit]:
-    """The order of the side that changed it, with what each side added after the unit it followed."""
-    common = set.intersection(*({unit.key for unit in units} for units in (base, ours, theirs)))
-    order = pick(*([unit.key for unit in units if unit.key in common] for units in (base, ours, theirs)))
+    old, mine, other = ([unit.key for unit in units] for units in (base, ours, theirs))
+    shared = set(mine) & set(other)
+    known = shared & set(old)
+    pick(*([key for key in keys if key in known] for keys in (old, mine, other)))  # both may have reordered
+    if _new_prose(ours, shared) & _new_prose(theirs, shared):
+        raise Conflict
     units = {unit.key: unit for unit in (*theirs, *ours)}
-    after: dict[int, list[int]] = {}
-    placed = set(common)
-    for side in (ours, theirs):
-        crowded = {key for key, run in after.items() if any(_is_prose(units[one]) for one in run)}
-        anchor = TOP
-        for unit in side:
-            if unit.key in common:
-                anchor = unit.key
-            elif unit.key not in placed:
-                if anchor in crowded and _is_prose(unit):  # two texts for one place
-                    raise Conflict
-                placed.add(unit.key)
-                after.setdefault(anchor, []).append(unit.key)
-    return [units[one] for key in (TOP, *order) for one in (key, *after.get(key, ())) if one != TOP]
+    return [units[key] for key in merge_lists(old, mine, other)]
 
 
-def _is_prose(unit: Unit) -> bool:
-    return unit.kind in ("text", "code")
+def _new_prose(side: list[Unit], shared: set[int]) -> set[tuple[int, str]]:
+    """Where this side alone wrote prose, and of what kind. Unlike two items, two such texts may disagree."""
+    anchors, anchor = set(), TOP
+    for unit in side:
+        if unit.key in shared:
+            anchor = unit.key
+        elif unit.kind in ("text", "code", "goal", "depends"):
+            anchors.add((anchor, unit.kind))
+    return anchors
 
 
 def _write(order: list[int], kept: dict[int, tuple[Unit, int, str]], outlines: list[list[Unit]]) -> list[str]:

@@ -123,10 +123,9 @@ def _place(document: Any, steps: list[str | int]) -> tuple[int, str, str]:
         document = document[step]
         if isinstance(document, dict) and "line" in document:
             line, field = document["line"], ""
+            words = str(document.get("text", document.get("title")))
             named = "label" in document and f"Phase {document['label']}"
-            subject = (
-                document.get("id") or named or repr(document.get("text", document.get("title", ""))[:60])
-            )
+            subject = document.get("id") or named or repr(words[:60])
         elif isinstance(step, str):
             field = f"{step}: "
     return line, subject, field

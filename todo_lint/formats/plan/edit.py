@@ -44,7 +44,7 @@ def add_box(text: str, phase_label: str, task_id: str, title: str) -> str:
     """Add a box after the last one of the phase. KeyError if there is no such phase."""
     plan = parse_plan(text)
     phase = plan.find(phase_label)
-    if not phase:
+    if not phase or not re.fullmatch(LABEL, phase_label):
         raise KeyError(phase_label)
     if any(box.task_id == task_id and not box.is_cancelled for box in phase.boxes):
         return text
@@ -80,7 +80,7 @@ def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[st
     track = [phase for phase in plan.phases if phase.track == plan.phases[-1].track]
     earlier = [phase for phase in track if phase.rank < rank(label)]
     neighbour = earlier[-1] if earlier else track[0] if track else None
-    title = escape(title).replace(" #", " \\#")
+    title = re.sub(r"(?<![^ ])#+$", r"\\\g<0>", escape(title))  # closing hashes are no part of a heading
     new = [f"{'#' * (neighbour.level if neighbour else 2)} Phase {label}" + (title and f": {title}")]
     if goal := escape(goal):
         # Written as an entity, the colon of a goal's own "depends:" starts no field.

@@ -54,7 +54,7 @@ def parse_plan(text: str) -> Plan:
         inside = [phase for _, phase in above if phase]
         if not inside or block.kind == "rule":
             continue
-        boxes = _boxes(text, block) if block.kind in ("item", "text") else []
+        boxes = boxes_of(text, block)
         for phase in inside:
             phase.end = block.end
             phase.boxes += boxes
@@ -68,9 +68,10 @@ def parse_plan(text: str) -> Plan:
 
 
 def _name(title: str) -> str | None:
-    lead, word, rest = title.partition("TODO" if "TODO" in title else "Todo")
-    rest = rest.lstrip("* ")
-    is_title = word and not any(map(str.isalnum, lead)) and rest.startswith(tuple(_SEPARATORS))
+    """The name in `TODO — name`, which may stand behind emoji and have another dash."""
+    lead = title[: title.lower().find("todo")]
+    rest = title[len(lead) + len("todo") :].lstrip("* ")
+    is_title = not any(map(str.isalnum, lead)) and rest.startswith(tuple(_SEPARATORS))
     return (_plain(rest.lstrip(_SEPARATORS)) or None) if is_title else None
 
 
@@ -83,7 +84,7 @@ def _phase(text: str, heading: Block, punctuated: set[str]) -> Phase | None:
     label, rest = found[1], words[found.end() :]
     if rest.lstrip()[:1] in _SEPARATORS:
         punctuated.add(label)
-    elif rest[0] in "'’" or label in punctuated or (label[0].isalpha() and label.islower()):
+    elif rest[0] in "'’" or (rest.lstrip()[0].isalpha() and (label in punctuated or label[0].islower())):
         return None  # "Phase 1 notes" after "Phase 1: Storage", or "Phase a rollout in", is prose
     rest = rest.lstrip()
     title = rest.lstrip("-") if rest.startswith("-") else rest[rest[:1] in _SEPARATORS :]
@@ -110,9 +111,9 @@ def _place(plan: Plan, phase: Phase, above: list[tuple[Block, Phase | None]]) ->
     plan.phases.append(phase)
 
 
-def _boxes(text: str, block: Block) -> list[Box]:
+def boxes_of(text: str, block: Block) -> list[Box]:
     """A block is one box at most, unless slips such as `-[ ]` make others look like its continuation."""
-    if "[" not in block.text:
+    if block.kind not in ("item", "text") or "[" not in block.text:
         return []
     boxes: list[tuple[Box, list[str]]] = []
     start = block.start
