@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from projects import Project
 from scratch import Scratch
 
 settings.register_profile(
@@ -29,3 +30,9 @@ def corpus():
     if not os.environ.get("TODO_LINT_CORPUS"):
         pytest.skip("TODO_LINT_CORPUS is not set")
     return Path(os.environ["TODO_LINT_CORPUS"])
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A repository with an empty backlog and one passing test."""
+    return Project(tmp_path / "project").start()

@@ -1,1 +1,81 @@
-"""Pick, claim, verify, drain, land and release."""
+"""Pick, claim, verify, drain, land and release: the operations of `todo-flow`, as a Python API.
+
+    with flow.Session("path/to/project") as session:
+        task = flow.next_task(session)["task"]
+        ...
+        flow.done(session, merge=True)
+
+Each name is imported on first use, so that a command loads only what it runs.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.flow.adding import add, add_file
+    from todo_lint.flow.claims import unclaim
+    from todo_lint.flow.dropping import drop
+    from todo_lint.flow.editing import block, edit, ready
+    from todo_lint.flow.finishing import done
+    from todo_lint.flow.landing import merge, refresh
+    from todo_lint.flow.picking import claim, next_task, resume
+    from todo_lint.flow.queries import search, show, status
+    from todo_lint.flow.releasing import release
+    from todo_lint.flow.replies import Reply, TaskInfo
+    from todo_lint.flow.reverting import revert
+    from todo_lint.flow.session import Session
+    from todo_lint.store.errors import Busy, Conflict, NotFound, NothingToDo, Refusal, VerificationFailed
+
+__all__ = [
+    "Busy",
+    "Conflict",
+    "NotFound",
+    "NothingToDo",
+    "Refusal",
+    "Reply",
+    "Session",
+    "TaskInfo",
+    "VerificationFailed",
+    "add",
+    "add_file",
+    "block",
+    "claim",
+    "done",
+    "drop",
+    "edit",
+    "merge",
+    "next_task",
+    "ready",
+    "refresh",
+    "release",
+    "resume",
+    "revert",
+    "search",
+    "show",
+    "status",
+    "unclaim",
+]
+
+_HOMES = {
+    "flow.adding": "add add_file",
+    "flow.claims": "unclaim",
+    "flow.dropping": "drop",
+    "flow.editing": "block edit ready",
+    "flow.finishing": "done",
+    "flow.landing": "merge refresh",
+    "flow.picking": "claim next_task resume",
+    "flow.queries": "search show status",
+    "flow.releasing": "release",
+    "flow.replies": "Reply TaskInfo",
+    "flow.reverting": "revert",
+    "flow.session": "Session",
+    "store.errors": "Busy Conflict NotFound NothingToDo Refusal VerificationFailed",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        for module, names in _HOMES.items():
+            if name in names.split():
+                return getattr(__import__(f"todo_lint.{module}", fromlist=[name]), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

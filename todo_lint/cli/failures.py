@@ -1,0 +1,24 @@
+"""A failure as a message and a hint, for both executables. Never a traceback."""
+
+from __future__ import annotations
+
+from todo_lint.repo.errors import UsageError
+
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+
+
+def explain_failure(error: Exception) -> tuple[str, str]:
+    if isinstance(error, UsageError):
+        return error.message, error.hint
+    if isinstance(error, OSError):
+        return str(error), "check the path, its permissions and the free space; then repeat the command"
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    message = f"internal error in {place.name} ({place.filename}:{place.lineno}): {error!r}"
+    return message, "please report this, with the files that set it off"
+
+
+def harmless(text: str) -> str:
+    """Text from files and comments, unable to steer a terminal."""
+    return text.translate(_CONTROLS)

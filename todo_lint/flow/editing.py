@@ -1,0 +1,189 @@
+"""`edit`, `block` and `ready`: changing a task by hand."""
+
+from __future__ import annotations
+
+from todo_lint.flow import claims, fields
+from todo_lint.flow.amending import amend_task, amended, editable
+from todo_lint.flow.board import Board
+from todo_lint.formats.command.judge import PLACEHOLDER
+from todo_lint.formats.ids import is_within
+from todo_lint.formats.tree import edit as tree
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED, MANUAL, OPEN
+from todo_lint.store.errors import Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from todo_lint.flow.replies import Reply
+    from todo_lint.flow.session import Session
+    from todo_lint.formats.tree.model import Task
+    from todo_lint.repo.snapshot import Snapshot
+    from todo_lint.store.transaction import Transaction
+
+
+def edit(
+    session: Session,
+    task_id: str,
+    *,
+    title: str | None = None,
+    run: str | Sequence[str] | None = None,
+    criteria: str | None = None,
+    phase: str | None = None,
+    priority: str | None = None,
+    complexity: str | None = None,
+    size: str | None = None,
+    depends: Sequence[str] | None = None,
+    origin: str | None = None,
+    ref: str | None = None,
+    lane: str | None = None,
+    regression: str | None = None,
+    hyp: str | None = None,
+    step: str | None = None,
+    due: str | None = None,
+    commit: bool = False,
+) -> Reply:
+    """Change the fields that are given. An empty value clears one."""
+    given = {"title": title, "run": run, "criteria": criteria, "priority": priority, "complexity": complexity}
+    given |= {
+        "size": size,
+        "depends": depends,
+        "from": origin,
+        "ref": ref,
+        "lane": lane,
+        "regression": regression,
+    }
+    items = {name: value for name, value in (("hyp", hyp), ("next", step)) if value is not None}
+    edits_files = bool(items or phase or any(value is not None for value in given.values()))
+    if not edits_files and due is None:
+        raise Refusal("nothing to change", "see `todo-flow edit --help`")
+
+    def change(txn: Transaction) -> Reply:
+        task = editable(session, txn, task_id) if edits_files else Board(txn).find(task_id)
+        values = fields.read(given, Board(txn), is_root=not task.parent)
+        if items and task.blocked:
+            raise Refusal(f"{task.id} is blocked and has no State", f"run `todo-flow ready {task.id}` first")
+
+        def amendment(files: Snapshot) -> dict[str, str]:
+            state = {
+                name: value
+                for name, value in {**files.tree.by_id[task.id].state, **items}.items()
+                if value or name == "no git"
+            }
+            text = tree.resize(tree.update(files.tree.text, task.id, **values, state=state), task.root.id)
+            texts = {txn.settings.tree: fields.with_lane(text, lane)}
+            if phase:
+                texts[txn.settings.plan] = fields.with_box(
+                    files.text(txn.settings.plan), phase, task.id, title or task.title
+                )
+            return texts
+
+        if edits_files:
+            amend_task(session, txn, task.id, amendment, claims.subject("edit", task.id), commit=commit)
+        if due is not None:
+            session.require_git("a due date")
+            fields.set_due(txn, task.id, due)
+        txn.journal.tell(task.id, "edited", session.handle)
+        following = (
+            f"todo-flow ready {task.id}"
+            if task.blocked
+            else "todo-flow done"
+            if task.marker == ACTIVE
+            else "todo-flow next"
+        )
+        return amended(txn, task.id, f"Edited {task.id}.", following)
+
+    return session.transact(change)
+
+
+def block(session: Session, task_id: str, reason: str, *, action: str | None = None) -> Reply:
+    """Set a task aside. Uncommitted work on an active one is committed to its branch."""
+    blocker = (
+        fields.required(reason, "the reason"),
+        MANUAL,
+        (action or "").strip() or "settle this, then make it ready",
+    )
+    keep_work(session, task_id)
+
+    def step(txn: Transaction) -> Reply:
+        task = editable(session, txn, task_id)
+        active = Board(txn).active(task.root.id)
+        if active and active.id != task.id and is_within(active.id, task.id):
+            raise Refusal(
+                f"{active.id} is active inside {task.id}", f"run `todo-flow ready {active.id}` first"
+            )
+        record_block(session, txn, task.id, blocker)
+        return amended(txn, task.id, f"Blocked {task.id}.")
+
+    return session.transact(step)
+
+
+def record_block(session: Session, txn: Transaction, task_id: str, blocker: tuple[str, str, str]) -> None:
+    set_fields(session, txn, task_id, "block", marker=BLOCKED, blocked=blocker, state={})
+    txn.journal.tell(task_id, f"blocked: {blocker[0]}", session.handle, txn.journal.with_role("pm"))
+    park_if_stuck(txn, task_id)
+
+
+def park_if_stuck(txn: Transaction, task_id: str) -> None:
+    """An agent whose tree has nothing left to start is free to take another."""
+    hold = txn.journal.hold(task_id)
+    if hold and hold["status"] == "working":
+        board = Board(txn)
+        root_id = board.find_root(task_id).id
+        if not board.active(root_id) and not board.workable(root_id):
+            hold["status"] = "parked"
+
+
+def ready(session: Session, task_id: str) -> Reply:
+    """Make a blocked or active task open again."""
+
+    def step(txn: Transaction) -> Reply:
+        task = editable(session, txn, task_id)
+        if task.marker == OPEN:
+            return amended(txn, task.id, f"{task.id} is already open.")
+        if task.commands == (PLACEHOLDER,):
+            raise Refusal(
+                f"{task.id} has no command yet", f'run `todo-flow edit {task.id} --run "COMMAND"` first'
+            )
+        reopen(session, txn, task.id, "ready")
+        txn.journal.tell(task.id, "ready again", session.handle)
+        is_elsewhere = (
+            not session.handle
+            and Board(txn).is_claimed(task.root.id)
+            and session.current_root(txn) != task.root.id
+        )
+        following = (
+            f"todo-flow resume {task.root.id}" if is_elsewhere and txn.clone.has_git else "todo-flow next"
+        )
+        return amended(txn, task.id, f"{task.id} is open again.", following)
+
+    return session.transact(step)
+
+
+def reopen(session: Session, txn: Transaction, task_id: str, verb: str, **values: object) -> None:
+    """A task that was begun is marked to resume, so that it keeps its first baseline."""
+    task = Board(txn).find(task_id)
+    was_begun = task.id in txn.task_branches or "no git" in task.state
+    state = claims.placed(txn, task, "resume") if was_begun else task.state
+    state = {name: value for name, value in state.items() if name not in ("attempts", "baseline")}
+    set_fields(session, txn, task_id, verb, marker=OPEN, blocked=None, state=state, **values)
+
+
+def set_fields(session: Session, txn: Transaction, task_id: str, verb: str, **values: object) -> None:
+    def amendment(files: Snapshot) -> dict[str, str]:
+        text = tree.update(files.tree.text, task_id, **values)
+        return {txn.settings.tree: tree.resize(text, files.tree.by_id[task_id].root.id)}
+
+    amend_task(session, txn, task_id, amendment, claims.subject(verb, task_id))
+
+
+def keep_work(session: Session, task_id: str) -> None:
+    """Commit the work on the task if it is active. Hooks run, so this is outside the lock."""
+    from todo_lint.flow.work import set_aside
+
+    def locate(txn: Transaction) -> tuple[Task, str | None]:
+        task = editable(session, txn, task_id)
+        return task, txn.checkouts.get(Board(txn).home_of(task)) if task.marker == ACTIVE else None
+
+    if session.clone.has_git:
+        set_aside(*session.transact(locate))

@@ -1,0 +1,140 @@
+"""What a user gives for a task's fields, checked and put in the form that the tree holds."""
+
+from __future__ import annotations
+
+from todo_lint.formats.ids import is_id, root_of
+from todo_lint.formats.text import Pattern
+from todo_lint.formats.tree import edit
+from todo_lint.formats.tree.model import DEFAULT_LANE, PRIORITIES, SIZES, TIERS
+from todo_lint.formats.tree.parse import parse_tree
+from todo_lint.store.errors import NotFound, Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping, Sequence
+    from typing import Any
+
+    from todo_lint.flow.board import Board
+    from todo_lint.store.view import View
+
+_LANE = Pattern(r"[a-z][a-z0-9-]*")
+_LONGEST = 10_000
+_CHOICES: dict[str, Sequence[str]] = {"priority": PRIORITIES, "complexity": TIERS, "size": SIZES}
+
+
+def read(
+    given: Mapping[str, Any], board: Board, *, is_root: bool, new_ids: Collection[str] = ()
+) -> dict[str, object]:
+    """Task attributes from the keys of the `tasks` schema. None means not given, and "" clears."""
+    values: dict[str, object] = {}
+    for name, value in given.items():
+        if value is None:
+            continue
+        if name in ("priority", "lane") and not is_root:
+            raise Refusal(f"only a root has a {name}", f"set the {name} on the root; children inherit it")
+        if name == "title":
+            values[name] = required(value, "the title")
+        elif name == "criteria":
+            values[name] = one_line(value)
+        elif name == "run":
+            values["commands"] = tuple(
+                _command(one) for one in ([value] if isinstance(value, str) else value)
+            )
+        elif name == "regression":
+            values[name] = _command(value) if value else None
+        elif name in _CHOICES:
+            values[name] = choice(value, _CHOICES[name], name) if value or name != "size" else None
+        elif name == "ref":
+            values[name] = one_line(value) or None
+        elif name == "lane":
+            values[name] = _lane(value)
+        elif name == "depends":
+            words = (value if isinstance(value, str) else ",".join(value)).replace(",", " ").split()
+            values[name] = tuple(dict.fromkeys(_known(board, one, new_ids) for one in words))
+        elif name == "from":
+            values["origin"] = _known(board, value, new_ids) if value else None
+    return values
+
+
+def choice(value: str, choices: Collection[str], name: str) -> str:
+    for one in choices:
+        if one.lower() == value.lower():
+            return one
+    raise Refusal(f"{value!r} is not a {name}", f"use one of {', '.join(choices)}")
+
+
+def one_line(text: str) -> str:
+    """Text with its line breaks and control characters as single spaces."""
+    if len(text) > _LONGEST:
+        raise Refusal(
+            f"the text is over {_LONGEST} characters", "put the detail in a file and give it as --ref"
+        )
+    if any("\ud800" <= one <= "\udfff" for one in text):
+        raise Refusal("the text is not UTF-8", "set the terminal to UTF-8, or pass it with `add --file`")
+    return " ".join("".join(" " if one < " " or "\x7f" <= one <= "\x9f" else one for one in text).split())
+
+
+def required(text: str, what: str) -> str:
+    if not (line := one_line(text)):
+        raise Refusal(f"{what} is empty", "give a few words")
+    return line
+
+
+def with_lane(text: str, lane: str | None) -> str:
+    """Declare a lane on its first use."""
+    name = _lane(lane or "")
+    return edit.add_lane(text, name, name) if name and name not in parse_tree(text).lanes else text
+
+
+def with_box(text: str | None, phase: object, task_id: str, title: str) -> str:
+    from todo_lint.formats.plan.edit import add_box
+    from todo_lint.formats.plan.parse import parse_plan
+
+    plan = parse_plan(text or "")
+    if current := plan.phase_of.get(task_id):
+        raise Refusal(f"{task_id} is already in Phase {current.label}", "move its box in the plan by hand")
+    try:
+        return add_box(text or "", str(phase), task_id, title)
+    except KeyError:
+        labels = ", ".join(one.label for one in plan.phases) or "none"
+        raise NotFound(
+            f"the plan has no Phase {phase}; it has: {labels}", "add phases with `todo-flow add --file`"
+        ) from None
+
+
+def set_due(view: View, task_id: str, date: str) -> None:
+    import datetime
+
+    dates = view.journal.record(task_id).setdefault("due", {})
+    try:
+        dates[task_id] = datetime.date.fromisoformat(date).isoformat() if date else ""
+    except ValueError:
+        raise Refusal(f"{date!r} is not a date", "write it as 2027-03-31") from None
+    if not date:
+        del dates[task_id]
+
+
+def _command(text: str) -> str:
+    """A line break would end one shell command and begin another, so it is never folded away."""
+    required(text, "the command")
+    if len(text.strip().splitlines()) > 1 or "\0" in text:
+        raise Refusal("a command must be one line", "join the steps with &&, or repeat --run")
+    return text.strip()
+
+
+def _lane(name: str) -> str | None:
+    if name and not _LANE.fullmatch(name.lower()):
+        raise Refusal(f"{name!r} is not a lane name", "use lower-case letters, digits and hyphens")
+    return None if name.lower() in ("", DEFAULT_LANE) else name.lower()
+
+
+def _known(board: Board, word: str, new_ids: Collection[str]) -> str:
+    task_id = word.upper()
+    if task_id in new_ids or task_id in board.tree.by_id:
+        return task_id
+    if is_id(task_id) and (
+        board.files.changelog.archives(task_id)
+        or (root_of(task_id) in board.tree.by_id and board.get(task_id))
+    ):
+        return task_id
+    raise board.missing(task_id)

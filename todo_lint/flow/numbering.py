@@ -1,0 +1,58 @@
+"""New IDs. A number that was ever used is never given out again."""
+
+from __future__ import annotations
+
+import os
+
+from todo_lint.formats.ids import find_ids, number_of
+from todo_lint.repo.snapshot import Folder
+from todo_lint.store import objects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from todo_lint.store.view import View
+
+
+class Numbering:
+    """One above the highest in the tree, the changelog, the plans and the commit subjects of all refs."""
+
+    def __init__(self, view: View, *branches: str) -> None:
+        self._highest: dict[str, int] = {"": view.journal.state["highest"]}  # by parent; "" for roots
+        for task_id in {one for text in set(_texts(view, branches)) for one in find_ids(text)}:
+            self._note("", number_of(task_id))
+            parts = task_id.split(".")
+            for depth in range(1, min(len(parts), 4)):
+                self._note(".".join(parts[:depth]), int(parts[depth]))
+
+    def root(self, prefix: str) -> str:
+        return f"{prefix}-{self._take(''):03}"
+
+    def child(self, parent_id: str) -> str:
+        return f"{parent_id}.{self._take(parent_id)}"
+
+    def _note(self, parent_id: str, number: int) -> None:
+        self._highest[parent_id] = max(self._highest.get(parent_id, 0), number)
+
+    def _take(self, parent_id: str) -> int:
+        self._note(parent_id, self._highest.get(parent_id, 0) + 1)
+        return self._highest[parent_id]
+
+
+def _texts(view: View, branches: tuple[str, ...]) -> Iterator[str]:
+    clone, settings = view.clone, view.settings
+    working = Folder(clone.here, settings)
+    folder = os.path.join(clone.here, objects.PLANS)
+    plans = {*(os.listdir(folder) if os.path.isdir(folder) else ())}
+    if clone.has_git:
+        plans |= {*objects.entries(clone, view.tip(view.base), objects.PLANS)}
+        yield clone.git.ask("log", "--exclude=refs/todo/*", "--all", "--format=%s") or ""
+    yield " ".join(plans)
+    paths = [
+        settings.tree,
+        settings.changelog,
+        *(f"{objects.PLANS}/{one}" for one in plans if one.endswith(".md")),
+    ]
+    for files in (working, view.committed(view.base), *map(view.files, (view.base, *branches))):
+        yield from (files.text(path) or "" for path in paths)

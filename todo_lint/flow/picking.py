@@ -1,0 +1,238 @@
+"""`next`, `claim` and `resume`: which task the caller gets."""
+
+from __future__ import annotations
+
+from todo_lint.flow import claims, presence
+from todo_lint.flow.board import Board
+from todo_lint.flow.describe import describe
+from todo_lint.flow.starting import start
+from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.formats.tree.model import ACTIVE, DEFAULT_LANE, DONE
+from todo_lint.store.errors import Conflict, NothingToDo
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator
+
+    from todo_lint.flow.replies import Reply
+    from todo_lint.flow.session import Session
+    from todo_lint.flow.starting import Choose
+    from todo_lint.formats.tree.model import Task
+
+_TREES_SHOWN = 20
+
+
+class _Unmerged(Exception):
+    """The current branch holds a verified task that never reached its parent."""
+
+
+def next_task(
+    session: Session,
+    *,
+    lane: str | None = None,
+    base: str | None = None,
+    worktree: bool = False,
+    no_baseline: bool = False,
+    dry_run: bool = False,
+) -> Reply:
+    """Pick, claim and start the next workable task."""
+    session.use_base(base)
+
+    def choose(board: Board) -> str:
+        session.focus(board.view, session.current_root(board.view))
+        lanes = [board.require_lane(lane)] if lane else []
+        return pick(session, board, lanes)
+
+    if dry_run:
+        return _preview(session, choose)
+    try:
+        return start(session, choose, ("next", lane), worktree=worktree, no_baseline=no_baseline)
+    except _Unmerged:
+        from todo_lint.flow.finishing import done
+
+        done(session)
+        return start(session, choose, ("next", lane), worktree=worktree, no_baseline=no_baseline)
+
+
+def claim(
+    session: Session,
+    task_id: str,
+    *,
+    base: str | None = None,
+    worktree: bool = False,
+    no_baseline: bool = False,
+) -> Reply:
+    """Claim and start a named task, or the next one of a named tree."""
+    session.use_base(base)
+
+    def choose(board: Board) -> str:
+        root = board.find_root(task_id)
+        if session.current_root(board.view) == root.id and board.is_claimed(root.id):
+            claims.require_ours(session, board, root.id)
+            _require_none_active(board, root.id)
+        elif not _can_take_over(session, board, root.id) and (
+            obstacle := board.obstacle(root, session.handle)
+        ):
+            hint = f"run `todo-flow next`, or `todo-flow resume {root.id}` if it is yours"
+            raise Conflict(f"{root.id} is not free: {obstacle}", hint)
+        _require_free_hands(session, board, root.id)
+        if task_id.upper() != root.id:
+            task = board.find(task_id)
+            found = next(
+                (one for one in task.subtree() if board.is_workable(one) or one.marker == ACTIVE), None
+            )
+            if found:
+                return found.id
+        elif _has_work(board, root.id):
+            return root.id
+        raise NothingToDo(
+            f"{task_id.upper()} cannot start: {board.tree_waits(root.id)}", "run `todo-flow next`"
+        )
+
+    return start(session, choose, ("claim", task_id), worktree=worktree, no_baseline=no_baseline)
+
+
+def resume(session: Session, task_id: str, *, worktree: bool = False, no_baseline: bool = False) -> Reply:
+    """Return to a tree that is already claimed in this clone."""
+
+    def choose(board: Board) -> str:
+        session.focus(board.view, root_of(task_id.upper()))
+        root = board.find_root(task_id)
+        claims.require_ours(session, board, root.id)
+        _require_free_hands(session, board, root.id)
+        hold = board.holds.get(root.id)
+        if hold and hold["status"] in ("reviewing", "escalated"):
+            raise Conflict(f"{root.id} is {hold['status']}", "run `todo-flow next`")
+        task = board.get(task_id.upper())
+        return task.id if task and board.is_workable(task) else root.id
+
+    return start(session, choose, ("resume", task_id), worktree=worktree, no_baseline=no_baseline)
+
+
+def pick(session: Session, board: Board, lanes: Collection[str]) -> str:
+    """The root whose next task the caller should do."""
+    if session.handle:
+        from todo_lint.flow.turns import turn_of
+
+        lanes = lanes or board.view.journal.agents[session.handle]["lanes"]
+        found = turn_of(board, session.handle, lanes)
+    else:
+        found = _continue_here(session, board) or next(free_trees(board, lanes, None), None)
+    if found:
+        return found
+    roots = [root for root in board.roots if in_lanes(root, lanes)]
+    waits = [
+        f"{one.id}: {board.obstacle(one, session.handle) or board.tree_waits(one.id)}"
+        for one in roots[:_TREES_SHOWN]
+    ]
+    waits += [f"and {len(roots) - _TREES_SHOWN} more"] * (len(roots) > _TREES_SHOWN)
+    raise NothingToDo(
+        "\n  ".join(["nothing to claim" if roots else "nothing to claim: no task is open", *waits]),
+        _idle_hint(session, board),
+    )
+
+
+def free_trees(board: Board, lanes: Collection[str], handle: str | None) -> Iterator[str]:
+    """The trees that the caller could claim now, best first."""
+    for root in board.roots:
+        if (
+            in_lanes(root, lanes)
+            and not board.is_claimed(root.id)
+            and not board.obstacle(root, handle)
+            and _has_work(board, root.id)
+        ):
+            yield root.id
+
+
+def in_lanes(root: Task, lanes: Collection[str]) -> bool:
+    return not lanes or (root.lane or DEFAULT_LANE) in lanes
+
+
+def _has_work(board: Board, root_id: str) -> bool:
+    """Branches that outlived a claim may hold an active task, or a drained tree."""
+    return bool(board.workable(root_id) or board.active(root_id) or not board.live(root_id))
+
+
+def _continue_here(session: Session, board: Board) -> str | None:
+    """On a tree's branch, that tree comes first."""
+    view = board.view
+    if not view.clone.has_git:
+        claimed = [root.id for root in board.roots if board.is_claimed(root.id) or board.active(root.id)]
+        for root_id in claimed:
+            _require_none_active(board, root_id)
+        return next((root_id for root_id in claimed if board.workable(root_id)), None)
+    current = session.current_root(view)
+    if not current or not board.is_claimed(current):
+        return None
+    task = board.get(task_of_branch(view.branch_here) or "")
+    if task and task.marker == DONE:
+        raise _Unmerged
+    _require_none_active(board, current)
+    if not board.workable(current):
+        return None
+    claims.require_ours(session, board, current)
+    return current
+
+
+def _require_none_active(board: Board, root_id: str) -> None:
+    if active := board.active(root_id):
+        is_here = board.home_of(active) == board.view.branch_here
+        hint = "finish it with `todo-flow done`" if is_here else f"run `todo-flow resume {active.id}`"
+        raise Conflict(
+            f"{active.id} is active: {active.title}",
+            f"{hint}, or set it aside with `todo-flow block {active.id} -m WHY`",
+        )
+
+
+def _require_free_hands(session: Session, board: Board, root_id: str) -> None:
+    """An agent holds one tree at a time, and a checkout has one active task."""
+    current = session.current_root(board.view)
+    if session.handle and current not in (None, root_id):
+        raise Conflict(
+            f"{session.handle} already holds {current}", f"finish it, or run `todo-flow unclaim {current}`"
+        )
+    if not board.view.clone.has_git:
+        for root in board.roots:
+            if root.id != root_id:
+                _require_none_active(board, root.id)
+
+
+def _can_take_over(session: Session, board: Board, root_id: str) -> bool:
+    hold = board.holds.get(root_id)
+    if not session.handle or not hold:
+        return False
+    if hold["handle"] == session.handle:
+        return hold["status"] in ("parked", "rejected")
+    return is_abandoned(board, root_id)
+
+
+def is_abandoned(board: Board, root_id: str) -> bool:
+    """Whether the tree's worker let its lease run out."""
+    hold = board.holds[root_id]
+    return hold["status"] != "reviewing" and presence.has_lapsed(board.view, root_id, hold)
+
+
+def _idle_hint(session: Session, board: Board) -> str:
+    if session.handle:
+        return "run `todo-flow wait`"
+    for root in board.roots[:_TREES_SHOWN]:
+        if (
+            board.is_claimed(root.id)
+            and root.id not in board.holds
+            and session.clone.recall("claims", root.id)
+        ):
+            verb = "resume" if board.live(root.id) else "merge"
+            return f"if {root.id} is yours, run `todo-flow {verb} {root.id}`"
+    return "run `todo-flow status`" if board.roots else 'run `todo-flow add "TITLE" --run "COMMAND"`'
+
+
+def _preview(session: Session, choose: Choose) -> Reply:
+    def look(board: Board) -> Reply:
+        try:
+            root_id = choose(board)
+        except _Unmerged:
+            return {"message": "A verified task waits to be merged.", "command": "todo-flow next"}
+        task = board.active(root_id) or board.workable(root_id) or board.tree.by_id[root_id]
+        return {"task": describe(board, task), "notes": ["Nothing was claimed."], "command": "todo-flow next"}
+
+    return session.read(lambda view: look(Board(view)))

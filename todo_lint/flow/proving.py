@@ -1,0 +1,175 @@
+"""Verify and commit a job's work, count a failed attempt, and keep up with a base that moves."""
+
+from __future__ import annotations
+
+from todo_lint.flow import baseline, claims, places, work
+from todo_lint.flow.board import Board
+from todo_lint.flow.describe import attempts_of, model_for, tier_of
+from todo_lint.flow.editing import record_block
+from todo_lint.flow.verifying import Failure, Proof, verify
+from todo_lint.formats.inline import code
+from todo_lint.formats.tree.model import ACTIVE, TIERS
+from todo_lint.store import checkouts, objects
+from todo_lint.store.errors import Conflict, Refusal, VerificationFailed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from todo_lint.flow.job import Job
+    from todo_lint.flow.replies import Reply
+    from todo_lint.flow.session import Session
+    from todo_lint.store.transaction import Transaction
+
+ATTEMPTS = 3
+
+
+class Prover:
+    """With `commits=False` the checkout must be clean: the caller is landing work, not making it."""
+
+    def __init__(
+        self,
+        session: Session,
+        job: Job,
+        *,
+        commits: bool = True,
+        subject: str | None = None,
+        ignore_untracked: bool = False,
+        fewer_tests: str | None = None,
+    ) -> None:
+        self.session, self.job, self.commits, self.subject = session, job, commits, subject
+        self.ignore_untracked, self.fewer_tests = ignore_untracked, fewer_tests
+        self.proof = Proof()
+
+    def prove(self) -> None:
+        """What is verified here is exactly what gets committed."""
+        session, job = self.session, self.job
+        if not session.clone.has_git:
+            self.proof = self._verify()
+            return
+        places.set_up(session, job.checkout, job.root_id)
+        work.conclude_merge(job.checkout)
+        found = checkouts.changes(job.checkout, untracked=True)
+        if not self.ignore_untracked:
+            work.require_tracked(session, found, job.checkout)
+        changed = [path for path, status in found.items() if status != "??"]
+        if changed and not self.commits:
+            raise Conflict(
+                f"uncommitted changes are in the way in {job.checkout}: {places.listed(changed)}",
+                f"finish them with `todo-flow resume {job.root_id}` and `todo-flow done`, or stash them",
+            )
+        source = work.source_in(session, job.checkout)
+        self.proof = self._verify()
+        self._require_same(source, "while they were being verified")
+        if changed:
+            body = "\n".join([f"Refs: {job.task.id}", *self.proof.trailers])
+            work.commit(session, job.task, job.checkout, changed, self.subject, body)
+            self._require_same(source, "in a commit hook")
+        self.proof.source = source
+        session.clone.remember(source, "verified", job.root_id)
+        if self.proof.regression and not self.ignore_untracked:
+            baseline.remember(session.clone, source, self.proof.regression)
+
+    def settle(
+        self,
+        finish: Callable[[Transaction], Reply],
+        request: object,
+        before_proving: Callable[[Transaction, str], None] = lambda *_: None,
+        resolves_conflicts: bool = True,
+    ) -> Reply:
+        """Merge the upstream in and finish, in one transaction, as soon as that leaves verified source.
+
+        `before_proving` hears of each merge that must be verified, with the branch's tip before it.
+        """
+        from todo_lint.flow.merges import bring_in
+        from todo_lint.store.merging import MergeConflict
+
+        session, job = self.session, self.job
+
+        def step(txn: Transaction) -> Reply | None:
+            claims.require_ours(session, Board(txn), job.root_id)
+            if txn.clone.has_git:
+                before = txn.require_tip(job.branch)
+                bring_in(txn, job.branch, job.upstream)
+                if objects.source_id(txn.clone, txn.require_tip(job.branch)) != self.proof.source:
+                    before_proving(txn, before)
+                    txn.check_out(job.checkout, job.branch)
+                    return None
+            reply = finish(txn)
+            reply["notes"], reply["passed"] = [*self.proof.notes, *reply.get("notes", ())], self.proof.passed
+            return reply
+
+        while True:
+            try:
+                reply = session.transact(step, request=request)
+            except MergeConflict as clash:
+                if not resolves_conflicts:
+                    raise
+                session.transact(lambda txn: txn.check_out(job.checkout, job.branch))
+                clash.leave_in(job.checkout)
+                raise Conflict(f"{clash.message} (in {job.checkout})", clash.hint) from clash
+            if reply is not None:
+                return reply
+            self.prove()
+
+    def _require_same(self, source: str, when: str) -> None:
+        if work.source_in(self.session, self.job.checkout) != source:
+            raise Refusal(
+                f"tracked files changed {when}; the task stays active and no attempt is spent",
+                "look at `git diff`, then run `todo-flow done`; untrack any file that the tests rewrite",
+            )
+
+    def _verify(self) -> Proof:
+        try:
+            return verify(self.session, self.job, self.fewer_tests)
+        except Failure as failure:
+            hint = self._count(failure) if self.commits and not self.job.is_drained else self._drained_hint()
+            lines = [
+                f"`{failure.run.command}` {failure.reason}",
+                *failure.run.last_lines(20),
+                f"log: {failure.run.log}",
+            ]
+            raise VerificationFailed("\n  ".join(lines), hint) from failure
+
+    def _drained_hint(self) -> str:
+        return (
+            f"run `todo-flow resume {self.job.root_id}`, fix it in {self.job.checkout}, then `todo-flow done`"
+        )
+
+    def _count(self, failure: Failure) -> str:
+        """Spend an attempt, or block the task. Returns what to do next."""
+        session, job = self.session, self.job
+        attempts = min(attempts_of(job.task) + (not failure.is_offline), ATTEMPTS)
+        blocks = failure.is_offline or attempts == ATTEMPTS
+        if blocks and session.clone.has_git:
+            work.set_aside(job.task, job.checkout)
+
+        def step(txn: Transaction) -> str:
+            board = Board(txn)
+            claims.require_ours(session, board, job.root_id)
+            task = txn.files(job.branch).tree.by_id.get(job.task.id)
+            if not task or task.marker != ACTIVE:
+                return "run `todo-flow status`"
+            if blocks:
+                record_block(session, txn, task.id, _blocker(failure))
+                return f"{task.id} is blocked, with its work kept; run `todo-flow next`"
+            tier = TIERS[min(TIERS.index(tier_of(task)) + 1, len(TIERS) - 1)]
+            state = {**task.state, "attempts": f"{attempts}/{ATTEMPTS}", "tier": tier, "next": "build"}
+            claims.set_task(txn, job.branch, task.id, claims.subject("edit", task.id), state=state)
+            model = model_for(tier, board.files)
+            raised = f"tier {tier} ({model})" if model else f"tier {tier}"
+            return f"attempt {attempts}/{ATTEMPTS}, {raised}; fix it, then run `todo-flow done`"
+
+        return session.transact(step)
+
+
+def _blocker(failure: Failure) -> tuple[str, str, str]:
+    lines = [line.strip()[:160].replace("`", "'").replace(" / ", "/") for line in failure.run.last_lines(4)]
+    error = " / ".join([failure.reason.partition(";")[0], *lines])
+    if failure.is_offline:
+        return "no network", f"{code(failure.run.command)} {error}", "restore the network, then make it ready"
+    return (
+        f"{ATTEMPTS} attempts failed",
+        f"{code(failure.run.command)} {error}",
+        "find the cause, then make it ready",
+    )

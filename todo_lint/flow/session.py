@@ -1,0 +1,114 @@
+"""One caller at work in one clone."""
+
+from __future__ import annotations
+
+from todo_lint.flow import presence
+from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.store.clone import Clone
+from todo_lint.store.errors import Busy, LostRace, Refusal
+from todo_lint.store.view import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from todo_lint.store.transaction import Transaction
+
+    T = TypeVar("T")
+
+
+class Session:
+    """`handle` is the caller's name in a team. `echo` is given a running command's output."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] = ".",
+        *,
+        handle: str | None = None,
+        remote: str | None = None,
+        echo: Callable[[str], object] | None = None,
+    ) -> None:
+        self.clone = Clone(str(path), remote=remote)
+        self.settings, self.handle, self.echo = self.clone.settings, handle, echo
+        self.unread = 0  # changes in the caller's feed, as of the last operation
+        self._is_focused = False
+        if handle:
+            self.require_git("a handle")
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clone.git.close()
+
+    def require_git(self, what: str) -> None:
+        if not self.clone.has_git:
+            raise Refusal(f"{what} needs a git repository", "run `git init` and commit the project")
+
+    def use_base(self, base: str | None) -> None:
+        if base:
+            self.clone.base, self._is_focused = base, True
+
+    def focus(self, view: View, root_id: str | None) -> None:
+        """Work on the base that this tree was claimed from. If that is another, the step starts again."""
+        if root_id is None or self._is_focused:
+            return
+        hold = view.journal.hold(root_id)
+        base = hold["base"] if hold else (self.clone.recall("claims", root_id) or "").partition(" ")[0]
+        if base and base != view.base and root_id in view.task_branches:
+            self.use_base(base)
+            raise LostRace
+
+    def current_root(self, view: View) -> str | None:
+        """The tree that the caller is working on: the one it holds, or that of the current branch."""
+        if self.handle:
+            return presence.worked_by(view, self.handle)
+        task_id = task_of_branch(view.branch_here)
+        return task_id and root_of(task_id)
+
+    def view(self) -> View:
+        """The clone as it is, without the network. A handle's lease is renewed if that is due."""
+        view = View(self.clone)
+        if self.handle:
+            self.unread = len(presence.require_agent(view, self.handle)["news"])
+            if presence.is_due(view, self.handle):
+                self.keep_alive()
+        return view
+
+    def read(self, step: Callable[[View], T]) -> T:
+        """Run a step that may `focus`, and changes nothing."""
+        try:
+            return step(self.view())
+        except LostRace:
+            return step(self.view())
+
+    def keep_alive(self) -> None:
+        from contextlib import suppress
+
+        with suppress(Busy):
+            self.transact(lambda _: None, journal_only=True)
+
+    def transact(
+        self, step: Callable[[Transaction], T], *, request: object = None, journal_only: bool = False
+    ) -> T:
+        """Run a step in a transaction. `request` identifies one that must not happen twice."""
+        from todo_lint.store.transaction import transact
+
+        def as_caller(txn: Transaction) -> T:
+            if not self.handle:
+                return step(txn)
+            agent = presence.require_agent(txn, self.handle)
+            presence.renew(txn, self.handle)
+            answer = step(txn)
+            self.unread = len(agent["news"])
+            return answer
+
+        try:
+            return transact(self.clone, as_caller, request=self.name(request), journal_only=journal_only)
+        finally:
+            self.clone.settle_here()
+
+    def name(self, request: object) -> str:
+        return repr((self.handle or self.clone.here, request)) if request else ""

@@ -1,0 +1,92 @@
+"""Running one of the user's commands, with a log and a time limit."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from todo_lint.formats.command.counts import counting_environment, read_counts
+from todo_lint.repo.git import clean_environment
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
+    from todo_lint.flow.session import Session
+
+_LARGEST_OUTPUT = 32 << 20  # of a longer log, only the end is read back
+
+
+class Run:
+    """A finished command. `status` is None if it ran out of time."""
+
+    def __init__(self, command: str, status: int | None, output: str, log: str) -> None:
+        self.command, self.status, self.output, self.log = command, status, output, log
+        self.counts = read_counts(command, output)
+
+    @property
+    def ran_no_test(self) -> bool:
+        return self.counts is not None and not self.counts.passed and not self.counts.failed
+
+    @property
+    def found_no_test(self) -> bool:
+        """It ran none because there are none, and not because it crashed."""
+        return self.ran_no_test and (self.status in (0, 5) or "no test" in self.output.lower())
+
+    def last_lines(self, count: int) -> list[str]:
+        return [line[:300] for line in self.output[-20_000:].splitlines() if line.strip()][-count:]
+
+
+def run(session: Session, command: str, checkout: str, name: str) -> Run:
+    """Run through the shell, from the checkout's top, with no input. A handle's lease stays alive."""
+    log = session.clone.local("logs", f"{name}.log")
+    os.makedirs(os.path.dirname(log), exist_ok=True)
+    if session.echo:
+        session.echo(f"$ {command}\n")
+    with open(log, "wb") as sink, open(log, "rb") as source:
+        process = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=checkout,
+            env=counting_environment(command, clean_environment()),
+            stdin=subprocess.DEVNULL,
+            stdout=sink,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        try:
+            status = _watch(session, process, source)
+        finally:
+            if process.poll() is None:
+                _end_group(process)
+        source.seek(max(os.path.getsize(log) - _LARGEST_OUTPUT, 0))
+        return Run(command, status, source.read(_LARGEST_OUTPUT).decode(errors="replace"), log)
+
+
+def _watch(session: Session, process: subprocess.Popen[bytes], output: BinaryIO) -> int | None:
+    started = renewed = time.monotonic()
+    beat = min(max(session.settings.lease_minutes * 15, 0.2), 120)
+    while process.poll() is None:
+        now = time.monotonic()
+        if now - started > session.settings.timeout:
+            return None
+        if session.handle and now - renewed > beat:
+            session.keep_alive()
+            renewed = now
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.1)
+        if session.echo:
+            session.echo(output.read().decode(errors="replace"))
+    return process.returncode
+
+
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,59 @@
+"""Which tree an agent with a handle takes next."""
+
+from __future__ import annotations
+
+from todo_lint.flow import presence
+from todo_lint.flow.picking import free_trees, in_lanes, is_abandoned
+from todo_lint.store.errors import Conflict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator
+
+    from todo_lint.flow.board import Board
+
+
+def turn_of(board: Board, handle: str, lanes: Collection[str]) -> str | None:
+    """The agent's next tree. A tree that it leaves for another is parked, so that it holds one at a time."""
+    current = presence.worked_by(board.view, handle)
+    if current and board.holds[current]["status"] == "reviewing":
+        raise Conflict(
+            f"{handle} is reviewing {current}", f"run `todo-flow approve {current} -m TEXT`, or `reject`"
+        )
+    chosen = next(candidates(board, handle, lanes), None)
+    if chosen and current and chosen != current:
+        board.holds[current]["status"] = "parked" if board.live(current) else "drained"
+    return chosen
+
+
+def candidates(board: Board, handle: str, lanes: Collection[str]) -> Iterator[str]:
+    """The trees that the agent could work on now, in the order it takes them."""
+    journal = board.view.journal
+    held = [(root, board.holds[root.id]) for root in board.roots if root.id in board.holds]
+    own = [(root.id, hold["status"]) for root, hold in held if hold["handle"] == handle]
+
+    def has_work(root_id: str) -> bool:
+        return bool(board.active(root_id) or board.workable(root_id))
+
+    yield from (one for one, status in own if status == "working" and board.active(one))
+    yield from (one for one, status in own if status == "rejected" and has_work(one))
+    yield from (
+        one for one, status in own if status == "parked" and has_work(one) and not unmet_needs(board, one)
+    )
+    yield from (one for one, status in own if status == "working" and has_work(one))
+    if any(record.get("assignee") == handle for record in journal.trees.values()):
+        yield from (
+            one for one in free_trees(board, (), handle) if journal.trees.get(one, {}).get("assignee")
+        )
+    yield from free_trees(board, lanes, handle)
+    for root, _ in held:
+        if (
+            in_lanes(root, lanes)
+            and is_abandoned(board, root.id)
+            and (has_work(root.id) or not board.live(root.id))
+        ):
+            yield root.id
+
+
+def unmet_needs(board: Board, root_id: str) -> list[str]:
+    return [one for one in board.holds[root_id].get("needs", ()) if one in board.tree.by_id]

@@ -1,0 +1,142 @@
+"""One clone: its checkouts, its settings, and the folder where the helper keeps local notes."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from todo_lint.repo.base import base_name
+from todo_lint.repo.git import HOOK_VARIABLES, GitReader, find_top
+from todo_lint.repo.settings import Settings, load_settings
+from todo_lint.repo.snapshot import Folder
+from todo_lint.store.errors import Busy, Refusal
+
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+
+
+class Clone:
+    """`here` is the checkout the command runs in. `home` is the main one, which outlives worktrees."""
+
+    def __init__(self, path: str, *, remote: str | None = None) -> None:
+        if not os.path.isdir(path):
+            raise Refusal(f"{path} is not a folder", "give a folder of the project")
+        # Inside a hook these would tie every child to the hook's checkout, and GitPython cannot unset.
+        for name in HOOK_VARIABLES:
+            os.environ.pop(name, None)
+        top = find_top(path)
+        self.has_git = top is not None
+        self.here = self.home = top or _project_folder(path)
+        self.common = _common_folder(self.here) if top else ""
+        if top and self.common != git_folder(top):
+            self.home = self.common.removesuffix(os.sep + ".git")
+        self.git = GitReader(self.home)
+        self.settings = self._settings()
+        self.remote = (remote or self.settings.remote) if top else None
+
+    @cached_property
+    def base(self) -> str:
+        if not self.has_git:
+            return ""
+        name = base_name(self.git, Folder(self.here, self.settings))
+        name = name or self.git.ask("symbolic-ref", "--short", "HEAD")
+        if not name or name.startswith("todo/"):
+            raise Refusal("cannot tell which branch is the base", 'set base = "NAME" in .todo-lint.toml')
+        return name
+
+    def settle_here(self) -> None:
+        """Move to the main checkout once the current worktree is removed."""
+        if not os.path.isdir(self.here):
+            self.here = self.home
+
+    def is_own_worktree(self, path: str) -> bool:
+        return os.path.dirname(path) == os.path.dirname(self.worktree_for(""))
+
+    def worktree_for(self, root_id: str) -> str:
+        return os.path.join(os.path.realpath(self.home + ".todo"), root_id)
+
+    def local(self, *names: str) -> str:
+        """A path for something that belongs to this clone alone, such as a log or the lock."""
+        if self.has_git:
+            return os.path.join(self.common, "todo", *names)
+        import tempfile
+        import zlib
+
+        return os.path.join(tempfile.gettempdir(), f"todo-flow-{zlib.crc32(os.fsencode(self.here))}", *names)
+
+    def recall(self, *names: str) -> str | None:
+        return _read(self.local(*names))
+
+    def remember(self, text: str, *names: str) -> None:
+        from todo_lint.check.fix import write_atomically
+
+        os.makedirs(os.path.dirname(self.local(*names)), exist_ok=True)
+        write_atomically(self.local(*names), text)
+
+    def forget(self, *names: str) -> None:
+        if os.path.exists(self.local(*names)):
+            os.remove(self.local(*names))
+
+    def rebasing(self) -> dict[str, str]:
+        """The branches that some checkout is rebasing or bisecting. Git shows those as detached."""
+        linked = os.path.join(self.common, "worktrees")
+        folders = [os.path.join(linked, name) for name in os.listdir(linked)] if os.path.isdir(linked) else []
+        return {
+            branch.removeprefix("refs/heads/"): folder
+            for folder in (self.common, *folders)
+            for marker in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+            if (branch := _read(os.path.join(folder, marker)))
+        }
+
+    def _settings(self) -> Settings:
+        settings = load_settings(Folder(self.here, Settings()).read)
+        # Edits go to the file behind a symbolic link.
+        settings.tree, settings.changelog, settings.plan = (
+            os.path.relpath(os.path.realpath(os.path.join(self.here, path)), self.here).replace(os.sep, "/")
+            for path in settings.files
+        )
+        return settings
+
+
+def git_folder(checkout: str) -> str:
+    """A checkout's own git folder, which holds its HEAD and index."""
+    entry = os.path.join(checkout, ".git")
+    link = None if os.path.isdir(entry) else _read(entry)
+    return os.path.realpath(os.path.join(checkout, link.removeprefix("gitdir: ")) if link else entry)
+
+
+def unfinished(checkout: str) -> str | None:
+    """The merge, cherry-pick or revert that is stopped in the checkout."""
+    folder = git_folder(checkout)
+    marker = next((name for name in _UNFINISHED if os.path.exists(os.path.join(folder, name))), None)
+    return marker and marker.removesuffix("_HEAD").lower().replace("_", "-")
+
+
+def require_idle(checkout: str) -> None:
+    if operation := unfinished(checkout):
+        raise Busy(
+            f"a {operation} is in progress in {checkout}",
+            f"finish it or run `git {operation} --abort` there, then repeat the command",
+        )
+
+
+def _common_folder(checkout: str) -> str:
+    own = git_folder(checkout)
+    return os.path.realpath(os.path.join(own, _read(os.path.join(own, "commondir")) or "."))
+
+
+def _project_folder(path: str) -> str:
+    """Outside git, the nearest folder with a task tree or settings."""
+    folder = start = os.path.realpath(path)
+    while not any(os.path.exists(os.path.join(folder, name)) for name in (Settings.tree, ".todo-lint.toml")):
+        if folder == os.path.dirname(folder):
+            return start
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def _read(path: str) -> str | None:
+    try:
+        with open(path, encoding="utf-8", errors="surrogateescape") as file:
+            return file.read().strip()
+    except (FileNotFoundError, NotADirectoryError):
+        return None

@@ -1,0 +1,41 @@
+"""Every way that `todo-flow` refuses, with its exit status."""
+
+from __future__ import annotations
+
+from todo_lint.repo.errors import UsageError
+
+
+class Refusal(UsageError):
+    """An invalid request, identity or permission. The others derive from it."""
+
+    status = 1
+
+
+class NotFound(Refusal):
+    status = 2
+
+
+class Conflict(Refusal):
+    """Another holds it, a merge conflicts, or local changes are in the way."""
+
+    status = 3
+
+
+class NothingToDo(Refusal):
+    """Nothing can be claimed, or a wait timed out."""
+
+    status = 4
+
+
+class Busy(Refusal):
+    """A lock stayed held or the server is out of reach. The same command may work later."""
+
+    status = 5
+
+
+class VerificationFailed(Refusal):
+    status = 6
+
+
+class LostRace(Exception):
+    """Another writer moved a ref first. The transaction starts again."""

@@ -1,0 +1,35 @@
+"""The checker, run in process on everything a transaction writes."""
+
+from __future__ import annotations
+
+from todo_lint.check.run import CHECKS, run_checks
+from todo_lint.repo.change import Change
+from todo_lint.rules.rule import ERROR
+from todo_lint.store.errors import Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from todo_lint.rules.rule import Finding
+
+_SHOWN = 5
+
+
+def require_clean(change: Change, paths: Collection[str]) -> list[Finding]:
+    """Refuse a change that leaves errors in these files, unless it mends some. Returns the warnings."""
+    checks = [check for check, path in zip(CHECKS, change.settings.files, strict=True) if path in paths]
+    findings = run_checks(change, checks)
+    errors = [finding for finding in findings if finding.severity == ERROR]
+    if errors and not _only_mends(change, checks, errors):
+        lines = [f"{one.path}:{one.line}: {one.rule} {one.message}" for one in errors[:_SHOWN]]
+        raise Refusal("the backlog would not pass todo-lint: " + "\n  ".join(lines), errors[0].hint)
+    return [finding for finding in findings if finding.severity != ERROR]
+
+
+def _only_mends(change: Change, checks: list[str], errors: list[Finding]) -> bool:
+    if not change.befores:
+        return False
+    before = Change(change.befores[0], git=change.git, base=change.base, base_tip=change.base_tip)
+    old = {(one.rule, one.message) for one in run_checks(before, checks) if one.severity == ERROR}
+    return {(one.rule, one.message) for one in errors} < old

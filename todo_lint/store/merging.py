@@ -1,0 +1,91 @@
+"""Merging branches: git merges the source, and the backlog files are merged by task, entry and box."""
+
+from __future__ import annotations
+
+import os
+
+from todo_lint.check.fix import write_atomically
+from todo_lint.formats.matrix import MATRIX
+from todo_lint.merge.files import merge_backlog_file
+from todo_lint.repo.snapshot import README
+from todo_lint.store import git, objects
+from todo_lint.store.errors import Conflict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.store.clone import Clone
+    from todo_lint.store.transaction import Transaction
+    from todo_lint.store.view import View
+
+
+class MergeConflict(Conflict):
+    def __init__(self, theirs: str, message: str, paths: list[str], texts: dict[str, str]) -> None:
+        super().__init__(
+            f"{message} conflicts in: {', '.join(paths)}",
+            "resolve the conflict markers in those files, then run `todo-flow done`",
+        )
+        self.theirs, self.subject, self.texts = theirs, message, texts
+
+    def leave_in(self, checkout: str) -> None:
+        """Start the same merge in the checkout, with only the true conflicts left to resolve."""
+        try:
+            git.run(
+                checkout, "merge", "--no-ff", "--no-commit", "-m", self.subject, self.theirs, shielded=True
+            )
+        except git.GitFailed as failure:
+            if "CONFLICT" not in failure.output:
+                raise Conflict(f"{self.subject} cannot start: {failure.errors}", failure.hint) from failure
+        for path, text in self.texts.items():
+            write_atomically(os.path.join(checkout, path), text)
+        if self.texts:
+            git.run(checkout, "add", "--", *self.texts, shielded=True)
+
+
+def merge(txn: Transaction, into: str, source: str, message: str) -> bool:
+    """Stage a merge commit on `into`. False if it already has all of `source`."""
+    ours, theirs = txn.require_tip(into), txn.require_tip(source)
+    fork = objects.merge_base(txn.clone, ours, theirs)
+    if fork == theirs:
+        return False
+    if fork is None:
+        raise Conflict(
+            f"{into} and {source} share no history here", "run `git fetch --unshallow`, then repeat"
+        )
+    tree = f"{theirs}^{{tree}}" if fork == ours else _merged_tree(txn, fork, ours, theirs, message)
+    txn.move(into, txn.create_commit(tree, [ours, theirs], message))
+    return True
+
+
+def merge_by_lines(clone: Clone, ours: str, theirs: str) -> tuple[str, set[str]]:
+    """Git's own merge, made without a checkout: the tree, and the paths that conflict."""
+    try:
+        report = git.run(
+            clone.home, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs
+        )
+    except git.GitFailed as failure:
+        # Status 1 is a conflict or a bad ref; only a conflict comes with a tree.
+        if failure.code != 1 or not failure.output:
+            raise
+        report = failure.output
+    tree, *conflicts = filter(None, report.split("\0"))
+    return tree, set(conflicts)
+
+
+def _merged_tree(view: View, fork: str, ours: str, theirs: str, message: str) -> str:
+    clone, settings = view.clone, view.settings
+    tree, conflicts = merge_by_lines(clone, ours, theirs)
+    texts = {}
+    for path in (*settings.files, *conflicts & {README, MATRIX}):
+        blobs = {clone.git.object_id(f"{commit}:{path}") for commit in (fork, ours, theirs)}
+        old, mine, other = (view.at(commit).text(path) for commit in (fork, ours, theirs))
+        if len(blobs) < 3 or mine is None or other is None:
+            continue
+        merged = merge_backlog_file(path, settings, old or "", mine, other)
+        if merged is None:
+            conflicts.add(path)
+        else:
+            conflicts.discard(path)
+            texts[path] = merged
+    if conflicts:
+        raise MergeConflict(theirs, message, sorted(conflicts), texts)
+    return objects.write_files(clone, tree, texts) if texts else tree

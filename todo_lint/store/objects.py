@@ -1,0 +1,110 @@
+"""Reading and writing git objects. Nothing here moves a ref or touches a checkout."""
+
+from __future__ import annotations
+
+import os
+
+from todo_lint.formats import readme
+from todo_lint.repo.snapshot import README
+from todo_lint.store import git
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from todo_lint.store.clone import Clone
+
+PLANS = "docs/plans"
+FILE, FOLDER = "100644", "40000"
+_TYPES = {FOLDER: "tree", "160000": "commit"}
+
+
+def entries(clone: Clone, treeish: str | None, folder: str = "") -> dict[str, tuple[str, str]]:
+    """The (mode, id) of each name in a folder of a commit or tree."""
+    tree = clone.git.info(f"{treeish}:{folder}") if treeish else None
+    if not tree or tree[1] != "tree":
+        return {}
+    data, width = clone.git.read(tree[0]) or b"", len(tree[0]) // 2
+    found, position = {}, 0
+    while position < len(data):
+        end = data.index(b"\0", position) + 1
+        mode, _, name = data[position : end - 1].decode(errors="surrogateescape").partition(" ")
+        position = end + width
+        found[name] = mode, data[end:position].hex()
+    return found
+
+
+def write_blob(clone: Clone, data: bytes) -> str:
+    return git.run(clone.home, "hash-object", "-w", "--stdin", stdin=data)
+
+
+def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str | None]) -> str:
+    """The tree with some paths pointed at other blobs, or with None removed."""
+    listing = entries(clone, treeish)
+    below: dict[str, dict[str, str | None]] = {}
+    for path, blob in blobs.items():
+        name, _, rest = path.partition("/")
+        if rest:
+            below.setdefault(name, {})[rest] = blob
+        elif blob:
+            listing[name] = listing.get(name, (FILE,))[0], blob
+        else:
+            listing.pop(name, None)
+    for name, inner in below.items():
+        listing[name] = FOLDER, write_tree(clone, listing[name][1] if name in listing else None, inner)
+    rows = (f"{mode} {_TYPES.get(mode, 'blob')} {oid}\t{name}\0" for name, (mode, oid) in listing.items())
+    # --missing: a partial clone need not have the other blobs.
+    return git.run(
+        clone.home, "mktree", "-z", "--missing", stdin="".join(rows).encode(errors="surrogateescape")
+    )
+
+
+def write_files(clone: Clone, treeish: str | None, files: Mapping[str, str | bytes]) -> str:
+    data = {path: one.encode() if isinstance(one, str) else one for path, one in files.items()}
+    return write_tree(clone, treeish, {path: write_blob(clone, one) for path, one in data.items()})
+
+
+def write_commit(
+    clone: Clone,
+    tree: str,
+    parents: Sequence[str],
+    message: str,
+    *,
+    sign: bool = False,
+    env: Mapping[str, str] | None = None,
+) -> str:
+    options = [word for parent in parents for word in ("-p", parent)] + ["-S"] * sign
+    return git.run(clone.home, "commit-tree", *options, tree, stdin=message.encode() + b"\n", env=env)
+
+
+def merge_base(clone: Clone, one: str, other: str) -> str | None:
+    return one if one == other else clone.git.ask("merge-base", one, other)
+
+
+def is_ancestor(clone: Clone, older: str, newer: str) -> bool:
+    return merge_base(clone, older, newer) == older
+
+
+def is_backlog(clone: Clone, path: str) -> bool:
+    return path in clone.settings.files or path.startswith(PLANS + "/")
+
+
+def source_id(clone: Clone, treeish: str) -> str:
+    """A fingerprint of everything but the backlog files: equal ones need only one verification."""
+    import hashlib
+
+    outside = {*clone.settings.files, PLANS}
+    digest = hashlib.sha256()
+    folders = [""]
+    for folder in folders:
+        for name, (mode, oid) in entries(clone, treeish, folder).items():
+            path = folder + name
+            if mode == FOLDER and any(one.startswith(path + "/") for one in outside):
+                folders.append(path + "/")
+            elif path == README:
+                digest.update(
+                    os.fsencode(readme.without_backlog_lines(git.decode(clone.git.read(oid) or b"")))
+                )
+            elif path not in outside:
+                digest.update(os.fsencode(f"{path}\0{mode}{oid}"))
+    return digest.hexdigest()

@@ -1,0 +1,73 @@
+"""Backlog edits that wait, uncommitted, in a checkout."""
+
+from __future__ import annotations
+
+import os
+
+from todo_lint.formats import readme
+from todo_lint.formats.text import newline
+from todo_lint.repo.git import GitReader
+from todo_lint.repo.snapshot import README, Folder
+from todo_lint.store.clone import unfinished
+from todo_lint.store.errors import Conflict, Refusal
+from todo_lint.store.objects import PLANS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.repo.settings import Settings
+    from todo_lint.repo.snapshot import Snapshot
+    from todo_lint.store.clone import Clone
+
+
+def edits(clone: Clone, checkout: str, head: Snapshot, newest: Snapshot) -> dict[str, str]:
+    """Each edited backlog file as it would be committed on `newest`, which may be ahead of `head`."""
+    if unfinished(checkout):
+        return {}
+    working = Folder(checkout, clone.settings)
+    require_sound(working)
+    plans = os.listdir(os.path.join(checkout, PLANS)) if os.path.isdir(os.path.join(checkout, PLANS)) else []
+    paths = [*clone.settings.files, README, *(f"{PLANS}/{name}" for name in plans if name.endswith(".md"))]
+    texts = {path: text for path in paths if (text := working.text(path)) and working.differs(head, path)}
+    if README in texts and _source_part(texts[README]) != _source_part(head.text(README) or ""):
+        del texts[README]
+    if new := [path for path in texts if not head.exists(path)]:
+        ignored = GitReader(checkout).ask("-c", "core.quotePath=false", "check-ignore", "--", *new) or ""
+        texts = {path: text for path, text in texts.items() if path not in ignored.split("\n")}
+    return {
+        path: with_line_ends(
+            carry(path, clone.settings, head.text(path), text, newest.text(path)), newest.text(path)
+        )
+        for path, text in texts.items()
+    }
+
+
+def require_sound(files: Snapshot) -> None:
+    for path in files.settings.files:
+        if damage := files.damage(path):
+            raise Refusal(f"{path}:{damage.line}: {damage.message}", damage.hint)
+
+
+def carry(path: str, settings: Settings, old: str | None, edited: str, new: str | None) -> str:
+    """The edit from `old` to `edited`, made on `new` instead. It keeps the edited file's line ends."""
+    old, new = with_line_ends(old or "", edited), with_line_ends(new or "", edited)
+    if old == new or edited in (old, new):
+        return edited if old == new else new
+    from todo_lint.merge.files import merge_backlog_file
+
+    merged = merge_backlog_file(path, settings, old, edited, new)
+    if merged is None:
+        raise Conflict(
+            f"uncommitted edits to {path} clash with this step",
+            f"commit them, or set them aside with `git stash push -- {path}`; then repeat the command",
+        )
+    return merged
+
+
+def with_line_ends(text: str, model: str | None) -> str:
+    """The text with the model's line ends, which `core.autocrlf` makes differ on disk and in git."""
+    end = newline(model or "")
+    return text if newline(text) == end else text.replace("\r\n", "\n").replace("\n", end)
+
+
+def _source_part(text: str) -> str:
+    return readme.without_backlog_lines(text)

@@ -1,0 +1,48 @@
+"""A protected base takes no commits, so its claims and new roots live in the journal.
+
+`overlay` shows the base as if it had them, and `absorb` takes them back out of an edited tree. The
+steps in between never know the difference.
+"""
+
+from __future__ import annotations
+
+from todo_lint.formats.ids import number_of
+from todo_lint.formats.tree import edit
+from todo_lint.formats.tree.parse import parse_tree
+from todo_lint.repo.change import JOURNAL_TREE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.repo.snapshot import Snapshot
+    from todo_lint.store.journal import Journal
+
+
+def overlay(base: Snapshot, journal: Journal) -> str:
+    text = base.tree.text or edit.EMPTY
+    waiting = parse_tree((journal.read(JOURNAL_TREE) or b"").decode())
+    for root in waiting.roots:
+        if root.id not in base.tree.by_id and not base.changelog.archives(root.id):
+            text = edit.put(text, edit.source(waiting.text, root.id))
+    for root_id, record in journal.trees.items():
+        if "claim" in record and root_id in base.tree.by_id and not base.tree.by_id[root_id].blocked:
+            text = edit.update(text, root_id, state=record["claim"]["state"])
+    return text
+
+
+def absorb(base: Snapshot, journal: Journal, edited: str, token: str) -> str:
+    """Store the edited tree's claims and new roots. Returns what is left for a pull request."""
+    waiting, rest = edit.EMPTY, edited
+    for root in parse_tree(edited).roots:
+        known = base.tree.by_id.get(root.id)
+        if root.branch and not (known and known.branch):
+            journal.record(root.id).setdefault("claim", {"state": {}, "token": token})["state"] = root.state
+            rest = edit.update(rest, root.id, state=known.state) if known else rest
+        elif root.id in journal.trees:
+            journal.record(root.id).pop("claim", None)
+        if not known:
+            waiting = edit.put(waiting, edit.source(edited, root.id))
+            rest = edit.remove(rest, root.id)
+            journal.state["highest"] = max(journal.state["highest"], number_of(root.id))
+    journal.write(JOURNAL_TREE, waiting.encode())
+    # Taking a root out again may leave another blank line than there was.
+    return base.tree.text if rest.split() == (base.tree.text or edit.EMPTY).split() else rest

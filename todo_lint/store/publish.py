@@ -1,0 +1,177 @@
+"""Making a transaction real: write down the intent, then push, move refs and update checkouts.
+
+Every step is safe to repeat. After a kill, the next transaction finds the intent and finishes it.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import zlib
+from contextlib import contextmanager
+
+from todo_lint.check.fix import write_atomically
+from todo_lint.repo.git import GitReader
+from todo_lint.store import checkouts, git
+from todo_lint.store.errors import Busy, LostRace, Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from typing import Any
+
+    from todo_lint.store.clone import Clone
+    from todo_lint.store.records import Intent
+
+    Updates = Mapping[str, tuple[str | None, str | None]]
+
+INTENT = "intent.json"
+_RECEIPT_SECONDS = 3600
+
+
+def publish(clone: Clone, intent: Intent, *, is_locked: bool) -> None:
+    if not is_locked:
+        _update_refs(clone, intent["refs"])
+        return
+    for move in intent["moves"]:
+        checkouts.rehearse(move)
+    clone.remember(json.dumps(intent), INTENT)
+    try:
+        if intent["pushes"] and intent["remote"]:
+            from todo_lint.store import remote
+
+            remote.push(clone, intent["remote"], intent["pushes"])
+    except (LostRace, Refusal) as refusal:
+        # Busy means that the server never answered. The push may have arrived, so the intent stays.
+        if not isinstance(refusal, Busy):
+            clone.forget(INTENT)
+        raise
+    try:
+        _apply(clone, intent)
+    except LostRace:
+        # Once pushed it has happened; the next transaction brings the local refs along.
+        if not intent["pushes"]:
+            clone.forget(INTENT)
+            raise
+    clone.forget(INTENT)
+
+
+def recover(clone: Clone) -> None:
+    """Finish what a killed command began, unless the refs have since been moved by hand."""
+    stored = clone.recall(INTENT)
+    if stored is None:
+        return
+    intent: Intent = json.loads(stored)
+    happened = True
+    if intent["pushes"] and intent["remote"]:
+        from todo_lint.store import remote
+
+        happened = remote.was_accepted(clone, intent["remote"], intent["pushes"])
+    try:
+        if happened:
+            _apply(clone, _remainder(clone, intent))
+    except LostRace:
+        happened = bool(intent["pushes"])
+    if happened and intent["receipt"]:
+        clone.remember(json.dumps([time.time(), intent["receipt"][1]]), *_receipt(intent["receipt"][0]))
+    clone.forget(INTENT)
+
+
+def take_receipt(clone: Clone, request: str) -> list[Any]:
+    """The answer, in a list, that an interrupted run of this request never got to give."""
+    stored = clone.recall(*_receipt(request))
+    if stored is None:
+        return []
+    clone.forget(*_receipt(request))
+    written, answer = json.loads(stored)
+    return [answer] if time.time() - written < _RECEIPT_SECONDS else []
+
+
+def _receipt(request: str) -> tuple[str, str]:
+    return "receipts", str(zlib.crc32(os.fsencode(request)))
+
+
+def _apply(clone: Clone, intent: Intent) -> None:
+    # The refs stay locked while the files move, so that no commit can slip in between.
+    with _moving(clone, {ref: pair for ref, pair in intent["refs"].items() if pair[1]}):
+        for move in intent["moves"]:
+            checkouts.move_files(clone, move)
+    for move in intent["moves"]:
+        checkouts.move_head(move)
+    for path in intent["old_worktrees"]:
+        checkouts.remove_worktree(clone, path)
+    for path, branch in intent["new_worktrees"].items():
+        # --force takes the place of a worktree that was deleted by hand.
+        git.run(clone.home, "worktree", "add", "--quiet", "--force", "--", path, branch, shielded=True)
+    _update_refs(clone, {ref: pair for ref, pair in intent["refs"].items() if not pair[1]})
+    for path, text in intent["writes"].items():
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        write_atomically(path, text)
+
+
+def _remainder(clone: Clone, intent: Intent) -> Intent:
+    """The intent less what is already done."""
+    if not clone.has_git:
+        return intent
+    _await_orphans(clone, intent)
+    with GitReader(clone.home) as reader:
+        refs = {ref: pair for ref, pair in intent["refs"].items() if reader.object_id(ref) != pair[1]}
+        if any(reader.object_id(ref) != old for ref, (old, _) in refs.items()):
+            raise LostRace
+    moved = {new for ref, (_, new) in intent["refs"].items() if ref not in refs}
+    moves = []
+    for move in intent["moves"]:
+        head = os.path.isdir(move["path"]) and GitReader(move["path"]).ask("rev-parse", "HEAD")
+        if head in (move["old"], move["new"], *moved):
+            checkouts.adopt_written(move)
+            moves.append(move)
+    rest = intent.copy()
+    rest["refs"], rest["moves"] = refs, moves
+    rest["old_worktrees"] = [path for path in intent["old_worktrees"] if os.path.isdir(path)]
+    rest["new_worktrees"] = {
+        path: one for path, one in intent["new_worktrees"].items() if not os.path.isdir(path)
+    }
+    return rest
+
+
+def _await_orphans(clone: Clone, intent: Intent) -> None:
+    """A shielded git may still be filling a worktree for the killed command."""
+    from todo_lint.store.clone import git_folder
+
+    deadline = time.monotonic() + 30
+    for path in intent["new_worktrees"]:
+        while os.path.exists(os.path.join(git_folder(path), "locked")) and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+
+def _update_refs(clone: Clone, updates: Updates) -> None:
+    with _moving(clone, updates):
+        pass
+
+
+@contextmanager
+def _moving(clone: Clone, updates: Updates) -> Iterator[None]:
+    """Lock the refs at their old values, and move them all if the block ends well."""
+    if not updates:
+        yield
+        return
+    rows = [
+        f"delete {ref} {old}" if not new else f"update {ref} {new} {old}" if old else f"create {ref} {new}"
+        for ref, (old, new) in updates.items()
+    ]
+    command = ("-c", "core.filesRefLockTimeout=2000", "update-ref", "-m", "todo-flow", "--stdin")
+    # If we die, git sees the end of its input and lets go of the refs.
+    with git.start(clone.home, *command, shielded=True) as process:
+        assert process.stdin and process.stdout
+        process.stdin.write(os.fsencode("\n".join(["start", *rows, "prepare", ""])))
+        process.stdin.flush()
+        prepared = process.stdout.readline() and process.stdout.readline()
+        if prepared:
+            yield
+        errors = git.decode(process.communicate(b"commit\n" if prepared else b"")[1])
+    if process.returncode:
+        git.refuse_held_lock(errors)
+        if any(words in errors for words in ("but expected", "already exists", "unable to resolve")):
+            raise LostRace
+        raise git.GitFailed(command[2:], process.returncode, "", errors)

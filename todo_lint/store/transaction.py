@@ -1,0 +1,276 @@
+"""Lock, read, edit, lint, commit, publish, and retry a lost race. Every write goes through here."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import contextmanager
+from functools import cached_property
+
+from todo_lint.formats.ids import task_of_branch
+from todo_lint.repo.change import JOURNAL, Change
+from todo_lint.repo.git import GitReader
+from todo_lint.repo.snapshot import Edited, Folder
+from todo_lint.store import checkouts, objects, publish
+from todo_lint.store.errors import Busy, Conflict, LostRace
+from todo_lint.store.lint import require_clean
+from todo_lint.store.pending import with_line_ends
+from todo_lint.store.view import HEADS, View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+    from typing import Any, TypeVar
+
+    from todo_lint.repo.snapshot import Snapshot
+    from todo_lint.rules.rule import Finding
+    from todo_lint.store.clone import Clone
+    from todo_lint.store.records import Intent, Move
+
+    T = TypeVar("T")
+
+LOCK_SECONDS = 60
+RACE_SECONDS = 120
+
+
+def transact(
+    clone: Clone, step: Callable[[Transaction], T], *, request: str = "", journal_only: bool = False
+) -> T:
+    """Run the step and publish what it staged. After a lost race it runs again, on the new state.
+
+    A step that must not happen twice names its `request` and returns plain data: if it is killed
+    while publishing, repeating the request gives that answer. The journal alone needs no lock,
+    because one compare-and-swap publishes it.
+    """
+    is_locked = not journal_only or bool(clone.remote) or os.path.exists(clone.local(publish.INTENT))
+    deadline = time.monotonic() + RACE_SECONDS
+    pause = 0.02
+    while True:
+        try:
+            with _lock(clone, is_locked):
+                answers: list[T] = publish.take_receipt(clone, request) if request else []
+                return answers[0] if answers else _attempt(clone, step, request, is_locked)
+        except LostRace:
+            if time.monotonic() > deadline:
+                raise Busy("other writers kept getting there first", "repeat the command") from None
+            time.sleep(pause * os.urandom(1)[0] / 128)
+            pause = min(pause * 2, 1.5)
+
+
+def _attempt(clone: Clone, step: Callable[[Transaction], T], request: str, is_locked: bool) -> T:
+    if clone.remote:
+        from todo_lint.store.remote import fetch
+
+        fetch(clone, clone.remote)
+    txn = Transaction(clone)
+    answer = step(txn)
+    if intent := txn.intent((request, answer) if request else None):
+        publish.publish(clone, intent, is_locked=is_locked)
+    return answer
+
+
+@contextmanager
+def _lock(clone: Clone, is_needed: bool) -> Iterator[None]:
+    if not is_needed:
+        yield
+        return
+    from filelock import FileLock, Timeout
+
+    os.makedirs(clone.local(), exist_ok=True)
+    try:
+        with FileLock(clone.local("lock")).acquire(LOCK_SECONDS, poll_interval=0.01):
+            publish.recover(clone)
+            yield
+    except Timeout:
+        raise Busy(f"another todo-flow holds {clone.local('lock')}", "repeat the command") from None
+
+
+class Transaction(View):
+    """A view that takes changes. They show in its own reads, and nowhere else until it is published."""
+
+    def __init__(self, clone: Clone) -> None:
+        super().__init__(clone)
+        # Makes commits unique: a server takes a push of a commit that it already has for a success.
+        self.token = os.urandom(8).hex()
+        self.warnings: list[Finding] = []
+        self.proposal: str | None = None  # the branch that carries edits to a protected base
+        self._unshared: dict[str, str | None] = {}  # refs to set here and not on the remote
+        self._moved: set[str] = set()
+        self._carried: dict[str, dict[str, str]] = {}
+        self._switches: dict[str, str] = {}
+        self._old_worktrees: list[str] = []
+        self._writes: dict[str, str] = {}
+
+    def commit(self, branch: str, texts: Mapping[str, str], message: str) -> None:
+        """Commit backlog files, along with the edits that wait in the branch's checkout."""
+        if not self.clone.has_git:
+            self.write(branch, texts)
+            return
+        texts = self._without_ignored(texts)
+        if branch == self.base and self.is_protected:
+            self._propose(texts, message)
+            return
+        old = self.require_tip(branch)
+        carried = self.pending(branch)
+        texts = {path: text for path, text in {**carried, **texts}.items() if text != self.at(old).text(path)}
+        if texts:
+            new = self.create_commit(objects.write_files(self.clone, old, texts), [old], message)
+            self.lint(branch, self.at(new), texts, new)
+            self.move(branch, new)
+        if carried:
+            self._carried[branch] = carried
+        self._pending[branch] = {}
+
+    def write(self, branch: str, texts: Mapping[str, str]) -> None:
+        """Leave backlog edits uncommitted in the branch's checkout."""
+        after = Edited(self.files(branch), texts)
+        self.lint(branch, after, texts)
+        self._files[branch] = after
+        working = Folder(self.checkouts[branch], self.settings)
+        for path, text in texts.items():
+            self._writes[os.path.join(working.top, path)] = with_line_ends(text, working.text(path) or text)
+
+    def create_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        if self.clone.remote and self.token not in message:
+            message += f"\n\nStep: {self.token}"
+        return objects.write_commit(self.clone, tree, parents, message, sign=self._signs)
+
+    def lint(self, branch: str, after: Snapshot, paths: Collection[str], commit: str | None = None) -> None:
+        """Judge `after` as the next state of the branch."""
+        tip = self.tip(branch)
+        change = Change(
+            after,
+            [self.at(tip)] if tip else [],
+            git=self.clone.git if self.clone.has_git else None,
+            tips=[one for one in [commit or tip] if one],
+            branch=branch or None,
+            base=self.base or None,
+            base_tip=self.tip(self.base),
+            targets_base=self.clone.has_git and branch == self.base,
+        )
+        if self.is_protected:
+            change.journal_ids = frozenset(self.files(self.base).tree.by_id)
+        self.warnings = require_clean(change, paths)
+
+    def move(self, branch: str, commit: str | None) -> None:
+        """Point a branch at a commit, creating it if need be. None deletes it."""
+        self.tip(branch)
+        self._tips[branch] = commit
+        self._moved.add(branch)
+        self._files.pop(branch, None)
+        if branch not in self._carried:
+            self._pending.pop(branch, None)
+        if task_id := task_of_branch(branch):
+            if commit:
+                self.task_branches[task_id] = branch
+            else:
+                self.task_branches.pop(task_id, None)
+
+    def discard(self, branch: str) -> None:
+        """Delete a branch from this clone alone."""
+        self.move(branch, None)
+        self._unshared[HEADS + branch] = None
+
+    def follow(self, branch: str) -> None:
+        """Bring the local branch up to the remote's, and push nothing."""
+        self.move(branch, self.require_tip(branch))
+        self._unshared[HEADS + branch] = self._tips[branch]
+
+    def share(self, branch: str) -> None:
+        """Bring the branch level here and on the remote."""
+        self.move(branch, self.require_tip(branch))
+
+    def check_out(self, path: str, branch: str) -> None:
+        """Put the checkout on the branch, making a worktree if there is none. "" detaches it at the base."""
+        if branch:
+            self.share(branch)
+        self._switches[path] = branch
+
+    def remove_worktree(self, path: str) -> None:
+        """It stays, off its branch, if it holds anything that would be lost."""
+        self._switches.pop(path, None)
+        self._old_worktrees += [] if path in self._old_worktrees else [path]
+
+    def intent(self, receipt: tuple[str, Any] | None) -> Intent | None:
+        """All that was staged, or None if that is nothing."""
+        refs = {HEADS + branch: self._tips[branch] for branch in self._moved}
+        if "journal" in vars(self):
+            refs[JOURNAL] = self.journal.save(self.token) or self.journal.commit
+        shared = {ref: new for ref, new in refs.items() if self._is_shared(ref)}
+        refs |= self._unshared
+        intent: Intent = {
+            "refs": {ref: (old, new) for ref, new in refs.items() if (old := self.local.get(ref)) != new},
+            "pushes": {ref: (old, new) for ref, new in shared.items() if (old := self.on_remote(ref)) != new},
+            "remote": None,
+            "moves": list(self._moves()),
+            "new_worktrees": {path: branch for path, branch in self._switches.items() if _is_vacant(path)},
+            "old_worktrees": self._old_worktrees,
+            "writes": self._writes,
+            "receipt": None,
+        }
+        if not any(intent.values()):
+            return None
+        self._require_not_rebasing(intent["refs"])
+        intent["remote"], intent["receipt"] = self.clone.remote, receipt
+        return intent
+
+    def _moves(self) -> Iterator[Move]:
+        for path in {*self._switches, *(self.checkouts[one] for one in self._moved & self.checkouts.keys())}:
+            if path in self._old_worktrees or _is_vacant(path):
+                continue
+            current = self.branch_in(path)
+            final = self._switches.get(path, current or "")
+            old = self.local.get(HEADS + current) if current else GitReader(path).ask("rev-parse", "HEAD")
+            new = self.require_tip(final or self.base)
+            if old and (old != new or final != current):
+                head = final if final != current else None
+                yield checkouts.plan_move(self, path, old, new, head, self._carried.get(current or "", {}))
+
+    def _require_not_rebasing(self, refs: Collection[str]) -> None:
+        wanted = {*refs, *(HEADS + branch for branch in self._switches.values())} - {JOURNAL}
+        for branch, folder in self.clone.rebasing().items() if wanted else ():
+            if HEADS + branch in wanted:
+                raise Busy(f"{branch} is being rebased or bisected ({folder})", "finish that, then repeat")
+
+    def _is_shared(self, ref: str) -> bool:
+        is_local = ref in self._unshared or (self.is_protected and ref == HEADS + self.base)
+        return bool(self.clone.remote) and not is_local
+
+    def _propose(self, texts: Mapping[str, str], message: str) -> None:
+        """Claims and new roots go to the journal, and anything else to a branch for a pull request."""
+        from todo_lint.store.protected import absorb
+
+        base, path = self.committed(self.base), self.settings.tree
+        edited = Edited(self.files(self.base), texts)
+        rest = {**texts, path: absorb(base, self.journal, edited.tree.text, self.token)}
+        self.warnings = require_clean(Change(edited), {*texts} & {path})
+        self._files[self.base] = edited
+        if any(text != (base.text(name) or "") for name, text in rest.items()):
+            self.proposal = self.proposal or f"backlog/{self.token[:8]}"
+            self.move(self.proposal, self._tips.get(self.proposal) or self.require_tip(self.base))
+            self.commit(self.proposal, rest, message)
+
+    def _without_ignored(self, texts: Mapping[str, str]) -> dict[str, str]:
+        for path in texts.keys() & self.ignored.keys():
+            self._writes[os.path.join(self.clone.home, path)] = self.ignored[path] = texts[path]
+        return {path: text for path, text in texts.items() if path not in self.ignored}
+
+    def _diverged(self, ref: str, ours: str, theirs: str) -> str:
+        if ref == JOURNAL:
+            # Entries made here without the remote never counted. They stay within reach.
+            self._unshared[f"refs/todo/superseded/{self.token}"] = ours
+            return theirs
+        branch, remote = ref.removeprefix(HEADS), self.clone.remote
+        raise Conflict(
+            f"{branch} and {remote}/{branch} have diverged",
+            f"on {branch}, run `git pull --no-rebase {remote} {branch}`; then repeat the command",
+        )
+
+    @cached_property
+    def _signs(self) -> bool:
+        """`git commit-tree` does not read this setting itself."""
+        return self.clone.git.ask("config", "--bool", "commit.gpgsign") == "true"
+
+
+def _is_vacant(path: str) -> bool:
+    return not os.path.exists(os.path.join(path, ".git"))

@@ -1,0 +1,152 @@
+"""The clone at one instant: its branches, where they are checked out, and their backlog files."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from todo_lint.formats.ids import task_of_branch
+from todo_lint.repo.change import JOURNAL
+from todo_lint.repo.snapshot import Edited, Folder, Revision
+from todo_lint.store import objects, pending
+from todo_lint.store.errors import Conflict, NotFound, Refusal
+from todo_lint.store.journal import Journal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.repo.snapshot import Snapshot
+    from todo_lint.store.clone import Clone
+
+HEADS = "refs/heads/"
+
+
+def tracking_ref(remote: str, ref: str) -> str:
+    """Where a fetch puts the remote's copy of a branch or of the journal."""
+    if ref.startswith(HEADS):
+        return f"refs/remotes/{remote}/{ref.removeprefix(HEADS)}"
+    return f"refs/todo/remotes/{remote}/{ref.rpartition('/')[2]}"
+
+
+class View:
+    """Without git there is one nameless branch, which is the folder."""
+
+    def __init__(self, clone: Clone) -> None:
+        self.clone, self.settings, self.base = clone, clone.settings, clone.base
+        self.is_protected = clone.has_git and clone.settings.protected_base
+        self.local: dict[str, str] = {}  # ref: commit
+        self.checkouts: dict[str, str] = {}  # branch: folder
+        self.deleted_checkouts: dict[str, str] = {}  # the same, for worktrees removed by hand
+        self._tips: dict[str, str | None] = {}
+        self._revisions: dict[str, Revision] = {}
+        self._files: dict[str, Snapshot] = {}
+        self._pending: dict[str, dict[str, str]] = {}
+        if clone.has_git:
+            self._read_refs()
+        else:
+            self.checkouts[self.base] = clone.here
+
+    @property
+    def branch_here(self) -> str | None:
+        """The current branch, if it is the base or a task's."""
+        return self.branch_in(self.clone.here)
+
+    def branch_in(self, checkout: str) -> str | None:
+        return next((branch for branch, path in self.checkouts.items() if path == checkout), None)
+
+    @cached_property
+    def task_branches(self) -> dict[str, str]:
+        """Each task's branch by its ID. Of several, the shortest name wins over copies made from it."""
+        prefixes = [HEADS, *([tracking_ref(self.clone.remote, HEADS)] if self.clone.remote else [])]
+        names = {ref[len(one) :] for ref in self.local for one in prefixes if ref.startswith(one + "todo/")}
+        longest_first = sorted(names, key=lambda name: (len(name), name), reverse=True)
+        return {task_id: name for name in longest_first if (task_id := task_of_branch(name))}
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal(self.clone, self._newest(JOURNAL))
+
+    def on_remote(self, ref: str) -> str | None:
+        return self.local.get(tracking_ref(self.clone.remote, ref)) if self.clone.remote else None
+
+    def tip(self, branch: str) -> str | None:
+        """The branch's newest commit, here or on the remote."""
+        if branch not in self._tips:
+            self._tips[branch] = self._newest(HEADS + branch)
+        return self._tips[branch]
+
+    def require_tip(self, branch: str) -> str:
+        if tip := self.tip(branch):
+            return tip
+        if branch in self.checkouts:
+            raise Refusal(f"{branch} has no commit yet", "commit the project first: git add . && git commit")
+        raise NotFound(f"there is no branch {branch}", f"fetch or create it: git switch {branch}")
+
+    def at(self, commit: str) -> Revision:
+        if commit not in self._revisions:
+            self._revisions[commit] = Revision(self.clone.git, commit, self.settings)
+        return self._revisions[commit]
+
+    def committed(self, branch: str) -> Snapshot:
+        if not self.clone.has_git:
+            return Folder(self.clone.here, self.settings)
+        return self.at(self.tip(branch) or HEADS + branch)
+
+    def files(self, branch: str) -> Snapshot:
+        """The branch's backlog as people see it: with the edits that wait in its checkout or the journal."""
+        if branch not in self._files:
+            texts = {**self.ignored, **self.pending(branch)}
+            if branch == self.base and self.is_protected:
+                from todo_lint.store.protected import overlay
+
+                texts[self.settings.tree] = overlay(self.committed(branch), self.journal)
+            self._files[branch] = Edited(self.committed(branch), texts) if texts else self.committed(branch)
+        return self._files[branch]
+
+    def pending(self, branch: str) -> dict[str, str]:
+        """The backlog edits that wait, uncommitted, in the branch's checkout."""
+        if branch not in self._pending:
+            checkout = self.checkouts.get(branch)
+            texts = {}
+            if checkout and self.clone.has_git and not (branch == self.base and self.is_protected):
+                head = self.at(self.local.get(HEADS + branch, HEADS + branch))
+                texts = pending.edits(self.clone, checkout, head, self.committed(branch))
+            self._pending[branch] = texts
+        return self._pending[branch]
+
+    @cached_property
+    def ignored(self) -> dict[str, str]:
+        """A phase plan that git ignores, as `.claude/` often is. It lives in the main checkout alone."""
+        path = self.settings.plan
+        if not self.clone.has_git or self.committed(self.base).exists(path):
+            return {}
+        text = Folder(self.clone.home, self.settings).text(path)
+        return {path: text} if text is not None and self.clone.git.ask("check-ignore", "--", path) else {}
+
+    def _newest(self, ref: str) -> str | None:
+        ours, theirs = self.local.get(ref), self.on_remote(ref)
+        if not ours or not theirs or (self.is_protected and ref == HEADS + self.base):
+            return theirs or ours
+        fork = objects.merge_base(self.clone, ours, theirs)
+        return ours if fork == theirs else theirs if fork == ours else self._diverged(ref, ours, theirs)
+
+    def _diverged(self, ref: str, ours: str, theirs: str) -> str:
+        """Readers go by the server. A transaction refuses instead."""
+        return theirs
+
+    def _read_refs(self) -> None:
+        clone = self.clone
+        refs = [HEADS + self.base, HEADS + "todo/", JOURNAL]
+        refs += [tracking_ref(clone.remote, ref) for ref in refs] if clone.remote else []
+        listing = clone.git.ask("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)", *refs)
+        if listing is None:
+            raise Conflict(f"git cannot list the branches in {clone.home}", "check that `git status` works")
+        for row in listing.splitlines():
+            commit, ref, path = row.split(" ", 2)
+            self.local[ref] = commit
+            if path:
+                # Git names a submodule's checkout by its git folder.
+                path = clone.home if (path := os.path.realpath(path)) == clone.common else path
+                known = self.checkouts if os.path.isdir(path) else self.deleted_checkouts
+                known[ref.removeprefix(HEADS)] = path
+        if not self.local and clone.git.ask("symbolic-ref", "HEAD") == HEADS + self.base:
+            self.checkouts[self.base] = clone.home
