@@ -1,4 +1,4 @@
-"""The published JSON Schemas."""
+"""The published JSON Schemas, from the folder beside this file."""
 
 from __future__ import annotations
 
@@ -23,6 +23,6 @@ def load_schema(name: str) -> dict[str, Any]:
             "title": ".todo-lint.toml",
             **SCHEMA,
         }
-    with open(os.path.join(os.path.dirname(__file__), f"{name}.json"), encoding="utf-8") as file:
+    with open(os.path.join(os.path.dirname(__file__), "schemas", f"{name}.json"), encoding="utf-8") as file:
         schema: dict[str, Any] = json.load(file)
     return schema
