@@ -141,5 +141,6 @@ def faults(text):
 
 def chain(length):
     """Roots that each depend on the next."""
-    task = "- [ ] **TASK-{:03}** · P1 · low · Step\n  - Done when: ok; `pytest`\n  - Links: Depends: TASK-{:03}\n"
+    task = "- [ ] **TASK-{:03}** · P1 · low · Step\n"
+    task += "  - Done when: ok; `pytest`\n  - Links: Depends: TASK-{:03}\n"
     return EMPTY + "\n" + "".join(task.format(n + 1, (n + 1) % length + 1) for n in range(length))

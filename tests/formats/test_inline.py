@@ -12,6 +12,7 @@ from todo_lint.formats.inline import code, code_spans, code_text, escape, split,
     [
         ("plain, with snake_case and a < b & c", "plain, with snake_case and a < b & c"),
         ("two\n  lines", "two lines"),
+        ("a = b --flag --- ==", r"a = b --flag \--- \=="),
         ("keep `a * b` as code", "keep `a * b` as code"),
         ("a lone ` tick", r"a lone \` tick"),
         ("*stars* and __init__", r"\*stars\* and \_\_init\_\_"),

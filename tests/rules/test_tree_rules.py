@@ -60,6 +60,7 @@ def archive(entry):
             ["I9:11", "I9:5"],
         ),
         ([task("FEAT-001", "Links: Lane: main")], []),
+        ([needs("FEAT-001", "FIX-002"), "<!--\n", task("FIX-002")], ["I3:8"]),
         ([task("FEAT-001", "State: next: build; attempts 9/3; tier: low")], ["I3:7"]),
         ([task("FEAT-001"), task("FIX-0001")], ["W11:7"]),
     ],

@@ -17,9 +17,10 @@ def is_id(text: str) -> bool:
     """Whether the whole text is an ID, in any letter case."""
     prefix, _, numbers = text.partition("-")
     parts = numbers.split(".")
-    if prefix.upper() not in KINDS or len(parts[0]) < 3 or not text.isascii():
-        return False
-    return all(part.isdigit() and len(part) <= 18 for part in parts)
+    for part in parts:
+        if not part.isdigit() or len(part) > 18:
+            return False
+    return prefix.upper() in KINDS and len(parts[0]) >= 3 and text.isascii()
 
 
 def find_ids(text: str) -> list[str]:

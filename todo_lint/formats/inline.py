@@ -13,7 +13,10 @@ GUARD = "&nbsp;"
 
 _ENTITY = r"&#?[A-Za-z0-9]{1,32};"
 _ESCAPED = Pattern(rf"\\([!-/:-@\[-`{{-~])|{_ENTITY}")
-_MARKUP = Pattern(rf"[\\`*\[]|<(?! )|(?={_ENTITY})&|(?<![^\W_])_|_(?![^\W_])")
+_MARKUP = Pattern(
+    rf"[\\`*\[]|<(?! )|(?={_ENTITY})&|(?<![^\W_])_|_(?![^\W_])"
+    r"|(?<![^ ])(?:-(?=-++(?![^ ]))|=(?==*+$|=++ ))"  # wrapped onto a line of its own, it would be a rule
+)
 
 
 def escape(text: str, separators: str = "", *, keep_code: bool = True) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from todo_lint.formats.text import BOM, splice
-from todo_lint.formats.tree.edit import EMPTY, comments_on
+from todo_lint.formats.tree.edit import EMPTY, comments_on, lines_between
 from todo_lint.formats.tree.model import LINES
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.formats.tree.write import write_line
@@ -117,6 +117,8 @@ class _Merge:
         base, ours, theirs = (tree.by_id.get(task_id) for tree in self.trees)
         if not (ours and theirs):
             return (self.ours if ours else self.theirs).by_id[task_id]
+        if lines_between(self.ours, *ours.extent) == lines_between(self.theirs, *theirs.extent):
+            return ours
         task = merge_task(base, ours, theirs)
         if ours.children or theirs.children:
             task.children = self._siblings(task)
@@ -125,6 +127,10 @@ class _Merge:
 
     def _written(self, task: Task) -> Iterator[tuple[str, list[str]]]:
         """Each line as a side wrote it where one says the right thing, and else written anew."""
+        for tree, pieces in zip(self.trees[1:], self.pieces[1:], strict=True):
+            if tree.by_id.get(task.id) is task:  # taken whole from that side
+                yield from ((name, pieces[task.id, name].lines) for name in task.offsets)
+                return
         for name, attributes in LINES.items():
             base, *sides = self._texts((task.id, name))
             comments = merge_lists(*(_comments(tree, task.id, name) for tree in self.trees))

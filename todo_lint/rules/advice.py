@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from todo_lint.formats.ids import number_of, prefix_of
+from todo_lint.formats.ids import number_of
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import DEFAULT_LANE, DONE, DONE_WHEN, LINKS, STATE, STATE_ITEMS
 from todo_lint.rules.rule import WARNING, Example, Rule
@@ -167,6 +167,6 @@ def _numbers(change: Change, tree: Tree) -> Iterator[Finding]:
     owners: dict[int, Task] = {}
     for root in tree.roots:
         first = owners.setdefault(number_of(root.id), root)
-        if first is not root and prefix_of(first.id) != prefix_of(root.id) and tree.by_id[root.id] is root:
+        if first is not root and tree.by_id[root.id] is root:
             hint = "give the newer of the two the next free number"
             yield on_task(W11, change, root, f"{root.id} has the same number as {first.id}", hint)

@@ -198,9 +198,11 @@ def _is_drain_of(entry: Entry, task: Task) -> bool:
 
 def _links(change: Change, tree: Tree) -> Iterator[Finding]:
     suggestions = iter(range(_SUGGESTIONS, 0, -1))
+    # An unclosed comment, say, hides tasks that are there all the same.
+    hidden = set(tree.text.split("**")) if tree.unread_lines else set()
     for task in tree.tasks:
         for name in dict.fromkeys((*task.depends, task.origin)) if LINKS in task.offsets else ():
-            if name and name not in tree.by_id and not change.knows(name):
+            if name and name not in tree.by_id and name not in hidden and not change.knows(name):
                 verb = "depends on" if name in task.depends else "comes from"
                 files = f"neither {change.settings.tree} nor {change.settings.changelog}"
                 meant = next(suggestions, 0) and _meant(change, task, name)

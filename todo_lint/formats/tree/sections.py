@@ -23,9 +23,12 @@ def read_file(text: str) -> Tree:
     # With one heading mistyped or missing it is still a task tree; with sections for states it is not.
     has_tasks = any(DONE_WHEN in task.offsets and task.priority for task in tree.roots)
     is_bare = len(found) == 1 and not tree.faults and reader.titled
-    if not (tree.tree_heading or is_bare or (has_tasks and reader.others <= 1)):
+    is_cut_short = reader.left_open and f"# {TITLE}" in text
+    if not (tree.tree_heading or is_bare or is_cut_short or (has_tasks and reader.others <= 1)):
         return Tree(text)
     tree.is_task_tree = True
+    if is_cut_short:
+        return tree
     if not reader.titled:
         tree.report("I6", (1, 1), f"the title # {TITLE} is missing", "add it as the first line")
     elif not tree.tree_heading and not reader.others:
@@ -41,6 +44,7 @@ class SectionReader:
         self.titled = False
         self.others = 0  # headings that have no place in a task tree
         self.in_lanes = False
+        self.left_open = False  # a comment or a fence hides the rest
 
     def read(self, found: list[Block]) -> None:
         for block in found:
@@ -96,6 +100,8 @@ class SectionReader:
         name = typed.strip("*_` ").lower()
         if block.kind != "item" or not description.strip() or not is_lane(name):
             self._report(block, "this is not a lane", f"write - name: what it covers; {LANE_HINT}")
+        elif comments and not comments[-1].endswith("-->"):
+            self._report(block, *UNCLOSED_COMMENT)
         elif name in self.tree.lanes:
             self._report(block, f"the lane {name} is declared twice", "remove one of the two lines")
         elif name != typed or block.bullet != "-":
@@ -113,10 +119,12 @@ class SectionReader:
         if block.kind == "code":
             opening, closing = block.text.lstrip("-*+ ")[:3], block.text.rpartition("\n")[2].strip()
             if block.line == block.end or not closing.startswith(opening) or closing.strip(opening[0]):
+                self.left_open = True
                 self.tree.report("I3", place, "this code fence is never closed", f"end it with {opening}")
             return
         rest, comments = take_comments(block.text)
         if comments and not comments[-1].endswith("-->"):
+            self.left_open = True
             self.tree.report("I3", place, *UNCLOSED_COMMENT)
         elif rest.strip("-*+"):
             self.tasks.stray = block

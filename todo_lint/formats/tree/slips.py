@@ -6,13 +6,14 @@ import re
 
 from todo_lint.formats import ids
 from todo_lint.formats.inline import mask
+from todo_lint.formats.markdown import Block
 from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree.model import BLOCKED_BY, FIELDS, HEADER, LINKS, SIZES, STATE, TIERS
 from todo_lint.formats.tree.read import ARROW, DOT, LINK_NAMES, STATE_FORMS
 
 _JOIN = r"\s{0,9}[·•∙⋅|–—:]\s{0,9}|\s{1,9}-{1,2}(?:\s{1,9}|$)"
 _LEAD = Pattern(
-    r"(?:[-*+]?\\?\[ {0,3}([^\]\\ ]?) {0,3}\\?\]\s{0,9})?([*_`]{0,3})"
+    r"(?:(?:[-*+•]\s?)?\\?\[ {0,3}([^\]\\ ]?) {0,3}\\?\]\s{0,9})?([*_`]{0,3})"
     rf"([A-Za-z]+-|(?i:feat|fix|task)[ _]?)([0-9]+(?:\.[0-9]+)*):?[*_`]{{0,3}}({_JOIN}|\s+|$)"
 )
 _PART = Pattern(rf"(\w+)(?:{_JOIN}|$)")
@@ -31,6 +32,27 @@ def mend(line: str, text: str) -> str:
     """The header, or a field's content, with every slip that has one plain meaning put right."""
     menders = {HEADER: _mend_header, LINKS: _mend_links, STATE: _mend_state, BLOCKED_BY: _mend_blocked}
     return menders[line](text) if line in menders else text
+
+
+def split_glued(block: Block, lines: list[str]) -> list[Block]:
+    """Set apart each header or field whose mistyped bullet made it a continuation of the line above."""
+    found = [block]
+    for number in range(block.line + 1, block.end + 1):
+        line = lines[number - 1].expandtabs(4)
+        content = line.strip()
+        indent = len(line) - len(line.lstrip())
+        bare = content.lstrip("-*+•").lstrip()
+        # A formatter aligns a wrapped line with the text above, and never with its bullet.
+        if content.startswith(("-", "•")) or indent < found[-1].indent + 2:
+            label = find_label(bare)
+            if (label and label[0] in FIELDS) or (bare.startswith(("[", "\\[")) and _LEAD.match(bare)):
+                found.append(Block("item", block.start, number, number, bare))
+                found[-1].indent = indent
+    if len(found) > 1:
+        for part, last in zip(found, [*(one.line - 1 for one in found[1:]), block.end], strict=True):
+            first = part.text if part is not block else lines[part.line - 1].strip().removeprefix(part.bullet)
+            part.text, part.end = " ".join(map(str.strip, (first, *lines[part.line : last]))), last
+    return found
 
 
 def find_label(text: str) -> tuple[str, str] | None:

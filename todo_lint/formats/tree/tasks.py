@@ -33,6 +33,15 @@ class TaskReader:
         self.quiet = False  # in a section that is itself reported
 
     def take(self, block: Block) -> None:
+        if block.line == block.end:
+            return self._take(block)
+        from todo_lint.formats.tree.slips import split_glued
+
+        for part in split_glued(block, self.tree.lines):
+            self._take(part)
+        return None
+
+    def _take(self, block: Block) -> None:
         text = block.text
         comments: list[str] = []
         if "<!--" in text:
