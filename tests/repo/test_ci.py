@@ -1,0 +1,177 @@
+"""Simulated GitHub and GitLab jobs, in checkouts shaped like theirs."""
+
+import json
+
+import pytest
+from backlog_samples import FILES, GROWN, REWRITTEN, STARTED, clone, codes, on_branch
+from scratch import Scratch
+
+ZEROS = "0" * 40
+
+
+@pytest.fixture
+def server(repo):
+    """A pull request from work, with its trial merge, after main moved on by rewriting history itself."""
+    repo.fork_point = repo.commit(FILES)
+    repo.source = on_branch(repo, {"TODO.md": STARTED})
+    repo.git("checkout", "-q", "main")
+    repo.commit({"CHANGELOG.md": REWRITTEN})
+    repo.target = repo.commit()
+    repo.git("checkout", "-q", "--detach")
+    repo.git("merge", "-q", "--no-ff", "work", "-m", "Merge work")
+    repo.git("update-ref", "refs/pull/1/merge", "HEAD")
+    repo.git("checkout", "-q", "main")
+    return repo
+
+
+def checkout(server, ref, depth=None):
+    job = Scratch(server.path.parent / "job").init()
+    job.git("remote", "add", "origin", server.path.as_uri())
+    everything = f"--depth={depth}" if depth else "+refs/heads/*:refs/remotes/origin/*"
+    job.git("fetch", "-q", "origin", f"{ref}:refs/job", everything)
+    job.git("checkout", "-q", "--detach", "refs/job")
+    return job
+
+
+def github(job, name, ref, **payload):
+    path = job.path.parent / "event.json"
+    path.write_text(json.dumps(payload))
+    return {
+        "GITHUB_ACTIONS": "true",
+        "GITHUB_EVENT_NAME": name,
+        "GITHUB_EVENT_PATH": str(path),
+        "GITHUB_REF": ref,
+        "GITHUB_SHA": job.git("rev-parse", "HEAD"),
+        "GITHUB_WORKSPACE": str(job.path),
+    }
+
+
+def pull_request(job, server, source="work", target="main"):
+    request = {
+        "base": {"sha": server.fork_point, "ref": target},
+        "head": {"sha": server.source, "ref": source},
+    }
+    return github(job, "pull_request", "refs/pull/1/merge", pull_request=request) | {
+        "GITHUB_BASE_REF": target,
+        "GITHUB_HEAD_REF": source,
+    }
+
+
+def merge_request(server):
+    return {
+        "GITLAB_CI": "true",
+        "CI_COMMIT_BEFORE_SHA": ZEROS,
+        "CI_MERGE_REQUEST_DIFF_BASE_SHA": server.fork_point,
+        "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "work",
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+    }
+
+
+@pytest.mark.parametrize(
+    ("ref", "depth", "source"),
+    [
+        ("refs/pull/1/merge", None, "work"),
+        ("refs/pull/1/merge", 2, "work"),
+        ("refs/pull/1/merge", None, "main"),
+        ("work", None, "work"),
+    ],
+)
+def test_a_pull_request_is_judged_by_its_own_change(server, ref, depth, source):
+    job = checkout(server, ref, depth)
+    assert codes(job.lint(**pull_request(job, server, source))) == ["G1"]
+
+
+def test_the_targets_name_is_enough(server):
+    assert codes(checkout(server, "refs/pull/1/merge").lint(GITHUB_BASE_REF="main")) == ["G1"]
+
+
+def test_a_request_to_another_branch_does_not_target_the_base(server):
+    server.git("branch", "parent", "main")
+    job = checkout(server, "refs/pull/1/merge")
+    assert job.lint(**pull_request(job, server, target="parent")) == []
+
+
+def test_a_request_that_was_merged_since_is_still_judged(server):
+    server.git("merge", "-q", "--no-ff", "work", "-m", "Merge work")
+    job = checkout(server, "work")
+    assert codes(job.lint(**pull_request(job, server))) == ["G1"]
+
+
+def test_a_checkout_of_the_target_is_h1(server):
+    server.fork_point = server.target
+    job = checkout(server, "main")
+    assert codes(job.lint(**pull_request(job, server))) == ["H1"]
+
+
+def test_a_shallow_job_is_told_its_own_setting(server):
+    job = checkout(server, "work", depth=1)
+    for variables, setting in (
+        (pull_request(job, server), "fetch-depth: 0"),
+        (merge_request(server), 'GIT_DEPTH: "0"'),
+    ):
+        (finding,) = job.lint(**variables)
+        assert finding["rule"] == "H1" and setting in finding["hint"] and "--no-history" in finding["hint"]
+
+
+@pytest.mark.parametrize(("ref", "depth"), [("work", 20), ("refs/pull/1/merge", None)])
+def test_a_merge_request(server, ref, depth):
+    assert codes(checkout(server, ref, depth).lint(**merge_request(server))) == ["G1"]
+
+
+def test_one_fetched_commit_never_passes_for_the_base(server):
+    server.git("checkout", "-q", "work")
+    job = clone(server, "--depth=1")  # its remote's default branch is now work
+    job.git("checkout", "-q", "--detach")
+    assert codes(job.lint()) == codes(job.lint(CI_MERGE_REQUEST_DIFF_BASE_SHA=server.fork_point)) == ["H1"]
+
+
+def test_a_merge_queue(server):
+    job = checkout(server, "refs/pull/1/merge")
+    ref = "refs/heads/gh-readonly-queue/main/pr-1-abc"
+    group = {"base_sha": server.target, "base_ref": "refs/heads/main"}
+    assert codes(job.lint(**github(job, "merge_group", ref, merge_group=group))) == ["G1"]
+    assert codes(job.lint(**github(job, "push", ref, before=ZEROS))) == ["G1"]
+
+
+def test_a_push_to_the_base_is_judged_from_the_commit_before_it(server):
+    job = checkout(server, "main")
+    for before, expected in ((server.fork_point, ["C1"]), (ZEROS, []), ("1" * 40, ["H1"])):
+        assert codes(job.lint(**github(job, "push", "refs/heads/main", before=before))) == expected
+        assert (
+            codes(job.lint(GITLAB_CI="true", CI_COMMIT_BRANCH="main", CI_COMMIT_BEFORE_SHA=before))
+            == expected
+        )
+
+
+def test_a_push_to_a_branch_is_judged_from_the_base(server):
+    server.git("checkout", "-q", "work")
+    before = server.commit({"CHANGELOG.md": REWRITTEN.replace("receipts", "orders")})
+    server.commit()
+    job = checkout(server, "work")
+    assert codes(job.lint(**github(job, "push", "refs/heads/work", before=before))) == ["C1"]
+
+
+def test_the_variables_do_not_reach_a_commit_or_a_push_made_in_the_job(server):
+    job = checkout(server, "work")
+    variables = pull_request(job, server) | {"PRE_COMMIT_FROM_REF": server.fork_point}
+    job.git("checkout", "-q", "-b", "bot")
+    job.write({"CHANGELOG.md": GROWN})
+    job.git("add", "-A")
+    assert job.lint(GIT_INDEX_FILE=".git/index", **variables) == []
+    line = f"refs/heads/bot {job.commit()} refs/heads/bot {ZEROS}\n"
+    assert job.run("todo-lint", "push", "origin", stdin=line, **variables).returncode == 0
+
+
+def test_the_variables_do_not_reach_another_branch_or_repository(server):
+    job = clone(server)
+    pushed = github(job, "push", "refs/heads/main", before=server.fork_point)
+    job.git("checkout", "-q", "work")
+    assert job.lint(**pushed) == []
+    job.git("checkout", "-q", "--detach")
+    assert job.lint(**pushed) == []
+    job.git("checkout", "-q", "-b", "todo/FEAT-001-part")
+    assert job.lint(**pull_request(job, server)) == []
+    other = Scratch(server.path.parent / "other").init()
+    other.commit(FILES, "chore: another project")
+    on_branch(other, {"TODO.md": STARTED})
+    assert other.lint(**pull_request(job, server)) == []
