@@ -101,6 +101,27 @@ def test_a_rebase_is_caught_at_the_push(project):
     project.git("push", "--force", "origin", "work")
 
 
+def test_a_branch_that_merged_a_release_in_is_pushed_and_lands(project):
+    on_branch(project, {"TODO.md": tree(task(), task(2))})
+    project.git("push", "origin", "work")
+    project.git("checkout", "-q", "main")
+    project.commit({"CHANGELOG.md": RELEASED.replace("Export invoices", "Export receipts")})
+    project.git("push", "--no-verify")
+    project.git("checkout", "-q", "work")
+    project.git("merge", "--no-edit", "main")
+    project.git("push", "origin", "work")
+    project.git("checkout", "-q", "main")
+    project.git("merge", "--no-edit", "--no-ff", "work")
+    project.git("push")
+
+
+@pytest.mark.parametrize("runner", ["plain"])
+def test_the_plain_hook_checks_every_pushed_branch(project):
+    on_branch(project, {"CHANGELOG.md": GROWN}, "first")
+    on_branch(project, {"TODO.md": BROKEN}, "second")
+    refused(project, "I2", "git", "push", "origin", "first", "second")
+
+
 def test_pushes_judge_the_pushed_commit(project):
     on_branch(project, {"CHANGELOG.md": REWRITTEN}, "bad")
     project.git("checkout", "-q", "main")

@@ -1,5 +1,8 @@
 """Runs by hand: on a branch, on the base, and with --base or --no-history."""
 
+import os
+import sys
+
 import pytest
 from backlog_samples import (
     BROKEN,
@@ -123,6 +126,13 @@ def test_a_shallow_clone_is_h1_and_the_other_rules_still_run(project, branch):
     assert copy.lint("phases") == []
     copy.write({"TODO.md": BROKEN})
     assert codes(copy.lint("--base", "HEAD~1")) == ["H1", "I2"]
+
+
+def test_a_checkout_without_a_working_git_is_h1(project):
+    project.write({"TODO.md": BROKEN})
+    assert codes(project.lint(PATH=os.path.dirname(sys.executable))) == ["H1", "I2"]
+    project.write({".git/HEAD": "damaged"})
+    assert codes(project.lint()) == ["H1", "I2"]
 
 
 def test_unrelated_history_is_h1(project):

@@ -62,12 +62,7 @@ def _families(change: Change, checks: Sequence[str]) -> Iterator[str]:
 
 def _run(family: str, change: Change) -> Iterable[Finding]:
     name = f"todo_lint.rules.{family}"
-    try:  # TEMPORARY
-        __import__(name)
-    except ModuleNotFoundError as error:
-        if error.name != name:
-            raise
-        return []
+    __import__(name)  # importlib itself would be one more import
     found: Iterable[Finding] = sys.modules[name].check(change)
     return found
 

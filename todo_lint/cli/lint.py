@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 
 def main() -> int:
     words = sys.argv[1:]
+    # A run is short and keeps what it builds, so looking for garbage, now or at exit, only costs time.
+    gc.disable()
     try:
         # These two run after every step of an agent, and usually have nothing to do.
         if words == ["claude"]:
@@ -25,6 +28,8 @@ def main() -> int:
     except Exception as error:
         _report(error)
         return 2
+    finally:
+        gc.freeze()
 
 
 def _report(error: Exception) -> None:

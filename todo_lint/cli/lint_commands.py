@@ -11,6 +11,7 @@ from todo_lint.cli.lint_arguments import build_parser, parse
 from todo_lint.cli.terminal import completion, prepare_streams, write
 from todo_lint.repo.checkout import Checkout, point_at
 from todo_lint.repo.errors import UsageError
+from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,10 @@ if TYPE_CHECKING:
 
 def run(words: list[str]) -> int:
     prepare_streams()
-    arguments = parse(words)
+    try:
+        arguments = parse(words)
+    finally:
+        write("")  # --help prints and exits from inside the parser
     match arguments.command:
         case "push":
             return _report(_push(arguments), arguments)
@@ -53,22 +57,24 @@ def _files(arguments: Arguments) -> list[Finding]:
     checks = [arguments.command] if arguments.command else CHECKS
     with Checkout(arguments.path) as checkout:
         settings, path = checkout.settings(), checkout.path
+        is_other_file = path not in settings.files
         if path:
             if os.path.isdir(os.path.join(checkout.top, path)):
                 raise UsageError(f"{arguments.path} is a folder", "name the file in it")
             point_at(settings, "plan" if arguments.command == "phases" else checks[0], path)
         change = find_change(checkout, settings, arguments.base, history=not arguments.no_history)
-        working = checkout.working_files(settings)
-        sides = (working, change.after, *change.befores)
-        if path and path not in checkout.settings().files and not any(side.exists(path) for side in sides):
+        # A mistyped path must not pass. A commit may be on a branch that does not have the file yet.
+        sides = (change.after, *change.befores)
+        if path and is_other_file and not checkout.in_commit and not any(one.exists(path) for one in sides):
             raise UsageError(f"{arguments.path} does not exist", "check the path")
         if arguments.fix:
             from todo_lint.check.fix import fix_files
 
-            for fixed in fix_files(change, working, checks):
-                if change.in_commit:  # what is staged is still what is judged
-                    print(f"todo-lint: fixed {fixed}; `git add` it and commit again", file=sys.stderr)
-            change = find_change(checkout, settings, arguments.base, history=not arguments.no_history)
+            fixed = fix_files(change, checkout.working_files(settings), checks)
+            if fixed and isinstance(change.after, Revision):  # the index is still what is judged
+                print(f"todo-lint: fixed {', '.join(fixed)}; `git add` and commit again", file=sys.stderr)
+            elif fixed:
+                change = change.with_after(checkout.working_files(settings))
         return run_checks(change, checks)
 
 

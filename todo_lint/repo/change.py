@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from todo_lint.repo.history import History
 from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
@@ -12,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from todo_lint.repo.git import GitReader
+    from todo_lint.repo.history import History
     from todo_lint.repo.snapshot import Snapshot
 
 # The team journal keeps, as a task tree, the claims and new roots that a protected base cannot take yet.
@@ -94,6 +94,8 @@ class Change:
 
     @cached_property
     def history(self) -> History:
+        from todo_lint.repo.history import History
+
         return History(self)
 
     def knows(self, task_id: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.base import base_of
 from todo_lint.repo.branches import Branches, merge_base, newest, parents, unique
 from todo_lint.repo.change import Change, Gap
@@ -21,11 +22,14 @@ if TYPE_CHECKING:
 
 def working_change(git: GitReader, files: Snapshot, since: str | None = None) -> Change:
     """`since` is the `--base` argument."""
+    try:
+        head = git.commit_id("HEAD")
+    except UsageError as error:  # git is not installed, or refuses this repository
+        return Change(files, gap=Gap(error.message, f"{error.hint}, or pass --no-history"))
     if since and not git.commit_id(since) and not is_shallow(git):
         raise UsageError(
             f"--base {since} is not a commit", "name a branch, a tag or a commit, or fetch it first"
         )
-    head = git.commit_id("HEAD")
     return _Run(git, files, head).change(since) if head else Change(files)
 
 
@@ -45,6 +49,7 @@ class _Run:
             self.branch = None
         self.on_base = self.branch is not None and self.branch == self.base
         self.base_tips = self._tips(self.base)
+        self.is_merged = False  # the request's target holds HEAD already
 
     def change(self, since: str | None) -> Change:
         git, request = self.git, self.request
@@ -55,41 +60,46 @@ class _Run:
         except Gap as gap:
             before, change.gap = None, gap
         change.befores = [Revision(git, before, self.files.settings)] if before else []
-        known = (
-            [*self.base_tips, *self._request_bases()] if request and change.targets_base else self.base_tips
-        )
-        holds_change = self.on_base or (self.head in known and before != self.head)
-        change.base_tip = before if holds_change or not known else newest(git, unique(known))
+        known = unique([*self.base_tips, *(self._request_bases() if change.targets_base else [])])
+        holds_change = self.on_base or self.is_merged or (self.head in known and before != self.head)
+        change.base_tip = before if holds_change or not known else newest(git, known)
         return change
 
     def _before(self, since: str | None) -> str | None:
         if since:
-            commit = self.git.commit_id(since)
-            if not commit:
-                raise no_commit(self.git, since, "the start of the range")
-            return self._shared_with(since, [commit])
+            return self._shared_with(since, [self._present(since, "the start of the range")])
         if self.request:
             return self._before_request(self.request)
         if self.on_base and self.event and self.event.since:
             return self._present(self.event.since, "the commit before the push")
         if self.on_base or self._is_only_branch():
             return self._before_on_base()
-        return self._shared_with(self.base, self.base_tips)
+        before = self._shared_with(self.base, self.base_tips)
+        if before == self.head and not self.branch:
+            self._last_step()  # a job that fetched one commit takes it for the whole of the base
+        return before
 
     def _before_request(self, request: Event) -> str:
-        target, recorded = request.target or self.base, self._request_bases()
-        before = self._shared_with(target, unique([*self._tips(target), *recorded]))
-        if before == self.head and recorded:  # the request has been merged since
-            before = self._shared_with(target, recorded)
+        target = request.target or self.base
+        before = self._shared_with(target, unique([*self._tips(target), *self._request_bases()]))
+        self.is_merged = before == self.head
+        if self.is_merged and request.since:
+            recorded = self._present(request.since, "the base of the request")
+            before = self._shared_with(target, [recorded, *self._request_bases()])
         if before == self.head and request.source not in (None, self.head):
             hint = "run on the pull_request event, whose checkout holds the change, or pass --no-history"
             raise Gap("nothing to compare with: the checkout is the target, not the pull request", hint)
-        return before
+        # With no record of where a merged request began, its last commit is all that can be judged.
+        return (self._last_step() or before) if before == self.head and not request.since else before
 
     def _before_on_base(self) -> str | None:
         upstream = self.branch and self.branches.upstream(self.branch)
         if upstream and (shared := self._shared_with("the upstream branch", [upstream])) != self.head:
             return shared
+        return self._last_step()
+
+    def _last_step(self) -> str | None:
+        """HEAD if the files are modified, else its first parent."""
         committed = Revision(self.git, self.head, self.files.settings)
         if any(self.files.differs(committed, path) for path in self.files.settings.files):
             return self.head
@@ -132,5 +142,9 @@ class _Run:
     def _own_event(self) -> Event | None:
         """A job that has moved to another branch is no longer judging what started it."""
         event, current = find_event(self.git), self.branches.current
-        has_moved = event and not event.is_request and current and event.branch not in (None, current)
-        return None if event and has_moved and event.commit != self.head else event
+        if not event or event.branch in (None, current):
+            return event
+        if event.is_request:
+            return None if task_of_branch(current) else event
+        is_at_start = event.commit == self.head if event.commit else not current
+        return event if is_at_start and (event.since or not current) else None

@@ -63,7 +63,7 @@ def _long_line(text: str) -> int | None:
 
 def _first_marker(text: str) -> int | None:
     """Where the first marker outside fenced code starts. `=======` alone is a heading's underline."""
-    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+    if not any(sign in text and sign * 7 in text for sign in "<|>"):
         return None
     import re
     from bisect import bisect
@@ -71,7 +71,7 @@ def _first_marker(text: str) -> int | None:
     from todo_lint.formats.markdown import hidden
 
     fences = [edge for start, stop, kind in hidden(text) if kind == "code" for edge in (start, stop)]
-    markers = re.finditer(r"^\ufeff?(?:<{7,}|>{7,})(?![^ \r\n])", text, re.MULTILINE)
+    markers = re.finditer(r"^\ufeff?(?:(?:<{7,}|>{7,})(?![^ \r\n])|\|{7} \w)", text, re.MULTILINE)
     return next((found.start() for found in markers if bisect(fences, found.start()) % 2 == 0), None)
 
 

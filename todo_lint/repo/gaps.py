@@ -37,7 +37,11 @@ def no_merge_base(git: GitReader, name: str | None, is_here: bool) -> Gap:
         )
     if not is_here:
         fetch = f"git fetch origin {name}:refs/remotes/origin/{name}"
-        return gap(git, f"the branch {name} is not in this clone", f"run `{fetch}` or correct its name")
+        return gap(
+            git,
+            f"the branch {name} is not in this clone",
+            f"run `{fetch}` (or correct `base` in the settings, or the README's Base: line)",
+        )
     return gap(git, f"no commit is shared with {name}", "name a commit of this branch with --base")
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import subprocess
 
 from todo_lint.repo.errors import UsageError
+from todo_lint.repo.process import Process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class GitReader:
     def __init__(self, top: str, environment: Mapping[str, str] | None = None) -> None:
         self.top = top
         self._environment = {**(os.environ if environment is None else environment), "LC_ALL": "C"}
-        self._batch: subprocess.Popen[bytes] | None = None
+        self._batch: Process | None = None
 
     def __enter__(self) -> GitReader:
         return self
@@ -53,14 +53,13 @@ class GitReader:
 
     def close(self) -> None:
         if self._batch:
-            self._batch.communicate()
+            self._batch.finish()
             self._batch = None
 
     def ask(self, *args: str) -> str | None:
         """A command's output without its last newline, or None if it failed."""
-        process = self._start(args)
-        output = process.communicate()[0].decode(errors="surrogateescape")
-        return None if process.returncode else output.removesuffix("\n")
+        succeeded, output, _ = self._start(args, quiet=True).finish()
+        return output.decode(errors="surrogateescape").removesuffix("\n") if succeeded else None
 
     def info(self, name: str) -> tuple[str, str, int] | None:
         """The id, type and size of an object such as `HEAD`, `HEAD:TODO.md` or `:TODO.md`."""
@@ -77,9 +76,9 @@ class GitReader:
         found = self._request("contents", name)
         if not found:
             return None
-        assert self._batch and self._batch.stdout
-        data = self._batch.stdout.read(found[2])
-        self._batch.stdout.read(1)
+        assert self._batch
+        data = self._batch.output.read(found[2])
+        self._batch.output.read(1)
         return data
 
     def own_file(self, name: str) -> str | None:
@@ -95,30 +94,27 @@ class GitReader:
     def _request(self, verb: str, name: str) -> tuple[str, str, int] | None:
         if "\n" in name or "\0" in name:
             return None
-        batch = self._batch = self._batch or self._start(("cat-file", "--batch-command"))
-        assert batch.stdin and batch.stdout
+        batch = self._batch = self._batch or self._start(("cat-file", "--batch-command"), quiet=False)
         try:
-            batch.stdin.write(f"{verb} {name}\n".encode(errors="surrogateescape"))
-            batch.stdin.flush()
-            reply = batch.stdout.readline().decode(errors="replace").split()
+            batch.input.write(f"{verb} {name}\n".encode(errors="surrogateescape"))
+            reply = batch.output.readline().decode(errors="replace").split()
         except OSError:
             reply = []
         if not reply:
             self._batch = None
-            reason = batch.communicate()[1].decode(errors="replace").strip().partition("\n")[0]
+            reason = batch.finish()[2].decode(errors="replace").strip().partition("\n")[0]
             raise UsageError(
                 f"git failed: {reason}", "check that git is 2.38 or later and `git status` works"
             )
         return (reply[0], reply[1], int(reply[2])) if reply[-1].isdigit() else None
 
-    def _start(self, args: tuple[str, ...]) -> subprocess.Popen[bytes]:
-        pipe = subprocess.PIPE
+    def _start(self, args: tuple[str, ...], quiet: bool) -> Process:
         try:
-            return subprocess.Popen(
-                ["git", *args], cwd=self.top, env=self._environment, stdin=pipe, stdout=pipe, stderr=pipe
-            )
+            return Process(["git", "-C", self.top, *args], self._environment, quiet=quiet)
         except OSError as error:
-            raise UsageError(f"cannot run git: {error}", "install git 2.38 or later") from error
+            raise UsageError(
+                f"cannot run git: {error}", "install git 2.38 or later, and put it on PATH"
+            ) from error
 
 
 def _contents(path: str) -> str:

@@ -19,9 +19,14 @@ if TYPE_CHECKING:
     from todo_lint.repo.branches import Branches
     from todo_lint.repo.git import GitReader
 
+_PRE_COMMIT_SIGNS = ("PRE_COMMIT", "PRE_COMMIT_TO_REF", "PRE_COMMIT_LOCAL_BRANCH")
+
 
 class Push:
     """One branch on its way. `source` is its name here, `target` its name there, and `old` its tip there."""
+
+    # `old` may be no more than the last commit that the remote has on some other branch.
+    may_be_new = False
 
     def __init__(self, remote: str, source: str | None, tip: str, target: str, old: str | None) -> None:
         self.remote, self.source, self.tip, self.target, self.old = remote, source, tip, target, old
@@ -32,7 +37,7 @@ def find_pushes(git: GitReader, branches: Branches, remote: str | None, lines: s
     remote = remote or os.environ.get("PRE_COMMIT_REMOTE_NAME") or "origin"
     if lines and lines.strip():
         found = [_from_git(git, branches, remote, line) for line in lines.split("\n") if line.strip()]
-    elif lines is None or any(name.startswith("PRE_COMMIT") for name in os.environ):
+    elif lines is None or not os.environ.keys().isdisjoint(_PRE_COMMIT_SIGNS):
         found = [_from_pre_commit(git, branches, remote)]
     else:
         found = []
@@ -53,7 +58,7 @@ def pushed_change(git: GitReader, branches: Branches, push: Push) -> Change:
             change.gap = no_commit(git, push.old, f"the remote's {base}")
     else:
         tips = (branches.remote_tips(base, push.remote) or branches.tips(base)) if base else []
-        continued = old if old and merge_base(git, push.tip, [old]) == old else None
+        continued = old if old and not push.may_be_new and merge_base(git, push.tip, [old]) == old else None
         befores = unique([continued, merge_base(git, push.tip, tips)])
         change.base_tip = newest(git, tips)
         # A branch that shares nothing with the base, such as gh-pages, has no history to miss.
@@ -86,12 +91,12 @@ def _from_pre_commit(git: GitReader, branches: Branches, remote: str) -> Push | 
     # FROM_REF is the remote's tip, except for a new branch or a forced push, where it is the last commit
     # that the remote has on any branch. The tracking branch tells these apart.
     told = real_commit(os.environ.get("PRE_COMMIT_FROM_REF"))
-    old = told and (git.commit_id(told) or told)
-    if tracked := branches.remote.get(remote, {}).get(target):
-        old = newest(git, unique([old, tracked])) if not old or git.commit_id(old) else old
-    elif remote_ref and remote in branches.remote and target not in branches.defaults.values():
-        old = None
-    return Push(remote, source, tip, target, old)
+    push = Push(remote, source, tip, target, told)
+    tracked = branches.remote.get(remote, {}).get(target)
+    if tracked and (not told or git.commit_id(told)):
+        push.old = newest(git, unique([told and git.commit_id(told), tracked]))
+    push.may_be_new = bool(remote_ref) and not tracked and remote in branches.remote
+    return push
 
 
 def _source(branches: Branches, local_ref: str) -> str | None:

@@ -137,6 +137,7 @@ class Revision(Snapshot):
     def __init__(self, git: GitReader, revision: str, settings: Settings) -> None:
         super().__init__(settings)
         self.git, self.revision = git, revision
+        self._found: dict[str, tuple[str, str, int] | None] = {}
 
     def read(self, path: str) -> bytes | None:
         found = self._find(path)
@@ -159,6 +160,11 @@ class Revision(Snapshot):
         return super().differs(other, path)
 
     def _find(self, path: str) -> tuple[str, str, int] | None:
+        if path not in self._found:
+            self._found[path] = self._follow(path)
+        return self._found[path]
+
+    def _follow(self, path: str) -> tuple[str, str, int] | None:
         """The object at a path, through links to files and to folders."""
         for _hop in range(_LINK_HOPS):
             rest = ""
@@ -175,7 +181,15 @@ class Revision(Snapshot):
     def _entry(self, path: str) -> tuple[str, str, int] | None:
         if path.partition("/")[0] in ("", ".", ".."):  # git ends the process for a path outside the top
             return None
-        return self.git.info(f"{self.revision or ':0'}:{path}")
+        found = self.git.info(f"{self.revision or ':0'}:{path}")
+        return None if found and not found[2] and self._is_only_announced(path) else found
+
+    def _is_only_announced(self, path: str) -> bool:
+        """`git add -N` puts an empty file in the index, which a commit leaves out."""
+        full = os.path.join(self.git.top, path)
+        if self.revision or not os.path.isfile(full) or not os.path.getsize(full):
+            return False
+        return bool(self.git.ask("diff", "--name-only", "--diff-filter=A", "--", f":(literal){path}"))
 
     def _link_target(self, path: str, found: tuple[str, str, int], is_folder: bool) -> str | None:
         """`cat-file` shows a link as a blob that holds a path, and asking for modes would cost a process."""
