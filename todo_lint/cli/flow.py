@@ -73,6 +73,8 @@ def _run(name: str, options: dict[str, Any]) -> Reply:
     with Session(
         handle=handle if name != "merge-file" else None, remote=options.pop("remote", None), echo=echo
     ) as session:
+        if not session.clone.has_git and name in _HANDS_OUT:
+            print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
         in_worktree = session.clone.is_own_worktree(session.clone.here)
         reply: Reply = operation(session, **options)
         if go_on:
