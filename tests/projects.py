@@ -1,12 +1,17 @@
 """A small real project for the helper to work on, with real tests."""
 
-from scratch import EMPTY_CHANGELOG, EMPTY_TREE, Scratch
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from scratch import EMPTY_CHANGELOG, EMPTY_TREE, PROJECT, Scratch
 
 TESTS = "python -S -m unittest discover -s tests"
 
 
 def unit_test(name, body="pass"):
-    return f"import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_{name}(self):\n        {body}\n"
+    return (
+        f"import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_{name}(self):\n        {body}\n"
+    )
 
 
 class Project(Scratch):
@@ -53,3 +58,44 @@ class Project(Scratch):
 
     def errors(self, *args):
         return [finding for finding in self.lint(*args) if finding["severity"] == "error"]
+
+    def install_hooks(self):
+        for stage in ("pre-commit", "pre-merge-commit", "commit-msg", "pre-push"):
+            self.hook(stage, (PROJECT / "hooks" / stage).read_text())
+
+    def hook(self, stage, script):
+        path = self.path / self.git("rev-parse", "--git-path", f"hooks/{stage}")
+        path.write_text(script)
+        path.chmod(0o755)
+
+    def clone(self, source, name):
+        self.git("clone", "-q", str(source), str(self.path.parent / name))
+        return self.at(self.path.parent / name)
+
+    def publish(self):
+        """Push to a new bare repository, as `origin`, which is returned."""
+        server = self.at(self.path.parent / "server.git").init("--bare")
+        self.git("remote", "add", "origin", str(server.path))
+        self.git("push", "-q", "-u", "origin", "main")
+        return server
+
+    def join(self, *options):
+        """The same checkout, used by a new member of the team."""
+        agent = self.at(self.path)
+        agent.handle = self.flow("join", *options)["handle"]
+        agent.env = self.env | {"TODO_AS": agent.handle}
+        return agent
+
+    def attempt(self, *args):
+        """The exit status and JSON reply of `todo-flow`, whatever they are."""
+        done = self.run("todo-flow", "--json", *args)
+        return done.returncode, json.loads(done.stdout)
+
+    def task(self, task_id):
+        return self.flow("show", task_id)["task"]
+
+
+def together(*calls):
+    """Run the calls at the same time, and return their results."""
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return [future.result() for future in [pool.submit(call) for call in calls]]

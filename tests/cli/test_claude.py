@@ -5,8 +5,8 @@ import pytest
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, PROJECT, Scratch
 
 from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.progress import Progress
 from todo_lint.formats.tree.parse import parse_tree
-from todo_lint.report.progress import Progress
 
 PLAN = ".claude/TODO.md"
 TREE = f"""{EMPTY_TREE}

@@ -11,12 +11,12 @@ from todo_lint.check.run import run_checks
 from todo_lint.cli.findings import as_text
 from todo_lint.cli.terminal import prepare_streams, write
 from todo_lint.formats.matrix import MATRIX, locate
+from todo_lint.formats.progress import Progress, current_phase, phase_summary
 from todo_lint.formats.readme import without_backlog_lines
 from todo_lint.formats.tree.model import ACTIVE
 from todo_lint.repo.checkout import Checkout
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.snapshot import README, Folder, Revision
-from todo_lint.report.progress import Progress, current_phase, phase_summary
 from todo_lint.rules.rule import ERROR
 
 TYPE_CHECKING = False

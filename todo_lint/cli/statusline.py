@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from todo_lint.cli.claude_input import Event, settings_mention
 from todo_lint.cli.terminal import prepare_streams, write
+from todo_lint.formats.progress import Progress, current_phase, phase_summary
 from todo_lint.formats.tree.model import ACTIVE
 from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder
-from todo_lint.report.progress import Progress, current_phase, phase_summary
 
 
 def statusline() -> int:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe_archived, describe_tree
 from todo_lint.formats.ids import root_of
+from todo_lint.formats.progress import Progress
 from todo_lint.formats.tree.model import DEFAULT_LANE, DONE
-from todo_lint.report.progress import Progress
 from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False

@@ -1,0 +1,175 @@
+"""Each way that `done` refuses, and that it loses nothing."""
+
+import pytest
+from projects import TESTS, Project, unit_test
+
+
+@pytest.fixture
+def task(project):
+    project.add("export")
+    return project.flow("next")["task"]
+
+
+def test_a_red_check_spends_an_attempt_and_the_third_blocks_with_the_work_kept(project, task):
+    project.solve(task, "self.fail('wrong total')")
+    for attempt in (1, 2):
+        assert "wrong total" in project.flow("done", status=6)["error"]
+        assert f"attempts {attempt}/3; baseline 1 passing; tier: high" in project.read("TODO.md")
+    project.flow("done", status=6)
+    assert f"Blocked: 3 attempts failed → `{TESTS} -p test_export.py` failed" in project.read("TODO.md")
+    assert "wrong total" in project.git("show", "HEAD:tests/test_export.py") and project.errors() == []
+
+    project.add("other")
+    assert project.finish()["landed"]
+    project.flow("ready", task["id"])
+    again = project.flow("resume", task["id"])["task"]
+    assert (again["attempts"], again["baseline"]) == (0, "1 passing")
+    assert project.solve(again).flow("done", "--merge")["landed"]
+
+
+@pytest.mark.parametrize("body", [None, "self.skipTest('later')"])
+def test_a_check_that_runs_no_test_fails(project, task, body):
+    if body:
+        project.solve(task, body)
+    assert "ran no test" in project.flow("done", status=6)["error"]
+
+
+@pytest.mark.parametrize("first", [None, unit_test("first", "self.skipTest('flaky')")])
+def test_fewer_tests_than_the_baseline_fail_unless_explained(project, first):
+    project.commit({"tests/test_second.py": unit_test("second"), "tests/test_third.py": unit_test("third")})
+    project.add("export")
+    project.solve(project.flow("next")["task"]).write(
+        {"tests/test_first.py": first, "tests/test_second.py": None}
+    )
+    assert "2 tests pass, fewer than the baseline's 3" in project.flow("done", status=6)["error"]
+    project.flow("done", "--merge", "--fewer-tests", "they tested the old format")
+    assert "Fewer-tests: they tested the old format (3 to 2)" in project.git("log")
+
+
+def test_removing_the_test_command_does_not_escape_the_baseline(project, task):
+    project.solve(task).write({"README.md": "# Demo\n"})
+    assert "test command is gone" in project.flow("done", status=1)["error"]
+
+
+@pytest.mark.parametrize("command", ["touch ran && rm -rf build", "touch ran || true"])
+def test_a_forbidden_command_is_never_run(project, task, command):
+    project.write({"TODO.md": project.read("TODO.md").replace(task["commands"][0], command)})
+    assert "will not be run" in project.flow("done", status=1)["error"]
+    assert not (project.path / "ran").exists() and "attempts 0/3" in project.read("TODO.md")
+
+
+def test_a_timeout_ends_the_whole_process_group(tmp_path):
+    script = "sleep 60 &\necho $! > child.log\nwait\n"
+    project = Project(tmp_path / "project").start({"slow.sh": script}, "timeout = 1\n")
+    project.flow("add", "slow", "--run", "sh slow.sh")
+    project.flow("next", "--no-baseline")
+    assert "timed out" in project.flow("done", status=6)["error"]
+    state = project.run("ps", "-o", "stat=", "-p", project.read("child.log").strip()).stdout
+    assert state.strip()[:1] in ("", "Z")
+
+
+def test_an_untracked_file_stops_done_before_anything_runs(project, task):
+    project.solve(task).write(
+        {"src/new file.py": "", "build/out.o": "", "run.log": "", "tests/build/x.py": ""}
+    )
+    reply = project.flow("done", status=1)
+    assert "git add -- 'src/new file.py'`" in reply["hint"] and "attempts 0/3" in project.read("TODO.md")
+    project.flow("done", "--ignore-untracked")
+    assert "src/" not in project.git("ls-files")
+
+
+def test_a_folder_with_tracked_files_is_not_generated(project):
+    project.commit({"build/rules.py": ""})
+    project.add("export")
+    project.solve(project.flow("next")["task"]).write({"build/more.py": ""})
+    assert "build/more.py" in project.flow("done", status=1)["error"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo no secrets please; exit 1",
+        "echo '# x' >> tests/test_export.py",
+        "echo '# x' >> tests/test_export.py; git add tests",
+    ],
+)
+def test_a_hook_that_refuses_or_rewrites_leaves_the_task_active(project, task, script):
+    project.hook("pre-commit", f"#!/bin/sh\n{script}\n")
+    assert "no attempt is spent" in project.solve(task).flow("done", "--merge", status=1)["error"]
+    assert "[/]" in project.read("TODO.md") and "attempts 0/3" in project.read("TODO.md")
+    project.hook("pre-commit", "#!/bin/sh\n")
+    assert project.flow("done", "--merge")["landed"]
+
+
+def test_source_that_changes_during_verification_is_not_committed(project, task):
+    project.solve(task, "open('README.md', 'a').write('more')")
+    assert "changed while" in project.flow("done", status=1)["error"]
+    assert "more" not in project.git("show", "HEAD:README.md")
+
+
+def test_changes_that_are_green_apart_and_red_together_do_not_land(project):
+    project.commit({"rate.txt": "1"})
+    project.add("raise")
+    project.add("read")
+    raising, reading = (project.flow("next", "--worktree")["task"] for _ in range(2))
+    project.solve(reading, "assert open('rate.txt').read() == '1'")
+    project.solve(raising).write({"rate.txt": "2"})
+    project.at(raising["worktree"]).flow("done", "--merge")
+    project.at(reading["worktree"]).flow("done", "--merge", status=6)
+    assert not (project.path / "tests/test_read.py").exists()
+    assert project.solve(reading, "assert open('rate.txt').read() == '2'").flow("done", "--merge")["landed"]
+
+
+def test_a_source_conflict_is_resolved_in_place_and_done_again(project):
+    project.commit({"rate.txt": "1\n"})
+    project.install_hooks()
+    project.add("left")
+    project.add("right")
+    left, right = (project.solve(project.flow("next", "--worktree")["task"]) for _ in range(2))
+    left.write({"rate.txt": "2\n"})
+    right.write({"rate.txt": "3\n"})
+    left.flow("done", "--merge")
+    assert "conflicts in: rate.txt" in right.flow("done", "--merge", status=3)["error"]
+    assert "<<<<<<<" not in right.read("TODO.md")
+    assert "rate.txt" in right.flow("done", "--merge", status=3)["error"]
+    right.write({"rate.txt": "5\n"})
+    right.flow("done", "--merge")
+    assert project.read("rate.txt") == "5\n" and project.errors("--base", "HEAD~4") == []
+
+
+def test_a_red_baseline_excuses_its_own_failures_and_no_other(project):
+    red = {"tests/test_old.py": unit_test("old", "self.fail()"), "tests/test_second.py": unit_test("second")}
+    project.commit(red)
+    project.add("export")
+    reply = project.flow("next")
+    assert reply["task"]["baseline"].startswith("red: ") and "already fails" in reply["notes"][0]
+    project.solve(reply["task"]).write({"tests/test_first.py": unit_test("first", "self.fail()")})
+    project.flow("done", status=6)
+    project.write({"tests/test_first.py": None, "tests/test_second.py": None})
+    assert "fewer" in project.flow("done", status=6)["error"]
+    project.git("checkout", "HEAD", "tests/test_first.py", "tests/test_second.py")
+    assert "baseline's failures" in project.flow("done", "--merge")["notes"][0]
+
+
+def test_without_a_baseline_no_failure_is_excused(project):
+    project.commit({"tests/test_old.py": unit_test("old", "self.fail()")})
+    project.add("export")
+    project.solve(project.flow("next", "--no-baseline")["task"]).flow("done", status=6)
+
+
+def test_a_plain_lack_of_network_blocks_at_once(project):
+    project.commit({"fetch.sh": "echo 'curl: (6) Could not resolve host: example.com'\nexit 6\n"})
+    project.flow("add", "fetch", "--run", "sh fetch.sh")
+    project.flow("next")
+    project.flow("done", status=6)
+    assert "Blocked: no network → `sh fetch.sh`" in project.read("TODO.md")
+
+
+def test_real_pytest_is_counted_and_its_baseline_reused(project):
+    log = project.path.parent / "runs"
+    conftest = f"open({str(log)!r}, 'a').write('.')\n"
+    project.commit({"README.md": "Tests: `python -m pytest -q`\n", "tests/conftest.py": conftest})
+    project.add("one")
+    project.add("two")
+    assert project.finish()["passed"] == 2
+    assert project.flow("next")["task"]["baseline"] == "2 passing" and log.read_text() == ".."

@@ -1,0 +1,77 @@
+"""What the helper leaves alone."""
+
+import pytest
+from projects import Project
+
+MINE = "- [ ] **TASK-050** · P2 · low · typed by hand\n  - Done when: ok; `pytest`\n"
+
+
+@pytest.mark.parametrize("is_staged", [False, True])
+def test_edits_that_wait_on_the_base_survive_a_landing(project, is_staged):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.write({"TODO.md": project.read("TODO.md") + MINE, "README.md": "draft\n", "notes.txt": "mine\n"})
+    project.git("add", "README.md", *["TODO.md"] * is_staged)
+    place.flow("done", "--merge")
+    assert MINE in project.read("TODO.md") and "FEAT-001" not in project.read("TODO.md")
+    status = project.run("git", "status", "--porcelain").stdout.splitlines()
+    assert status == ["M  README.md", "M  TODO.md" if is_staged else " M TODO.md", "?? notes.txt"]
+
+
+def test_a_landing_never_overwrites_a_file_on_the_base(project):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.write({"tests/test_one.py": "mine\n"})
+    place.flow("done", "--merge", status=3)
+    assert project.read("tests/test_one.py") == "mine\n"
+    project.write({"tests/test_one.py": None})
+    assert place.flow("done", "--merge")["landed"]
+
+
+def test_a_worktree_with_a_stray_file_is_kept(project):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.write({"scratch.txt": "mine\n"})
+    place.flow("done", "--merge", "--ignore-untracked")
+    assert place.read("scratch.txt") == "mine\n" and project.branches() == ["main"]
+
+
+@pytest.mark.parametrize("operation", [("merge", "side"), ("rebase", "side")])
+def test_a_branch_that_is_being_merged_or_rebased_is_not_moved(project, operation):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.git("switch", "-qc", "side")
+    project.commit({"a.txt": "side\n"})
+    project.git("switch", "-q", "main")
+    tip = project.commit({"a.txt": "main\n"})
+    project.run("git", *operation)
+    place.flow("done", "--merge", status=5)
+    assert project.git("rev-parse", "main") == tip
+    project.git(operation[0], "--abort")
+    assert place.flow("done", "--merge")["landed"]
+
+
+@pytest.mark.parametrize("lock", ["index.lock", "refs/heads/main.lock"])
+def test_a_stale_lock_of_gits_is_named(project, lock):
+    project.add("one")
+    project.write({f".git/{lock}": ""})
+    assert lock in project.flow("next", "--no-baseline", status=5)["error"]
+    project.write({f".git/{lock}": None})
+    assert project.finish()["landed"]
+
+
+def test_a_worktree_deleted_by_hand_is_made_again(project):
+    root = project.add("one")
+    task = project.flow("next", "--worktree")["task"]
+    project.run("rm", "-rf", task["worktree"])
+    again = project.flow("resume", root)["task"]
+    assert again["worktree"] == task["worktree"]
+    assert project.solve(again).flow("done", "--merge")["landed"]
+
+
+def test_backlog_commits_run_no_hook_and_ignore_a_hooks_variables(project, tmp_path):
+    other = Project(tmp_path / "other").start()
+    project.hook("pre-commit", "#!/bin/sh\nexit 1\n")
+    project.add("one", "--commit")
+    project.flow("next", GIT_DIR=str(other.path / ".git"), GIT_INDEX_FILE=str(other.path / ".git/index"))
+    assert other.branches() == ["main"] and len(project.branches()) == 2

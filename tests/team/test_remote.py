@@ -1,0 +1,174 @@
+"""Several clones, with the git server deciding every race."""
+
+import time
+from functools import partial
+
+import pytest
+from projects import Project, together
+
+REMOTE = 'remote = "origin"\n'
+REFUSE_MAIN = '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo "use a pull request"; exit 1; }\n'
+ONE_CLOCK = {"GIT_AUTHOR_DATE": "2027-01-01T00:00:00Z", "GIT_COMMITTER_DATE": "2027-01-01T00:00:00Z"}
+
+
+def served(tmp_path, settings=""):
+    project = Project(tmp_path / "project").start(settings=REMOTE + settings)
+    return project, project.publish()
+
+
+@pytest.mark.parametrize("batch", range(4))
+def test_eight_clones_with_one_identity_and_clock_never_share_a_tree_or_an_id(tmp_path, batch):
+    project, server = served(tmp_path)
+    project.env |= ONE_CLOCK
+    clones = [project.clone(server.path, f"clone{n}") for n in range(8)]
+    ids, claimed = [], []
+    for _ in range(5):
+        ids += together(*(partial(clone.add, "same") for clone in clones))
+        replies = together(*(partial(clone.flow, "next", "--worktree", "--no-baseline") for clone in clones))
+        claimed += [reply["task"]["id"] for reply in replies]
+    assert sorted(ids) == sorted(claimed) == [f"FEAT-{n:03}" for n in range(1, 41)]
+
+
+def test_by_default_nothing_touches_the_remote(project):
+    server = project.publish()
+    project.add("one")
+    project.finish()
+    assert len(server.subjects("--all")) == 1
+
+
+def test_an_unreachable_server_leaves_nothing_half_claimed(tmp_path, daemon):
+    project, _ = served(tmp_path)
+    project.git("remote", "set-url", "origin", daemon.url)
+    root = project.add("one")
+    refs = project.git("for-each-ref")
+    daemon.stop()
+    assert "cannot reach" in project.flow("next", status=5)["error"]
+    assert project.git("for-each-ref") == refs and project.task(root)["state"] == "open"
+    daemon.start()
+    assert project.finish()["landed"]
+
+
+@pytest.mark.parametrize("stays_away", [False, True])
+def test_a_push_whose_reply_was_lost_is_recognised(tmp_path, stays_away):
+    project, server = served(tmp_path)
+    away = tmp_path / "away.git"
+    # The refs have moved, and the server has not answered yet.
+    script = f'#!/bin/sh\n[ "$1" = committed ] || exit 0\nrm "$0"\n{f"mv {server.path} {away}" * stays_away}\nkill -9 $PPID\n'
+    server.hook("reference-transaction", script)
+    if stays_away:
+        project.flow("add", "one", "--run", "make test", status=5)
+        away.rename(server.path)
+    assert project.flow("add", "one", "--run", "make test")["task"]["id"] == "FEAT-001"
+    assert project.read("TODO.md").count("**FEAT") == 1 and project.git("rev-parse", "main") == server.git(
+        "rev-parse", "main"
+    )
+
+
+def test_a_rule_on_the_server_is_reported_in_its_words_and_not_retried(tmp_path):
+    project, server = served(tmp_path)
+    server.hook("update", REFUSE_MAIN.replace("exit 1", "echo >> ../tries; exit 1"))
+    assert "use a pull request" in project.flow("add", "one", status=1)["error"]
+    assert (tmp_path / "tries").read_text() == "\n" and project.git("status", "--porcelain") == ""
+
+
+def test_source_goes_through_the_pre_push_hook(tmp_path):
+    project, server = served(tmp_path)
+    project.hook("pre-push", "#!/bin/sh\necho no secrets >&2\nexit 1\n")
+    project.add("one")
+    assert (
+        "no secrets" in project.solve(project.flow("next")["task"]).flow("done", "--merge", status=1)["error"]
+    )
+    assert "test_one" not in server.git("log", "--all", "--name-only")
+
+
+def test_take_over_from_another_clone_waits_out_the_lease_on_its_own_clock(tmp_path):
+    project, server = served(tmp_path, "lease-minutes = 0.01\n")
+    ann, bob = project.join(), project.clone(server.path, "other").join()
+    root = ann.add("root")
+    ann.add("first", "--parent", root)
+    second = ann.add("second", "--parent", root)
+    ann.finish()
+    task = ann.flow("next")["task"]
+    time.sleep(0.7)
+    bob.flow("next", status=4)
+    time.sleep(0.7)
+    taken = bob.flow("next")["task"]
+    assert taken["id"] == second and (bob.solve(taken).path / "tests/test_first.py").exists()
+    ann.solve(task).flow("done", status=3)
+    bob.flow("done")
+    assert bob.finish()["landed"] and server.branches() == ["main"]
+
+
+def test_sync_brings_the_base_and_the_journal(tmp_path):
+    project, server = served(tmp_path)
+    other = project.clone(server.path, "other")
+    root = project.add("one", "--note", "evidence")
+    other.flow("show", root, status=2)
+    other.flow("sync")
+    assert other.task(root)["comments"][0]["text"] == "evidence" and root in other.read("TODO.md")
+
+
+def squash_merge(server, hub, branch):
+    """What the hosting service does: a plain merge with no driver, which must not conflict."""
+    hub.git("fetch", "-q")
+    hub.git("reset", "-q", "--hard", "origin/main")
+    hub.git("merge", "--squash", f"origin/{branch}")
+    hub.git("commit", "-qm", "feat: a pull request")
+    assert hub.errors("--base", "origin/main") == []
+    server.git("fetch", "-q", str(hub.path), "main:main")
+    server.git("branch", "-D", branch)
+
+
+def test_four_pull_requests_stay_mergeable_and_are_recognised_as_landed(tmp_path):
+    project, server = served(tmp_path, "protected-base = true\n")
+    project.commit(
+        {
+            "TODO.md": project.read("TODO.md")
+            + "\n"
+            + "".join(
+                f"- [ ] **FEAT-00{n}** · P1 · mid · old{n}\n  - Done when: ok; `python -S -m unittest discover -s tests`\n"
+                for n in (1, 2)
+            )
+        }
+    )
+    project.git("push", "-q")
+    server.hook("update", REFUSE_MAIN)
+    planner, hub = project.clone(server.path, "planner"), project.clone(server.path, "hub")
+    ids = ["FEAT-001", "FEAT-002", planner.add("three"), planner.add("four")]
+    last = planner.add("last", "--depends", ",".join(ids))
+    start = server.git("rev-parse", "main")
+    project.install_hooks()
+
+    replies = [project.finish("--worktree") for _ in ids]
+    assert [reply["task"]["id"] for reply in replies] == ids and server.git("rev-parse", "main") == start
+    assert replies[0]["command"].startswith("gh pr create --base main --head todo/FEAT-001-old1")
+    planner.flow("next", status=4)
+
+    place = project.at(project.flow("resume", ids[2])["task"]["worktree"])
+    place.write({"tests/test_three.py": place.read("tests/test_three.py") + "# from the review\n"})
+    place.flow("done")
+    for reply in replies:
+        squash_merge(server, hub, reply["task"]["branch"])
+        project.flow("refresh", "--all")
+
+    assert [project.read("CHANGELOG.md").count(f"**{one}**") for one in ids] == [1] * 4
+    assert "from the review" in project.read("tests/test_three.py") and project.branches() == ["main"]
+    assert planner.flow("next")["task"]["id"] == last
+
+
+def test_other_edits_of_a_protected_base_go_to_a_branch(tmp_path):
+    project, server = served(tmp_path)
+    root = project.add("one")
+    project.add("two")
+    project.finish()
+    project.commit({".todo-lint.toml": REMOTE + "protected-base = true\n"})
+    project.git("push", "-q")
+    server.hook("update", REFUSE_MAIN)
+    hub = project.clone(server.path, "hub")
+    for command in (("edit", "FEAT-002", "-p", "P0"), ("release", "--yes")):
+        words = project.flow(*command)["pull_request"].split()
+        squash_merge(server, hub, words[words.index("--head") + 1])
+    project.flow("sync")
+    assert "P0" in project.read("TODO.md") and project.task(root)["version"] == "0.1.0"
+    project.flow("drop", project.add("never"), "-m", "no")
+    assert project.add("four") == "FEAT-004" and server.branches() == ["main"]
