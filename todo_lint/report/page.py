@@ -1,0 +1,96 @@
+"""`report`: the board as one HTML file that needs nothing else."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import os
+import time
+from typing import TYPE_CHECKING
+
+from todo_lint.check.fix import write_atomically
+from todo_lint.flow import queries
+from todo_lint.report import markup, outline
+from todo_lint.report.claims import claims_of
+from todo_lint.report.graph import groups_of
+from todo_lint.report.rows import rows_of
+from todo_lint.store.errors import Refusal
+from todo_lint.team.roster import ago
+
+if TYPE_CHECKING:
+    from todo_lint.flow.board import Board
+    from todo_lint.flow.replies import Reply
+    from todo_lint.flow.session import Session
+
+# It stands near the top of the page, and tells a page of ours from a file of the user's.
+_SIGNATURE = b'name="generator" content="todo-flow report"'
+_HINT = "choose another file: todo-flow report -o PATH"
+
+
+def report(session: Session, output: str | None = None) -> Reply:
+    """Write the page. `output` is relative to the current folder; the default is docs/status.html."""
+    path = os.path.abspath(output or os.path.join(session.clone.here, "docs", "status.html"))
+    if output and not os.path.basename(output):
+        raise Refusal(f"{output} names a folder", _HINT)
+    _require_ours(path)
+    page = render(queries.current_board(session))
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+    except OSError as error:
+        raise Refusal(f"cannot make the folder {os.path.dirname(path)}: {error.strerror}", _HINT) from error
+    write_atomically(path, page)
+    return {"message": f"Wrote {output or path}", "paths": [path]}
+
+
+def render(board: Board) -> str:
+    import jinja2
+
+    loader = jinja2.PackageLoader("todo_lint.report", "assets")
+    templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    rows = rows_of(board)
+    templates.filters |= {
+        "inline": markup.inline,
+        "literal": markup.literal,
+        "linked": lambda text: markup.with_task_links(text, rows),
+        "ago": ago,
+        "utc": lambda moment: time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(moment)),
+    }
+    style, script = (loader.get_source(templates, name)[0] for name in ("page.css", "page.js"))
+    page = templates.get_template("page.html").render(
+        style=style,
+        script=script,
+        policy=_policy(style, script),
+        name=outline.project_name(board.files),
+        base=board.view.base,
+        now=time.time(),
+        rows=rows,
+        lanes=queries.lanes_of(board),
+        progress=queries.board_progress(board),
+        claims=claims_of(board, rows),
+        phases=outline.phases_of(board.files.plan),
+        groups=groups_of(rows, board.files.changelog),
+        history=outline.history_of(board.files.changelog),
+        changelog=board.view.settings.changelog,
+    )
+    return page + "\n"
+
+
+def _policy(style: str, script: str) -> str:
+    """The browser is to fetch nothing, and to run only the page's own style and script."""
+
+    def digest(text: str) -> str:
+        return "'sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() + "'"
+
+    own = f"style-src {digest(style)}; script-src {digest(script)}"
+    return f"default-src 'none'; {own}; base-uri 'none'; form-action 'none'"
+
+
+def _require_ours(path: str) -> None:
+    if not os.path.lexists(path):
+        return
+    if not os.path.isfile(path):
+        raise Refusal(f"{path} is not a file", _HINT)
+    with open(path, "rb") as file:
+        head = file.read(512)
+    if head and not (b"<!doctype html>" in head.lower()[:20] and _SIGNATURE in head):
+        raise Refusal(f"{path} is not a page that `todo-flow report` wrote, and is left alone", _HINT)
