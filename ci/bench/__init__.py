@@ -1,0 +1,1 @@
+"""The benchmark. `python3 ci/bench --help` lists its groups."""
