@@ -20,8 +20,9 @@ def log(*blocks):
 
 def task(task_id, marker=" ", title=None, state=None):
     indent = "  " * task_id.count(".")
+    priority, title = "" if indent else "P1 · ", title or f"Build {task_id.lower()}"
     lines = [
-        f"- [{marker}] **{task_id}** · {'' if indent else 'P1 · '}mid · {title or 'Build ' + task_id.lower()}",
+        f"- [{marker}] **{task_id}** · {priority}mid · {title}",
         "  - Done when: it works; `pytest tests/a`",
         *([f"  - State: {state}"] if state else []),
     ]

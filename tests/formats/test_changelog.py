@@ -1,6 +1,7 @@
 """Reading, editing and releasing a changelog."""
 
 import random
+from itertools import pairwise
 
 import pytest
 from changelogs import OLD, entry, log
@@ -56,6 +57,7 @@ def test_version_headings(heading, name, date, is_open):
         "### 2026-01-01",
         "## Changed",
         "## Upgrading from 0.9",
+        "## Last updated 2026-01-01",
         "```\n## 0.9.0\n```",
         "<!--\n## 0.9.0\n-->",
         "- Item\n  ## 0.9.0",
@@ -75,6 +77,7 @@ def test_what_starts_no_section(text):
         (f"{OLD}\n## 0.9.0 (unreleased)\n", None),
         (f"{OLD}\n## Unreleased\n", 8),
         ("", None),
+        ("---\nversion: 2.0\n---\n## 1.1.0\n\n" + OLD, 4),
     ],
 )
 def test_where_entries_go(text, line):
@@ -84,7 +87,7 @@ def test_where_entries_go(text, line):
 
 def test_version_order():
     versions = ["0.9", "1.9.0", "1.10.0-beta", "1.10.0-rc.2", "1.10.0-rc.10", "1.10", "1.10.post1", "1.10.1"]
-    assert sorted(reversed(versions), key=version_order) == versions
+    assert all(version_order(low) < version_order(high) for low, high in pairwise(versions))
 
 
 @pytest.mark.parametrize("dress", [str, lambda text: "\ufeff" + text.replace("\n", " \r\n")])
@@ -105,6 +108,12 @@ def test_an_archive_entry_in_parts(dress):
     assert changelog.archive_entry("FEAT-007.2") is one
     others = ("FEAT-007.3", "FIX-007", "FIX-001", "FIX-005", "FEAT-008", "FEAT-009", "FEAT-010")
     assert not any(map(changelog.archives, others))
+
+
+def test_an_entry_pasted_with_no_break_spaces():
+    line = entry("FEAT-001", " Includes: FEAT-001.1.")
+    (one,) = parse_changelog(log("- " + line[2:].replace(" ", "\xa0"))).archived()
+    assert (one.type, one.validated, one.includes) == ("feat", ("pytest tests/a",), ("FEAT-001.1",))
 
 
 def test_a_question_reads_only_the_sections_that_it_needs():

@@ -59,6 +59,13 @@ def test_one_changed_word_in_any_release_is_reported(real):
             assert judge.found({LOG: "\n".join(lines)}) == changed != [], repo.path.name
 
 
+def test_a_formatter_may_run(real):
+    mdformat = pytest.importorskip("mdformat")
+    for (text, repo), wrap in zip(real, [60, "no", "keep"] * 4, strict=False):
+        with Judge(repo, {LOG: text}) as judge:
+            assert judge.found({LOG: mdformat.text(text, options={"wrap": wrap})}) == [], repo.path.name
+
+
 def versions(corpus, name):
     folder = corpus / "accidents" / name
     return [(folder / f"{one}.md").read_bytes().decode() for one in ("base", "main", "branch", "merged")]

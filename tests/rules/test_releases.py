@@ -1,7 +1,7 @@
 """C1 to C5: tables of single changes, then what needs a history."""
 
 import pytest
-from changelogs import LOG, OLD, Judge, log, tree
+from changelogs import LOG, OLD, Judge, entry, log, task, tree
 from scratch import Scratch, brief
 
 NEW = "## [1.1.0] - 2026-03-01\n\n### Fixed\n\n- Keep the **last** row of\n  a [file](a.md).\n- Round tax.\n"
@@ -59,6 +59,8 @@ CHANGES = {
         ["C3:3"],
     ),
     "Unreleased moved down": (edited("## [Unreleased]\n\n", "") + "\n## [Unreleased]\n", ["C3:18"]),
+    "digits of another script": (edited("Round tax.", "Round tax.\n\n## ١.٢ - 2026-04-01"), ["C1:13"]),
+    "reopened": (edited("2026-03-01\n", "TBD\n\n- More.\n"), ["C1:5", "C3:5", "C5:7"]),
     "a leap day": (above("[1.2.0] - 2028-02-29"), []),
     "no leap day": (above("[1.2.0] - 2027-02-29"), ["C4:5"]),
     "month thirteen": (above("[1.2.0] - 2026-13-01"), ["C4:5"]),
@@ -229,3 +231,24 @@ def test_a_merge_answers_for_what_is_new_to_both_sides(repo, theirs, result, exp
     repo.write({LOG: result, "TODO.md": tree()})
     repo.git("add", "-A")
     assert brief(repo.lint(**IN_COMMIT)) == expected
+
+
+def test_landing_a_release_branch_only_warns_of_an_entry_that_slid_in(repo):
+    repo.commit({LOG: log(OLD)})
+    repo.git("checkout", "-q", "-b", "release")
+    repo.commit({LOG: BEFORE})
+    repo.git("checkout", "-q", "main")
+    repo.commit({LOG: log("### Fixed\n\n- More.", OLD)})
+    repo.git("merge", "-q", "--no-commit", "-s", "ours", "release")
+    assert staged(repo, edited("tax.", "tax.\n- More.")) == ["C2 warning"]
+
+
+@pytest.mark.parametrize("in_commit", [IN_COMMIT, {}])
+def test_a_clean_change_asks_nothing_of_the_history(repo, in_commit):
+    repo.commit({LOG: BEFORE, "TODO.md": tree(task("FEAT-001"))})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.write({LOG: log("### Added", entry("FEAT-001"), NEW, OLD), "TODO.md": tree()})
+    repo.git("add", "-A")
+    trace = repo.path.parent / "trace"
+    assert repo.lint("changelog", GIT_TRACE=str(trace), **in_commit) == []
+    assert "git cat-file" in trace.read_text() and "git log" not in trace.read_text()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from todo_lint.formats.changelog.compare import compare
 from todo_lint.formats.changelog.model import HEADINGS, LINK_LINE, heading_name
@@ -12,7 +12,8 @@ from todo_lint.formats.changelog.titles import version_order
 from todo_lint.formats.ids import find_ids
 from todo_lint.formats.text import BOM, newline
 from todo_lint.merge.outline import outline
-from todo_lint.merge.units import Conflict, merge_units, pick
+from todo_lint.merge.tasks import Conflict, merge_lists, pick
+from todo_lint.merge.units import merge_units
 from todo_lint.merge.unreleased import settle
 from todo_lint.repo.damage import Damage, decode
 
@@ -80,12 +81,16 @@ def _merge(versions: Sequence[_Version], end: str) -> str:
             texts = settle(texts, releases, is_main=key == OPEN)
         if text := _merge_part(key, texts):
             merged[key] = text
+    order = [key for key in _order(versions) if key in merged]
+    if len(order) < len(merged):
+        raise Conflict
     parts = []
-    for pair in pairwise([*(key for key in _order(versions) if key in merged), None]):
-        old, *gaps = (version.gaps.get(pair) for version in versions)  # type: ignore[arg-type]
+    for key, below in zip_longest(order, order[1:]):
+        old, *gaps = (version.gaps.get((key, below)) for version in versions)
         known = sorted((gap for gap in gaps if gap is not None), key=lambda gap: gap == old)
-        parts.append(merged[pair[0]] + (known[0] if known else end * (2 if pair[1] else 1)))  # type: ignore[index]
-    return "".join(parts).replace("\r\n", "\n").replace("\n", end) if end != "\n" else "".join(parts)
+        parts += [merged[key], known[0] if known else end * (2 if below else 1)]
+    text = "".join(parts)
+    return text if end == "\n" else text.replace("\r\n", "\n").replace("\n", end)
 
 
 def _merge_part(key: Key, texts: Sequence[str]) -> str:
@@ -105,16 +110,20 @@ def _merge_part(key: Key, texts: Sequence[str]) -> str:
 
 
 def _units(text: str, is_section: bool) -> list[Unit]:
-    units = outline(text)
-    for unit in units:
+    units: list[Unit] = []
+    for unit in outline(text):
         link = LINK_LINE.match(unit.text.strip()) if unit.kind == "text" else None
+        if unit.kind == "text" and not (link or unit.gap) and units and units[-1].kind == "item":
+            units[-1].text += "\n" + unit.text  # wrapped without an indent
+            continue
+        units.append(unit)
         if link:
             unit.kind, unit.identity = "link", link[1].lower()
         elif unit.kind == "heading":
             unit.identity = "section" if is_section and unit is units[0] else heading_name(unit.words)
         elif (
             unit.kind == "item"
-            and unit.indent < 2
+            and unit.parent is unit.section
             and unit.words.upper().startswith(("FEAT-", "FIX-", "TASK-"))
         ):
             unit.identity = next(iter(find_ids(unit.words)), None)
@@ -135,39 +144,22 @@ def _tidy(siblings: list[Unit]) -> list[Unit]:
 
 
 def _order(versions: Sequence[_Version]) -> list[Key]:
-    """The parts in the order of the side that changed it. New releases at one place go newest first."""
-    common = set.intersection(*(set(version.texts) for version in versions))
-    kept = pick(*([key for key in version.texts if key in common] for version in versions))
-    runs: dict[Key | None, list[list[Key]]] = {}
-    for side in versions[1:]:
-        run: list[Key] = []
-        for key in [*side.texts, None]:
-            if key is None or key in common:
-                runs.setdefault(key, []).append(run)
-                run = []
-            else:
-                run.append(key)
-    sections = versions[1].sections | versions[2].sections
+    """The parts in order. Where both sides put releases in one place, the newest comes first."""
+    base, ours, theirs = versions
+    merged = merge_lists([key for key in base.texts if key != OPEN], [*ours.texts], [*theirs.texts])
+    sections = ours.sections | theirs.sections
     order: list[Key] = []
-    for key in [*kept, None]:
-        run = [*runs[key][0], *runs[key][1]]
-        if all(runs[key]):
-            run.sort(key=lambda one: _recency(sections.get(one)), reverse=True)
-        order += [*run, *filter(None, [key])]
+    for is_new, keys in groupby(merged, lambda key: key[0].startswith("release") and key not in base.texts):
+        run = list(keys)
+        if is_new and not any(side.texts.keys() >= set(run) for side in (ours, theirs)):
+            run.sort(
+                key=lambda key: (sections[key].date or "", version_order(sections[key].version or "")),
+                reverse=True,
+            )
+        order += run
+    leading = {*ours.changelog.open_sections, *theirs.changelog.open_sections}
     rank = {PREAMBLE: 0, FOOTER: 3}
-    leading = {
-        key
-        for side in versions[1:]
-        for key, one in side.sections.items()
-        if one in side.changelog.open_sections
-    }
-    return sorted(dict.fromkeys(order), key=lambda key: rank.get(key, 1 if key in leading else 2))
-
-
-def _recency(section: Section | None) -> tuple[bool, str, object]:
-    if not section or section.is_open:
-        return True, "", ()
-    return False, section.date or "", version_order(section.version or "")
+    return sorted(order, key=lambda key: rank.get(key, 1 if sections.get(key) in leading else 2))
 
 
 def _footer_start(last: Section) -> int:

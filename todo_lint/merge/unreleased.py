@@ -5,7 +5,7 @@ from __future__ import annotations
 from todo_lint.formats.changelog.edit import remove_pieces, unreleased_heading
 from todo_lint.formats.changelog.model import Changelog, heading_name
 from todo_lint.formats.text import splice
-from todo_lint.merge.units import Conflict
+from todo_lint.merge.tasks import Conflict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
     unwanted = [gone, gone | (shipped[1] - base), gone | (shipped[0] - base)]
     unwanted[2] |= {entry.wording for one in _sections(texts[1]) for entry in one.entries} - base
     shared = set.intersection(*(_heading_names(text) for text in texts[1:]))
-    old = _heading_names(texts[0]) - shared
-    texts = [_without(text, wordings, old) for text, wordings in zip(texts, unwanted, strict=True)]
+    old = _heading_names(texts[0])
+    texts = [_without(text, wordings, old, shared) for text, wordings in zip(texts, unwanted, strict=True)]
     if texts[0] and not all(texts) and any(releases):
         return _after_last_release(texts, is_main)
     return texts
@@ -58,11 +58,12 @@ def _after_last_release(texts: list[str], is_main: bool) -> list[str]:
     return ["", left, ""]
 
 
-def _without(text: str, wordings: Collection[str], headings: Collection[str]) -> str:
-    """The text less these pieces, and less those of these headings that have nothing under them."""
+def _without(text: str, wordings: Collection[str], old: set[str], shared: set[str]) -> str:
+    """The text less these pieces. An empty heading goes too, unless it is shared or was just added."""
     pieces = [
         piece for piece in _pieces(_sections(text)) if piece.kind != "heading" and piece.wording in wordings
     ]
+    headings = (old | {heading_name(piece.heading) for piece in pieces}) - shared
     text = remove_pieces(text, pieces, keep_headings=True)
     pieces = _pieces(_sections(text))
     empty = [

@@ -90,7 +90,7 @@ class History:
         ]
 
     def arrivals(self, start: Revision, path: str, holds: Callable[[Revision], bool]) -> Iterator[Revision]:
-        """Where something that `start` holds came into a file: the merges that carried it, then its commit."""
+        """Where something that `start` holds came into a file: the merges that carried it, then its own."""
         from bisect import bisect
 
         rows = (self._ask("rev-list", "--parents", start.revision, "--", path) or "").splitlines()

@@ -27,7 +27,8 @@ D1 = Rule(
     ERROR,
     "Started work vanishes from the tree",
     "A task that is active, verified or claimed leaves TODO.md in one of two ways: into the changelog, or "
-    "by a commit whose subject drops it, as `todo-flow drop` writes. Deleting a TODO.md with tasks counts too.",
+    "by a commit whose subject drops it, as `todo-flow drop` writes. Deleting a TODO.md that holds tasks "
+    "counts too.",
     bad=Example(tree(), _CLAIMED, branch=_BRANCH),
     good=Example(_DRAINED, _CLAIMED, branch=_BRANCH),
 )

@@ -93,7 +93,7 @@ def earlier_versions(change: Change, entry: Entry) -> list[Entry]:
     """What the entry was before, where the change only edits it."""
     comparisons = (compare(before.changelog, change.after.changelog) for before in change.befores)
     olds = (
-        old for one in comparisons for section in one.old for old in section.archive.get(entry.id or "", ())
+        old for one in comparisons for section in one.old for old in section.archive_entries(entry.id or "")
     )
     return list(olds)
 

@@ -35,7 +35,7 @@ class Excuses:
 
     def is_on_base(self, release: Section, holder: Revision) -> bool:
         """Whether the base has the release, or had it. On the base, that is asked of its upstream."""
-        published = self._history.published
+        published = self._history.published or self._change.base_files
         if not published or find_release(published.changelog, release):
             return True
         if self._change.on_base and self._history.tags(release.version or ""):

@@ -40,7 +40,7 @@ def lost_entries(before: Snapshot, after: Snapshot) -> list[Entry]:
     if not missing:
         return []
     wordings = {entry.wording for entry in comparison.new_entries}
-    known = {entry.id for entry in comparison.old_entries}
+    known = {entry.id for entry in comparison.old_entries} | before.tree.by_id.keys()
     renumbered = {title_of(entry) for entry in comparison.new_entries if entry.id and entry.id not in known}
 
     def is_kept(entry: Entry) -> bool:

@@ -48,8 +48,9 @@ class Rewrites:
         differences = [Difference(old, section) for old in versions.values()]
         added, removed = _new_against_all(differences)
         is_retitled = all(one.retitled for one in differences)
-        strays = _strays([piece for piece in added if piece.wording not in self._spilled], removed)
         spilled = {piece for piece in added if piece.wording in self._spilled}
+        loose = set.intersection(*map(_strays, differences)) - spilled
+        strays = [piece for piece in added if piece in loose and not section.is_open]
         lines = [*removed.values(), *_other_lines(added, {*strays, *spilled}, removed)]
         lines = [] if self._is_all_amended else [section.line] * is_retitled + lines
         holder, old = next(iter(versions.items()))
@@ -80,10 +81,9 @@ class Rewrites:
         strays = set(self._strays)
         for old in dict.fromkeys(piece.section for piece in self._strays):
             wanted = {place for place, piece in _places(old).items() if piece in strays}
-            section = find_release(changelog, old)
-            found += (
-                [piece for place, piece in _places(section).items() if place in wanted] if section else []
-            )
+            turn = self._after.releases[old.name].index(old)
+            for section in changelog.releases.get(old.name, [])[turn : turn + 1]:
+                found += [piece for place, piece in _places(section).items() if place in wanted]
         present = {entry.wording for entry in changelog.unreleased.entries} if changelog.unreleased else set()
         moves = [(one, one.heading) for one in found if one.kind == "entry" and one.wording not in present]
         return move_entries(text, moves, found)
@@ -138,8 +138,9 @@ def _new_against_all(differences: Sequence[Difference]) -> tuple[list[Piece], di
     return added, removed
 
 
-def _strays(added: list[Piece], removed: dict[Piece, int]) -> list[Piece]:
+def _strays(difference: Difference) -> set[Piece]:
     """The added entries that replace nothing, with the headings that came along."""
+    added, removed = difference.added, difference.removed
     replaced = [piece for piece in removed if not _is_label(piece)]
     words = {word for piece in replaced for word in piece.body.split()}
 
@@ -150,7 +151,7 @@ def _strays(added: list[Piece], removed: dict[Piece, int]) -> list[Piece]:
     others = sorted((piece for piece in added if not _is_label(piece)), key=novelty)[len(replaced) :]
     entries = {piece for piece in others if piece.kind == "entry"}
     brings_labels = bool(entries) and not any(map(_is_label, removed))
-    return [piece for piece in added if piece in entries or (brings_labels and _is_label(piece))]
+    return entries | {piece for piece in added if brings_labels and _is_label(piece)}
 
 
 def _other_lines(added: list[Piece], settled: set[Piece], removed: dict[Piece, int]) -> list[int]:

@@ -69,7 +69,7 @@ def check(change: Change, comparisons: Sequence[Comparison]) -> Iterator[Finding
         yield C3.at(
             path, line, message, "add `## [Unreleased]`: `todo-lint --fix` does that", fix=_add_unreleased
         )
-    if not comparisons or not all(one.new for one in comparisons):
+    if not comparisons or any(one.before.text == after.text for one in comparisons):
         return
     yield from _open_sections(path, comparisons)
     # By name, because a merge may hold two releases of which each side knows one.

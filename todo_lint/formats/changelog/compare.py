@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from functools import cached_property, lru_cache
 
+from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.text import newline
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
@@ -39,13 +42,16 @@ class Comparison:
 
 @lru_cache(maxsize=8)
 def compare(before: Changelog, after: Changelog) -> Comparison:
+    # Git may convert the line ends on checkout, which would make every section look changed.
+    if (old_end := newline(before.text)) != (end := newline(after.text)):
+        before = parse_changelog(before.text.replace(old_end, end))
     return Comparison(before, after)
 
 
 def find_release(changelog: Changelog, wanted: Section) -> Section | None:
     """The same release in another version of the file. Of two with one name, that with the same date."""
     found = changelog.releases.get(wanted.name, [])
-    return min(found, key=lambda one: one.date != wanted.date, default=None)
+    return next((one for one in found if one.date == wanted.date), found[0] if found else None)
 
 
 def _above_common_end(before: Changelog, after: Changelog) -> tuple[list[Section], list[Section]]:

@@ -32,7 +32,11 @@ class Difference:
             return
         was, now = _visible(old), _visible(new)
         keys = [[(piece.kind, piece.body) for piece in pieces] for pieces in (was, now)]
-        if keys[0] != keys[1] and _whole_reading(was) != _whole_reading(now):
+        if keys[0] == keys[1]:
+            return
+        # One piece on each side of what differs is context enough.
+        top, bottom = (max(count - 1, 0) for count in _alike_ends(*keys))
+        if _whole_reading(was[top : len(was) - bottom]) != _whole_reading(now[top : len(now) - bottom]):
             self._align(was, now)
 
     def __bool__(self) -> bool:
@@ -42,9 +46,8 @@ class Difference:
         from difflib import SequenceMatcher
 
         shared = {piece.body for piece in was} & {piece.body for piece in now}
-        old, new = ([one.body if one.body in shared else read(one) for one in side] for side in (was, now))
-        top = _alike(old, new)
-        bottom = _alike(old[top:][::-1], new[top:][::-1])
+        old, new = ([one.body if one.body in shared else _read(one) for one in side] for side in (was, now))
+        top, bottom = _alike_ends(old, new)
         matcher = SequenceMatcher(None, old[top : len(old) - bottom], new[top : len(new) - bottom])
         for tag, *ends in matcher.get_opcodes():
             first, stop, new_first, new_stop = (top + end for end in ends)
@@ -54,14 +57,14 @@ class Difference:
             old_above = was[first - 1].end if first else self.old.heading_end
             last_line = self.new.line + len(self.new.lines) - self.new.is_last
             for piece, successor in zip_longest(was[first:stop], now[new_first:new_stop]):
-                if successor and read(successor):
+                if successor and _read(successor):
                     self.added.append(successor)
-                if piece and read(piece):
+                if piece and _read(piece):
                     gap = min(above + piece.line - old_above, last_line)
                     self.removed[piece] = _first_changed_line(piece, successor) if successor else gap
 
 
-def read(piece: Piece) -> str:
+def _read(piece: Piece) -> str:
     return reading([line[min(piece.indent, len(line) - len(line.lstrip(" "))) :] for line in piece.lines])
 
 
@@ -92,7 +95,12 @@ def _whole_reading(pieces: Sequence[Piece]) -> str:
     return reading(section.lines[pieces[0].line - section.line : pieces[-1].end - section.line + 1])
 
 
-def _alike(one: Sequence[str], other: Sequence[str]) -> int:
+def _alike_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
+    top = _alike(one, other)
+    return top, _alike(one[top:][::-1], other[top:][::-1])
+
+
+def _alike(one: Sequence[object], other: Sequence[object]) -> int:
     """How many items the two start with alike."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -41,7 +41,7 @@ def archive_text(
         "Dropped": ", ".join(dropped),
         "Includes": ", ".join(includes),
     }
-    lead = f"**{task_id}** ({type or KINDS[prefix_of(task_id)][1]}): {_plain(title)}."
+    lead = f"**{task_id}** ({type or KINDS[prefix_of(task_id)][1]}): {_plain(title).removesuffix('.')}."
     return " ".join([lead, *(f"{name}: {value}." for name, value in parts.items() if value)])
 
 
@@ -129,7 +129,7 @@ def _entry_body(entry: Piece) -> str:
 def content(section: Section) -> list[Piece]:
     """Its pieces, less the link lines, comments and anchors at its end, which speak of other sections."""
     pieces = list(section.pieces)
-    while pieces and (pieces[-1].kind in ("link", "comment", "rule") or pieces[-1].text.startswith("<a ")):
+    while pieces and _is_trailer(pieces[-1]):
         pieces.pop()
     return pieces
 
@@ -148,6 +148,12 @@ def insert_block(section: Section, after: int, lines: Sequence[str]) -> Splice:
     index = after + 1 - section.line
     crowded = section.lines[index].strip() if index < len(section.lines) else not section.is_last
     return after + 1, after, [*[""] * bool(after), *lines, *[""] * bool(crowded)]
+
+
+def _is_trailer(piece: Piece) -> bool:
+    if piece.kind == "code":  # a fence that is never closed would swallow what is put behind it
+        return piece.line == piece.end or not piece.text.endswith(piece.text[:3])
+    return piece.kind in ("link", "comment", "rule") or piece.text.startswith("<a ")
 
 
 def _plain(text: str) -> str:

@@ -13,7 +13,7 @@ from todo_lint.formats.text import Pattern
 PARTS = ("Ref", "Validated", "From", "Docs", "Dropped", "Includes")
 
 _LEAD = Pattern(rf"(?:\*\*|__|`)+({ID}):?(?:\*\*|__|`)+|({ID})(?=[ :(]|$)", re.IGNORECASE | re.ASCII)
-_TYPE = Pattern(r" ?\(([A-Za-z]+)(?:\([^()]*\))?(!?)\)(!?):")
+_TYPE = Pattern(r"\s?\(([A-Za-z]+)(?:\([^()]*\))?(!?)\)(!?):")
 # Titles are free text, so a name starts a part only where a sentence ends or the right value follows.
 _PART = Pattern(
     r"""(?<![^ ])(?:
@@ -42,7 +42,7 @@ class Entry(Piece):
 
     @property
     def title(self) -> str:
-        return unescape(self._parts[0][1].lstrip(": "))
+        return unescape(self._parts[0][1].removeprefix("" if self._type else ":"))
 
     @property
     def part_names(self) -> list[str]:
@@ -90,6 +90,8 @@ class Entry(Piece):
         """(name, value) for the title, which has no name, and for each part."""
         lead = self._type or _LEAD.match(self.text)
         text = self.text[lead.end() :] if lead else self.text
+        # Text pasted from a web page may have no-break spaces throughout. One alone is meant as it is.
+        text = text.replace("\xa0", " ") if lead and "\xa0" in lead[0] else text
         parts, name, start = [], "", 0
         for found in find_parts(text):
             parts.append((name, text[start : found.start()]))

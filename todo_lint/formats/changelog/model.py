@@ -20,6 +20,7 @@ HEADINGS = ("Added", "Changed", "Deprecated", "Removed", "Fixed", "Security")
 LINK_LINE = Pattern(r"""\[((?!\^)[^\[\]]+)\]: *(?:(\S+)(?: +["'(].*)?)?$""")
 # Starting at the hyphen lets the search skip ahead; the prefix is checked behind it.
 _ID_NUMBER = Pattern(r"-(?<=[TtXxKk]-)[0-9]{3,}+(?:\.[0-9]++)*+")
+_FRONT_MATTER = Pattern(r"\ufeff?---\r?\n[\w-]+:(?s:.*?)\n---")
 _LONGEST_TEXT = 20_000
 
 
@@ -82,14 +83,17 @@ class Section:
     def subheadings(self) -> list[Piece]:
         return [piece for piece in self.pieces if piece.kind == "heading"]
 
+    def archive_entries(self, task_id: str) -> list[Entry]:
+        entries = self._mentions.get(_number(task_id), ())
+        return [entry for entry in entries if task_id == entry.id or task_id in entry.ids]
+
     @cached_property
-    def archive(self) -> dict[str, list[Entry]]:
-        """The entries that archive each ID."""
-        archive: dict[str, list[Entry]] = {}
+    def _mentions(self) -> dict[str, list[Entry]]:
+        mentions: dict[str, list[Entry]] = {}
         for entry in self.entries:
-            for task_id in entry.ids:
-                archive.setdefault(task_id, []).append(entry)
-        return archive
+            for number in set(_ID_NUMBER.findall(entry.text)):
+                mentions.setdefault(number, []).append(entry)
+        return mentions
 
 
 class Changelog:
@@ -97,7 +101,9 @@ class Changelog:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._headings = headings(text)
+        front_matter = _FRONT_MATTER.match(text) if "---" in text[:4] else None
+        skipped = front_matter.end() if front_matter else 0
+        self._headings = (one for one in headings(text) if not one.indent and one.start >= skipped)
         self._preamble = Section(text, Block("heading", 0, 1, 0), Title("", None, None, False))
         self._cut: list[Section] = []
 
@@ -163,10 +169,10 @@ class Changelog:
     def archive_entries(self, task_id: str) -> Iterator[Entry]:
         """Every entry that archives the ID, from the top."""
         last = None
-        for offset in self._mentions.get(task_id[task_id.find("-") :], ()):
+        for offset in self._mentions.get(_number(task_id), ()):
             if (last and offset < last.stop) or not (last := self._section_at(offset)):
                 continue
-            yield from last.archive.get(task_id, ())
+            yield from last.archive_entries(task_id)
 
     def archived(self) -> list[Entry]:
         """Every archive entry, from the top."""
@@ -197,9 +203,7 @@ class Changelog:
             return True
         last = cut[-1] if cut else self._preamble
         for heading in self._headings:
-            title = (
-                None if heading.indent else read_title(heading.text, nested=0 < last.level < heading.level)
-            )
+            title = read_title(heading.text, nested=0 < last.level < heading.level)
             if not title:
                 continue
             last.stop = heading.start
@@ -215,6 +219,10 @@ class Changelog:
 def heading_name(heading: str) -> str:
     """The heading less its case and decoration: `Added` for `added:` and `✨ Added`."""
     return " ".join("".join(char if char.isalnum() else " " for char in heading).split()).capitalize()
+
+
+def _number(task_id: str) -> str:
+    return task_id[task_id.find("-") :]
 
 
 def _kind(block: Block) -> str:

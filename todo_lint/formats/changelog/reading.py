@@ -20,19 +20,20 @@ _UNSEEN = Pattern(r"<!--(?:(?!<!--).)*?-->|</?a\b[^<>]*>|\b(?:href|src)=\"[^\"]*
 # Whether a reference is drawn as a link depends on link lines, which are free to change.
 _REFERENCE = Pattern(r"\]\[[^\[\]]*\]|[\[\]]")
 _SPACE_IN_CJK = Pattern(r" (?=[\u2e80-\uffef])|(?<=[\u2e80-\uffef]) ")
-_DEEPEST = 40
+_MOST_MARKS = 2000  # in one paragraph
+_DEEPEST = 80  # columns of nesting
 
 
 def reading(lines: Sequence[str]) -> str:
     """Equal for two texts that differ only in wrapping, bullets, escapes, link targets and comments."""
-    from mistletoe import Document
+    from mistletoe.block_token import Document
     from mistletoe.html_renderer import HtmlRenderer
 
     text = " ".join(lines)
     # The library takes more than linear time on a flood of markup, and recurses on nesting.
     if not _is_tame(lines):
         return " ".join(text.split())
-    with HtmlRenderer():
+    with HtmlRenderer():  # type: ignore[no-untyped-call]
         try:
             text = "".join(_seen(Document([line + "\n" for line in lines])))
         except RecursionError:
@@ -42,11 +43,14 @@ def reading(lines: Sequence[str]) -> str:
 
 
 def _is_tame(lines: Sequence[str]) -> bool:
-    return all(
-        sum(map(line.count, "[]*_`<")) < 1000 and len(line) - len(line.lstrip(" >-*+")) < 2 * _DEEPEST
-        for line in lines
-        if len(line) > _DEEPEST and line.strip("-* ")
-    )
+    marks = 0
+    for line in lines:
+        words = line.lstrip(" >-*+")
+        starts_paragraph = not words or line.lstrip()[:2] in ("- ", "* ", "+ ") or words[0] == "|"
+        marks = sum(map(words.count, "[]*_`<")) + (0 if starts_paragraph else marks)
+        if marks > _MOST_MARKS or (words and len(line) - len(words) > _DEEPEST):
+            return False
+    return True
 
 
 def _seen(token: Any) -> Iterator[str]:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from todo_lint.formats.changelog.dates import date_span, find_date, iso_date
 from todo_lint.formats.text import Pattern
 
 _VERSION = Pattern(
-    r"(?<![\w.])[vV]?(\d{1,18}(?:\.(?:\d{1,18}|x\b))+(?:[-+.]?[A-Za-z0-9]+(?:[-+.][A-Za-z0-9]+)*)?)"
+    r"(?<![\w.])[vV]?([0-9]{1,18}(?:\.(?:[0-9]{1,18}|x\b))+(?:[-+.]?[A-Za-z0-9]+(?:[-+.][A-Za-z0-9]+)*)?)"
 )
-_NUMBER = Pattern(r"^\W*(?:[vV]|(?i:version|release) )(\d{1,18})\b|^\[?(\d{1,18})\]?\W*$")
+_NUMBER = Pattern(r"^\W*(?:[vV]|(?i:version|release) )([0-9]{1,18})\b|^\[?([0-9]{1,18})\]?\W*$")
 _MARKUP = Pattern(r"(?<=\])\([^()\s]*\)|<[^<>]*>|\\")
 _WORD = Pattern(r"[^\W_]+")
 _OPEN_WORDS = (
@@ -37,6 +38,7 @@ class Title:
         self.package, self.version, self.date, self.is_open = package, version, date, is_open
 
 
+@lru_cache(maxsize=1 << 14)  # the versions of a file share nearly all their headings
 def read_title(text: str, *, nested: bool) -> Title | None:
     """What the heading says, or None if it starts no section.
 
@@ -47,16 +49,17 @@ def read_title(text: str, *, nested: bool) -> Title | None:
         return None
     text = without_markup(text)[:_LONGEST]
     dated = find_date(text)
-    date = iso_date(dated) if dated else None
+    date, is_release_date = iso_date(dated) if dated else None, False
     if dated:
         start, stop = date_span(dated)
+        is_release_date = set(_words(text[:start])) <= {*_LEAD_INS, "released", "week", "of"}
         text = text[:start] + text[stop:]
     found = _VERSION.search(text) or (None if nested else _NUMBER.search(text))
     if not found:
-        return _without_version(_words(text), date, nested)
+        return _without_version(_words(text), date if is_release_date else None, nested)
     lead, rest = _words(text[: found.start()]), _words(text[found.end() :])
     says_open = "unreleased" in lead + rest or " ".join(rest) in _OPEN_WORDS
-    if lead and (lead[-1] in _LEAD_INS or lead[0] == "unreleased"):
+    if 0 < len(lead) < 5 and (lead[-1] in _LEAD_INS or lead[0] == "unreleased"):
         lead = []
     elif (lead and nested) or (len(lead) > 1 and not date and text[found.start() - 1] == " "):
         return None
