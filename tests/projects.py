@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, PROJECT, Scratch
 
-TESTS = "python -S -m unittest discover -s tests"
+TESTS = "python -BS -m unittest discover -s tests"
 
 
 def unit_test(name, body="pass"):

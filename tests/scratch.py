@@ -13,7 +13,9 @@ EMPTY_CHANGELOG = "# Changelog\n\n## [Unreleased]\n"
 ENV = {
     name: value
     for name, value in os.environ.items()
-    if not name.startswith(("GIT_", "GITHUB_", "GITLAB_", "PRE_COMMIT", "CI", "TODO_AS", "PYTEST_"))
+    if not name.startswith(
+        ("GIT_", "GITHUB_", "GITLAB_", "PRE_COMMIT", "CI", "TODO_AS", "PYTEST_", "PYTHONDONT")
+    )
 } | {
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
     "GIT_CONFIG_GLOBAL": os.devnull,

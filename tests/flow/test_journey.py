@@ -34,7 +34,8 @@ def test_a_three_level_tree_lands_by_next_and_done_alone(tmp_path, options):
     assert order == ["FEAT-001.1.1", "FEAT-001.1.2", "FEAT-001.1", "FEAT-001.2", "FEAT-001"]
     assert reply["landed"] and reply["passed"] == 6
     assert project.read("CHANGELOG.md").endswith(
-        f"### Added\n\n- **FEAT-001** (feat): export. Ref: docs/RTM.md. Validated: `{TESTS} -p test_export.py`."
+        f"### Added\n\n- **FEAT-001** (feat): export. Ref: docs/RTM.md."
+        f" Validated: `{TESTS} -p test_export.py`."
         " Includes: FEAT-001.1, FEAT-001.1.1, FEAT-001.1.2, FEAT-001.2.\n"
     )
     assert "- [x] FEAT-001 export" in project.read(".claude/TODO.md")

@@ -122,11 +122,7 @@ def test_after_unclaim_a_new_claim_adopts_the_branches(project):
     project.git("switch", "-q", "main")
     project.flow("edit", root, "--title", "renamed")
     assert project.finish()["task"]["id"] == second
-    project.write({"tests/test_root.py": project.read("tests/test_first.py")})
-    project.git("add", "tests")
-    project.flow("next", status=3)
-    project.commit()
-    project.flow("next")
+    project.solve({"worktree": project.flow("next")["task"]["worktree"], "title": "root"})
     assert project.flow("done", "--merge")["landed"] and "renamed" in project.read("CHANGELOG.md")
 
 

@@ -4,7 +4,8 @@ import time
 from functools import partial
 
 import pytest
-from projects import Project, together
+from projects import TESTS, Project, together
+from scratch import EMPTY_TREE
 
 REMOTE = 'remote = "origin"\n'
 REFUSE_MAIN = '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo "use a pull request"; exit 1; }\n'
@@ -53,7 +54,8 @@ def test_a_push_whose_reply_was_lost_is_recognised(tmp_path, stays_away):
     project, server = served(tmp_path)
     away = tmp_path / "away.git"
     # The refs have moved, and the server has not answered yet.
-    script = f'#!/bin/sh\n[ "$1" = committed ] || exit 0\nrm "$0"\n{f"mv {server.path} {away}" * stays_away}\nkill -9 $PPID\n'
+    vanish = f"mv {server.path} {away}" * stays_away
+    script = f'#!/bin/sh\n[ "$1" = committed ] || exit 0\nrm "$0"\n{vanish}\nkill -9 $PPID\n'
     server.hook("reference-transaction", script)
     if stays_away:
         project.flow("add", "one", "--run", "make test", status=5)
@@ -121,16 +123,8 @@ def squash_merge(server, hub, branch):
 
 def test_four_pull_requests_stay_mergeable_and_are_recognised_as_landed(tmp_path):
     project, server = served(tmp_path, "protected-base = true\n")
-    project.commit(
-        {
-            "TODO.md": project.read("TODO.md")
-            + "\n"
-            + "".join(
-                f"- [ ] **FEAT-00{n}** · P1 · mid · old{n}\n  - Done when: ok; `python -S -m unittest discover -s tests`\n"
-                for n in (1, 2)
-            )
-        }
-    )
+    old = "\n- [ ] **FEAT-00{0}** · P1 · mid · old{0}\n  - Done when: ok; `{1}`"
+    project.commit({"TODO.md": EMPTY_TREE + old.format(1, TESTS) + old.format(2, TESTS) + "\n"})
     project.git("push", "-q")
     server.hook("update", REFUSE_MAIN)
     planner, hub = project.clone(server.path, "planner"), project.clone(server.path, "hub")

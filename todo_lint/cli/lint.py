@@ -33,16 +33,7 @@ def main() -> int:
 
 
 def _report(error: Exception) -> None:
-    from todo_lint.repo.errors import UsageError
+    from todo_lint.cli.failures import explain_failure
 
-    if isinstance(error, UsageError):
-        message, hint = error.message, error.hint
-    elif isinstance(error, OSError):
-        message, hint = str(error), "check the path, its permissions and the free space"
-    else:
-        import traceback
-
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        message = f"internal error in {place.name} ({place.filename}:{place.lineno}): {error!r}"
-        hint = "please report this, with the files that set it off"
+    message, hint = explain_failure(error)
     print(f"todo-lint: {message}\n  hint: {hint}", file=sys.stderr)

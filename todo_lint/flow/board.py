@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from todo_lint.flow import presence
-from todo_lint.formats.ids import number_of, root_of
+from todo_lint.formats.ids import is_within, number_of, root_of
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OPEN
 from todo_lint.store.errors import NotFound, Refusal
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.records import Hold
     from todo_lint.store.view import View
+
+
+def needs_of(task: Task) -> list[str]:
+    """What it and its ancestors depend on. A task waits for its own descendants anyway."""
+    return [need for one in task.lineage() for need in one.depends if not is_within(need, one.id)]
 
 
 class Board:
@@ -169,7 +174,7 @@ class Board:
         lineage = task.lineage()
         root_id = lineage[0].id
         yield from (f"{one.id}, which is blocked" for one in lineage[:-1] if one.marker == BLOCKED)
-        yield from (need for one in lineage for need in one.depends if not self.is_finished(need, root_id))
+        yield from (need for need in needs_of(task) if not self.is_finished(need, root_id))
         if self.files.text(self.view.settings.plan) and (
             phase := self.files.plan.waits_for([one.id for one in lineage], root_id)
         ):

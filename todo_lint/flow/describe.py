@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from todo_lint.formats import readme
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OPEN
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     from todo_lint.repo.snapshot import Snapshot
 
 STATES = {OPEN: "open", ACTIVE: "active", BLOCKED: "blocked", DONE: "done"}
+
+# Asked once for every task on the board.
+_test_command, _models = lru_cache(4)(readme.test_command), lru_cache(4)(readme.models)
 
 
 def describe(board: Board, task: Task, worktree: str | None = None) -> TaskInfo:
@@ -96,11 +101,11 @@ def describe_archived(task_id: str, entry: Entry) -> TaskInfo:
 
 
 def regression_of(task: Task, files: Snapshot) -> str | None:
-    return task.regression or files.settings.tests or readme.test_command(files.text(README) or "")
+    return task.regression or files.settings.tests or _test_command(files.text(README) or "")
 
 
 def model_for(tier: str, files: Snapshot) -> str | None:
-    return readme.models(files.text(README) or "").get(tier)
+    return _models(files.text(README) or "").get(tier)
 
 
 def tier_of(task: Task) -> str:

@@ -80,6 +80,7 @@ def refresh(session: Session, root_id: str | None = None, *, every: bool = False
     session.require_git("refresh")
 
     def survey(txn: Transaction) -> tuple[list[str], list[str | None]]:
+        txn.follow(txn.base)
         landed = tidy_landed(txn, session.handle)
         board = Board(txn)
         if not every:
@@ -117,6 +118,7 @@ def _already_landed(session: Session, txn: Transaction, root_id: str | None) -> 
     files = txn.files(txn.base)
     if not wanted or wanted in files.tree.by_id or not files.changelog.archives(wanted):
         return None
+    txn.follow(txn.base)
     tidy_landed(txn, session.handle)
     return {"message": f"{wanted} has landed on {txn.base}.", "landed": True, "command": "todo-flow next"}
 

@@ -121,10 +121,7 @@ def pick(session: Session, board: Board, lanes: Collection[str]) -> str:
     if found:
         return found
     roots = [root for root in board.roots if in_lanes(root, lanes)]
-    waits = [
-        f"{one.id}: {board.obstacle(one, session.handle) or board.tree_waits(one.id)}"
-        for one in roots[:_TREES_SHOWN]
-    ]
+    waits = [f"{one.id}: {_why_not(board, one, session.handle)}" for one in roots[:_TREES_SHOWN]]
     waits += [f"and {len(roots) - _TREES_SHOWN} more"] * (len(roots) > _TREES_SHOWN)
     raise NothingToDo(
         "\n  ".join(["nothing to claim" if roots else "nothing to claim: no task is open", *waits]),
@@ -146,6 +143,11 @@ def free_trees(board: Board, lanes: Collection[str], handle: str | None) -> Iter
 
 def in_lanes(root: Task, lanes: Collection[str]) -> bool:
     return not lanes or (root.lane or DEFAULT_LANE) in lanes
+
+
+def _why_not(board: Board, root: Task, handle: str | None) -> str:
+    waits = None if _has_work(board, root.id) else board.tree_waits(root.id)
+    return "; ".join(filter(None, (board.obstacle(root, handle), waits)))
 
 
 def _has_work(board: Board, root_id: str) -> bool:

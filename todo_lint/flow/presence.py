@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from todo_lint.store.view import View
 
 LEASED = ("working", "reviewing")
+_EXPIRING = (*LEASED, "rejected")  # a rejected tree must not wait for ever for a worker that has died
+_SEEN_EVERY = 120  # seconds
 _CLOCK_SKEW = 600  # seconds by which two machines' clocks may differ
 
 
@@ -72,22 +74,24 @@ def stamp(view: View, hold: Hold) -> None:
 
 
 def is_due(view: View, handle: str) -> bool:
-    """Renewing at most this often keeps most commands from writing the journal."""
-    return abs(time.time() - view.journal.agents[handle]["seen"]) > min(60, view.settings.lease_minutes * 3)
+    """Every write to the journal can cost another clone its race, so one is made only now and then."""
+    now = time.time()
+    slack = min(60, view.settings.lease_minutes * 3)
+    is_aging = any(abs(now - hold["renewed"]) > slack for hold in _expiring(view, handle))
+    return is_aging or abs(now - view.journal.agents[handle]["seen"]) > _SEEN_EVERY
 
 
 def renew(view: View, handle: str) -> None:
     if is_due(view, handle):
         view.journal.agents[handle]["seen"] = time.time()
-        for record in view.journal.trees.values():
-            if "hold" in record and actor(record["hold"]) == handle:
-                stamp(view, record["hold"])
+        for hold in _expiring(view, handle):
+            stamp(view, hold)
 
 
 def has_lapsed(view: View, root_id: str, hold: Hold) -> bool:
     """Whether the lease ran out. Another machine's time stamp is trusted only with a wide margin,
     or once this clone has watched it stand still for a whole lease."""
-    if hold["status"] not in (*LEASED, "rejected"):
+    if hold["status"] not in _EXPIRING:
         return False
     if actor(hold) not in view.journal.agents:
         return True
@@ -99,6 +103,11 @@ def has_lapsed(view: View, root_id: str, hold: Hold) -> bool:
         first_seen = repr(now)
         view.clone.remember(f"{hold['renewed']!r} {first_seen}", "leases", root_id)
     return now - hold["renewed"] >= lease + _CLOCK_SKEW or now - float(first_seen) >= lease
+
+
+def _expiring(view: View, handle: str) -> list[Hold]:
+    found = (record["hold"] for record in view.journal.trees.values() if "hold" in record)
+    return [hold for hold in found if hold["status"] in _EXPIRING and actor(hold) == handle]
 
 
 def _is_leased_to(hold: Hold, handle: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from todo_lint.flow import baseline, claims, places, presence
 from todo_lint.flow.baseline import Baseline
-from todo_lint.flow.board import Board
+from todo_lint.flow.board import Board, needs_of
 from todo_lint.flow.describe import describe, regression_of
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree import edit
@@ -53,14 +53,20 @@ def start(session: Session, choose: Choose, request: object, *, worktree: bool, 
         if task and task.marker == OPEN:
             task = _open_branches(txn, board, task, clashes)
         branch = Board(txn).home_of(task) if task else txn.task_branches.get(root.id, txn.base)
-        if txn.clone.has_git:
-            if checkout == txn.clone.here and branch != txn.branch_here and not session.handle:
-                places.require_committed(txn, checkout, "commit or stash them, or add `--worktree`")
-            txn.check_out(checkout, branch)
+        is_known = True
         if task and _is_to_start(task):
             is_known, known = _known_baseline(txn, task, branch, no_baseline)
             if is_known:
                 _activate(txn, task, branch, known)
+        if txn.clone.has_git:
+            # Changes would be carried to another task's branch, or be counted into the baseline.
+            if (
+                checkout == txn.clone.here
+                and not session.handle
+                and (branch != txn.branch_here or not is_known)
+            ):
+                places.require_committed(txn, checkout, "commit or stash them, or add `--worktree`")
+            txn.check_out(checkout, branch)
         return hand_out(Board(txn), task.id if task else root.id, checkout)
 
     reply = session.transact(step, request=request)
@@ -140,7 +146,7 @@ def _open_branches(txn: Transaction, board: Board, task: Task, clashes: list[Mer
         if (one is not task or not _is_to_start(task)) and state != one.state:
             claims.set_task(txn, branch, one.id, claims.subject("start", one.id), state=state)
         upstream = branch
-    for need in (need for one in task.lineage() for need in one.depends if txn.clone.has_git):
+    for need in needs_of(task) if txn.clone.has_git else ():
         sibling = board.get(need) if root_of(need) == task.root.id else None
         if sibling or not txn.committed(upstream).changelog.archives(need):
             _bring_in(txn, upstream, board.home_of(sibling) if sibling else txn.base, clashes)
