@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from todo_lint.formats.command import hollow
 from todo_lint.formats.command.calls import Call, listed, program_name
 from todo_lint.formats.command.forbidden import harm_in
 from todo_lint.formats.command.runners import CONFIGURED, HELPER, LOOK, idle_option, name_filter, runs_tests
-from todo_lint.formats.command.segments import Segment, flatten, take_apart
+from todo_lint.formats.command.segments import REMEMBERED, Segment, flatten, take_apart
 from todo_lint.formats.command.shell import ShellError
 
 TYPE_CHECKING = False
@@ -39,17 +41,9 @@ class Flaw:
         self.hint = hint
 
 
-_refusals: dict[str, Flaw | None] = {}
-
-
+@lru_cache(maxsize=REMEMBERED)
 def refusal(command: str) -> Flaw | None:
     """Why the command must not be run as a check: I10 if it is forbidden, I3 if it proves nothing."""
-    if command not in _refusals:
-        _refusals[command] = _refusal(command)
-    return _refusals[command]
-
-
-def _refusal(command: str) -> Flaw | None:
     shown = _quoted(command)
     try:
         chain = take_apart(command)
@@ -91,21 +85,17 @@ def weaknesses(commands: Sequence[str], runners: Sequence[str] = ()) -> list[tup
     return found
 
 
-_weights: dict[tuple[str, tuple[str, ...]], tuple[bool, list[Flaw]]] = {}
-
-
+@lru_cache(maxsize=REMEMBERED)
 def _weighed(command: str, runners: tuple[str, ...]) -> tuple[bool, list[Flaw]]:
     """Whether the command only looks at files, and its first flaw under each rule."""
     if command.strip() == PLACEHOLDER or refusal(command):
         return False, []
-    if (command, runners) not in _weights:
-        known = {segment: _runner(segment, runners) for segment in flatten(take_apart(command))}
-        kinds = {runner and runner.kind for runner in known.values()}
-        flaws: dict[str, Flaw] = {}
-        for flaw in _flaws(_quoted(command), known, only_helps=kinds == {HELPER}):
-            flaws.setdefault(flaw.code, flaw)
-        _weights[command, runners] = kinds - {HELPER} == {LOOK}, list(flaws.values())
-    return _weights[command, runners]
+    known = {segment: _runner(segment, runners) for segment in flatten(take_apart(command))}
+    kinds = {runner and runner.kind for runner in known.values()}
+    flaws: dict[str, Flaw] = {}
+    for flaw in _flaws(_quoted(command), known, only_helps=kinds == {HELPER}):
+        flaws.setdefault(flaw.code, flaw)
+    return kinds - {HELPER} == {LOOK}, list(flaws.values())
 
 
 def _runner(segment: Segment, runners: tuple[str, ...]) -> Runner | None:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from todo_lint.formats.command.calls import Call, calls_of
 from todo_lint.formats.command.runners import RUNNERS, runner_of
 from todo_lint.formats.command.shell import Step, parse
+
+REMEMBERED = 16_384  # commands; several rules ask about each, and a backlog repeats them
 
 _NO_CALL = Call("", [])
 
@@ -48,11 +52,7 @@ def flatten(chain: list[Segment]) -> list[Segment]:
     return segments
 
 
-_taken_apart: dict[str, list[Segment]] = {}
-
-
+@lru_cache(maxsize=REMEMBERED)
 def take_apart(command: str) -> list[Segment]:
     """The top-level chain of a command. Raises ShellError if no shell could run it."""
-    if command not in _taken_apart:
-        _taken_apart[command] = _chain(parse(command), False)
-    return _taken_apart[command]
+    return _chain(parse(command), False)
