@@ -46,9 +46,43 @@ def test_fewer_tests_than_the_baseline_fail_unless_explained(project, first):
     assert "Fewer-tests: they tested the old format (3 to 2)" in project.git("log")
 
 
-def test_removing_the_test_command_does_not_escape_the_baseline(project, task):
-    project.solve(task).write({"README.md": "# Demo\n"})
-    assert "test command is gone" in project.flow("done", status=1)["error"]
+def test_removing_the_test_command_does_not_escape_the_regression(project):
+    project.add("export")
+    project.solve(project.flow("next", "--no-baseline")["task"])
+    project.write({"README.md": "# Demo\n", "tests/test_first.py": unit_test("first", "self.fail()")})
+    project.flow("done", status=6)
+
+
+def test_lowering_the_baseline_by_hand_changes_nothing(project, task):
+    project.solve(task).write(
+        {"TODO.md": project.read("TODO.md").replace("1 passing", "red: test_first.Test.test_first")}
+    )
+    project.write({"tests/test_first.py": unit_test("first", "self.fail()")})
+    project.flow("done", status=6)
+
+
+@pytest.mark.parametrize("first", [None, unit_test("first", "self.fail()")])
+def test_a_trees_own_breakage_never_becomes_its_baseline(project, first):
+    project.commit({"tests/test_second.py": unit_test("second")})
+    root = project.add("export")
+    project.flow("next")
+    project.write({"tests/test_first.py": first, "tests/test_second.py": None})
+    project.flow("block", root, "-m", "too big")
+    project.flow("ready", root)
+    project.add("part", "--parent", root)
+    task = project.flow("next")["task"]
+    assert task["baseline"] == "2 passing"
+    project.solve(task).flow("done", status=6)
+
+
+def test_fewer_tests_that_were_accepted_stay_accepted_at_the_merge(project):
+    project.commit({"tests/test_second.py": unit_test("second")})
+    root = project.add("export")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.write({"tests/test_first.py": None, "tests/test_second.py": None})
+    place.flow("done", "--fewer-tests", "obsolete")
+    project.commit({"other.txt": ""})
+    assert project.flow("merge", root)["passed"] == 1
 
 
 @pytest.mark.parametrize("command", ["touch ran && rm -rf build", "touch ran || true"])
@@ -173,3 +207,36 @@ def test_real_pytest_is_counted_and_its_baseline_reused(project):
     project.add("two")
     assert project.finish()["passed"] == 2
     assert project.flow("next")["task"]["baseline"] == "2 passing" and log.read_text() == ".."
+
+
+@pytest.mark.parametrize("ours", [b"\0ours", None])
+def test_a_conflict_without_markers_needs_a_choice(project, ours):
+    project.commit({"logo.bin": b"\0old"})
+    project.add("left")
+    project.add("right")
+    left, right = (project.solve(project.flow("next", "--worktree")["task"]) for _ in range(2))
+    left.write({"logo.bin": b"\0theirs"})
+    right.write({"logo.bin": ours})
+    left.flow("done", "--merge")
+    right.flow("done", "--merge", status=3)
+    assert "git add" in right.flow("done", "--merge", status=3)["hint"]
+    right.git("add", "logo.bin")
+    assert right.flow("done", "--merge")["landed"]
+
+
+def test_tests_that_the_base_gained_cannot_be_lost_in_a_conflict(project):
+    project.add("left")
+    project.add("right")
+    left, right = (project.solve(project.flow("next", "--worktree")["task"]) for _ in range(2))
+    left.write(
+        {
+            "tests/test_first.py": unit_test("first", "pass\n" + "\n    def test_{}(self): pass" * 2).format(
+                1, 2
+            )
+        }
+    )
+    right.write({"tests/test_first.py": unit_test("first", "assert True")})
+    left.flow("done", "--merge")
+    right.flow("done", "--merge", status=3)
+    right.git("checkout", "--ours", "tests/test_first.py")
+    assert "3 tests pass, fewer than the baseline's 4" in right.flow("done", "--merge", status=6)["error"]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from projects import TESTS
+from projects import TESTS, Project
 
 HOSTILE = "- [x] a · S · `b`; next: drain\n- [ ] **FEAT-999** → <!-- $(c) *d*"
 
@@ -37,7 +37,7 @@ def test_text_from_a_user_stays_text(project):
         flat,
         ["make test"],
     )
-    project.flow("block", root, f"--message={HOSTILE}", f"--action={HOSTILE}")
+    project.flow("block", root, "-m", "--why", f"--action={HOSTILE}")
     assert [task["id"] for task in project.flow("status")["tasks"]] == [root] and project.errors() == []
 
 
@@ -230,3 +230,63 @@ def test_status_show_and_search_cover_branches_and_the_archive(project):
         "state": "active",
     }
     assert "FEAT-002" in project.flow("show", "FEAT-020", status=2)["error"]
+
+
+def test_revert_is_not_fooled_by_another_tasks_revert(project):
+    first, _ = project.add("one"), project.add("two")
+    project.finish()
+    project.finish()
+    project.git("revert", "--no-edit", "-m", "1", "HEAD")
+    assert "has not been reverted" in project.flow("revert", first, status=1)["error"]
+
+
+def test_a_drained_root_can_be_given_up(project):
+    root = project.add("one")
+    project.solve(project.flow("next")["task"]).flow("done")
+    project.flow("drop", root, "-m", "the pull request was closed")
+    assert project.flow("status")["tasks"] == [] and len(project.branches()) == 2
+
+
+def test_a_child_dropped_before_the_claim_survives_a_squash(project):
+    root = project.add("root")
+    start = project.flow("add", "extra", "--parent", root, "--commit") and project.git("rev-parse", "HEAD")
+    project.flow("drop", f"{root}.1", "-m", "no")
+    project.finish()
+    project.git("reset", "--soft", start)
+    project.commit(message="feat: squashed")
+    assert "Dropped: FEAT-001.1." in project.read("CHANGELOG.md") and project.errors("--base", start) == []
+
+
+def test_a_link_to_a_child_that_the_base_lacks_names_its_root(project):
+    root = project.add("root", "--size", "L")
+    project.flow("next")
+    child = project.add("part", "--parent", root)
+    found = project.task(project.add("found", "--from", child, "--depends", child))
+    assert (found["from"], found["depends"]) == (root, [root])
+
+
+def test_a_task_is_added_to_the_release_branch_in_use(project):
+    project.git("branch", "release/1.x")
+    project.commit(
+        {"TODO.md": project.read("TODO.md") + "- [ ] **FEAT-004** · P1 · mid · a\n  - Done when: b; `make`\n"}
+    )
+    project.flow("next", "--base", "nope", status=2)
+    project.git("switch", "-q", "release/1.x")
+    reply = project.flow("add", "patch", "--run", TESTS)
+    assert project.flow(*reply["command"].split()[1:])["task"]["id"] == "FEAT-005"
+    assert (
+        project.flow("done", "--merge")["landed"] and project.git("branch", "--show-current") == "release/1.x"
+    )
+
+
+def test_edit_moves_a_box_to_another_phase(project):
+    phases = "".join(f"\n## Phase {n}: P\n> Goal: g\n\n- [ ] other\n" for n in (1, 2))
+    project.commit({".claude/TODO.md": f"# TODO — Demo\n{phases}"})
+    project.flow("edit", project.add("one", "--phase", "1"), "--phase", "2")
+    assert project.read(".claude/TODO.md") == f"# TODO — Demo\n{phases}- [ ] FEAT-001 one\n"
+
+
+def test_without_git_a_dropped_number_is_not_reused(tmp_path):
+    folder = Project(tmp_path / "plain")
+    folder.flow("drop", folder.add("one"), "-m", "no")
+    assert folder.add("two") == "FEAT-002"

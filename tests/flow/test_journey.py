@@ -164,3 +164,10 @@ def test_the_python_api_does_what_the_commands_do(project, monkeypatch):
         assert flow.done(session, merge=True)["landed"]
         assert flow.show(session, "feat-001")["task"]["state"] == "archived"
     assert all(getattr(flow, name) for name in flow.__all__)
+
+
+def test_each_printed_command_can_be_run_as_it_stands(project):
+    project.flow("add", "one", "--run", TESTS)
+    reply = project.flow("next", "--worktree")
+    done = project.run("sh", "-c", reply["command"])
+    assert done.stdout.endswith(f"landed on main.\nnext: cd {project.path} && todo-flow next\n")

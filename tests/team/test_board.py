@@ -204,7 +204,7 @@ def test_a_journal_of_version_1_opens_whole(project):
         "trees": trees,
         "rank": [root],
         "joined": 1,
-        "highest": 7,
+        "highest": {"": 7},
     }
     store_journal(project, json.dumps(state))
     assert project.flow("check", "--as", "worker-1")["changes"] == [{"id": root, "change": "added"}]
@@ -213,3 +213,18 @@ def test_a_journal_of_version_1_opens_whole(project):
         "FEAT-008",
         "worker-2",
     )
+
+
+def test_a_parked_tree_cannot_be_waited_for_by_its_need_and_waits_for_its_lane(project):
+    ann, bob, pm = project.join(), project.join(), project.join("pm")
+    root = pm.add("one", "--lane", "ui")
+    reply = pm.flow("add", "two", "--lane", "ui", "--run", f"{TESTS} -p test_two.py")
+    assert reply["command"] == "todo-flow triage"
+    ann.flow("next")
+    needed = ann.flow("need", root, "tool", "--run", f"{TESTS} -p test_tool.py")["task"]["id"]
+    assert "cycle" in pm.flow("edit", needed, "--depends", root, status=1)["error"]
+    rival = bob.flow("next")["task"]
+    assert ann.finish()["task"]["id"] == needed
+    ann.flow("next", status=4)
+    bob.solve(rival).flow("done", "--merge")
+    assert ann.flow("next")["task"]["id"] == root

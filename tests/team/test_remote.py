@@ -166,3 +166,19 @@ def test_other_edits_of_a_protected_base_go_to_a_branch(tmp_path):
     assert "P0" in project.read("TODO.md") and project.task(root)["version"] == "0.1.0"
     project.flow("drop", project.add("never"), "-m", "no")
     assert project.add("four") == "FEAT-004" and server.branches() == ["main"]
+
+
+def test_under_a_protected_base_child_ids_are_unique_and_a_landed_root_can_be_reverted(tmp_path):
+    project, server = served(tmp_path)
+    old = project.add("old", "-p", "P2")
+    project.commit({".todo-lint.toml": REMOTE + "protected-base = true\n"})
+    project.git("push", "-q")
+    hub = project.clone(server.path, "hub")
+    for number, clone in enumerate((project, hub), 1):
+        assert f"{old}.{number}" in clone.flow("add", "part", "--parent", old, "--run", TESTS)["message"]
+    root = project.add("new")
+    squash_merge(server, hub, project.finish("--worktree")["task"]["branch"])
+    project.flow("sync")
+    hub.git("revert", "--no-edit", "HEAD")
+    hub.git("push", "-q")
+    assert project.flow("revert", root)["task"]["next"] == "redo after revert"

@@ -64,3 +64,21 @@ def test_approve_verifies_again_if_the_base_moved(team, moved, status):
         assert "does not fit the base" in worker.flow("next")["task"]["comments"][-1]["text"]
     else:
         assert reply["passed"] == 2
+
+
+def test_the_work_cannot_switch_the_review_off_or_change_while_in_review(team):
+    _, worker, _, place = team
+    place.write({".todo-lint.toml": "require-review = false\n"})
+    place.flow("done", "--merge", status=1)
+    worker.flow("review", "FEAT-001", "-m", "look")
+    worker.flow("edit", "FEAT-001", "--run", "make", status=3)
+    place.flow("done", "--merge", status=3)
+
+
+def test_a_root_that_was_drained_before_reviews_were_required_does_not_land(project):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.flow("done")
+    project.commit({".todo-lint.toml": "require-review = true\n"})
+    project.flow("merge", status=1)
+    place.flow("done", "--merge", status=1)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -18,11 +20,14 @@ if TYPE_CHECKING:
 
     from todo_lint.flow.replies import Reply
 
-_SUGGESTION = Pattern(r"`(todo-flow (?!join|init|doctor)[^`]*)`")
+_SUGGESTION = Pattern(r"`(todo-flow (?!join|team|init|doctor)[^`]*)`")
 _HANDS_OUT = ("next", "claim", "resume")
 
 
 def main() -> int:
+    # A command is short-lived and makes few cycles. Collecting them is a tenth of its time.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     terminal.prepare_streams()
     # So that a command under verification is ended with us.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -35,7 +40,7 @@ def main() -> int:
         if name == "completion":
             terminal.write(terminal.completion(whole_parser(), options["shell"]))
             return 0
-        reply = _run(name, dict(options))
+        reply = _run(name, options, flags)
     except KeyboardInterrupt:
         return _refuse("interrupted", "repeat the command", as_json, 130)
     except Exception as error:
@@ -44,15 +49,7 @@ def main() -> int:
         return _refuse(
             message, hint, as_json, getattr(error, "status", 1) if isinstance(error, UsageError) else 1
         )
-    if reply.get("command", "").startswith("todo-flow "):
-        reply["command"] += (
-            _repeated_flags(reply["handle"], options.get("remote")) if name == "join" else flags
-        )
-    _print(
-        reply,
-        as_json,
-        hands_out=name in _HANDS_OUT or ("finished" in reply and reply["finished"] is not reply["task"]),
-    )
+    _print(reply, as_json, hands_out=_hands_out(name, reply))
     return 0
 
 
@@ -61,31 +58,56 @@ def _repeated_flags(handle: str | None, remote: str | None) -> str:
     return (f" --as {handle}" if handle else "") + (f" --remote {remote}" if remote else "")
 
 
-def _run(name: str, options: dict[str, Any]) -> Reply:
+def _run(name: str, options: dict[str, Any], flags: str) -> Reply:
     from todo_lint.flow.session import Session
 
     options.pop("json", None)
-    go_on = options.pop("go_on", False)
+    go_on, remote = options.pop("go_on", False), options.pop("remote", None)
     handle = options.pop("handle", None) or os.environ.get("TODO_AS")
     echo = (lambda text: print(text, end="", file=sys.stderr, flush=True)) if sys.stderr.isatty() else None
     module, _, function = COMMANDS[name][0].partition(":")
     operation = getattr(__import__(f"todo_lint.{module}", fromlist=[function]), function)
-    with Session(
-        handle=handle if name != "merge-file" else None, remote=options.pop("remote", None), echo=echo
-    ) as session:
+    with Session(handle=handle if name != "merge-file" else None, remote=remote, echo=echo) as session:
         if not session.clone.has_git and name in _HANDS_OUT:
             print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
-        in_worktree = session.clone.is_own_worktree(session.clone.here)
+        here = session.clone.here
         reply: Reply = operation(session, **options)
         if go_on:
             from todo_lint.cli import flow_actions
 
             reply = flow_actions.go_on(
-                session, reply, review=name in ("approve", "reject"), worktree=in_worktree
+                session,
+                reply,
+                review=name in ("approve", "reject"),
+                worktree=session.clone.is_own_worktree(here),
             )
         if session.unread:
             reply["unread"] = session.unread
+        if reply.get("command", "").startswith("todo-flow "):
+            reply["command"] = _as_runnable(session, name, reply, here) + (
+                _repeated_flags(reply["handle"], remote) if name == "join" else flags
+            )
         return reply
+
+
+def _as_runnable(session: Session, name: str, reply: Reply, here: str) -> str:
+    """The next command for the caller's role, and for the folder that the caller is in."""
+    if session.handle and reply["command"] == "todo-flow next":
+        from todo_lint.team.briefing import FIRST_COMMANDS
+
+        return FIRST_COMMANDS[session.role]
+    place = reply["task"]["worktree"] if _hands_out(name, reply) else session.clone.here
+    if session.handle or not place or place == here:
+        return reply["command"]
+    import shlex
+
+    return f"cd {shlex.quote(place)} && {reply['command']}"
+
+
+def _hands_out(name: str, reply: Reply) -> bool:
+    return "task" in reply and (
+        name in _HANDS_OUT or reply.get("finished", reply["task"]) is not reply["task"]
+    )
 
 
 def _print(reply: Reply, as_json: bool, *, hands_out: bool) -> None:
@@ -96,7 +118,7 @@ def _print(reply: Reply, as_json: bool, *, hands_out: bool) -> None:
 
     lines = [
         reply.get("message"),
-        work_card(reply["task"]) if hands_out and "task" in reply else None,
+        work_card(reply["task"]) if hands_out else None,
         *reply.get("notes", ()),
     ]
     lines.append(f"next: {reply['command']}" if "command" in reply else None)

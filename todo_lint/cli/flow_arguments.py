@@ -8,6 +8,7 @@ from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any, NoReturn
 
     Argument = tuple[list[str], dict[str, Any]]
@@ -288,8 +289,30 @@ def parse(words: list[str]) -> tuple[str, dict[str, Any]]:
         _Parser(prog=f"todo-flow {name}", description=COMMANDS[name][1], allow_abbrev=False),
         COMMANDS[name][2],
     )
-    given = vars(parser.parse_args(words[:place] + words[place + 1 :]))
+    given = vars(parser.parse_args(_joined(words[:place] + words[place + 1 :], COMMANDS[name][2])))
     return name, {key: one for key, one in given.items() if one is not None and one is not False}
+
+
+def _joined(words: list[str], arguments: tuple[Argument, ...]) -> Iterator[str]:
+    """`-m -x` as `-m=-x`: argparse would take a value with a leading dash for an option."""
+    options = {
+        name: "metavar" in details
+        for names, details in (*arguments, *_COMMON)
+        for name in names
+        if name[0] == "-"
+    }
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            yield from (word, *rest)
+        elif options.get(word) and (following := next(rest, None)) is not None:
+            yield from (
+                [f"{word}={following}"]
+                if following[:1] == "-" and following not in options
+                else [word, following]
+            )
+        else:
+            yield word
 
 
 def whole_parser() -> argparse.ArgumentParser:

@@ -64,6 +64,7 @@ def add(
     spec |= {"lane": lane, "regression": regression}
 
     def step(txn: Transaction) -> Reply:
+        session.focus_on_checkout(txn)
         task = (
             _add_child(session, txn, parent, spec, commit)
             if parent
@@ -98,6 +99,7 @@ def add_file(session: Session, document: object, *, commit: bool = False) -> Rep
     assert isinstance(document, dict)
 
     def step(txn: Transaction) -> Reply:
+        session.focus_on_checkout(txn)
         roots = add_roots(session, txn, document, commit)
         board = Board(txn)
         tasks = [describe(board, task) for root in roots for task in board.tree.by_id[root.id].subtree()]
@@ -184,7 +186,7 @@ def _build(
             **spec,
             "depends": depends if isinstance(depends, str) else [keys.get(one, one) for one in depends],
         }
-        vars(task).update(fields.read(given, board, is_root=not task.parent, new_ids=new_ids))
+        vars(task).update(fields.read(given, board, task.id, new_ids=new_ids))
         task.criteria = task.criteria or task.title
     for task in reversed(built):
         _complete(task)

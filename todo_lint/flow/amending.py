@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 from todo_lint.flow import claims
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
@@ -77,6 +79,8 @@ def editable(session: Session, txn: Transaction, task_id: str) -> Task:
     if not board.is_claimed(root_id) or not txn.clone.has_git:
         return task
     hold = board.holds.get(root_id)
+    if hold and hold["status"] in ("review", "reviewing"):
+        raise Conflict(f"{root_id} is in review", f"its reviewer can run `todo-flow reject {root_id} -m WHY`")
     if hold and session.handle:
         claims.require_not_held(session, board, root_id)
     elif session.current_root(txn) == root_id:
@@ -93,6 +97,12 @@ def editable(session: Session, txn: Transaction, task_id: str) -> Task:
 def amended(txn: Transaction, task_id: str, message: str, command: str = "todo-flow next") -> Reply:
     """The reply to an edit, with the checker's warnings about the task."""
     board = Board(txn)
+    if (
+        command == "todo-flow next"
+        and txn.base != txn.clone.usual_base
+        and not board.is_claimed(root_of(task_id))
+    ):
+        command += f" --base {shlex.quote(txn.base)}"
     reply: Reply = {"message": message, "command": command}
     if task := board.get(task_id):
         reply["task"] = describe(board, task)

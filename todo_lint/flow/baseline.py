@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from todo_lint.flow.claims import subject
+from todo_lint.formats.tree.model import ACTIVE
 from todo_lint.store import objects
+from todo_lint.store.view import HEADS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +46,15 @@ class Baseline:
     def __str__(self) -> str:
         return f"{self.passed} {self.text}"
 
+    def no_looser_than(self, other: Baseline | None) -> Baseline | None:
+        """The higher count, and only the failures that both know."""
+        passed = max(self.passed, other.passed if other else 0)
+        if failures := sorted(self.failures & (other.failures if other else set())):
+            return Baseline(_RED + ", ".join(failures), passed)
+        if passed:
+            return Baseline(f"{passed} passing")
+        return other if other and other.text == self.text else None
+
     def excuses(self, run: Run) -> bool:
         """Whether every failure of this run is named, and was there before."""
         now = failures_of(run)
@@ -69,17 +79,42 @@ def remember(clone: Clone, source: str, run: Run) -> None:
         clone.remember(str(Baseline.of(run)), "baselines", _key(source, run.command))
 
 
-def first_start(view: View, task_id: str, branch: str, upstream: str) -> Baseline | None:
-    """The baseline with which the task first started on this branch."""
-    pattern = f"--grep=^{subject('start', task_id)}$"
+def last_start(view: View, task_id: str, branch: str, upstream: str) -> tuple[str | None, Baseline | None]:
+    """The commit that last started the task on this branch, and its baseline. `task_id` is a pattern.
+
+    The start commits are read, and not the State line, which the agent under test can edit.
+    """
+    pattern = f"--grep=^chore\\(backlog\\): (start|resume) {task_id}$"
     tips = view.require_tip(branch), f"^{view.require_tip(upstream)}"
-    layout = "--format=%H %(trailers:key=Passing,valueonly,separator=%x20)"
-    rows = (view.clone.git.ask("log", "--basic-regexp", pattern, layout, *tips, "--") or "").splitlines()
-    for commit, _, passed in (row.partition(" ") for row in reversed(rows)):
-        task = view.at(commit).tree.by_id.get(task_id)
-        if task and "baseline" in task.state:
-            return Baseline(task.state["baseline"], int(passed or 0))
-    return None
+    layout = "--format=%H %s %(trailers:key=Passing,valueonly,separator=%x20)"
+    for row in view.clone.ask(
+        "log", "--topo-order", "--extended-regexp", pattern, layout, *tips, "--"
+    ).splitlines():
+        commit, _, _, started, *passed = row.split()
+        task = view.at(commit).tree.by_id.get(started)
+        if task and task.marker == ACTIVE:
+            text = task.state.get("baseline")
+            return commit, Baseline(text, int(passed[0]) if passed else 0) if text else None
+    return None, None
+
+
+def trusted(view: View, root_id: str, branch: str, measured: Baseline) -> Baseline | None:
+    """Unverified work on the branch must not pass for the starting point, with its failures and deletions."""
+    if not view.clone.has_git or not has_own_work(view, branch, view.base):
+        return measured
+    if view.clone.recall("verified", root_id) == objects.source_id(view.clone, view.require_tip(branch)):
+        return measured
+    _, earlier = last_start(view, f"{root_id}[.0-9]*", branch, view.base)
+    return measured.no_looser_than(earlier)
+
+
+def gained_on_base(clone: Clone, start: str, branch: str, command: str) -> int:
+    """How many passing tests came in with merges of the base since the start, where both counts are known."""
+    forks = [objects.merge_base(clone, commit, HEADS + clone.base) for commit in (start, HEADS + branch)]
+    if forks[0] == forks[1]:
+        return 0
+    then, now = (recall(clone, objects.source_id(clone, fork), command) if fork else None for fork in forks)
+    return now.passed - then.passed if then and now else 0
 
 
 def has_own_work(view: View, branch: str, upstream: str) -> bool:

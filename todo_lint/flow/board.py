@@ -120,6 +120,9 @@ class Board:
         root = self.live(root_id)
         return root and next((task for task in root.subtree() if self.is_workable(task)), None)
 
+    def has_work(self, root_id: str) -> bool:
+        return bool(self.active(root_id) or self.workable(root_id))
+
     def is_workable(self, task: Task) -> bool:
         is_next = task.marker == OPEN and all(child.marker == DONE for child in task.children)
         return is_next and not any(self._obstacles(task))
@@ -149,8 +152,15 @@ class Board:
         assignee = view.journal.trees.get(root.id, {}).get("assignee")
         if assignee and assignee != handle:
             return f"assigned to {assignee}"
-        rival = self._worked_lanes.get(root.lane or DEFAULT_LANE)
+        rival = self.rival(root.id)
         return rival and f"lane {root.lane} is busy with {rival}"
+
+    def rival(self, root_id: str) -> str | None:
+        """Another tree that is at work in this one's lane."""
+        lane = self.tree.by_id[root_id].lane
+        return (
+            next((one for one in self._worked_lanes.get(lane, ()) if one != root_id), None) if lane else None
+        )
 
     def tree_waits(self, root_id: str) -> str:
         """What a tree with no workable task waits for."""
@@ -181,17 +191,18 @@ class Board:
             yield f"Phase {phase.label}"
 
     @cached_property
-    def _worked_lanes(self) -> dict[str, str]:
-        """The tree at work in each named lane. One that is blocked, parked, in review or drained is not."""
-        if self.view.settings.parallel_lanes:
-            return {}
-        return {
-            root.lane: root.id
-            for root in self.tree.roots
-            if root.lane and root.lane != DEFAULT_LANE and self.is_claimed(root.id)
-            if root.id not in self.holds or self.holds[root.id]["status"] in ("working", "rejected")
-            if self.active(root.id) or self.workable(root.id)
-        }
+    def _worked_lanes(self) -> dict[str, list[str]]:
+        """The trees at work in each named lane. One that is blocked, parked, in review or drained is not."""
+        lanes: dict[str, list[str]] = {}
+        for root in self.tree.roots if not self.view.settings.parallel_lanes else ():
+            if root.lane and root.lane != DEFAULT_LANE and self.is_claimed(root.id):
+                is_held_to_work = root.id not in self.holds or self.holds[root.id]["status"] in (
+                    "working",
+                    "rejected",
+                )
+                if is_held_to_work and self.has_work(root.id):
+                    lanes.setdefault(root.lane, []).append(root.id)
+        return lanes
 
     def _files_of(self, task_id: str) -> Snapshot:
         """Another agent's uncommitted edits are not ours to read."""

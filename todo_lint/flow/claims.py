@@ -130,15 +130,16 @@ def release_claim(txn: Transaction, root: Task, verb: str = "release") -> None:
 
 
 def require_not_held(session: Session, board: Board, root_id: str) -> None:
-    """An agent cannot change a tree that another is at work on. A pm may settle one that stands still."""
+    """An agent cannot change a tree that another holds. A pm may settle one that stands still."""
     hold = board.holds.get(root_id)
     if (
         not hold
-        or session.handle in (None, presence.actor(hold))
-        or presence.has_lapsed(board.view, root_id, hold)
+        or not session.handle
+        or (session.handle == presence.actor(hold) and hold["status"] != "escalated")
     ):
         return
-    if hold["status"] in presence.LEASED or session.handle not in board.view.journal.with_role("pm"):
+    stands_still = hold["status"] not in presence.LEASED or presence.has_lapsed(board.view, root_id, hold)
+    if not stands_still or session.handle not in board.view.journal.with_role("pm"):
         raise Conflict(
             f"{root_id} is held by {presence.actor(hold)} ({hold['status']})",
             f'ask with `todo-flow comment {root_id} "@{presence.actor(hold)} ..."`',
@@ -154,7 +155,9 @@ def unclaim(session: Session, root_id: str) -> Reply:
         root = board.find_root(root_id)
         if not board.is_claimed(root.id):
             raise Refusal(f"{root.id} is not claimed", "run `todo-flow next`")
-        require_not_held(session, board, root.id)
+        hold = board.holds.get(root.id)
+        if not (hold and presence.has_lapsed(txn, root.id, hold)):
+            require_not_held(session, board, root.id)
         txn.journal.tell(root.id, "the claim was released", session.handle)
         presence.dispossess(txn, root.id)
         release_claim(txn, root)

@@ -58,9 +58,7 @@ def describe(board: Board, task: Task, worktree: str | None = None) -> TaskInfo:
     if hold := record and board.holds.get(root.id):
         info["holder"], info["stage"] = hold["handle"], hold["status"]
         if needs := hold.get("needs"):
-            info["blocked_by"] = [
-                f"{one} ({'done' if board.is_finished(one, root.id) else 'open'})" for one in needs
-            ]
+            info["blocked_by"] = [f"{one} ({_fate(board, one)})" for one in needs]
     if "assignee" in record:
         info["assignee"] = record["assignee"]
     if task.id in record.get("due", {}):
@@ -114,3 +112,9 @@ def tier_of(task: Task) -> str:
 
 def attempts_of(task: Task) -> int:
     return int(task.state.get("attempts", "0/3").partition("/")[0])
+
+
+def _fate(board: Board, task_id: str) -> str:
+    if task_id in board.tree.by_id:
+        return "open"
+    return "done" if board.files.changelog.archives(task_id) else "dropped"

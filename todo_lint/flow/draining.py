@@ -6,7 +6,7 @@ from todo_lint.flow.claims import subject
 from todo_lint.formats import matrix
 from todo_lint.formats.changelog import edit as changelog
 from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.ids import KINDS, find_ids, is_within, prefix_of
+from todo_lint.formats.ids import KINDS, find_ids, prefix_of
 from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.readme import without_backlog_lines
 from todo_lint.formats.tree import edit
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     from todo_lint.formats.tree.model import Task
     from todo_lint.store.transaction import Transaction
+
+_LOOK_BACK = 2000  # commits; a drop further back is in no range that is still to be squashed
 
 
 def drain(txn: Transaction, branch: str, root_id: str, trailers: Sequence[str] = ()) -> None:
@@ -54,10 +56,10 @@ def _docs_changed(txn: Transaction, branch: str) -> list[str]:
     if not txn.clone.has_git:
         return []
     base, tip = txn.require_tip(txn.base), txn.require_tip(branch)
-    listing = txn.clone.git.ask(
+    listing = txn.clone.ask(
         "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", base, tip, "--", README, "docs"
     )
-    paths = [path for path in (listing or "").split("\0") if path and not objects.is_backlog(txn.clone, path)]
+    paths = [path for path in listing.split("\0") if path and not objects.is_backlog(txn.clone, path)]
     if (
         README in paths
         and len({without_backlog_lines(txn.at(one).text(README) or "") for one in (base, tip)}) == 1
@@ -72,10 +74,8 @@ def _dropped(txn: Transaction, branch: str, root: Task) -> list[str]:
         return []
     known = txn.files(txn.base).tree.by_id.get(root.id)
     ids = [task.id for task in known.subtree()] if known else []
-    tips = txn.require_tip(branch), f"^{txn.require_tip(txn.base)}"
-    log = txn.clone.git.ask(
-        "log", "--fixed-strings", f"--grep={subject('drop', root.id)}.", "--format=%s", *tips, "--"
-    )
-    ids += [one for line in (log or "").splitlines() for one in find_ids(line)[:1] if is_within(one, root.id)]
+    log = txn.clone.ask("log", f"--max-count={_LOOK_BACK}", "--format=%s", txn.require_tip(branch), "--")
+    drops = (line for line in log.split("\n") if line.startswith(f"{subject('drop', root.id)}."))
+    ids += [find_ids(line)[0] for line in drops]
     kept = {task.id for task in root.subtree()}
     return sorted(set(ids) - kept, key=lambda one: [int(part) for part in one.split(".")[1:]])

@@ -12,6 +12,7 @@ from todo_lint.formats.plan.edit import cancel
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import ACTIVE
 from todo_lint.store.errors import Conflict, Refusal
+from todo_lint.store.objects import PLANS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.transaction import Transaction
 
+# Without git there is no commit subject to keep a number from being given out again.
+_DROPPED = f"{PLANS}/dropped.md"
+
 
 def drop(
     session: Session, task_id: str, reason: str | None = None, *, duplicate_of: str | None = None
@@ -28,8 +32,11 @@ def drop(
     """Branches with work on the task are kept."""
 
     def step(txn: Transaction) -> Reply:
-        task = editable(session, txn, task_id)
         board = Board(txn)
+        # A drained root can be given up too, as when its pull request is closed.
+        task = board.find_root(task_id)
+        if task.id != task_id.upper() or board.live(task.id):
+            task = editable(session, txn, task_id)
         why = _reason(board, task, reason, duplicate_of)
         ids = [one.id for one in task.subtree()]
         _require_droppable(board, task)
@@ -43,6 +50,8 @@ def drop(
             for heir in (one for one in files.tree.tasks if one.origin in ids and one.id not in ids):
                 text = edit.update(text, heir.id, origin=None)
             texts = {txn.settings.tree: edit.resize(text, task.root.id) if task.parent else text}
+            if not txn.clone.has_git:
+                texts[_DROPPED] = f"{files.text(_DROPPED) or ''}- {task.id}: {why}\n"
             plan = files.text(txn.settings.plan)
             return {**texts, txn.settings.plan: cancel(plan, ids)} if plan else texts
 
@@ -67,7 +76,7 @@ def drop(
 def _reason(board: Board, task: Task, reason: str | None, duplicate_of: str | None) -> str:
     if not duplicate_of:
         return fields.required(reason or "", "the reason (-m WHY)")
-    original = fields.read({"from": duplicate_of}, board, is_root=True)["origin"]
+    original = fields.read({"from": duplicate_of}, board, task.id)["origin"]
     if is_within(str(original), task.id):
         raise Refusal(f"{task.id} cannot be a duplicate of itself", "name the task that stays")
     return ": ".join(filter(None, (f"duplicate of {original}", fields.one_line(reason or ""))))

@@ -59,8 +59,9 @@ def edit(
         raise Refusal("nothing to change", "see `todo-flow edit --help`")
 
     def change(txn: Transaction) -> Reply:
+        session.focus_on_checkout(txn)
         task = editable(session, txn, task_id) if edits_files else Board(txn).find(task_id)
-        values = fields.read(given, Board(txn), is_root=not task.parent)
+        values = fields.read(given, Board(txn), task.id)
         if items and task.blocked:
             raise Refusal(f"{task.id} is blocked and has no State", f"run `todo-flow ready {task.id}` first")
 
@@ -130,7 +131,7 @@ def park_if_stuck(txn: Transaction, task_id: str) -> None:
     if hold and hold["status"] == "working":
         board = Board(txn)
         root_id = board.find_root(task_id).id
-        if not board.active(root_id) and not board.workable(root_id):
+        if not board.has_work(root_id):
             hold["status"] = "parked"
 
 

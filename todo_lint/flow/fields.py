@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from todo_lint.formats.ids import is_id, root_of
-from todo_lint.formats.text import Pattern
+from todo_lint.formats.text import Pattern, splice
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import DEFAULT_LANE, PRIORITIES, SIZES, TIERS
 from todo_lint.formats.tree.parse import parse_tree
@@ -23,14 +23,14 @@ _CHOICES: dict[str, Sequence[str]] = {"priority": PRIORITIES, "complexity": TIER
 
 
 def read(
-    given: Mapping[str, Any], board: Board, *, is_root: bool, new_ids: Collection[str] = ()
+    given: Mapping[str, Any], board: Board, task_id: str, *, new_ids: Collection[str] = ()
 ) -> dict[str, object]:
     """Task attributes from the keys of the `tasks` schema. None means not given, and "" clears."""
     values: dict[str, object] = {}
     for name, value in given.items():
         if value is None:
             continue
-        if name in ("priority", "lane") and not is_root:
+        if name in ("priority", "lane") and task_id != root_of(task_id):
             raise Refusal(f"only a root has a {name}", f"set the {name} on the root; children inherit it")
         if name == "title":
             values[name] = required(value, "the title")
@@ -50,9 +50,10 @@ def read(
             values[name] = _lane(value)
         elif name == "depends":
             words = (value if isinstance(value, str) else ",".join(value)).replace(",", " ").split()
-            values[name] = tuple(dict.fromkeys(_known(board, one, new_ids) for one in words))
+            values[name] = needs = tuple(dict.fromkeys(_link(board, one, task_id, new_ids) for one in words))
+            _require_no_cycle(board, root_of(task_id), needs)
         elif name == "from":
-            values["origin"] = _known(board, value, new_ids) if value else None
+            values["origin"] = _link(board, value, task_id, new_ids) if value else None
     return values
 
 
@@ -91,10 +92,11 @@ def with_box(text: str | None, phase: object, task_id: str, title: str) -> str:
     from todo_lint.formats.plan.parse import parse_plan
 
     plan = parse_plan(text or "")
-    if current := plan.phase_of.get(task_id):
-        raise Refusal(f"{task_id} is already in Phase {current.label}", "move its box in the plan by hand")
+    # A box that follows the task moves, with what is indented under it left in place.
+    boxes = [box for one in plan.phases for box in one.boxes if box.task_id == task_id]
+    text = splice(text or "", [(box.line, box.end, []) for box in boxes])
     try:
-        return add_box(text or "", str(phase), task_id, title)
+        return add_box(text, str(phase), task_id, title)
     except KeyError:
         labels = ", ".join(one.label for one in plan.phases) or "none"
         raise NotFound(
@@ -128,13 +130,30 @@ def _lane(name: str) -> str | None:
     return None if name.lower() in ("", DEFAULT_LANE) else name.lower()
 
 
-def _known(board: Board, word: str, new_ids: Collection[str]) -> str:
-    task_id = word.upper()
-    if task_id in new_ids or task_id in board.tree.by_id:
-        return task_id
-    if is_id(task_id) and (
-        board.files.changelog.archives(task_id)
-        or (root_of(task_id) in board.tree.by_id and board.get(task_id))
+def _link(board: Board, word: str, source: str, new_ids: Collection[str]) -> str:
+    """A child that only another tree's branch has is unknown elsewhere, so its root stands for it."""
+    target = word.upper()
+    if (
+        target in new_ids
+        or target in board.tree.by_id
+        or (is_id(target) and board.files.changelog.archives(target))
     ):
-        return task_id
-    raise board.missing(task_id)
+        return target
+    if not board.get(target):
+        raise board.missing(target)
+    return target if root_of(target) == root_of(source) else root_of(target)
+
+
+def _require_no_cycle(board: Board, root_id: str, depends: Sequence[str]) -> None:
+    """The checker sees one file. A dependency may also stand on another tree's branch alone."""
+    seen = {root_of(need) for need in depends} - {root_id} if root_id in board.tree.by_id else set()
+    pending = list(seen)
+    for waiting in pending:
+        root = board.live(waiting)
+        needed = {root_of(need) for task in (root.subtree() if root else ()) for need in task.depends}
+        if root_id in needed:
+            raise Refusal(
+                f"that would be a cycle: {waiting} waits for {root_id}", f"see `todo-flow show {waiting}`"
+            )
+        pending += needed - seen
+        seen |= needed

@@ -6,12 +6,11 @@ from todo_lint.flow import claims
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
 from todo_lint.flow.job import Job, current_job
-from todo_lint.flow.landing import conclude
+from todo_lint.flow.landing import conclude, require_reviewed
 from todo_lint.flow.merges import merge_subject
 from todo_lint.flow.proving import Prover
 from todo_lint.formats.tree.model import DONE
 from todo_lint.store import merging
-from todo_lint.store.errors import Refusal
 from todo_lint.store.publish import take_receipt
 
 TYPE_CHECKING = False
@@ -32,17 +31,15 @@ def done(
     """With `merge`, a drained root also lands on the base."""
 
     def locate(txn: Transaction) -> Job | Reply:
-        answers: list[Reply | None] = take_receipt(txn.clone, session.name("done"))
-        return next(filter(None, answers), None) or current_job(session, txn)
+        answers: list[Reply | None] = take_receipt(txn.clone, repr("done"))
+        job = next(filter(None, answers), None) or current_job(session, txn)
+        if isinstance(job, Job) and not job.task.parent and (merge or not job.is_drained):
+            require_reviewed(txn, job)
+        return job
 
     job = session.transact(locate)
     if not isinstance(job, Job):
         return job
-    if session.settings.require_review and not job.task.parent and not job.is_drained:
-        raise Refusal(
-            f"{job.root_id} needs a review to land",
-            f'run `todo-flow review {job.root_id} -m "what to look at"`',
-        )
     prover = Prover(session, job, subject=subject, ignore_untracked=ignore_untracked, fewer_tests=fewer_tests)
     prover.prove()
     if job.task.parent:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from todo_lint.flow import baseline, claims, places
 from todo_lint.flow.baseline import Baseline
 from todo_lint.flow.board import Board
+from todo_lint.flow.describe import regression_of
 from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree.model import ACTIVE, DONE
 from todo_lint.store.errors import Conflict, Refusal
 
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from todo_lint.flow.session import Session
     from todo_lint.formats.tree.model import Task
     from todo_lint.store.view import View
+
+_ACCEPTED = Pattern(r"(?m)^Fewer-tests: .* to ([0-9]+)\)$")
 
 
 class Job:
@@ -26,9 +30,16 @@ class Job:
         )
         self.is_drained = board.live(self.root_id) is None
         self.baseline = Baseline(task.state["baseline"]) if "baseline" in task.state else None
-        if self.baseline and self.baseline.is_red and view.clone.has_git:
-            first = baseline.first_start(view, task.id, self.branch, self.upstream)
-            self.baseline.passed = first.passed if first else 0
+        self.regression = regression_of(task, view.committed(self.upstream))  # should the work remove it
+        self.start: str | None = None  # the commit at which the baseline's count was true
+        if view.clone.has_git:
+            self.start, recorded = baseline.last_start(view, task.id, self.branch, self.upstream)
+            if self.start:
+                self.baseline = self.baseline.no_looser_than(recorded) if self.baseline else recorded
+        if self.is_drained and self.baseline:
+            parent, body = _drain_commit(view, task.id)
+            if accepted := _ACCEPTED.search(body):
+                self.start, self.baseline.passed = parent, int(accepted[1])
 
 
 def current_job(session: Session, view: View) -> Job:
@@ -72,11 +83,18 @@ def current_job(session: Session, view: View) -> Job:
 
 def before_drain(board: Board, root_id: str) -> Task:
     """A drained root as its branch last had it, with the commands and the baseline to verify it by."""
-    view = board.view
+    parent, _ = _drain_commit(board.view, root_id)
+    return (board.view.at(parent).tree.by_id.get(root_id) if parent else None) or board.tree.by_id[root_id]
+
+
+def _drain_commit(view: View, root_id: str) -> tuple[str, str]:
+    """Its parent and its body."""
     tips = view.require_tip(view.task_branches[root_id]), f"^{view.require_tip(view.base)}"
     pattern = f"--grep=^{claims.subject('drain', root_id)}$"
-    parent = view.clone.git.ask("log", "-1", "--basic-regexp", pattern, "--format=%P", *tips, "--")
-    return (view.at(parent).tree.by_id.get(root_id) if parent else None) or board.tree.by_id[root_id]
+    parent, _, body = view.clone.ask(
+        "log", "-1", "--basic-regexp", pattern, "--format=%P%n%b", *tips, "--"
+    ).partition("\n")
+    return parent, body
 
 
 def _nothing_active(session: Session, board: Board) -> Refusal:

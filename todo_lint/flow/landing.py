@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 
-from todo_lint.flow import claims, places
+from todo_lint.flow import claims, places, presence
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
 from todo_lint.flow.draining import drain
@@ -14,7 +14,7 @@ from todo_lint.flow.proving import Prover
 from todo_lint.flow.pulls import pull_request_command, tidy_landed
 from todo_lint.formats.ids import root_of
 from todo_lint.store import objects
-from todo_lint.store.errors import Conflict, Refusal
+from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,12 +23,15 @@ if TYPE_CHECKING:
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
     from todo_lint.store.transaction import Transaction
+    from todo_lint.store.view import View
 
 
 def conclude(session: Session, txn: Transaction, prover: Prover, *, land: bool) -> Reply:
     """Drain a verified root whose branch has all of the base, and land it if asked."""
     job, root_id = prover.job, prover.job.root_id
     info = describe(Board(txn), job.task, job.checkout)
+    if land or not job.is_drained:
+        require_reviewed(txn, job)
     if root_id in txn.files(job.branch).tree.by_id:
         drain(txn, job.branch, root_id, prover.proof.trailers)
     info["state"] = "drained"
@@ -54,6 +57,14 @@ def conclude(session: Session, txn: Transaction, prover: Prover, *, land: bool) 
     else:
         reply["command"] = f"todo-flow merge {root_id}"
     return reply
+
+
+def require_reviewed(view: View, job: Job) -> None:
+    """Under a protected base, fixes to an approved root are judged in its pull request."""
+    if presence.needs_review(view, job.root_id):
+        review = f'run `todo-flow review {job.root_id} -m "what to look at"`'
+        undo = f"on {job.branch}, undo the drain with `git revert ':/drain {job.root_id}'`, then "
+        raise Refusal(f"{job.root_id} needs a review to land", undo * job.is_drained + review)
 
 
 def _land(session: Session, txn: Transaction, job: Job) -> None:
@@ -172,11 +183,5 @@ def _drained_root(session: Session, board: Board, root_id: str | None) -> str:
         verb = "resume" if board.is_claimed(wanted) else "claim"
         raise Refusal(
             f"{wanted} is not drained yet", f"run `todo-flow {verb} {wanted}`, then `todo-flow done --merge`"
-        )
-    hold = board.holds.get(wanted)
-    if session.settings.require_review and not (hold and hold.get("approved")):
-        raise Conflict(
-            f"{wanted} was drained without a review",
-            "restore it with `git revert`, then run `todo-flow review`",
         )
     return wanted

@@ -19,7 +19,9 @@ class Numbering:
     """One above the highest in the tree, the changelog, the plans and the commit subjects of all refs."""
 
     def __init__(self, view: View, *branches: str) -> None:
-        self._highest: dict[str, int] = {"": view.journal.state["highest"]}  # by parent; "" for roots
+        self._highest = dict(view.journal.state["highest"])  # by parent; "" for roots
+        # Other clones cannot see what waits for a protected base, so the journal hands its numbers out.
+        self._given = view.journal.state["highest"] if view.is_protected else {}
         for task_id in {one for text in set(_texts(view, branches)) for one in find_ids(text)}:
             self._note("", number_of(task_id))
             parts = task_id.split(".")
@@ -37,6 +39,7 @@ class Numbering:
 
     def _take(self, parent_id: str) -> int:
         self._note(parent_id, self._highest.get(parent_id, 0) + 1)
+        self._given[parent_id] = self._highest[parent_id]
         return self._highest[parent_id]
 
 
@@ -47,12 +50,17 @@ def _texts(view: View, branches: tuple[str, ...]) -> Iterator[str]:
     plans = {*(os.listdir(folder) if os.path.isdir(folder) else ())}
     if clone.has_git:
         plans |= {*objects.entries(clone, view.tip(view.base), objects.PLANS)}
-        yield clone.git.ask("log", "--exclude=refs/todo/*", "--all", "--format=%s") or ""
+        yield clone.ask("log", "--exclude=refs/todo/*", "--all", "--format=%s")
     yield " ".join(plans)
     paths = [
         settings.tree,
         settings.changelog,
         *(f"{objects.PLANS}/{one}" for one in plans if one.endswith(".md")),
     ]
-    for files in (working, view.committed(view.base), *map(view.files, (view.base, *branches))):
+    for files in (
+        working,
+        view.committed(view.base),
+        view.committed(clone.usual_base),
+        *map(view.files, (view.base, *branches)),
+    ):
         yield from (files.text(path) or "" for path in paths)

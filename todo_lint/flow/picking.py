@@ -40,6 +40,8 @@ def next_task(
 
     def choose(board: Board) -> str:
         session.focus(board.view, session.current_root(board.view))
+        if board.view.clone.has_git:
+            board.view.require_tip(board.view.base)
         lanes = [board.require_lane(lane)] if lane else []
         return pick(session, board, lanes)
 
@@ -152,7 +154,7 @@ def _why_not(board: Board, root: Task, handle: str | None) -> str:
 
 def _has_work(board: Board, root_id: str) -> bool:
     """Branches that outlived a claim may hold an active task, or a drained tree."""
-    return bool(board.workable(root_id) or board.active(root_id) or not board.live(root_id))
+    return board.has_work(root_id) or not board.live(root_id)
 
 
 def _continue_here(session: Session, board: Board) -> str | None:
@@ -170,7 +172,7 @@ def _continue_here(session: Session, board: Board) -> str | None:
     if task and task.marker == DONE:
         raise _Unmerged
     _require_none_active(board, current)
-    if not board.workable(current):
+    if not board.workable(current) or board.active(board.rival(current) or ""):
         return None
     claims.require_ours(session, board, current)
     return current
@@ -223,6 +225,9 @@ def _idle_hint(session: Session, board: Board) -> str:
             and root.id not in board.holds
             and session.clone.recall("claims", root.id)
         ):
+            live = None if _has_work(board, root.id) else board.live(root.id)
+            if blocked := live and next((task.id for task in live.subtree() if task.blocked), None):
+                return f"once its cause is settled, run `todo-flow ready {blocked}`"
             verb = "resume" if board.live(root.id) else "merge"
             return f"if {root.id} is yours, run `todo-flow {verb} {root.id}`"
     return "run `todo-flow status`" if board.roots else 'run `todo-flow add "TITLE" --run "COMMAND"`'

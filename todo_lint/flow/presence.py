@@ -23,7 +23,9 @@ def require_agent(view: View, handle: str) -> Agent:
     agents = view.journal.agents
     if handle not in agents:
         near = "".join(f"did you mean {one}? Otherwise " for one in nearest(handle, agents))
-        raise Refusal(f"nobody here has the handle {handle}", f"{near}run `todo-flow join` for a handle")
+        raise Refusal(
+            f"nobody here has the handle {handle}", f"{near}see `todo-flow team`, or run `todo-flow join`"
+        )
     return agents[handle]
 
 
@@ -46,6 +48,13 @@ def actor(hold: Hold) -> str:
 def worked_by(view: View, handle: str) -> str | None:
     """The one tree that the agent has a lease on."""
     return next((root for root, hold in holds(view).items() if _is_leased_to(hold, handle)), None)
+
+
+def needs_review(view: View, root_id: str) -> bool:
+    """A root that was rejected does, even where the team does not require reviews."""
+    hold = view.journal.hold(root_id)
+    is_approved, was_reviewed = (hold.get("approved"), "handoff" in hold) if hold else (False, False)
+    return not is_approved and (was_reviewed or view.requires_review)
 
 
 def take(view: View, root_id: str, handle: str) -> Hold:

@@ -40,6 +40,7 @@ class Prover:
         self.session, self.job, self.commits, self.subject = session, job, commits, subject
         self.ignore_untracked, self.fewer_tests = ignore_untracked, fewer_tests
         self.proof = Proof()
+        self._when = ""
 
     def prove(self) -> None:
         """What is verified here is exactly what gets committed."""
@@ -50,14 +51,14 @@ class Prover:
         places.set_up(session, job.checkout, job.root_id)
         work.conclude_merge(job.checkout)
         found = checkouts.changes(job.checkout, untracked=True)
+        changed = [path for path, status in found.items() if status != "??"]
+        if not self.commits and (paths := [*changed, *checkouts.strays(found, job.checkout)]):
+            raise Conflict(
+                f"uncommitted files are in the way of the tests in {job.checkout}: {places.listed(paths)}",
+                "move them away, or run `git stash -u` there; then repeat the command",
+            )
         if not self.ignore_untracked:
             work.require_tracked(session, found, job.checkout)
-        changed = [path for path, status in found.items() if status != "??"]
-        if changed and not self.commits:
-            raise Conflict(
-                f"uncommitted changes are in the way in {job.checkout}: {places.listed(changed)}",
-                f"finish them with `todo-flow resume {job.root_id}` and `todo-flow done`, or stash them",
-            )
         source = work.source_in(session, job.checkout)
         self.proof = self._verify()
         self._require_same(source, "while they were being verified")
@@ -110,6 +111,7 @@ class Prover:
                 raise Conflict(f"{clash.message} (in {job.checkout})", clash.hint) from clash
             if reply is not None:
                 return reply
+            self._when = f"after merging {job.upstream}, "
             self.prove()
 
     def _require_same(self, source: str, when: str) -> None:
@@ -125,7 +127,7 @@ class Prover:
         except Failure as failure:
             hint = self._count(failure) if self.commits and not self.job.is_drained else self._drained_hint()
             lines = [
-                f"`{failure.run.command}` {failure.reason}",
+                f"{self._when}`{failure.run.command}` {failure.reason}",
                 *failure.run.last_lines(20),
                 f"log: {failure.run.log}",
             ]

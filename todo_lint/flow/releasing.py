@@ -32,9 +32,7 @@ def release(
 
     def choose(view: View) -> str:
         if view.clone.has_git and view.branch_here != view.base:
-            raise Refusal(
-                f"a release is made on {view.base}", f"run `git switch {view.base}`, or pass --base"
-            )
+            raise Refusal(f"a release is made on {view.base}", f"run `git switch {view.base}`")
         archive = Board(view).files.changelog
         if not archive.unreleased or not archive.unreleased.entries:
             raise Refusal("there is no entry under Unreleased", "finish a task first: run `todo-flow next`")
@@ -79,7 +77,7 @@ def _files_with(txn: Transaction, version: str) -> list[str]:
 def _tag_command(txn: Transaction, version: str) -> str:
     """Tags start with `v`, unless the project's newest one does not."""
     newest = (
-        txn.clone.git.ask(
+        txn.clone.ask(
             "for-each-ref", "--count=1", "--sort=-creatordate", "--format=%(refname:strip=2)", "refs/tags"
         )
         or "v"

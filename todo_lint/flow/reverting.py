@@ -8,8 +8,9 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.numbering import Numbering
 from todo_lint.formats.changelog.edit import remove_entry
 from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.ids import prefix_of, root_of
+from todo_lint.formats.ids import find_ids, is_id, prefix_of, root_of
 from todo_lint.formats.plan.edit import untick
+from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import OPEN, Task
 from todo_lint.formats.tree.parse import parse_tree
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.transaction import Transaction
 
+_REVERTS = Pattern(r"This reverts commit ([0-9a-f]{40,})")
 _REDO = {"next": "redo after revert"}
 
 
@@ -35,7 +37,7 @@ def revert(session: Session, task_id: str) -> Reply:
         board = Board(txn)
         if task_id != root_of(task_id):
             new_id = _reopen_child(session, txn, board.find(task_id))
-        elif task_id in board.tree.by_id or board.files.changelog.archives(task_id):
+        elif task_id in board.tree.by_id or (is_id(task_id) and _landing(txn, task_id)):
             new_id = _reopen_root(txn, board, task_id)
         else:
             raise board.missing(task_id)
@@ -52,7 +54,7 @@ def _reopen_child(session: Session, txn: Transaction, task: Task) -> str:
     board = Board(txn)
     claims.require_ours(session, board, task.root.id)
     home = board.home_of(task.parent)
-    merge = txn.clone.git.ask(
+    merge = txn.clone.ask(
         "log",
         "-1",
         "--format=%H",
@@ -84,7 +86,7 @@ def _reopen_root(txn: Transaction, board: Board, root_id: str) -> str:
     archive = _with_released_entry(txn, files, undone, root_id)
     text = files.tree.text or edit.EMPTY
     if root_id not in files.tree.by_id:
-        text = _with_root(txn, text, f"{landing}~1", root_id)
+        text = _with_root(txn, text, str(landing), root_id)
     texts = {settings.changelog: remove_entry(archive, root_id)} if archive else {}
     new_id = root_id
     if parse_changelog(texts.get(settings.changelog, "")).archives(root_id):
@@ -102,9 +104,7 @@ def _reopen_root(txn: Transaction, board: Board, root_id: str) -> str:
 def _landing(txn: Transaction, root_id: str) -> str | None:
     """The newest commit of the base that archived the root, however it was merged."""
     options = ("--first-parent", "--format=%H", "--no-patch", f"-S{root_id}")
-    commits = (
-        txn.clone.git.ask("log", *options, txn.require_tip(txn.base), "--", txn.settings.changelog) or ""
-    )
+    commits = txn.clone.ask("log", *options, txn.require_tip(txn.base), "--", txn.settings.changelog)
     for commit in commits.split():
         if txn.at(commit).changelog.archives(root_id) and not txn.at(f"{commit}~1").changelog.archives(
             root_id
@@ -117,23 +117,20 @@ def _require_revert(txn: Transaction, task_id: str, branch: str, merge: str | No
     """The commit that reverted the merge."""
     if not merge:
         raise Refusal(f"{task_id} was never merged into {branch}", "run `todo-flow status`")
-    log = txn.clone.git.ask(
-        "log",
-        "-1",
-        "--format=%H",
-        "-i",
-        "--grep=^Revert",
-        "--grep=^This reverts",
-        f"{merge}..{txn.require_tip(branch)}",
-        "--",
+    span = f"{merge}..{txn.require_tip(branch)}"
+    log = txn.clone.ask(
+        "log", "-z", "--format=%H %B", "-i", "--grep=^Revert", "--grep=^This reverts", span, "--"
     )
-    if not log:
-        parent = "-m 1 " * bool(txn.clone.git.commit_id(f"{merge}^2"))
-        raise Refusal(
-            f"the merge of {task_id} has not been reverted",
-            f"on {branch}, run `git revert {parent}{merge[:12]}` first",
-        )
-    return log
+    for commit, _, message in (row.partition(" ") for row in log.split("\0") if row):
+        undone = _REVERTS.findall(message)
+        messages = [message, *((txn.clone.git.read(one) or b"").decode(errors="replace") for one in undone)]
+        if merge in undone or any(task_id in find_ids(text) for text in messages):
+            return commit
+    parent = "-m 1 " * bool(txn.clone.git.commit_id(f"{merge}^2"))
+    raise Refusal(
+        f"the merge of {task_id} has not been reverted",
+        f"on {branch}, run `git revert {parent}{merge[:12]}` first",
+    )
 
 
 def _with_released_entry(txn: Transaction, files: Snapshot, undone: str, root_id: str) -> str:
@@ -149,10 +146,10 @@ def _with_released_entry(txn: Transaction, files: Snapshot, undone: str, root_id
 
 def _with_root(txn: Transaction, text: str, commit: str, root_id: str) -> str:
     """The tree with the root back as it was before it landed, or rebuilt from its entry."""
-    old = txn.at(commit).tree
+    old = txn.at(f"{commit}~1").tree
     if root_id in old.by_id:
         return edit.put(text, edit.source(old.text, root_id))
-    entry = txn.files(txn.base).changelog.archive_entry(root_id)
+    entry = txn.at(commit).changelog.archive_entry(root_id)
     assert entry
     root = Task(root_id)
     root.priority, root.title, root.criteria, root.commands, root.ref = (

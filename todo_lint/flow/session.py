@@ -31,8 +31,9 @@ class Session:
         echo: Callable[[str], object] | None = None,
     ) -> None:
         self.clone = Clone(str(path), remote=remote)
-        self.settings, self.handle, self.echo = self.clone.settings, handle, echo
+        self.settings, self.handle, self.echo = self.clone.settings, handle and handle.lower(), echo
         self.unread = 0  # changes in the caller's feed, as of the last operation
+        self.role = "worker"
         self._is_focused = False
         if handle:
             self.require_git("a handle")
@@ -60,6 +61,14 @@ class Session:
         if base and base != view.base and root_id in view.task_branches:
             self.use_base(base)
             raise LostRace
+
+    def focus_on_checkout(self, view: View) -> None:
+        """Someone alone on another branch, such as a release branch, edits the backlog that they see."""
+        if view.branch_here is None and not (self.handle or self.clone.remote or view.is_protected):
+            branch = self.clone.ask("branch", "--show-current", checkout=self.clone.here)
+            if branch and branch != view.base and not self._is_focused:
+                self.use_base(branch)
+                raise LostRace
 
     def current_root(self, view: View) -> str | None:
         """The tree that the caller is working on: the one it holds, or that of the current branch."""
@@ -102,13 +111,13 @@ class Session:
             agent = presence.require_agent(txn, self.handle)
             presence.renew(txn, self.handle)
             answer = step(txn)
-            self.unread = len(agent["news"])
+            self.unread, self.role = len(agent["news"]), agent["role"]
             return answer
 
+        self.clone.caller = self.handle or self.clone.here
         try:
-            return transact(self.clone, as_caller, request=self.name(request), journal_only=journal_only)
+            return transact(
+                self.clone, as_caller, request=repr(request) if request else "", journal_only=journal_only
+            )
         finally:
             self.clone.settle_here()
-
-    def name(self, request: object) -> str:
-        return repr((self.handle or self.clone.here, request)) if request else ""

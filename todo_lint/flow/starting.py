@@ -6,11 +6,13 @@ from todo_lint.flow import baseline, claims, places, presence
 from todo_lint.flow.baseline import Baseline
 from todo_lint.flow.board import Board, needs_of
 from todo_lint.flow.describe import describe, regression_of
+from todo_lint.flow.pulls import tidy_landed
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, OPEN
 from todo_lint.store import objects
-from todo_lint.store.errors import Conflict
+from todo_lint.store.errors import Conflict, NothingToDo
+from todo_lint.store.view import HEADS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,58 +28,74 @@ if TYPE_CHECKING:
     Choose = Callable[[Board], str]
 
 # What is left to do for a task that has its branch and still needs its baseline.
-_MEASURE = "todo-flow next"
+_MEASURE = "todo-flow resume"
 
 
 def start(session: Session, choose: Choose, request: object, *, worktree: bool, no_baseline: bool) -> Reply:
     """A baseline that has to be measured splits this in two, because tests never run under the lock."""
     clashes: list[MergeConflict] = []
+    landed: list[str] = []
 
     def step(txn: Transaction) -> Reply:
         clashes.clear()
-        if txn.clone.remote or txn.is_protected:
-            from todo_lint.flow.pulls import tidy_landed
+        # With several clones, the caller's last tree may have landed elsewhere.
+        landed[:] = tidy_landed(txn, session.handle) if txn.clone.remote or txn.is_protected else ()
+        return _begin(session, txn, choose(Board(txn)), clashes, worktree=worktree, no_baseline=no_baseline)
 
-            tidy_landed(txn, session.handle)
-        board = Board(txn)
-        chosen = choose(board)
-        root = board.tree.by_id[root_of(chosen)]
-        own_worktree = (
-            worktree
-            or bool(session.handle)
-            or (board.is_claimed(root.id) and not claims.was_in_place(txn, root.id))
-        )
-        checkout = places.choose_checkout(txn, root.id, worktree=own_worktree)
-        board = _enter_tree(session, txn, board, root, checkout)
-        task = board.active(root.id) or (board.workable(root.id) if chosen == root.id else board.get(chosen))
-        if task and task.marker == OPEN:
-            task = _open_branches(txn, board, task, clashes)
-        branch = Board(txn).home_of(task) if task else txn.task_branches.get(root.id, txn.base)
-        is_known = True
-        if task and _is_to_start(task):
-            is_known, known = _known_baseline(txn, task, branch, no_baseline)
-            if is_known:
-                _activate(txn, task, branch, known)
-        if txn.clone.has_git:
-            # Changes would be carried to another task's branch, or be counted into the baseline.
-            if (
-                checkout == txn.clone.here
-                and not session.handle
-                and (branch != txn.branch_here or not is_known)
-            ):
-                places.require_committed(txn, checkout, "commit or stash them, or add `--worktree`")
-            txn.check_out(checkout, branch)
-        return hand_out(Board(txn), task.id if task else root.id, checkout)
-
-    reply = session.transact(step, request=request)
+    try:
+        reply = session.transact(step, request=request)
+    except NothingToDo:
+        if landed:
+            session.transact(lambda txn: tidy_landed(txn, session.handle))
+        raise
     info = reply["task"]
     checkout = info["worktree"] or session.clone.here
     places.set_up(session, checkout, root_of(info["id"]))
-    if reply["command"] == _MEASURE and not reply["notes"]:
+    if reply["command"] == _MEASURE:
+        notes = reply["notes"]
         reply = _measure_and_activate(session, info["id"], info["regression"] or "", checkout)
+        reply["notes"] += notes
     for clash in clashes[:1]:
         clash.leave_in(checkout)
         raise Conflict(f"{info['id']} is started in {checkout}, but {clash.message}", clash.hint)
+    return reply
+
+
+def _begin(
+    session: Session,
+    txn: Transaction,
+    chosen: str,
+    clashes: list[MergeConflict],
+    *,
+    worktree: bool,
+    no_baseline: bool,
+) -> Reply:
+    board = Board(txn)
+    root = board.tree.by_id[root_of(chosen)]
+    has_worktree = board.is_claimed(root.id) and not claims.was_in_place(txn, root.id)
+    checkout = places.choose_checkout(txn, root.id, worktree=worktree or has_worktree or bool(session.handle))
+    is_ahead = (
+        txn.clone.remote
+        and not board.is_claimed(root.id)
+        and txn.tip(txn.base) != txn.on_remote(HEADS + txn.base)
+    )
+    board = _enter_tree(session, txn, board, root, checkout)
+    task = board.active(root.id) or (board.workable(root.id) if chosen == root.id else board.get(chosen))
+    if task and task.marker == OPEN:
+        task = _open_branches(txn, board, task, clashes)
+    branch = Board(txn).home_of(task) if task else txn.task_branches.get(root.id, txn.base)
+    is_known = True
+    if task and _is_to_start(task):
+        is_known, known = _known_baseline(txn, task, branch, no_baseline)
+        if is_known:
+            _activate(txn, task, branch, known)
+    if txn.clone.has_git:
+        # Changes would be carried to another task's branch, or be counted into the baseline.
+        if checkout == txn.clone.here and not session.handle and (branch != txn.branch_here or not is_known):
+            places.require_committed(txn, checkout, "commit or stash them, or add `--worktree`")
+        txn.check_out(checkout, branch)
+    reply = hand_out(Board(txn), task.id if task else root.id, checkout)
+    reply["notes"] += [f"Your unpushed commits on {txn.base} were pushed with the claim."] * bool(is_ahead)
     return reply
 
 
@@ -90,7 +108,7 @@ def hand_out(board: Board, task_id: str, checkout: str | None) -> Reply:
         info["state"] = "drained"
         reply["notes"], reply["command"] = ["It is drained and waits to land."], f"todo-flow merge {task_id}"
     elif task.marker == ACTIVE:
-        if not task.parent and board.view.settings.require_review:
+        if not task.parent and presence.needs_review(board.view, task.id):
             reply["command"] = f'todo-flow review {task_id} -m "what to look at"'
         if Baseline(info["baseline"] or "").is_red:
             reply["notes"] = [
@@ -170,9 +188,8 @@ def _known_baseline(
     """Whether the baseline can be had without running the regression, and what it is."""
     if txn.clone.has_git and task.state.get("next") == "resume":
         upstream = claims.branch_name(txn, task.parent) if task.parent else txn.base
-        first = baseline.first_start(txn, task.id, branch, upstream)
-        if first or baseline.has_own_work(txn, branch, upstream):
-            return True, first
+        if last := baseline.last_start(txn, task.id, branch, upstream)[1]:
+            return True, last
     if no_baseline:
         return True, None
     command = regression_of(task, txn.files(branch))
@@ -184,7 +201,7 @@ def _known_baseline(
         return True, None
     source = objects.source_id(txn.clone, txn.require_tip(branch)) if txn.clone.has_git else ""
     known = baseline.recall(txn.clone, source, command)
-    return known is not None, known
+    return known is not None, known and baseline.trusted(txn, task.root.id, branch, known)
 
 
 def _activate(txn: Transaction, task: Task, branch: str, known: Baseline | None) -> None:
@@ -211,7 +228,8 @@ def _measure_and_activate(session: Session, task_id: str, command: str, checkout
         task = board.find(task_id)
         if task.marker != OPEN or board.active(task.root.id):
             raise Conflict(f"another caller got to {task_id} first", "run `todo-flow next --worktree`")
-        _activate(txn, task, board.home_of(task), Baseline.of(run))
+        branch = board.home_of(task)
+        _activate(txn, task, branch, baseline.trusted(txn, task.root.id, branch, Baseline.of(run)))
         return hand_out(Board(txn), task_id, checkout)
 
     return session.transact(step)

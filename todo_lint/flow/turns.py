@@ -32,14 +32,11 @@ def candidates(board: Board, handle: str, lanes: Collection[str]) -> Iterator[st
     held = [(root, board.holds[root.id]) for root in board.roots if root.id in board.holds]
     own = [(root.id, hold["status"]) for root, hold in held if hold["handle"] == handle]
 
-    def has_work(root_id: str) -> bool:
-        return bool(board.active(root_id) or board.workable(root_id))
-
+    has_work = board.has_work
     yield from (one for one, status in own if status == "working" and board.active(one))
     yield from (one for one, status in own if status == "rejected" and has_work(one))
-    yield from (
-        one for one, status in own if status == "parked" and has_work(one) and not unmet_needs(board, one)
-    )
+    parked = (one for one, status in own if status == "parked" and has_work(one))
+    yield from (one for one in parked if not unmet_needs(board, one) and not board.rival(one))
     yield from (one for one, status in own if status == "working" and has_work(one))
     if any(record.get("assignee") == handle for record in journal.trees.values()):
         yield from (

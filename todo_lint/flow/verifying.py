@@ -41,7 +41,7 @@ class Proof:
 def verify(session: Session, job: Job, fewer_tests: str | None) -> Proof:
     """Raises Failure, or Refusal for a command that must not run."""
     task = job.task
-    regression = regression_of(task, Folder(job.checkout, session.settings))
+    regression = regression_of(task, Folder(job.checkout, session.settings)) or job.regression
     if not task.commands:
         raise Refusal(
             f"{task.id} has no command to prove it", f'run `todo-flow edit {task.id} --run "COMMAND"`'
@@ -59,10 +59,6 @@ def verify(session: Session, job: Job, fewer_tests: str | None) -> Proof:
             session, regression, job.checkout, f"{task.id}-regression"
         )
         _judge_regression(session, job, proof.regression, proof, fewer_tests)
-    elif job.baseline and job.baseline.passed:
-        raise Refusal(
-            "the project's test command is gone since the baseline", "restore the README's `Tests:` line"
-        )
     return proof
 
 
@@ -88,9 +84,12 @@ def _judge_regression(session: Session, job: Job, run: Run, proof: Proof, fewer_
     else:
         _require_success(session, run)
     passed = run.counts.passed if run.counts else 0
-    if before and passed < before.passed:
-        shortfall = f"{passed} tests pass, fewer than the baseline's {before.passed}"
+    floor = before.passed if before else 0
+    if before and job.start:
+        floor += baseline.gained_on_base(session.clone, job.start, job.branch, run.command)
+    if passed < floor:
+        shortfall = f"{passed} tests pass, fewer than the baseline's {floor}"
         if not fewer_tests:
-            raise Failure(run, f"{shortfall}; if that is meant, pass --fewer-tests WHY")
+            raise Failure(run, f"{shortfall}; `done --fewer-tests WHY` accepts that")
         proof.notes.append(f"{shortfall}: {fewer_tests}")
-        proof.trailers.append(f"Fewer-tests: {' '.join(fewer_tests.split())} ({before.passed} to {passed})")
+        proof.trailers.append(f"Fewer-tests: {' '.join(fewer_tests.split())} ({floor} to {passed})")

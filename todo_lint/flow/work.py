@@ -57,9 +57,17 @@ def conclude_merge(checkout: str) -> None:
     if unfinished(checkout) != "merge":
         require_idle(checkout)
         return
-    paths = [path for path in checkouts.changes(checkout) if _has_markers(os.path.join(checkout, path))]
-    if paths:
+    found = checkouts.changes(checkout)
+    contents = {path: _content(os.path.join(checkout, path)) for path in found}
+    if paths := [path for path, data in contents.items() if _MARKER.search(data)]:
         raise Conflict(f"conflicts remain in: {listed(paths)}", "resolve them, then run `todo-flow done`")
+    # A deleted or binary file has no markers whose removal would show that somebody chose a side.
+    unmerged = [path for path, status in found.items() if "U" in status or status in ("AA", "DD")]
+    if paths := [path for path in unmerged if found[path] not in ("UU", "AA") or b"\0" in contents[path]]:
+        raise Conflict(
+            f"conflicts remain in: {listed(paths)}",
+            "`git add` the version to keep, or `git rm` the file; then run `todo-flow done`",
+        )
     _commit(checkout, "--no-edit", "--cleanup=strip")
 
 
@@ -110,8 +118,8 @@ def _scope(session: Session, paths: Collection[str]) -> str:
     return f"({'-'.join(_SCOPE.findall(best))})" if _SCOPE.search(best) else ""
 
 
-def _has_markers(path: str) -> bool:
-    if not os.path.isfile(path):
-        return False
+def _content(path: str) -> bytes:
+    if os.path.islink(path) or not os.path.isfile(path):
+        return b"\0"
     with open(path, "rb") as file:
-        return bool(_MARKER.search(file.read()))
+        return file.read()

@@ -11,6 +11,7 @@ from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store.errors import Busy, Refusal
 
+_TEAM_KEYS = ("base", "remote", "protected_base", "lease_minutes", "parallel_lanes", "require_review")
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
@@ -31,10 +32,16 @@ class Clone:
             self.home = self.common.removesuffix(os.sep + ".git")
         self.git = GitReader(self.home)
         self.settings = self._settings()
+        self.caller = self.here  # whose interrupted request this would be: a handle's, or a checkout's
         self.remote = (remote or self.settings.remote) if top else None
 
     @cached_property
     def base(self) -> str:
+        """Where this command's work lands. A hotfix sets it to another branch."""
+        return self.usual_base
+
+    @cached_property
+    def usual_base(self) -> str:
         if not self.has_git:
             return ""
         name = base_name(self.git, Folder(self.here, self.settings))
@@ -42,6 +49,15 @@ class Clone:
         if not name or name.startswith("todo/"):
             raise Refusal("cannot tell which branch is the base", 'set base = "NAME" in .todo-lint.toml')
         return name
+
+    def ask(self, *args: str, checkout: str | None = None) -> str:
+        """A read-only command that must succeed: taking its failure for "nothing" could reuse an ID."""
+        answer = (GitReader(checkout) if checkout else self.git).ask(*args)
+        if answer is None:
+            raise Refusal(
+                f"git {args[0]} failed in {checkout or self.home}", "check that git works, then repeat"
+            )
+        return answer
 
     def settle_here(self) -> None:
         """Move to the main checkout once the current worktree is removed."""
@@ -89,6 +105,12 @@ class Clone:
 
     def _settings(self) -> Settings:
         settings = load_settings(Folder(self.here, Settings()).read)
+        if self.is_own_worktree(self.here):
+            # How the team works is not for one tree's branch to say, which may also be older.
+            shared = load_settings(Folder(self.home, Settings()).read)
+            vars(settings).update(
+                {name: getattr(shared, name) for name in _TEAM_KEYS if name in vars(shared)}
+            )
         # Edits go to the file behind a symbolic link.
         settings.tree, settings.changelog, settings.plan = (
             os.path.relpath(os.path.realpath(os.path.join(self.here, path)), self.here).replace(os.sep, "/")

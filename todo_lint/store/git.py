@@ -27,7 +27,10 @@ def start(
     folder: str, *args: str, env: Mapping[str, str] | None = None, shielded: bool = False
 ) -> subprocess.Popen[bytes]:
     """Start git. A shielded process outlives a kill of ours, so it leaves no lock or half-written file."""
-    from git.cmd import Git
+    try:
+        from git.cmd import Git
+    except ImportError as error:  # GitPython tries git as it loads
+        raise Refusal(f"cannot run git: {error}", "check that `git version` works, then repeat") from error
 
     # GitPython would silently run in the current directory instead.
     if not os.path.isdir(folder):

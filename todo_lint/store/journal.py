@@ -137,7 +137,7 @@ class Journal:
 
     def _load(self) -> State:
         if not self.commit:
-            return {"version": VERSION, "agents": {}, "trees": {}, "rank": [], "joined": 0, "highest": 0}
+            return {"version": VERSION, "agents": {}, "trees": {}, "rank": [], "joined": 0, "highest": {}}
         import json
 
         try:

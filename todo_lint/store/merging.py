@@ -22,7 +22,7 @@ class MergeConflict(Conflict):
     def __init__(self, theirs: str, message: str, paths: list[str], texts: dict[str, str]) -> None:
         super().__init__(
             f"{message} conflicts in: {', '.join(paths)}",
-            "resolve the conflict markers in those files, then run `todo-flow done`",
+            "resolve them as in any git merge, then run `todo-flow done`",
         )
         self.theirs, self.subject, self.texts = theirs, message, texts
 

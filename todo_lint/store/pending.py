@@ -6,7 +6,6 @@ import os
 
 from todo_lint.formats import readme
 from todo_lint.formats.text import newline
-from todo_lint.repo.git import GitReader
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.store.clone import unfinished
 from todo_lint.store.errors import Conflict, Refusal
@@ -31,14 +30,20 @@ def edits(clone: Clone, checkout: str, head: Snapshot, newest: Snapshot) -> dict
     if README in texts and _source_part(texts[README]) != _source_part(head.text(README) or ""):
         del texts[README]
     if new := [path for path in texts if not head.exists(path)]:
-        ignored = GitReader(checkout).ask("-c", "core.quotePath=false", "check-ignore", "--", *new) or ""
-        texts = {path: text for path, text in texts.items() if path not in ignored.split("\n")}
+        hidden = ignored(clone, checkout, new)
+        texts = {path: text for path, text in texts.items() if path not in hidden}
     return {
         path: with_line_ends(
             carry(path, clone.settings, head.text(path), text, newest.text(path)), newest.text(path)
         )
         for path, text in texts.items()
     }
+
+
+def ignored(clone: Clone, checkout: str, paths: list[str]) -> list[str]:
+    literal = [f":(literal){path}" for path in paths]
+    options = ("-z", "--others", "--ignored", "--exclude-standard")
+    return clone.ask("ls-files", *options, "--", *literal, checkout=checkout).split("\0")
 
 
 def require_sound(files: Snapshot) -> None:

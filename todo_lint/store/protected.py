@@ -6,7 +6,6 @@ steps in between never know the difference.
 
 from __future__ import annotations
 
-from todo_lint.formats.ids import number_of
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.repo.change import JOURNAL_TREE
@@ -42,7 +41,6 @@ def absorb(base: Snapshot, journal: Journal, edited: str, token: str) -> str:
         if not known:
             waiting = edit.put(waiting, edit.source(edited, root.id))
             rest = edit.remove(rest, root.id)
-            journal.state["highest"] = max(journal.state["highest"], number_of(root.id))
     journal.write(JOURNAL_TREE, waiting.encode())
     # Taking a root out again may leave another blank line than there was.
     return base.tree.text if rest.split() == (base.tree.text or edit.EMPTY).split() else rest

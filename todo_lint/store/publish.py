@@ -12,6 +12,7 @@ import zlib
 from contextlib import contextmanager
 
 from todo_lint.check.fix import write_atomically
+from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.git import GitReader
 from todo_lint.store import checkouts, git
 from todo_lint.store.errors import Busy, LostRace, Refusal
@@ -54,6 +55,11 @@ def publish(clone: Clone, intent: Intent, *, is_locked: bool) -> None:
         if not intent["pushes"]:
             clone.forget(INTENT)
             raise
+    # A caller that has gone on to something else no longer waits for an old answer.
+    if intent["writes"] or intent["refs"].keys() - {JOURNAL}:
+        clone.forget(*_receipt(clone.caller))
+    # Ending the reader first leaves next to no time in which a kill would lose the answer.
+    clone.git.close()
     clone.forget(INTENT)
 
 
@@ -74,22 +80,23 @@ def recover(clone: Clone) -> None:
     except LostRace:
         happened = bool(intent["pushes"])
     if happened and intent["receipt"]:
-        clone.remember(json.dumps([time.time(), intent["receipt"][1]]), *_receipt(intent["receipt"][0]))
+        caller, request, answer = intent["receipt"]
+        clone.remember(json.dumps([time.time(), request, answer]), *_receipt(caller))
     clone.forget(INTENT)
 
 
 def take_receipt(clone: Clone, request: str) -> list[Any]:
     """The answer, in a list, that an interrupted run of this request never got to give."""
-    stored = clone.recall(*_receipt(request))
-    if stored is None:
+    stored = clone.recall(*_receipt(clone.caller))
+    written, asked, answer = json.loads(stored) if stored else (0, None, None)
+    if asked != request:
         return []
-    clone.forget(*_receipt(request))
-    written, answer = json.loads(stored)
+    clone.forget(*_receipt(clone.caller))
     return [answer] if time.time() - written < _RECEIPT_SECONDS else []
 
 
-def _receipt(request: str) -> tuple[str, str]:
-    return "receipts", str(zlib.crc32(os.fsencode(request)))
+def _receipt(caller: str) -> tuple[str, str]:
+    return "receipts", str(zlib.crc32(os.fsencode(caller)))
 
 
 def _apply(clone: Clone, intent: Intent) -> None:
@@ -122,7 +129,7 @@ def _remainder(clone: Clone, intent: Intent) -> Intent:
     moved = {new for ref, (_, new) in intent["refs"].items() if ref not in refs}
     moves = []
     for move in intent["moves"]:
-        head = os.path.isdir(move["path"]) and GitReader(move["path"]).ask("rev-parse", "HEAD")
+        head = os.path.isdir(move["path"]) and clone.ask("rev-parse", "HEAD", checkout=move["path"])
         if head in (move["old"], move["new"], *moved):
             checkouts.adopt_written(move)
             moves.append(move)

@@ -61,7 +61,7 @@ class State(TypedDict):
     trees: dict[str, Record]
     rank: list[str]
     joined: int  # how many handles were ever given out
-    highest: int  # the highest root number that was ever only in the journal
+    highest: dict[str, int]  # the highest number given out under a protected base, by parent; "" for roots
 
 
 class Comment(TypedDict):
@@ -93,4 +93,4 @@ class Intent(TypedDict):
     new_worktrees: dict[str, str]  # path: branch
     old_worktrees: list[str]
     writes: dict[str, str]  # absolute path: text
-    receipt: tuple[str, Any] | None  # the request, and the answer to give if it is repeated
+    receipt: tuple[str, str, Any] | None  # the caller, its request, and the answer to give if it is repeated

@@ -64,7 +64,8 @@ def push(clone: Clone, remote: str, updates: Updates) -> None:
 def was_accepted(clone: Clone, remote: str, updates: Updates) -> bool:
     """Whether a push with no answer arrived. Pushes are atomic and their commits unique, so one ref tells."""
     fetch(clone, remote)
-    tips = {ref: clone.git.ask("rev-parse", "-q", "--verify", tracking_ref(remote, ref)) for ref in updates}
+    pattern = "--format=%(objectname)"
+    tips = {ref: clone.ask("for-each-ref", pattern, tracking_ref(remote, ref)) for ref in updates}
     if sent := {ref: new for ref, (_, new) in updates.items() if new}:
         return any((tip := tips[ref]) and objects.is_ancestor(clone, new, tip) for ref, new in sent.items())
     return not any(tips.values())

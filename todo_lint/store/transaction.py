@@ -9,7 +9,6 @@ from functools import cached_property
 
 from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.change import JOURNAL, Change
-from todo_lint.repo.git import GitReader
 from todo_lint.repo.snapshot import Edited, Folder
 from todo_lint.store import checkouts, objects, publish
 from todo_lint.store.errors import Busy, Conflict, LostRace
@@ -64,7 +63,7 @@ def _attempt(clone: Clone, step: Callable[[Transaction], T], request: str, is_lo
         fetch(clone, clone.remote)
     txn = Transaction(clone)
     answer = step(txn)
-    if intent := txn.intent((request, answer) if request else None):
+    if intent := txn.intent((clone.caller, request, answer) if request else None):
         publish.publish(clone, intent, is_locked=is_locked)
     return answer
 
@@ -191,7 +190,7 @@ class Transaction(View):
         self._switches.pop(path, None)
         self._old_worktrees += [] if path in self._old_worktrees else [path]
 
-    def intent(self, receipt: tuple[str, Any] | None) -> Intent | None:
+    def intent(self, receipt: tuple[str, str, Any] | None) -> Intent | None:
         """All that was staged, or None if that is nothing."""
         refs = {HEADS + branch: self._tips[branch] for branch in self._moved}
         if "journal" in vars(self):
@@ -220,7 +219,11 @@ class Transaction(View):
                 continue
             current = self.branch_in(path)
             final = self._switches.get(path, current or "")
-            old = self.local.get(HEADS + current) if current else GitReader(path).ask("rev-parse", "HEAD")
+            old = (
+                self.local.get(HEADS + current)
+                if current
+                else self.clone.ask("rev-parse", "HEAD", checkout=path)
+            )
             new = self.require_tip(final or self.base)
             if old and (old != new or final != current):
                 head = final if final != current else None
@@ -269,7 +272,7 @@ class Transaction(View):
     @cached_property
     def _signs(self) -> bool:
         """`git commit-tree` does not read this setting itself."""
-        return self.clone.git.ask("config", "--bool", "commit.gpgsign") == "true"
+        return self.clone.ask("config", "--bool", "--default=false", "commit.gpgsign") == "true"
 
 
 def _is_vacant(path: str) -> bool:

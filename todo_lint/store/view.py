@@ -7,9 +7,10 @@ from functools import cached_property
 
 from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.change import JOURNAL
+from todo_lint.repo.settings import load_settings
 from todo_lint.repo.snapshot import Edited, Folder, Revision
 from todo_lint.store import objects, pending
-from todo_lint.store.errors import Conflict, NotFound, Refusal
+from todo_lint.store.errors import NotFound, Refusal
 from todo_lint.store.journal import Journal
 
 TYPE_CHECKING = False
@@ -64,6 +65,11 @@ class View:
     @cached_property
     def journal(self) -> Journal:
         return Journal(self.clone, self._newest(JOURNAL))
+
+    @cached_property
+    def requires_review(self) -> bool:
+        """The base's word stands, whatever the work has done to the settings."""
+        return self.settings.require_review or load_settings(self.committed(self.base).read).require_review
 
     def on_remote(self, ref: str) -> str | None:
         return self.local.get(tracking_ref(self.clone.remote, ref)) if self.clone.remote else None
@@ -120,7 +126,11 @@ class View:
         if not self.clone.has_git or self.committed(self.base).exists(path):
             return {}
         text = Folder(self.clone.home, self.settings).text(path)
-        return {path: text} if text is not None and self.clone.git.ask("check-ignore", "--", path) else {}
+        return (
+            {path: text}
+            if text is not None and path in pending.ignored(self.clone, self.clone.home, [path])
+            else {}
+        )
 
     def _newest(self, ref: str) -> str | None:
         ours, theirs = self.local.get(ref), self.on_remote(ref)
@@ -137,9 +147,7 @@ class View:
         clone = self.clone
         refs = [HEADS + self.base, HEADS + "todo/", JOURNAL]
         refs += [tracking_ref(clone.remote, ref) for ref in refs] if clone.remote else []
-        listing = clone.git.ask("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)", *refs)
-        if listing is None:
-            raise Conflict(f"git cannot list the branches in {clone.home}", "check that `git status` works")
+        listing = clone.ask("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)", *refs)
         for row in listing.splitlines():
             commit, ref, path = row.split(" ", 2)
             self.local[ref] = commit

@@ -47,7 +47,7 @@ def review(
         if job.task.id != root.id or job.is_drained:
             raise Refusal(
                 f"only a root that is the active task can be reviewed, and yours is {job.task.id}",
-                "run `todo-flow done`",
+                "run `todo-flow done`" if job.task.parent else "run `todo-flow next`",
             )
         return job
 
@@ -91,12 +91,10 @@ def next_review(session: Session, *, lane: str | None = None) -> Reply:
         info = describe(board, root, checkout)
         info["tier"] = max(map(tier_of, root.subtree()), key=TIERS.index)
         info["model"] = model_for(info["tier"], board.files)
-        changed = txn.clone.git.ask(
+        changed = txn.clone.ask(
             "diff", "--name-only", "-z", f"{txn.require_tip(txn.base)}...{txn.require_tip(branch)}", "--"
         )
-        files = [
-            path for path in (changed or "").split("\0") if path and not objects.is_backlog(txn.clone, path)
-        ]
+        files = [path for path in changed.split("\0") if path and not objects.is_backlog(txn.clone, path)]
         notes = [
             f"Hand-off from {hold['handle']}: {hold['handoff']['note']}",
             f"Changed: {places.listed(files, 50) or 'nothing'}",

@@ -27,6 +27,8 @@ _SHOWN = 10  # of each kind, in the text
 def triage(session: Session) -> Reply:
     board = queries.current_board(session)
     found = [*claim_troubles(board), *_held(board), *_blocked(board), *_overdue(board), *_unmatched(board)]
+    if session.handle:
+        found = [(*item[:3], f"{item[3]} --as {session.handle}") for item in found]
     lines = []
     for kind in dict.fromkeys(item[0] for item in found):
         items = [item for item in found if item[0] == kind]
@@ -74,7 +76,7 @@ def _held(board: Board) -> Iterator[Item]:
             )
         elif hold["status"] == "parked" and (needs := unmet_needs(board, root_id)):
             yield "parked", root_id, f"waits for {', '.join(needs)}", f"todo-flow rank {needs[0]} --top"
-        elif hold["status"] == "parked" and (board.workable(root_id) or board.active(root_id)):
+        elif hold["status"] == "parked" and board.has_work(root_id):
             yield (
                 "parked",
                 root_id,
@@ -82,7 +84,8 @@ def _held(board: Board) -> Iterator[Item]:
                 f"todo-flow assign {root_id} {_worker_for(board, root_id)}",
             )
         elif hold["status"] == "drained":
-            yield "drained", root_id, "waits to land", f"todo-flow merge {root_id}"
+            verb = "refresh" if board.view.is_protected else "merge"
+            yield "drained", root_id, "waits to land", f"todo-flow {verb} {root_id}"
 
 
 def _blocked(board: Board) -> Iterator[Item]:

@@ -41,7 +41,8 @@ def wait(session: Session, *, timeout: str | float = "9m") -> Reply:
         left = deadline - time.monotonic()
         if left <= 0:
             raise NothingToDo(
-                f"no work or news came in {timeout}", "run `todo-flow wait` again, or `todo-flow status`"
+                f"no work or news came before the timeout of {timeout}",
+                "run `todo-flow wait` again, or `todo-flow status`",
             )
         time.sleep(min(_POLL, left))
 
