@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from todo_lint.repo.errors import UsageError
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
@@ -17,6 +19,12 @@ def explain_failure(error: Exception) -> tuple[str, str]:
     place = traceback.extract_tb(error.__traceback__)[-1]
     message = f"internal error in {place.name} ({place.filename}:{place.lineno}): {error!r}"
     return message, "please report this, with the files that set it off"
+
+
+def complain(error: Exception) -> None:
+    """As `todo-lint` reports it."""
+    message, hint = explain_failure(error)
+    print(harmless(f"todo-lint: {message}\n  hint: {hint}"), file=sys.stderr)
 
 
 def harmless(text: str) -> str:
