@@ -1,0 +1,170 @@
+"""`doctor`: what is not set up, each with the command that mends it. It changes nothing."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from todo_lint.flow.board import Board
+from todo_lint.flow.replies import Reply
+from todo_lint.flow.session import Session
+from todo_lint.repo.errors import UsageError
+from todo_lint.repo.git import GitReader
+from todo_lint.repo.snapshot import README, Folder
+from todo_lint.setup import driver
+from todo_lint.setup.backlog import is_free_form, known_tests
+from todo_lint.setup.detect import detect_tests
+from todo_lint.setup.framework import CONFIG, Config
+from todo_lint.setup.origin import origin
+from todo_lint.setup.stages import STAGES, Stages
+from todo_lint.store.clone import Clone
+from todo_lint.store.view import View
+from todo_lint.team.triage import claim_troubles
+
+Trouble = tuple[str, str, str, str]  # kind, subject, detail, command
+
+_OLDEST_GIT = [2, 38]
+
+
+def doctor(session: Session) -> Reply:
+    clone = session.clone
+    files = Folder(clone.here, clone.settings)
+    found = list(_files(files))
+    if clone.has_git:
+        git = GitReader(clone.here)
+        found += [*_git(git), *_programs(), *_hooks(files), *_driver(git, files), *_work(clone)]
+    else:
+        found.append(("git", clone.here, "is not a git repository", "git init && todo-flow init --hooks"))
+    lines = [f"{kind}: {subject} {detail} → {command}" for kind, subject, detail, command in found]
+    return {
+        "items": [dict(zip(("kind", "id", "detail", "command"), one, strict=True)) for one in found],
+        "message": "\n".join(lines) or "Everything is set up.",
+        "command": found[0][3] if found else "todo-flow next",
+    }
+
+
+def _files(files: Folder) -> Iterator[Trouble]:
+    settings = files.settings
+    for path in settings.files:
+        if damage := files.damage(path):
+            yield "file", path, f"cannot be used: {damage.message}", "todo-lint"
+        elif path != settings.plan and not files.exists(path):
+            yield "file", path, "is missing", "todo-flow init"
+    if is_free_form(files):
+        yield "file", settings.tree, "is not a task tree", "todo-flow init --migrate"
+    if not known_tests(files):
+        by_hand = f"printf '\\nTests: `COMMAND`\\n' >> {README}"
+        command = "todo-flow init" if detect_tests(files.top) else by_hand
+        yield "tests", README, "names no test command, so no regression runs", command
+
+
+def _git(git: GitReader) -> Iterator[Trouble]:
+    numbers = re.findall(r"\d+", git.ask("version") or "")[:2]
+    if [int(number) for number in numbers] < _OLDEST_GIT:
+        yield "version", "git", f"is {'.'.join(numbers)}, older than 2.38", "install git 2.38 or later"
+    if not (git.ask("var", "GIT_AUTHOR_IDENT") and git.ask("var", "GIT_COMMITTER_IDENT")):
+        command = 'git config user.name "NAME" && git config user.email "ADDRESS"'
+        yield "identity", "git", "does not know who you are, so it cannot commit", command
+    if git.ask("rev-parse", "--is-shallow-repository") == "true":
+        yield "history", "this clone", "is shallow, so changes cannot be judged", "git fetch --unshallow"
+    if not git.ask("rev-parse", "--verify", "HEAD"):
+        yield "history", "this branch", "has no commit yet", "git add . && git commit"
+
+
+def _programs() -> Iterator[Trouble]:
+    """Hooks and the merge driver run whatever is on PATH, which may not be this copy."""
+    import sysconfig
+
+    own = version("todo-lint")
+    command = f'export PATH={shlex.quote(sysconfig.get_path("scripts"))}:"$PATH"'
+    program = shutil.which("todo-lint")
+    if not program or not shutil.which("todo-flow"):
+        yield (
+            "path",
+            "todo-flow" if program else "todo-lint",
+            "is not on PATH, where git looks for it",
+            command,
+        )
+        return
+    try:
+        words = subprocess.run(
+            [program, "--version"], input="", capture_output=True, text=True
+        ).stdout.split()
+    except OSError:
+        words = []
+    if words[-1:] != [own]:
+        detail = f"is {words[-1]}" if words else "does not run"
+        yield "version", program, f"{detail}, and this todo-flow is {own}", command
+
+
+def _hooks(files: Folder) -> Iterator[Trouble]:
+    stages, listed = Stages(files.top), set()
+    if text := files.text(CONFIG):
+        try:
+            config = Config(text)
+        except UsageError as error:
+            yield "hook", CONFIG, f"cannot be used ({error.message})", "pre-commit validate-config"
+        else:
+            listed = config.stages
+            yield from _pin(config)
+    for stage in STAGES:
+        if not (stages.calls_us(stage) or (stages.runner(stage) and stage in listed)):
+            yield "hook", stage, "does not run todo-lint", "todo-flow init --hooks"
+        elif not stages.is_live(stage):
+            yield "hook", stage, "is not executable", f"chmod +x {shlex.quote(stages.path(stage))}"
+
+
+def _pin(config: Config) -> Iterator[Trouble]:
+    """A tag is compared with our version, and a commit with the one installed, where that is known."""
+    own, source = version("todo-lint"), origin()
+    for url, rev in {
+        repo["repo"]: str(repo["rev"]) for repo in config.listed.values() if "rev" in repo
+    }.items():
+        is_other_version = re.fullmatch(r"v?\d+(\.\d+)+", rev) and rev.removeprefix("v") != own
+        is_other_commit = source and re.fullmatch(r"[0-9a-f]{7,}", rev) and not source[1].startswith(rev)
+        if is_other_version or is_other_commit:
+            detail = (
+                f"pins todo-lint at {rev}, and {own if is_other_version or not source else source[1]} runs"
+            )
+            spec = f"git+{url}@{rev}" if "://" in str(url) else f"git+file://{url}@{rev}"
+            yield "version", CONFIG, f"{detail} here", f"pip install --force-reinstall {shlex.quote(spec)}"
+
+
+def _driver(git: GitReader, files: Folder) -> Iterator[Trouble]:
+    named = driver.drivers(git, files.settings.files)
+    if lacking := [path for path, name in named.items() if name in driver.REPLACEABLE]:
+        yield (
+            "merge driver",
+            driver.ATTRIBUTES,
+            f"does not name it for {', '.join(lacking)}",
+            "todo-flow init",
+        )
+    if not git.ask("config", "--get", driver.KEY):
+        yield "merge driver", driver.KEY, "is not set in this clone", "todo-flow init"
+
+
+def _work(clone: Clone) -> Iterator[Trouble]:
+    if clone.remote and clone.remote not in (clone.git.ask("remote") or "").split():
+        yield "remote", clone.remote, "is not a remote of this clone", f"git remote add {clone.remote} URL"
+    try:
+        view = View(clone)
+        for branch, path in view.deleted_checkouts.items():
+            yield "worktree", path, f"was deleted by hand, and still holds {branch}", "git worktree prune"
+        try:
+            _ = view.journal
+        except UsageError as error:
+            yield "journal", "refs/todo/journal", f"cannot be read: {error.message}", error.hint
+            return
+        files = Folder(clone.here, clone.settings)
+        if (
+            view.tip(view.base)
+            and files.tree.is_task_tree
+            and not any(map(files.damage, files.settings.files))
+        ):
+            yield from claim_troubles(Board(view))
+    except UsageError as error:
+        yield "claims", "the backlog", f"cannot be read: {error.message}", error.hint
