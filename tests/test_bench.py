@@ -59,7 +59,7 @@ def test_a_generated_repository_is_valid_and_has_its_sizes(bench):
     assert len(output("git branch --list feature/* todo/*").splitlines()) == 30
     assert "3 active" in output("todo-flow status")
     assert output("git rev-list --count refs/todo/journal") == "4200\n"
-    assert output(f"todo-flow --json show {texts.SECOND} -f comments").count('"by"') == 210
+    assert output(f"todo-flow show {texts.SECOND} -f comments").count("note from") == 210
 
 
 @pytest.mark.parametrize(

@@ -78,9 +78,9 @@ class Site:
             raise Failure(f"`{call.command}` could not start: {report.splitlines()[-1]}")
         output, seconds, peak, status = report.rsplit("\0", 3)
         if call.status not in (None, int(status)) or not re.search(call.says, output):
+            wanted = f"exit {call.status}" if call.status not in (None, int(status)) else f"say /{call.says}/"
             raise Failure(
-                f"`{call.command}` in {self.path} should exit {call.status} and say /{call.says}/; "
-                f"it exited {status} with:\n{output[-1000:]}"
+                f"`{call.command}` in {self.path} should {wanted}; it exited {status} with:\n{output[-1000:]}"
             )
         return Outcome(float(seconds), int(peak) * _RSS_UNIT / 1e6, output)
 

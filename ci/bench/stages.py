@@ -151,7 +151,7 @@ def reword_release(site: Site) -> None:
     lines = site.read("CHANGELOG.md").split("\n")
     entries = [n for n, line in enumerate(lines) if re.match(r" ?[-*+] ", line)]
     middle = entries[len(entries) // 2]
-    lines[middle] = re.sub(r"[a-z]{4}", r"\g<0>x", lines[middle], count=1)
+    lines[middle] = re.sub(r"[-*+] ", r"\g<0>Never: ", lines[middle], count=1)
     site.write({"CHANGELOG.md": "\n".join(lines)})
     site.run("git add CHANGELOG.md")
 
