@@ -97,6 +97,20 @@ MERGES = {
         log(FIXED, OLD),
         "\ufeff" + log(A, FIXED, OLD).replace("\n", "\r\n"),
     ),
+    "a new heading over what is released": (
+        log(A, OLD),
+        log(NEW, A, OLD),
+        log("### Features\n\n- Alpha.", OLD),
+        log("### Features", NEW, A, OLD),
+    ),
+    "a new heading, and a release with no Unreleased": (
+        log(A, OLD),
+        bare(NEW, A, OLD),
+        log(A, "### Fixed", OLD),
+        log("### Fixed", NEW, A, OLD),
+    ),
+    "reworded and formatted": (log(A), log(A + ".."), log(A.replace("- ", "* ")), log(A + "..")),
+    "an open fence would hide a release": (log(), log(OLD), log("```"), None),
     "reworded twice": (log(A), log(A + ".."), log(A + "!"), None),
     "reworded and removed": (log(A), log(A + ".."), log(FIXED), None),
     "reworded and released": (log(A), log(A + ".."), log(NEW, A), None),
@@ -119,6 +133,10 @@ def test_merge(name):
     base, one, other, expected = MERGES[name]
     for ours, theirs in ((one, other), (other, one)):
         assert merge_changelog(base, ours, theirs) == (ours if expected is ... else expected)
+
+
+def test_an_entry_is_never_nested_in_the_other_sides():
+    assert merge_changelog(log(), log("- One."), log("  - Two.")) is None
 
 
 def homes(text):

@@ -39,6 +39,7 @@ def phase(label, title):
         (("] d\n", "] d\n\n### Phase 2.1: Part\n\n- [ ] p\n"), ("] d\n", "] d\n- [ ] e\n")),
         (phase(4, "Four"), phase(3, "Three")),
         (SWAP, TICK_C),
+        (TICK_C, ("] c\n", "] c, with more words\n")),
         (("- [ ] c\n\n" + EXPORT, f"\n{EXPORT}- [ ] c\n"), TICK_C),
     ],
 )
@@ -55,6 +56,7 @@ def test_separate_changes_both_land(one, other):
         (TICK_C, ("] c", "] something else")),
         (("] c", "] one wording"), ("] c", "] another")),
         (("saved", "kept"), ("saved", "stored")),
+        (("] c\n", "] c\n```\n"), ("] d\n", "] d\n- [ ] e\n")),
         (("sent\n", "sent\n> Depends: Phase 1\n"), ("sent\n", "sent\n> Depends: none\n")),
         (("Storage", "Disk"), ("Storage", "Files")),
         (phase(3, "One"), phase(3, "Another")),
@@ -70,6 +72,30 @@ def test_true_conflicts(one, other):
     assert merge_plan(BASE, ours, theirs) is merge_plan(BASE, theirs, ours) is None
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "merges"),
+    [
+        ("Chose the schema", "Choose the schema", True),
+        ("Choose the schema", "Choose the invoice schema", True),
+        ("Write the migration", "Write the rollback", False),
+    ],
+)
+def test_a_tick_follows_a_rewording_but_not_a_replacement(old, new, merges):
+    base, ours, theirs, both = (
+        changed(BASE, ("[ ] c", box)) for box in (f"[ ] {old}", f"[x] {old}", f"[ ] {new}", f"[x] {new}")
+    )
+    assert merge_plan(base, ours, theirs) == merge_plan(base, theirs, ours) == (both if merges else None)
+
+
+@pytest.mark.parametrize("line", ["- [ ] other", "<!-- a note -->"])
+def test_a_continuation_is_never_doubled(line):
+    base, ours, theirs = (
+        changed(BASE, ("] c\n", f"] c\n{between}  continued\n"))
+        for between in ("", "- [ ] one\n", f"{line}\n")
+    )
+    assert merge_plan(base, ours, theirs) is merge_plan(base, theirs, ours) is None
+
+
 def test_both_sides_begin_the_same_plan():
     start = edit.add_phase(edit.empty("Ledger"), "1", "Work", "done")
     ours, theirs = (edit.add_box(start, "1", task_id, "New") for task_id in ("FIX-001", "FIX-002"))
@@ -82,6 +108,8 @@ def test_a_formatter_on_one_side_is_no_conflict():
 
     ticked = changed(BASE, TICK_C)
     assert merge_plan(BASE, ticked, formatted(BASE)) == formatted(ticked)
+    removed = changed(BASE, ("- [ ] c\n", ""))
+    assert merge_plan(BASE, removed, formatted(BASE)) == formatted(removed)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -60,6 +60,7 @@ FAIL = update("TASK-009", marker="!", state={}, blocked=("it fails", "`ruff chec
         (lane("web", "the site"), lane("api", "the server")),
         (lane("billing", "money"), add("FEAT-010")),
         (replace("\n", "\r\n"), add("FEAT-010")),
+        (add("FEAT-010"), replace("\n", "\r\n")),
         (replace("a month exports", "a month\n    exports"), update("FEAT-007", criteria="a year exports")),
     ],
 )

@@ -10,12 +10,10 @@ from todo_lint.formats.changelog.model import HEADINGS, LINK_LINE, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.changelog.titles import version_order
 from todo_lint.formats.ids import find_ids
-from todo_lint.formats.text import BOM, newline
 from todo_lint.merge.outline import outline
-from todo_lint.merge.tasks import Conflict, merge_lists, pick
+from todo_lint.merge.three_way import Conflict, merge_lists, pick_layout, pick_text, whole_file
 from todo_lint.merge.units import merge_units
 from todo_lint.merge.unreleased import settle
-from todo_lint.repo.damage import Damage, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,25 +48,20 @@ class _Version:
         self.gaps = {(key, below): parts[key][len(self.texts[key]) :] for key, below in pairs if key}
 
 
-def merge_changelog(base: str, ours: str, theirs: str) -> str | None:
-    """None for a true conflict, or a side that cannot be parsed."""
-    texts = (base, ours, theirs)
-    try:
-        for side in (ours, theirs):
-            decode(side.encode(errors="surrogateescape"))
-        if len(set(texts)) < 3:
-            return pick(*texts)
-        end = pick(*map(newline, texts))
-        bodies = [text.removeprefix(BOM) for text in texts]
-        bodies = [body if newline(body) == end else body.replace(newline(body), end) for body in bodies]
-        merged = _merge([_Version(body) for body in bodies], end)
-        _refuse_doubles(merged, bodies[1:])
-    except (Conflict, Damage):
-        return None
-    return BOM * pick(*(text.startswith(BOM) for text in texts)) + merged
+@whole_file
+def merge_changelog(base: str, ours: str, theirs: str) -> str:
+    versions = [_Version(text) for text in (base, ours, theirs)]
+    parts = _merge_parts(versions)
+    order = [key for key in _order(versions) if key in parts]
+    merged = "".join(parts[key] + _gap(versions, key, below) for key, below in zip_longest(order, order[1:]))
+    # A section can end up with no place, or inside a fence that the other side never closed.
+    if len(parse_changelog(merged).sections) != len(parts.keys() - {PREAMBLE, FOOTER}):
+        raise Conflict
+    _refuse_doubles(merged, (ours, theirs))
+    return merged
 
 
-def _merge(versions: Sequence[_Version], end: str) -> str:
+def _merge_parts(versions: Sequence[_Version]) -> dict[Key, str]:
     base, *sides = versions
     releases = [
         [one for key, one in side.sections.items() if not one.is_open and key not in base.sections]
@@ -81,32 +74,22 @@ def _merge(versions: Sequence[_Version], end: str) -> str:
             texts = settle(texts, releases, is_main=key == OPEN)
         if text := _merge_part(key, texts):
             merged[key] = text
-    order = [key for key in _order(versions) if key in merged]
-    if len(order) < len(merged):
-        raise Conflict
-    parts = []
-    for key, below in zip_longest(order, order[1:]):
-        old, *gaps = (version.gaps.get((key, below)) for version in versions)
-        known = sorted((gap for gap in gaps if gap is not None), key=lambda gap: gap == old)
-        parts += [merged[key], known[0] if known else end * (2 if below else 1)]
-    text = "".join(parts)
-    return text if end == "\n" else text.replace("\r\n", "\n").replace("\n", end)
+    return merged
 
 
 def _merge_part(key: Key, texts: Sequence[str]) -> str:
-    if len(set(texts)) < 3:
-        return pick(*texts)
-    is_release = key[0].startswith("release")
-    if (is_release and not texts[0]) or (not all(texts) and texts[0] and key not in (PREAMBLE, FOOTER)):
-        # Each side's own release of one version, or a section edited here and removed there.
-        words = pick(*(text.split() for text in texts))
-        return texts[1] if texts[1].split() == words else texts[2]
     is_section = key not in (PREAMBLE, FOOTER)
-    ended = [text and text + newline(text) for text in texts]
-    merged = merge_units(ended, lambda text: _units(text, is_section), _tidy)
-    if merged is None:
-        raise Conflict
-    return merged.rstrip()
+    # A section that one side removed, or that each side released on its own, is not taken apart.
+    is_whole = not all(texts) if texts[0] else key[0].startswith("release")
+    if len(set(texts)) < 3 or (is_section and is_whole):
+        return pick_text(*texts)
+    return merge_units(texts, lambda text: _units(text, is_section), _tidy).rstrip()
+
+
+def _gap(versions: Sequence[_Version], key: Key, below: Key | None) -> str:
+    base, *sides = (version.gaps.get((key, below), "") for version in versions)
+    known = [gap for gap in sides if gap]
+    return pick_layout(base, known) if known else "\n" * (2 if below else 1)
 
 
 def _units(text: str, is_section: bool) -> list[Unit]:

@@ -7,7 +7,6 @@ from todo_lint.merge.changelog import merge_changelog
 from todo_lint.merge.matrix import merge_matrix
 from todo_lint.merge.plan import merge_plan
 from todo_lint.merge.tree import merge_tree
-from todo_lint.repo.damage import Damage, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,9 +19,4 @@ def merge_backlog_file(path: str, settings: Settings, base: str, ours: str, thei
     merge = merges.get(path)
     if not merge and locate({path: ours}.get):
         merge = merge_matrix
-    try:
-        for side in (ours, theirs):
-            decode(side.encode(errors="surrogateescape"))
-    except Damage:
-        return None
     return merge(base, ours, theirs) if merge else None

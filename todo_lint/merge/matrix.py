@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from todo_lint.formats.matrix import rows
 from todo_lint.merge.outline import outline
+from todo_lint.merge.three_way import whole_file
 from todo_lint.merge.units import merge_units
 
 TYPE_CHECKING = False
@@ -11,8 +12,8 @@ if TYPE_CHECKING:
     from todo_lint.merge.outline import Unit
 
 
-def merge_matrix(base: str, ours: str, theirs: str) -> str | None:
-    """The merged file, or None where the sides truly conflict."""
+@whole_file
+def merge_matrix(base: str, ours: str, theirs: str) -> str:
     return merge_units((base, ours, theirs), _units)
 
 

@@ -7,7 +7,6 @@ from itertools import count
 
 from todo_lint.formats.inline import unescape, without_emphasis
 from todo_lint.formats.markdown import blocks
-from todo_lint.formats.text import BOM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Unit:
 
 
 def outline(text: str) -> list[Unit]:
-    lines = [line.removesuffix("\r") for line in text.removeprefix(BOM).split("\n")]
+    lines = text.split("\n")
     units: list[Unit] = []
     above: list[Unit] = []
     end = 0

@@ -6,6 +6,7 @@ from collections import Counter
 
 from todo_lint.formats.plan.parse import FIELD, boxes_of, parse_plan
 from todo_lint.merge.outline import outline
+from todo_lint.merge.three_way import Conflict, whole_file
 from todo_lint.merge.units import merge_units
 
 TYPE_CHECKING = False
@@ -14,12 +15,13 @@ if TYPE_CHECKING:
     from todo_lint.merge.outline import Unit
 
 
-def merge_plan(base: str, ours: str, theirs: str) -> str | None:
-    """The merged plan, or None where the sides truly conflict."""
+@whole_file
+def merge_plan(base: str, ours: str, theirs: str) -> str:
     merged = merge_units((base, ours, theirs), _units, _phases_by_label)
-    if merged is None or _repeats(merged) - (_repeats(ours) | _repeats(theirs)):
-        return None
-    return None if _outdates(base, ours, theirs) or _outdates(base, theirs, ours) else merged
+    repeats_a_label = _repeats(merged) - (_repeats(ours) | _repeats(theirs))
+    if repeats_a_label or _outdates(base, ours, theirs) or _outdates(base, theirs, ours):
+        raise Conflict
+    return merged
 
 
 def _units(text: str) -> list[Unit]:

@@ -3,47 +3,9 @@
 from __future__ import annotations
 
 from todo_lint.formats.tree.model import BLOCKED, DONE_WHEN, LINES, MANUAL, Task
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Hashable, Sequence
-    from typing import TypeVar
-
-    Value = TypeVar("Value")
-    Key = TypeVar("Key", bound=Hashable)
+from todo_lint.merge.three_way import Conflict, merge_lists, pick, pick_layout
 
 _ATTRIBUTES = [name for names in LINES.values() for name in names]
-
-
-class Conflict(Exception):
-    """The two sides changed one thing in different ways."""
-
-
-def pick(base: Value, ours: Value, theirs: Value) -> Value:
-    if theirs in (base, ours):
-        return ours
-    if ours == base:
-        return theirs
-    raise Conflict
-
-
-def merge_lists(base: Sequence[Key], ours: Sequence[Key], theirs: Sequence[Key]) -> list[Key]:
-    """What neither side removed, in the order of the side that reordered. Our additions come first."""
-    in_base, in_ours, in_theirs = set(base), set(ours), set(theirs)
-    shared = in_base & in_ours & in_theirs
-    old, mine, other = ([key for key in side if key in shared] for side in (base, ours, theirs))
-    added: dict[Key | None, list[Key]] = {}
-    for side in (ours, theirs):
-        anchor = None
-        for key in side:
-            if key in shared:
-                anchor = key
-            elif key not in in_base and (side is ours or key not in in_ours):
-                added.setdefault(anchor, []).append(key)
-    merged = added.get(None, [])
-    for key in other if mine == old else mine:
-        merged += [key, *added.get(key, ())]
-    return list(dict.fromkeys(merged))
 
 
 def is_same_task(ours: Task, theirs: Task) -> bool:
@@ -78,7 +40,7 @@ def merge_task(base: Task | None, ours: Task, theirs: Task) -> Task:
     merged.depends = tuple(merge_lists(base.depends, ours.depends, theirs.depends))
     merged.state = _merge_state(base, ours, theirs)
     if ours.children or theirs.children:  # its children will settle it
-        merged.size = theirs.size if ours.size == base.size else ours.size
+        merged.size = pick_layout(base.size, [ours.size, theirs.size])
     else:
         merged.size = pick(base.size, ours.size, theirs.size)
     return merged

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from todo_lint.formats.text import BOM, splice
 from todo_lint.formats.tree.edit import EMPTY, comments_on, lines_between
 from todo_lint.formats.tree.model import LINES
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.formats.tree.write import write_line
 from todo_lint.merge.layout import LANE, LANES, TASKS, TITLE, lay_out, pieces_of
-from todo_lint.merge.tasks import Conflict, is_same_task, is_untouched, merge_lists, merge_task, pick
+from todo_lint.merge.tasks import is_same_task, is_untouched, merge_task
+from todo_lint.merge.three_way import Conflict, merge_lists, pick, pick_layout, whole_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,22 +18,16 @@ if TYPE_CHECKING:
     from todo_lint.merge.layout import Key
 
 
-def merge_tree(base: str, ours: str, theirs: str) -> str | None:
-    """Both sides' changes, or None for a true conflict or a side that cannot be parsed."""
-    if theirs in (base, ours):
-        return ours
-    if ours == base:
-        return theirs
+@whole_file
+def merge_tree(base: str, ours: str, theirs: str) -> str:
     trees = _parse(base, ours, theirs)
     if not trees[0].is_task_tree or not all(map(_is_sound, trees[1:])) or collisions(base, ours, theirs):
-        return None
-    try:
-        lines = _Merge(*trees).lines()
-    except Conflict:
-        return None
-    merged = splice(ours, [(1, len(trees[1].lines), [line.removeprefix(BOM) for line in lines])])
+        raise Conflict
+    merged = "".join(line + "\n" for line in _Merge(*trees).lines())
     # Changes that are each fine can clash in one task, as a State beside a Blocked does.
-    return merged if _is_sound(parse_tree(merged)) else None
+    if not _is_sound(parse_tree(merged)):
+        raise Conflict
+    return merged
 
 
 def collisions(base: str, ours: str, theirs: str) -> list[str]:
@@ -75,8 +69,8 @@ class _Merge:
         return lay_out(merged, *self.pieces)
 
     def _heading(self, key: Key) -> list[str]:
-        base, ours, theirs = self._texts(key)
-        return (theirs or ours) if ours in (base, []) else ours
+        base, *sides = self._texts(key)
+        return pick_layout(base, [lines for lines in sides if lines])
 
     def _texts(self, key: Key) -> list[list[str]]:
         return [pieces[key].lines if key in pieces else [] for pieces in self.pieces]
@@ -89,9 +83,10 @@ class _Merge:
         }
         lanes = {}
         for name in merge_lists(*(list(tree.lanes) for tree in self.trees)):
-            base, ours, theirs = self._texts((LANE, name))
-            is_ours = self.ours.lanes.get(name) == meant[name] and (ours != base or not theirs)
-            lanes[LANE, name] = ours if is_ours else theirs
+            base, *sides = self._texts((LANE, name))
+            pairs = zip(self.trees[1:], sides, strict=True)
+            fitting = [lines for tree, lines in pairs if tree.lanes.get(name) == meant[name]]
+            lanes[LANE, name] = pick_layout(base, fitting)
         return lanes
 
     def _check_removals(self) -> None:
@@ -142,7 +137,7 @@ class _Merge:
                 and _comments(tree, task.id, name) == comments
             ]
             if fitting:
-                lines = next((lines for lines in fitting if lines != base), base)
+                lines = pick_layout(base, fitting)
             elif line := write_line(task, name, task.level):
                 lines = [" ".join([line, *comments])]
             else:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from itertools import pairwise
 
-from todo_lint.formats.text import BOM, newline
 from todo_lint.merge.outline import TOP, assign_keys
-from todo_lint.merge.tasks import Conflict, merge_lists, pick
+from todo_lint.merge.three_way import Conflict, merge_lists, pick, pick_layout, pick_text, wording
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,38 +16,51 @@ if TYPE_CHECKING:
     from todo_lint.merge.outline import Unit
 
     Version = dict[int, Unit]
+    Kept = dict[int, tuple[Unit, int, str]]  # each unit that stays, with its parent's key and its text
+
+_LONGEST_COMPARED = 500  # characters; difflib is quadratic
 
 
 def merge_units(
     texts: Sequence[str], read: Callable[[str], list[Unit]], tidy: Callable[[list[Unit]], list[Unit]] = list
-) -> str | None:
-    """Merge (base, ours, theirs), or None on a conflict. `tidy` may rearrange each run of siblings."""
-    if len(set(texts)) < 3:
-        return pick(*texts)
+) -> str:
+    """Merge (base, ours, theirs), each cut up by `read`. `tidy` may rearrange each run of siblings."""
     outlines = [read(text) for text in texts]
     assign_keys(*outlines)
-    versions = [{unit.key: unit for unit in units} for units in outlines]
-    try:
-        kept = _kept(*versions)
-        order = _in_order(kept, outlines, tidy)
-    except Conflict:
-        return None
-    lines = _write(order, kept, outlines)
-    mark = pick(*(text.startswith(BOM) for text in texts))
-    last = pick(*(text.endswith("\n") for text in texts))
-    end = pick(*map(newline, texts))
-    return BOM * mark + "\n".join(lines).replace("\n", end) + end * (last and bool(lines))
+    kept = _kept(*({unit.key: unit for unit in units} for units in outlines))
+    order = _in_order(kept, outlines, tidy)
+    merged = "".join(line + "\n" for line in _write(order, kept, outlines))
+    if not _reads_back(read(merged), order, kept) or _doubles_a_line(outlines[0], *texts, merged):
+        raise Conflict
+    return merged
 
 
-def _kept(base: Version, ours: Version, theirs: Version) -> dict[int, tuple[Unit, int, str]]:
-    """Each unit that stays, with its parent's key and its text."""
+def _reads_back(units: list[Unit], order: list[int], kept: Kept) -> bool:
+    """A unit can swallow its new neighbours: an item those that are indented further, an open fence all."""
+    for unit, key in zip(units, order, strict=False):
+        unit.key = key
+    return [unit.parent_key for unit in units] == [kept[key][1] for key in order]
+
+
+def _doubles_a_line(base: list[Unit], *texts: str) -> bool:
+    """Each side may have cut in between a line and its continuation, and taken the continuation along."""
+    wrapped = {line.strip() for unit in base if unit.kind != "code" for line in unit.text.split("\n")[1:]} - {
+        ""
+    }
+    old, mine, other, merged = (Counter(map(str.strip, text.split("\n"))) for text in texts)
+    return any(
+        merged[line] > max(mine[line], other[line], mine[line] + other[line] - old[line]) for line in wrapped
+    )
+
+
+def _kept(base: Version, ours: Version, theirs: Version) -> Kept:
     kept = {}
     for key, unit in (theirs | ours).items():
         trio = [version.get(key) for version in (base, ours, theirs)]
         if all(trio):
             units = base[key], ours[key], theirs[key]
             kept[key] = unit, pick(*(one.parent_key for one in units)), _text(*units)
-        elif state := pick(*(one and (one.parent_key, one.text.split()) for one in trio)):
+        elif state := pick(*(one and (one.parent_key, wording(one.text)) for one in trio)):
             kept[key] = unit, state[0], unit.text
     return kept
 
@@ -56,24 +70,24 @@ def _text(base: Unit, ours: Unit, theirs: Unit) -> str:
         return pick(base.text, ours.text, theirs.text)
     if base.is_layout and ours.text.count("|") == theirs.text.count("|"):
         return ours.text
-    # A unit known only by its words may have been replaced, and a tick must not pass to its successor.
-    is_same = base.identity or base.words == ours.words == theirs.words
-    if is_same and len(base.parts) == len(ours.parts) == len(theirs.parts) > 0:
-        return "".join(map(_part, base.parts, ours.parts, theirs.parts))
-    return _part(base.text, ours.text, theirs.text)
+    if len(base.parts) == len(ours.parts) == len(theirs.parts) > 0 and (
+        base.identity or (_is_alike(base.words, ours.words) and _is_alike(base.words, theirs.words))
+    ):
+        return "".join(map(pick_text, base.parts, ours.parts, theirs.parts))
+    return pick_text(base.text, ours.text, theirs.text)
 
 
-def _part(base: str, ours: str, theirs: str) -> str:
-    """A change of spacing alone gives way to any other."""
-    words = pick(base.split(), ours.split(), theirs.split())
-    return ours if ours.split() == words else theirs
+def _is_alike(old: str, new: str) -> bool:
+    """Whether a unit was reworded and not replaced: a tick must not pass to its successor."""
+    from difflib import SequenceMatcher
+
+    fewer, more = sorted((set(re.findall(r"\w+", text.casefold())) for text in (old, new)), key=len)
+    return (
+        fewer <= more or SequenceMatcher(None, old[:_LONGEST_COMPARED], new[:_LONGEST_COMPARED]).ratio() > 0.8
+    )
 
 
-def _in_order(
-    kept: dict[int, tuple[Unit, int, str]],
-    outlines: list[list[Unit]],
-    tidy: Callable[[list[Unit]], list[Unit]],
-) -> list[int]:
+def _in_order(kept: Kept, outlines: list[list[Unit]], tidy: Callable[[list[Unit]], list[Unit]]) -> list[int]:
     children: dict[int, list[list[Unit]]] = {}
     for index, units in enumerate(outlines):
         for unit in units:
@@ -113,17 +127,21 @@ def _new_prose(side: list[Unit], shared: set[int]) -> set[tuple[int, str]]:
     return anchors
 
 
-def _write(order: list[int], kept: dict[int, tuple[Unit, int, str]], outlines: list[list[Unit]]) -> list[str]:
+def _write(order: list[int], kept: Kept, outlines: list[list[Unit]]) -> list[str]:
     """Neighbours keep the blank lines that a side had between them; new neighbours get the usual."""
     gaps = [{(one.key, two.key): two.gap for one, two in pairwise(units)} for units in outlines]
     lines = [kept[key][2] for key in order[:1]]
     for pair in pairwise(order):
         above, below = (kept[key][0] for key in pair)
         base, *sides = (version.get(pair) for version in gaps)
-        known = sorted((gap for gap in sides if gap is not None), key=lambda gap: gap == base)
-        is_run = above.kind == below.kind and below.kind in ("item", "row")
-        lines += [""] * (
-            known[0] if known else 0 if is_run else max(below.gap, below.kind in ("item", "heading"))
-        )
+        known = [gap for gap in sides if gap is not None]
+        lines += [""] * (pick_layout(base, known) or 0 if known else _usual_gap(above, below))
         lines.append(kept[pair[1]][2])
     return lines
+
+
+def _usual_gap(above: Unit, below: Unit) -> int:
+    if above.kind == below.kind and below.kind in ("item", "row"):
+        return 0
+    is_swallowed = above.kind == "item" and below.kind in ("text", "link")
+    return max(below.gap, is_swallowed or below.kind in ("item", "heading"))

@@ -5,11 +5,11 @@ from __future__ import annotations
 from todo_lint.formats.changelog.edit import remove_pieces, unreleased_heading
 from todo_lint.formats.changelog.model import Changelog, heading_name
 from todo_lint.formats.text import splice
-from todo_lint.merge.tasks import Conflict
+from todo_lint.merge.three_way import Conflict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Sequence
 
     from todo_lint.formats.changelog.model import Piece, Section
 
@@ -30,7 +30,9 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
     unwanted[2] |= {entry.wording for one in _sections(texts[1]) for entry in one.entries} - base
     shared = set.intersection(*(_heading_names(text) for text in texts[1:]))
     old = _heading_names(texts[0])
-    texts = [_without(text, wordings, old, shared) for text, wordings in zip(texts, unwanted, strict=True)]
+    texts = [
+        _without(text, wordings, base, old, shared) for text, wordings in zip(texts, unwanted, strict=True)
+    ]
     if texts[0] and not all(texts) and any(releases):
         return _after_last_release(texts, is_main)
     return texts
@@ -48,7 +50,9 @@ def _refuse_clashes(base: set[str], sides: Sequence[set[str]], releases: Sequenc
 def _after_last_release(texts: list[str], is_main: bool) -> list[str]:
     """One side released and left no open section. It is kept only for what the other side added."""
     left = texts[1] or texts[2]
-    if not _wordings(_sections(left)) - _wordings(_sections(texts[0])):
+    if _wordings(_sections(left)) <= _wordings(_sections(texts[0])) and _heading_names(
+        left
+    ) <= _heading_names(texts[0]):
         return ["", "", ""]
     if not is_main:
         raise Conflict
@@ -58,12 +62,12 @@ def _after_last_release(texts: list[str], is_main: bool) -> list[str]:
     return ["", left, ""]
 
 
-def _without(text: str, wordings: Collection[str], old: set[str], shared: set[str]) -> str:
-    """The text less these pieces. An empty heading goes too, unless it is shared or was just added."""
+def _without(text: str, wordings: set[str], base: set[str], old: set[str], shared: set[str]) -> str:
+    """The text less these pieces. An empty heading goes too, if it is old or came with one of them."""
     pieces = [
         piece for piece in _pieces(_sections(text)) if piece.kind != "heading" and piece.wording in wordings
     ]
-    headings = (old | {heading_name(piece.heading) for piece in pieces}) - shared
+    headings = (old | {heading_name(one.heading) for one in pieces if one.wording not in base}) - shared
     text = remove_pieces(text, pieces, keep_headings=True)
     pieces = _pieces(_sections(text))
     empty = [
