@@ -6,13 +6,15 @@ import os
 import subprocess
 from collections.abc import Callable
 from contextlib import ExitStack
-from importlib.resources import files as package_files
+from pathlib import Path
 
 from todo_lint.check.fix import write_atomically
 from todo_lint.formats.text import BOM, splice
 from todo_lint.repo.snapshot import Edited, Folder
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Refusal
+
+_SOURCES = {"hooks": "hooks", "templates": "ci/templates"}
 
 
 class Draft:
@@ -94,8 +96,10 @@ def left_alone(place: str, fault: str, hint: str) -> Refusal:
 
 
 def shipped(package: str, name: str) -> str:
-    """A file of hooks/ or ci/templates/, which are installed as packages."""
-    return package_files(f"todo_lint.{package}").joinpath(name).read_text(encoding="utf-8")
+    """A file of hooks/ or ci/templates/. A wheel has them in the package; an editable install, beside it."""
+    home = Path(__file__).parent.parent
+    folder = home / package if (home / package).is_dir() else home.parent / _SOURCES[package]
+    return (folder / name).read_text(encoding="utf-8")
 
 
 def appended(text: str, lines: list[str]) -> str:

@@ -1,0 +1,169 @@
+import pytest
+
+from todo_lint.flow.session import Session
+from todo_lint.formats.tree.parse import parse_tree
+from todo_lint.setup.init import init
+
+CHECKLIST = """\
+# TODO
+
+Some words about this list.
+
+<!-- - [ ] hidden -->
+
+## High priority
+
+- [ ] Export **invoices** as `CSV`
+  - ask accounting first
+  - [x] Choose the columns
+  - [ ] Write the header; `pytest tests/test_header.py`
+    - [ ] Quote it
+      - [ ] Even deeper
+- [x] Print invoices
+  - [ ] Leftover
+
+## Bugs
+
+* [ ] (P2) Totals are off by a cent when the
+  currency has no decimals
+* [ ] ~~Never mind~~
+* [-] Nor this
+
+```
+- [ ] an example
+```
+
+## Notes
+
+- We use tabs
+"""
+BOARD = """\
+# Active Backlog
+
+## 📋 Ready
+
+- [ ] **FEAT-007** · P0 · Export invoices
+  - Done when: a month exports; `pytest tests/export`
+  - Depends: FIX-003, TASK-099
+- [ ] Update the manual
+
+## 🚧 In Progress
+
+- [/] FIX-003: Round tax
+  - Priority: low
+  - Verify: pytest tests/test_tax.py
+- [ ] Mail invoices
+
+## Blocked
+
+- [ ] Import rates
+  - Blocked: no access
+  - Test: `make test`
+
+## Done
+
+- Print invoices
+"""
+CASES = {
+    "checklist": (
+        CHECKLIST,
+        [
+            "! FEAT-001 P0 Export invoices as `CSV`",
+            "FEAT-001.1 Write the header; `pytest tests/test_header.py` <pytest tests/test_header.py>",
+            "! FEAT-001.1.1 Quote it",
+            "! FEAT-001.1.2 Even deeper",
+            "! FEAT-002 P0 Leftover",
+            "! FIX-003 P2 Totals are off by a cent when the currency has no decimals",
+        ],
+    ),
+    "board": (
+        BOARD,
+        [
+            "FIX-003 P2 Round tax <pytest tests/test_tax.py>",
+            "! FEAT-100 P1 Mail invoices",
+            "FEAT-007 P0 Export invoices <pytest tests/export> FIX-003",
+            "! TASK-101 P1 Update the manual",
+            "! FEAT-102 P1 Import rates <make test>",
+        ],
+    ),
+    "no boxes": (
+        "1. One\n   - Part\n2. Fix two\n",
+        ["! FEAT-001 P1 One", "! FEAT-001.1 Part", "! FIX-002 P1 Fix two"],
+    ),
+    "no bullets": ("[ ] One\n[x] Two\n-[ ] Three\n", ["! FEAT-001 P1 One", "! FEAT-002 P1 Three"]),
+    "plain lines": ("One\nTwo\n", ["! FEAT-001 P1 One", "! FEAT-002 P1 Two"]),
+    "prose": ("# TODO\n\nNothing yet.\n", []),
+    "labels": ("Done:\n- One\n\nLater:\n- Two\n", ["! FEAT-001 P2 Two"]),
+    "table": (
+        "| Task | Status | Priority |\n|-|-|-|\n| One | done | low |\n| Two | open | high |\n",
+        ["! FEAT-001 P0 Two"],
+    ),
+    "headings": (
+        "## Ready\n\n### FEAT-004: One\n\nDone when: `go test ./...`\n\n### FEAT-004: Two\n",
+        ["FEAT-004 P1 One <go test ./...>", "! FEAT-005 P1 Two"],
+    ),
+    "code that is no check": (
+        "- [ ] Move from `nose2` to `pytest`\n- [ ] Wipe\n  - Run: `sudo rm -rf x`\n  - Test: `true`\n",
+        ["! FEAT-001 P1 Move from `nose2` to `pytest`", "! FEAT-002 P1 Wipe"],
+    ),
+    "markup": (
+        "- [ ] L · Vec<T> in __init__.py; [see](http://example.com) → x\n",
+        ["! FEAT-001 P1 L · Vec<T> in __init__.py; see (http://example.com) → x"],
+    ),
+    "a circle": (
+        "- [ ] FIX-001 A\n  - Depends: FIX-002\n- [ ] FIX-002 B\n  - Depends: FIX-001\n",
+        ["! FIX-001 P1 A", "! FIX-002 P1 B"],
+    ),
+}
+
+
+def migrated(place, text):
+    place.write({"TODO.md": text})
+    with Session(place.path) as session:
+        init(session, migrate=True)
+    assert place.read("docs/plans/TODO-original.md") == text
+    return parse_tree(place.read("TODO.md"))
+
+
+def outline(tree):
+    def words(task):
+        commands = [f"<{command}>" for command in task.commands if command != "false"]
+        return [task.marker.strip(), task.id, task.priority, task.title, *commands, *task.depends]
+
+    return [" ".join(filter(None, words(task))) for task in tree.tasks]
+
+
+@pytest.mark.parametrize(
+    "style", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["lf", "crlf"]
+)
+@pytest.mark.parametrize(("text", "expected"), CASES.values(), ids=CASES)
+def test_what_a_file_becomes(folder, text, expected, style):
+    tree = migrated(folder, style(text))
+    assert (outline(tree), tree.faults) == (expected, [])
+
+
+def test_notes_and_reasons_come_along(folder):
+    first = migrated(folder, CHECKLIST).roots[0]
+    assert first.criteria.endswith("(ask accounting first)") and first.ref == "docs/plans/TODO-original.md"
+    folder.write({"docs/plans/TODO-original.md": None})
+    tasks = {task.title: task for task in migrated(folder, BOARD).tasks}
+    assert tasks["Import rates"].blocked[0] == "no access"
+    assert tasks["Export invoices"].criteria == "a month exports"
+
+
+def test_used_numbers_and_an_earlier_original_are_respected(repo):
+    repo.commit({"TODO.md": "- [ ] One\n", "docs/plans/TODO-original.md": "older\n"}, "fix: FIX-041")
+    repo.flow("init", "--migrate")
+    assert "FEAT-042" in repo.read("TODO.md")
+    assert repo.read("docs/plans/TODO-original.md") == "older\n"
+    assert repo.read("docs/plans/TODO-original-2.md") == "- [ ] One\n"
+
+
+@pytest.mark.parametrize(("settings", "count"), [({}, 300), ({".todo-lint.toml": "max-lines = 24\n"}, 10)])
+def test_a_long_list_commits_through_the_hooks(repo, follow, settings, count):
+    text = "".join(f"- [ ] Item {number}\n" for number in range(299)) + "- [ ] [urgent] Last\n"
+    repo.commit({"TODO.md": text, **settings})
+    follow(repo, repo.flow("init", "--migrate", "--hooks"))
+    roots = parse_tree(repo.read("TODO.md")).roots
+    assert (len(roots), roots[-1].title, repo.lint()) == (count, "Last", [])
+    assert repo.git("status", "--porcelain") == ""
