@@ -8,7 +8,7 @@ from importlib.metadata import version
 import pytest
 from backlog_samples import BROKEN, FILES, task, tree
 
-from todo_lint.check.judge import strip_comments
+from todo_lint.check.judge import stored_lines
 from todo_lint.cli.findings import as_annotation, as_text
 from todo_lint.rules.rule import Finding
 
@@ -141,7 +141,7 @@ def test_tests_runs_at_the_top_without_the_hooks_variables(repo):
 def test_comments_and_the_diff_are_not_part_of_a_message():
     scissors = "# " + "-" * 24 + " >8 " + "-" * 24
     text = f"\ufeff\r\n# Say why\r\nfeat: x\r\n\r\nBody\r\n{scissors}\r\nRefs: FEAT-999\r\n"
-    assert strip_comments(text) == "feat: x\n\nBody\n"
+    assert "\n".join(stored_lines(text).values()).strip() == "feat: x\n\nBody"
 
 
 def test_another_comment_character(repo):

@@ -85,7 +85,7 @@ def test_the_cost_of_each_kind_of_run(repo):
     for words in ([], ["tree"]):
         processes, modules = cost(repo, *words, **IN_COMMIT)
         assert processes == 1
-        assert not [name for name in modules if name.startswith(("todo_lint.rules", "todo_lint.formats"))]
+        assert not [name for name in modules if name.startswith(("todo_lint.rules", "todo_lint.formats."))]
     staged(repo, {"CHANGELOG.md": GROWN, "TODO.md": tree(task(), task(2))})
     assert cost(repo, **IN_COMMIT)[0] == 2
     repo.write({".git/message": "feat: print\n"})

@@ -1,7 +1,7 @@
 import pytest
 from scratch import EMPTY_CHANGELOG
 
-from todo_lint.rules.tree_samples import task, tree
+from todo_lint.rules.samples import task, tree
 
 BRANCH = "todo/FEAT-001-export"
 CLAIM = f"State: branch {BRANCH} from main; next: build children"

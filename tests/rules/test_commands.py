@@ -3,7 +3,7 @@
 import pytest
 from scratch import EMPTY_TREE, brief
 
-from todo_lint.rules.tree_samples import task
+from todo_lint.rules.samples import task
 
 
 def tree(*done_whens):

@@ -135,7 +135,7 @@ def table(*rows, path="docs/RTM.md"):
         (
             table(("B", "FIX-404"), ("A", "FIX-404")),
             [table(("A", "FIX-404"))],
-            ["R1:5 error", "R1:6 warning"],
+            ["R1:5 error", "R1:6 error"],
         ),
         (table(("A", "FEAT-009")), [table(("A", "FEAT-009")) | {"CHANGELOG.md": ""}], ["R2:5 error"]),
         ({"docs/RTM.md": "<" * 7 + " HEAD\n"}, [], ["H3:1 error"]),
@@ -169,11 +169,11 @@ def test_a_policy_is_reported_where_it_is_broken(folder):
     assert found[0]["hint"] == "link the design"
 
 
-def test_only_a_new_breach_of_a_policy_is_an_error(repo):
+def test_an_old_breach_of_a_policy_is_an_error_too(repo):
     repo.commit(policy({"properties": NEEDS_REF}) | tree("FIX-001"))
     repo.write(tree("FIX-002", "FIX-001"))
     found = repo.lint("tree")
-    assert [(one["line"], one["severity"]) for one in found] == [(5, "error"), (7, "warning")]
+    assert [(one["line"], one["severity"]) for one in found] == [(5, "error"), (7, "error")]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from todo_lint.repo.change import Change
 from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import Folder
 from todo_lint.rules import advice, integrity, shape
-from todo_lint.rules.tree_samples import task, tree
+from todo_lint.rules.samples import task, tree
 
 PAGE = {"docs/a b.md": "# Größe & `CSV`\n\n## Notes\n\n## Notes\n\nSee REQ-7.\n", "src/__init__.py": ""}
 

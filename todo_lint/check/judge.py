@@ -43,6 +43,7 @@ def judge_push(git: GitReader, remote: str | None, lines: str | None) -> list[Fi
 
     branches, found = Branches(git), []
     for push in find_pushes(git, branches, remote, lines):
+        git.unfetched.clear()
         findings = run_checks(pushed_change(git, branches, push), CHECKS)
         for finding in findings:
             if push.tip != git.commit_id("HEAD"):
@@ -51,25 +52,26 @@ def judge_push(git: GitReader, remote: str | None, lines: str | None) -> list[Fi
     return in_order(found, list(dict.fromkeys(finding.path for finding in found)))
 
 
-def judge_message(checkout: Checkout, text: str) -> list[Finding]:
+def judge_message(checkout: Checkout, path: str, text: str) -> list[Finding]:
     git, settings = checkout.git, checkout.settings()
-    message = strip_comments(text, _comment_mark(git, text))
-    if not message.strip():  # git abandons such a commit itself
-        return []
+    lines = stored_lines(text, _comment_mark(git, text))
     change = place(git, staged_change(git, settings)) if git else Change(checkout.working_files(settings))
-    change.message = message
-    return check_message(change)
+    change.message = "\n".join(lines.values())
+    findings, numbers = check_message(change), list(lines)
+    for finding in findings:
+        finding.path, finding.line = path, numbers[finding.line - 1]
+    return findings
 
 
-def strip_comments(text: str, mark: str = "#") -> str:
-    """The message as git will store it."""
-    kept = []
-    for line in text.removeprefix("\ufeff").split("\n"):
-        if line.rstrip()[1:] == _SCISSORS:
+def stored_lines(text: str, mark: str = "#") -> dict[int, str]:
+    """The lines of a message that git will keep, by their number in the file."""
+    kept = {}
+    for number, line in enumerate(map(str.rstrip, text.removeprefix("\ufeff").split("\n")), 1):
+        if line.endswith(_SCISSORS):
             break
         if not line.startswith(mark):
-            kept.append(line.rstrip())
-    return "\n".join(kept).strip("\n") + "\n"
+            kept[number] = line
+    return kept
 
 
 def _comment_mark(git: GitReader | None, text: str) -> str:

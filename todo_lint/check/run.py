@@ -5,12 +5,12 @@ from __future__ import annotations
 import sys
 
 from todo_lint.check.touched import may_have_matrix, only_touched, touches_backlog
+from todo_lint.repo.change import Change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
-    from todo_lint.repo.change import Change
     from todo_lint.rules.rule import Finding
 
 CHECKS = ("tree", "changelog", "phases")
@@ -30,6 +30,11 @@ def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
     found = [*files.check_history(change, paths), *files.check_files(change, paths)]
     for family in _families(change, checks):
         found += _run(family, change)
+    if change.befores and change.git and change.git.unfetched:
+        from todo_lint.repo.gaps import not_fetched
+
+        # A version that could not be read passed for an empty one, so no comparison can be trusted.
+        return run_checks(Change(change.after, gap=not_fetched(change.git.unfetched)), checks)
     return _settle(change, _without_cascades(change, found))
 
 
@@ -44,7 +49,9 @@ def _families(change: Change, checks: Sequence[str]) -> Iterator[str]:
     if "tree" in checks and after.text(settings.tree) is not None:
         yield "shape"
         if after.tree.is_task_tree:
-            yield from ("integrity", "commands", "advice", "claims")
+            yield from ("integrity", "claims")
+            if change.focus is None or change.focus:
+                yield from ("commands", "advice")
             if may_have_matrix(after):
                 yield "matrix"
             if settings.schema:

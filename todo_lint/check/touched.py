@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from itertools import accumulate, pairwise
 
+from todo_lint.formats import MATRIX
 from todo_lint.repo.snapshot import README
 
 TYPE_CHECKING = False
@@ -13,13 +14,11 @@ if TYPE_CHECKING:
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.rules.rule import Finding
 
-_MATRIX = "docs/RTM.md"
-
 
 def touches_backlog(change: Change) -> bool:
     """Whether one of the three files, or the requirements matrix, differs from a before."""
     after, home = change.after, change.settings.home
-    paths = (*change.settings.files, home + _MATRIX)
+    paths = (*change.settings.files, home + MATRIX)
     if not change.befores:
         return any(map(after.exists, paths))
     return any(
@@ -32,7 +31,7 @@ def touches_backlog(change: Change) -> bool:
 def may_have_matrix(files: Snapshot) -> bool:
     """Answered without the matrix's parser, which most projects never need to load."""
     home = files.settings.home
-    return files.exists(home + _MATRIX) or "rtm" in (files.text(home + README) or "").lower()
+    return files.exists(home + MATRIX) or "rtm" in (files.text(home + README) or "").lower()
 
 
 def _readme_matrix(files: Snapshot) -> list[list[str]]:

@@ -8,6 +8,7 @@ import sys
 
 from todo_lint.check.judge import find_change
 from todo_lint.check.run import run_checks
+from todo_lint.cli.failures import complain
 from todo_lint.cli.findings import as_text
 from todo_lint.cli.terminal import prepare_streams, write
 from todo_lint.formats.matrix import MATRIX, locate
@@ -40,7 +41,7 @@ def serve(name: str, folder: str, path: str) -> int:
         with Checkout(path or None) as checkout:
             return _serve(name, checkout)
     except UsageError as error:
-        print(f"todo-lint: {error.message}\n  hint: {error.hint}", file=sys.stderr)
+        complain(error)
         return 2 if name in ("PostToolUse", "Stop") else 1
 
 

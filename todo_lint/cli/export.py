@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 import sys
 
-from todo_lint.check.schemas import NAMES, load_schema
+from todo_lint.check.schemas import load_schema
 from todo_lint.cli.findings import as_text
 from todo_lint.cli.terminal import write
 from todo_lint.repo.change import Change
 from todo_lint.repo.checkout import Checkout
-from todo_lint.repo.errors import UsageError
 from todo_lint.repo.export import export_document
 from todo_lint.rules.files import check_files
 
@@ -27,8 +26,6 @@ def export() -> int:
 
 
 def schema(name: str) -> int:
-    if name not in NAMES:
-        raise UsageError(f"there is no schema named {name!r}", f"name one of {', '.join(NAMES)}")
     _print(load_schema(name))
     return 0
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from todo_lint.cli.failures import harmless
 from todo_lint.cli.terminal import wants_colour, write
 
 TYPE_CHECKING = False
@@ -11,8 +12,6 @@ if TYPE_CHECKING:
     from todo_lint.rules.rule import Finding
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "place": "1", "hint": "36"}
-# A message quotes the user's text, which must not steer the terminal or start a line of its own.
-_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
 
 
 def show(findings: Sequence[Finding], form: str) -> None:
@@ -36,9 +35,9 @@ def as_text(finding: Finding, colour: bool = False) -> str:
     def paint(text: str, role: str) -> str:
         return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if colour else text
 
-    place = paint(f"{finding.path}:{finding.line}:{finding.column}:".translate(_CONTROLS), "place")
+    place = paint(_one_line(f"{finding.path}:{finding.line}:{finding.column}:"), "place")
     verdict = paint(f"{finding.severity} {finding.rule}", finding.severity)
-    message, hint = finding.message.translate(_CONTROLS), finding.hint.translate(_CONTROLS)
+    message, hint = _one_line(finding.message), _one_line(finding.hint)
     return f"{place} {verdict} {message}\n  {paint('hint:', 'hint')} {hint}"
 
 
@@ -49,4 +48,9 @@ def as_annotation(finding: Finding) -> str:
 
 
 def _escape(text: str) -> str:
-    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    return harmless(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _one_line(text: str) -> str:
+    """A message quotes the user's text, which must not start a line of its own."""
+    return harmless(text).replace("\n", "\\x0a")

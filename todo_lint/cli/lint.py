@@ -26,14 +26,9 @@ def main() -> int:
     except KeyboardInterrupt:
         return 130
     except Exception as error:
-        _report(error)
+        from todo_lint.cli.failures import complain
+
+        complain(error)
         return 2
     finally:
         gc.freeze()
-
-
-def _report(error: Exception) -> None:
-    from todo_lint.cli.failures import explain_failure
-
-    message, hint = explain_failure(error)
-    print(f"todo-lint: {message}\n  hint: {hint}", file=sys.stderr)

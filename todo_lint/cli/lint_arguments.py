@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from todo_lint.check.run import CHECKS
 from todo_lint.cli.terminal import SHELLS
 from todo_lint.repo.errors import UsageError
 
@@ -25,8 +26,6 @@ COMMANDS = {
     "statusline": ("", "print one line of progress"),
     "completion": ("shell", "print a completion script for bash or zsh"),
 }
-_FILE_CHECKS = ("tree", "changelog", "phases")
-_CHOICES = {"name": ("export", "findings", "settings", "tasks"), "shell": SHELLS}
 _HELP = {
     "path": "another file to check; its companions are looked for beside it",
     "remote": "the remote's name, as git passes it",
@@ -61,7 +60,7 @@ def parse(words: list[str]) -> Arguments:
         return arguments
     build_parser().parse_args(_with_command(words), arguments)
     for flag in ("base", "no_history", "fix"):
-        if getattr(arguments, flag) and arguments.command not in (None, *_FILE_CHECKS):
+        if getattr(arguments, flag) and arguments.command not in (None, *CHECKS):
             raise UsageError(
                 f"--{flag.replace('_', '-')} does not go with {arguments.command}", "leave it out"
             )
@@ -72,6 +71,10 @@ def parse(words: list[str]) -> Arguments:
 
 def build_parser() -> ArgumentParser:
     import argparse
+
+    from todo_lint.check.schemas import NAMES
+
+    choices = {"name": NAMES, "shell": SHELLS}
 
     class Parser(argparse.ArgumentParser):
         def error(self, message: str) -> NoReturn:
@@ -101,9 +104,9 @@ def build_parser() -> ArgumentParser:
         sub = commands.add_parser(command, help=purpose, description=purpose, allow_abbrev=False)
         for word in positionals.split():
             name = word.strip("[]")
-            nargs, metavar = "?" if word != name else None, None if name in _CHOICES else name.upper()
+            nargs, metavar = "?" if word != name else None, None if name in choices else name.upper()
             action = sub.add_argument(
-                name, nargs=nargs, metavar=metavar, choices=_CHOICES.get(name), help=_HELP.get(name)
+                name, nargs=nargs, metavar=metavar, choices=choices.get(name), help=_HELP.get(name)
             )
             if name in ("path", "file"):
                 vars(action)["complete"] = {"bash": "_shtab_compgen_files", "zsh": "_files"}
@@ -118,13 +121,13 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
     def switch(flag: str, purpose: str) -> None:
         parser.add_argument(flag, action="store_true", default=SUPPRESS, help=purpose)
 
-    if command in _FILE_CHECKS:
+    if command in CHECKS:
         parser.add_argument(
             "--base", metavar="REV", default=SUPPRESS, help="compare with the merge base of REV"
         )
         switch("--no-history", "judge the files alone")
         switch("--fix", "mend the working files where one result is plainly right")
-    if command in (*_FILE_CHECKS, "push", "message"):
+    if command in (*CHECKS, "push", "message"):
         switch("--strict", "fail on warnings too")
         parser.add_argument(
             "--format", choices=("text", "json", "github"), default=SUPPRESS, help="how to print the findings"
@@ -132,7 +135,7 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
 
 
 def _is_hook_call(words: list[str]) -> bool:
-    if words[0] not in (*_FILE_CHECKS, "push", "message", "tests") or any(w.startswith("-") for w in words):
+    if words[0] not in (*CHECKS, "push", "message", "tests") or any(w.startswith("-") for w in words):
         return False
     positionals = COMMANDS[words[0]][0]
     return len(positionals.split()) - positionals.count("[") < len(words) <= len(positionals.split()) + 1

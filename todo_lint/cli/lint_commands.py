@@ -93,7 +93,7 @@ def _message(arguments: Arguments) -> list[Finding]:
         hint = "name the file that holds the commit message"
         raise UsageError(f"cannot read {arguments.file}: {error.strerror}", hint) from None
     with Checkout() as checkout:
-        return judge_message(checkout, text)
+        return judge_message(checkout, arguments.file, text)
 
 
 def _tests(arguments: Arguments) -> int:

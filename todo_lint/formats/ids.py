@@ -6,11 +6,21 @@ import re
 
 from todo_lint.formats.text import Pattern
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+
 # prefix: (changelog heading, commit type)
 KINDS = {"FEAT": ("Added", "feat"), "FIX": ("Fixed", "fix"), "TASK": ("Changed", "chore")}
 
-ID = r"(?:FEAT|FIX|TASK)-[0-9]{3,18}(?![0-9])(?:\.[0-9]{1,18}(?![0-9]))*"
-_ID = Pattern(rf"(?<![A-Za-z0-9]){ID}", re.IGNORECASE | re.ASCII)
+_NUMBERS = r"[0-9]{3,18}(?![0-9])(?:\.[0-9]{1,18}(?![0-9]))*"
+ID = rf"(?:FEAT|FIX|TASK)-{_NUMBERS}"
+# An ID from its hyphen on, which lets a search skip ahead. The prefix is checked behind it.
+ID_TAIL = Pattern(
+    rf"-(?=[0-9])(?:(?<=(?<![A-Z0-9])(FEAT|TASK)-)|(?<=(?<![A-Z0-9])(FIX)-)){_NUMBERS}",
+    re.IGNORECASE | re.ASCII,
+)
+_BRANCH = Pattern(rf"todo/((?i:{ID}))", re.ASCII)
 
 
 def is_id(text: str) -> bool:
@@ -25,7 +35,7 @@ def is_id(text: str) -> bool:
 
 def find_ids(text: str) -> list[str]:
     """Every ID in the text, in upper case."""
-    return [found.upper() for found in _ID.findall(text)]
+    return [(found[1] or found[2]).upper() + found[0] for found in ID_TAIL.finditer(text)]
 
 
 def prefix_of(task_id: str) -> str:
@@ -50,7 +60,14 @@ def is_within(task_id: str, ancestor: str) -> bool:
     return task_id == ancestor or task_id.startswith(ancestor + ".")
 
 
+def covers(task_ids: Container[str], task_id: str) -> bool:
+    """Whether the ID or one of its ancestors is among them."""
+    while task_id and task_id not in task_ids:
+        task_id = parent_of(task_id) or ""
+    return bool(task_id)
+
+
 def task_of_branch(branch: str | None) -> str | None:
     """The task that a `todo/<ID>-<slug>` branch works on."""
-    found = _ID.match(branch, len("todo/")) if branch and branch.startswith("todo/") else None
-    return found[0].upper() if found else None
+    found = _BRANCH.match(branch) if branch and branch.startswith("todo/") else None
+    return found[1].upper() if found else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from todo_lint.formats import MATRIX as MATRIX
 from todo_lint.formats.ids import find_ids, is_within
 from todo_lint.formats.inline import code, unescape
 from todo_lint.formats.markdown import headings, hidden
@@ -11,7 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-MATRIX = "docs/RTM.md"
 PLACES = (MATRIX, "README.md")
 
 _PIPE = Pattern(r"(?<!\\)\|")

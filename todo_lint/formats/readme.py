@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from todo_lint.formats.inline import code_spans, code_text
 from todo_lint.formats.markdown import hidden
 from todo_lint.formats.text import Pattern
 
@@ -11,15 +12,18 @@ _LINE = Pattern(
     r"^\ufeff?(?:[-*+] +)?(?:\*\*)?(Tests|Base|Models)(?:\*\*)?:(?:\*\*)?[ \t]*(.*)",
     re.MULTILINE | re.IGNORECASE,
 )
-_CODE = Pattern(r"(`++)(.+?)\1(?!`)")
 
 
 def test_command(text: str) -> str | None:
-    return next((code[2].strip() for value in _values(text, "tests") if (code := _CODE.match(value))), None)
+    spans = ((value, code_spans(value)) for value in _values(text, "tests") if value.startswith("`"))
+    return next(
+        (code_text(value[: found[0][1]]) for value, found in spans if found and not found[0][0]), None
+    )
 
 
 def base_branch(text: str) -> str | None:
-    return next((value.strip("`") for value in _values(text, "base") if len(value.split()) == 1), None)
+    """A README may say `Base:` of a URL or an image too, so only what could name a branch counts."""
+    return next(filter(_may_be_branch, (value.strip("`") for value in _values(text, "base"))), None)
 
 
 def models(text: str) -> dict[str, str]:
@@ -32,6 +36,15 @@ def without_backlog_lines(text: str) -> str:
     """The README less the lines that count as backlog and not as source."""
     lines = (line.rstrip() for line in text.split("\n"))
     return "\n".join(line for line in lines if line and not (test_command(line) or base_branch(line)))
+
+
+def _may_be_branch(name: str) -> bool:
+    return (
+        len(name.split()) == 1
+        and name[0] not in "/.-"
+        and name[-1] not in "/."
+        and set(name).isdisjoint(":~^?*[\\")
+    )
 
 
 def _values(text: str, name: str) -> list[str]:

@@ -8,8 +8,10 @@ from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
+    from todo_lint.formats.tree.model import Task
+    from todo_lint.repo.errors import Gap
     from todo_lint.repo.git import GitReader
     from todo_lint.repo.history import History
     from todo_lint.repo.snapshot import Snapshot
@@ -19,16 +21,11 @@ JOURNAL = "refs/todo/journal"
 JOURNAL_TREE = "TODO.md"
 
 
-class Gap(Exception):
-    """History that a comparison needs and the clone lacks. The hint says how to get it."""
-
-    def __init__(self, message: str, hint: str) -> None:
-        super().__init__(message)
-        self.message, self.hint = message, hint
-
-
 class Change:
     """One comparison. With `after` alone, only the rules that need no history have anything to say."""
+
+    # The only tasks whose commands and words are judged, for a caller that knows the rest to be unchanged.
+    focus: Collection[str] | None = None
 
     def __init__(
         self,
@@ -79,6 +76,10 @@ class Change:
     def on_base(self) -> bool:
         """Made on the base itself, and not on a branch that may go there."""
         return self.branch is not None and self.branch == self.base
+
+    @property
+    def tasks_in_focus(self) -> list[Task]:
+        return [task for task in self.after.tree.tasks if self.focus is None or task.id in self.focus]
 
     @cached_property
     def base_files(self) -> Revision | None:

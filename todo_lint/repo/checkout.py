@@ -9,6 +9,9 @@ from todo_lint.repo.git import GitReader, clean_environment, find_top
 from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder, Revision, SparseFolder
 
+# A partial clone would fetch what it lacks. It may do that from a folder, and never over a network.
+_OFFLINE = {"GIT_ALLOW_PROTOCOL": "file"}
+
 
 class Checkout:
     """The repository around the current folder, or around `path`. Outside git, that folder alone."""
@@ -20,12 +23,13 @@ class Checkout:
         here = os.path.realpath(".")
         self.top = top or (here if _is_inside(folder, here) else folder)
         # A hook's variables describe its own repository, and no other.
-        self.git = GitReader(top, None if top == own else clean_environment()) if top else None
+        environment = os.environ if top == own else clean_environment()
+        self.git = GitReader(top, {**environment, **_OFFLINE}) if top else None
         self.in_commit = bool(top and top == own and os.environ.get("GIT_INDEX_FILE"))
         self.path = None
         if path:
-            self.path = os.path.relpath(os.path.join(folder, os.path.basename(path)), self.top)
-            self.path = self.path.replace(os.sep, "/")
+            relative = os.path.relpath(os.path.join(folder, os.path.basename(path)), self.top)
+            self.path = os.fsencode(relative).decode(errors="surrogateescape").replace(os.sep, "/")
 
     def __enter__(self) -> Checkout:
         return self

@@ -7,9 +7,9 @@ import os
 from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.base import base_of
 from todo_lint.repo.branches import Branches, merge_base, newest, parents, unique
-from todo_lint.repo.change import Change, Gap
+from todo_lint.repo.change import Change
 from todo_lint.repo.ci import find_event
-from todo_lint.repo.errors import UsageError
+from todo_lint.repo.errors import Gap, UsageError
 from todo_lint.repo.gaps import is_shallow, no_commit, no_merge_base
 from todo_lint.repo.snapshot import Revision
 

@@ -1,4 +1,4 @@
-"""The failure that both executables report as a message instead of a traceback."""
+"""Failures that are reported as a message and a hint, instead of a traceback."""
 
 from __future__ import annotations
 
@@ -9,3 +9,7 @@ class UsageError(Exception):
     def __init__(self, message: str, hint: str) -> None:
         super().__init__(message)
         self.message, self.hint = message, hint
+
+
+class Gap(UsageError):
+    """History that a comparison needs and the clone lacks (H1). The hint says how to get it."""

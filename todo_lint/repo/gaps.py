@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from todo_lint.repo.change import Gap
+from todo_lint.repo.branches import unique
 from todo_lint.repo.ci import is_github, is_gitlab
+from todo_lint.repo.errors import Gap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,3 +48,11 @@ def no_merge_base(git: GitReader, name: str | None, is_here: bool) -> Gap:
 
 def no_commit(git: GitReader, commit: str, role: str) -> Gap:
     return gap(git, f"{role}, {commit:.40}, is not in this clone", f"run `git fetch origin {commit}`")
+
+
+def not_fetched(names: list[str]) -> Gap:
+    fetches = "; ".join(f"git cat-file -e {name}" for name in unique(names))
+    return Gap(
+        "nothing to compare with: this partial clone lacks an earlier version of a file",
+        f"fetch it with `{fetches}`, clone without a filter, or pass --no-history",
+    )

@@ -21,6 +21,12 @@ HOOK_VARIABLES = (
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_PREFIX",
 )
+UNKNOWN_SIZE = -1
+
+
+def native(text: str) -> str:
+    """A path or a ref, which git and the files hold as UTF-8, as the system calls of this locale want it."""
+    return text if text.isascii() else os.fsdecode(text.encode(errors="surrogateescape"))
 
 
 def clean_environment() -> dict[str, str]:
@@ -44,6 +50,8 @@ class GitReader:
         self.top = top
         self._environment = {**(os.environ if environment is None else environment), "LC_ALL": "C"}
         self._batch: Process | None = None
+        # The objects that were read in vain, because a partial clone lacks them and could not fetch them.
+        self.unfetched: list[str] = []
 
     def __enter__(self) -> GitReader:
         return self
@@ -76,6 +84,9 @@ class GitReader:
         found = self._request("contents", name)
         if not found:
             return None
+        if found[2] == UNKNOWN_SIZE:
+            self.unfetched.append(found[0])
+            return None
         assert self._batch
         data = self._batch.output.read(found[2])
         self._batch.output.read(1)
@@ -102,15 +113,24 @@ class GitReader:
             reply = []
         if not reply:
             self._batch = None
-            reason = batch.finish()[2].decode(errors="replace").strip().partition("\n")[0]
+            errors = batch.finish()[2].decode(errors="replace").strip()
+            if "from promisor remote" in errors:
+                return self._promised(name)
+            reason = errors.partition("\n")[0]
             raise UsageError(
                 f"git failed: {reason}", "check that git is 2.38 or later and `git status` works"
             )
         return (reply[0], reply[1], int(reply[2])) if reply[-1].isdigit() else None
 
+    def _promised(self, name: str) -> tuple[str, str, int] | None:
+        """A file's id is in its folder, so it can be compared though its text is not here."""
+        if name.endswith("^{commit}"):
+            return None
+        return self.ask("rev-parse", "--quiet", "--verify", name) or name, "blob", UNKNOWN_SIZE
+
     def _start(self, args: tuple[str, ...], quiet: bool) -> Process:
         try:
-            return Process(["git", "-C", self.top, *args], self._environment, quiet=quiet)
+            return Process(["git", "-C", self.top, *map(native, args)], self._environment, quiet=quiet)
         except OSError as error:
             raise UsageError(
                 f"cannot run git: {error}", "install git 2.38 or later, and put it on PATH"

@@ -5,27 +5,24 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from todo_lint.formats.ids import ID, find_ids
+from todo_lint.formats.ids import ID, covers, find_ids
 from todo_lint.formats.text import Pattern
+from todo_lint.repo.branches import parents
 from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from todo_lint.repo.change import Change
 
 # The IDs right after the verb: the reason that follows may name other tasks.
 _DROP = Pattern(rf"\bdrop(?:s|ped)?:? (?:tasks? )?((?:[`*]*{ID}[`*]*(?:,? and |, | )?)+)", re.IGNORECASE)
+_LOG = ("log", "--no-show-signature", "--no-follow", "--no-color", "--encoding=UTF-8")
 # A drain's parent still holds the tree, and is seldom further down than this.
 _RECENT = 30
-
-
-def covers(task_ids: Container[str], task_id: str) -> bool:
-    """Whether the ID or one of its ancestors is among them."""
-    while task_id and task_id not in task_ids:
-        task_id = task_id.rpartition(".")[0]
-    return bool(task_id)
+# Past so many commits, one `git log` is quicker than reading each.
+_SHORT_RANGE = 100
 
 
 class History:
@@ -36,7 +33,7 @@ class History:
     @cached_property
     def subjects(self) -> list[str]:
         """The subjects of the commits in the range, newest first."""
-        return self._log("--format=%s", since=self._change.befores).splitlines()
+        return self._log("--format=%s", since=self._start).splitlines()
 
     def dropped(self, task_id: str) -> bool:
         """Whether a commit of the change drops the task or one of its ancestors."""
@@ -47,22 +44,25 @@ class History:
         found = len(sides) > 1 and self._ask("merge-base", "--octopus", *(side.revision for side in sides))
         return self.at(found) if found else None
 
-    def merges(self, *, every: bool) -> Iterator[tuple[Revision, list[Revision]]]:
-        """The merges in the range, each with its parents. Without `every`, only the tip, which costs less."""
+    def merges(self) -> Iterator[tuple[Revision, list[Revision]]]:
+        """The merges in the range, each with its parents."""
+        if not self._is_straight():
+            for row in self._log("--merges", "--format=%H %P", since=self._change.befores).splitlines():
+                merge, *sides = map(self.at, row.split())
+                yield merge, sides
+
+    def versions(self, path: str) -> Iterator[Revision]:
+        """The files where the branch began, then after each of its commits that changed the path."""
         change = self._change
-        if change.in_commit or not change.git:
-            return
-        if every:
-            rows = [
-                row.split()
-                for row in self._log("--merges", "--format=%H %P", since=change.befores).splitlines()
-            ]
-        else:
-            tips = set(change.tips) - {before.revision for before in change.befores}
-            names = ([tip, f"{tip}^1", f"{tip}^2"] for tip in tips if change.git.commit_id(f"{tip}^2"))
-            rows = [[change.git.commit_id(name) or name for name in row] for row in names]
-        for merge, *parents in rows:
-            yield self.at(merge), [self.at(parent) for parent in parents]
+        start = (
+            self.fork([*change.befores, change.base_files])
+            if change.in_commit and change.base_files
+            else None
+        )
+        since = [start] if start else self._start
+        yield from since
+        commits = self._log("--ancestry-path", "--reverse", "--format=%H", since=since, path=path)
+        yield from map(self.at, commits.split())
 
     def ever_listed(self, task_id: str) -> bool:
         """Whether any commit had the ID in the task tree's file."""
@@ -94,27 +94,43 @@ class History:
         from bisect import bisect
 
         rows = (self._ask("rev-list", "--parents", start.revision, "--", path) or "").splitlines()
-        parents = {commit: rest for commit, *rest in map(str.split, rows)}
-        commit = next(iter(parents), None)
+        above = {commit: rest for commit, *rest in map(str.split, rows)}
+        commit = next(iter(above), None)
         while commit:
             line = [commit]
-            while parents.get(line[-1]):
-                line.append(parents[line[-1]][0])
+            while above.get(line[-1]):
+                line.append(above[line[-1]][0])
             commit = line[max(bisect(line, False, key=lambda one: not holds(self.at(one))) - 1, 0)]
             yield self.at(commit)
-            commit = next((one for one in parents.get(commit, [])[1:] if holds(self.at(one))), None)
+            commit = next((one for one in above.get(commit, [])[1:] if holds(self.at(one))), None)
 
     def at(self, revision: str) -> Revision:
         assert self._change.git
         return Revision(self._change.git, revision, self._change.settings)
 
     @cached_property
+    def _start(self) -> Sequence[Revision]:
+        """Where the range begins. With two befores, what either did since their fork counts too."""
+        fork = self.fork(self._change.befores)
+        return [fork] if fork else self._change.befores
+
+    def _is_straight(self) -> bool:
+        """Whether a short line of plain commits leads down to a before, which takes no process to see."""
+        git, ends = self._change.git, {before.revision for before in self._change.befores}
+        commits = self._change.tips
+        for _ in range(_SHORT_RANGE):
+            if not git or ends.issuperset(commits):
+                return True
+            commits = parents(git, commits[0])
+            if len(commits) > 1:
+                break
+        return False
+
+    @cached_property
     def _dropped(self) -> set[str]:
-        change = self._change
-        fork = self.fork(change.befores)
-        messages = self._log("--format=%B%x00", since=[fork] if fork else change.befores).split("\0")
+        messages = self._log("--format=%B%x00", since=self._start).split("\0")
         dropped: set[str] = set()
-        for message in [change.message or "", *messages]:
+        for message in [self._change.message or "", *messages]:
             subject, *body = message.strip().split("\n")
             # A squash merge lists the subjects that it replaces.
             for line in [subject, *(line for line in body if line.startswith(("* ", "    ")))]:
@@ -134,23 +150,16 @@ class History:
 
     @cached_property
     def _always_listed(self) -> set[str]:
-        options = (
-            "-U0",
-            "--format=",
-            "--full-history",
-            "--diff-merges=first-parent",
-            "--no-ext-diff",
-            "--text",
-        )
-        change = self._change
-        patches = self._ask("log", *options, "--no-color", "--all", *change.tips, "--", change.settings.tree)
+        change, every_commit = self._change, ("--all", "--full-history", "--diff-merges=first-parent")
+        plain_patch = ("-U0", "--format=", "--no-ext-diff", "--no-textconv", "--text")
+        patches = self._ask(*_LOG, *every_commit, *plain_patch, *change.tips, "--", change.settings.tree)
         return set(find_ids(patches or ""))
 
-    def _log(self, *options: str, since: Sequence[Revision]) -> str:
+    def _log(self, *options: str, since: Sequence[Revision], path: str | None = None) -> str:
         if not self._change.tips or not since or {*self._change.tips} <= {one.revision for one in since}:
             return ""
         ends = [*self._change.tips, *(f"^{one.revision}" for one in since)]
-        return self._ask("log", "--no-show-signature", "--encoding=UTF-8", *options, *ends, "--") or ""
+        return self._ask(*_LOG, *options, *ends, "--", *filter(None, [path])) or ""
 
     def _ask(self, *args: str) -> str | None:
         if args not in self._answers:

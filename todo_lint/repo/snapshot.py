@@ -7,6 +7,7 @@ import posixpath
 from functools import cached_property
 
 from todo_lint.repo.damage import Damage, check_size, conflict, decode
+from todo_lint.repo.git import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ class Folder(Snapshot):
         self.top = top
 
     def read(self, path: str) -> bytes | None:
-        full = os.path.join(self.top, path)
+        full = os.path.join(self.top, native(path))
         try:
             size = os.stat(full).st_size
             if not os.path.isfile(full):  # opening a named pipe would wait for ever
@@ -109,7 +110,7 @@ class Folder(Snapshot):
             raise Damage("H2", 1, f"the file cannot be read: {error.strerror}", hint) from None
 
     def exists(self, path: str) -> bool:
-        return os.path.exists(os.path.join(self.top, path))
+        return os.path.exists(os.path.join(self.top, native(path)))
 
 
 class SparseFolder(Folder):
@@ -148,11 +149,17 @@ class Revision(Snapshot):
         if found[1] != "blob":
             raise _not_a_file()
         check_size(found[2])
-        return self.git.read(found[0])
+        data = self.git.read(found[0])
+        if data is None:
+            hint = f"fetch it with `git cat-file -e {found[0]}`"
+            raise Damage("H2", 1, "the file is not in this partial clone", hint)
+        return data
 
     def exists(self, path: str) -> bool:
         # The index has no entries for folders.
-        return bool(self._find(path)) or (not self.revision and os.path.isdir(f"{self.git.top}/{path}"))
+        return bool(self._find(path)) or (
+            not self.revision and os.path.isdir(f"{self.git.top}/{native(path)}")
+        )
 
     def differs(self, other: Snapshot, path: str) -> bool:
         if isinstance(other, Revision) and self._find(path) == other._find(path):
@@ -193,10 +200,12 @@ class Revision(Snapshot):
 
     def _link_target(self, path: str, found: tuple[str, str, int], is_folder: bool) -> str | None:
         """`cat-file` shows a link as a blob that holds a path, and asking for modes would cost a process."""
-        data = self.git.read(found[0]) if found[1] == "blob" and found[2] < _LINK_BYTES else None
+        data = self.git.read(found[0]) if found[1] == "blob" and 0 < found[2] < _LINK_BYTES else None
         if not data or b"\n" in data:
             return None
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
+        target = posixpath.normpath(
+            posixpath.join(posixpath.dirname(path), data.decode(errors="surrogateescape"))
+        )
         is_path = b" " not in data and (b"/" in data or data.endswith(b".md"))
         return target if target != path and (is_folder or is_path or self._entry(target)) else None
 

@@ -8,9 +8,9 @@ from todo_lint.formats.ids import number_of
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import DEFAULT_LANE, DONE, DONE_WHEN, LINKS, STATE, STATE_ITEMS
 from todo_lint.rules.rule import WARNING, Example, Rule
+from todo_lint.rules.samples import task as sample
+from todo_lint.rules.samples import tree as samples
 from todo_lint.rules.shape import on_task
-from todo_lint.rules.tree_samples import task as sample
-from todo_lint.rules.tree_samples import tree as samples
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def check(change: Change) -> Iterator[Finding]:
 
 
 def _negative_cases(change: Change, tree: Tree) -> Iterator[Finding]:
-    for task in tree.tasks:
+    for task in change.tasks_in_focus:
         if task.marker == DONE or not task.commands or not _is_risky(task):
             continue
         criteria = task.criteria.lower()
@@ -132,20 +132,20 @@ def _words(text: str) -> list[str]:
 
 
 def _refs(change: Change, tree: Tree) -> Iterator[Finding]:
-    if wanted := {task.ref for task in tree.tasks if task.ref}:
+    if wanted := {task.ref for task in change.tasks_in_focus if task.ref}:
         from todo_lint.rules.refs import Refs
 
         refs = Refs(change.after)
         faults = {ref: refs.fault(ref) for ref in wanted}
-        for task in tree.tasks:
+        for task in change.tasks_in_focus:
             if task.ref and (fault := faults[task.ref]):
                 hint = "correct the path or the anchor, or remove the Ref"
                 yield on_task(W8, change, task, f"the Ref of {task.id} leads nowhere: {fault}", hint, LINKS)
 
 
 def _lanes(change: Change, tree: Tree) -> Iterator[Finding]:
-    for root in tree.roots:
-        if root.lane and root.lane != DEFAULT_LANE and root.lane not in tree.lanes:
+    for root in change.tasks_in_focus:
+        if root.lane and not root.parent and root.lane != DEFAULT_LANE and root.lane not in tree.lanes:
             meant = nearest(root.lane, list(islice(tree.lanes, 100)))
             hint = f"add '- {root.lane}: what it covers' under ## Lanes, above the Task Tree"
             hint = f"did you mean {meant[0]}? If not, {hint}" if meant else hint
@@ -153,7 +153,7 @@ def _lanes(change: Change, tree: Tree) -> Iterator[Finding]:
 
 
 def _state_order(change: Change, tree: Tree) -> Iterator[Finding]:
-    for task in tree.tasks:
+    for task in change.tasks_in_focus:
         if task.state and not task.has_ordered_state:
             from todo_lint.formats.tree.edit import order_states
 
@@ -167,6 +167,10 @@ def _numbers(change: Change, tree: Tree) -> Iterator[Finding]:
     owners: dict[int, Task] = {}
     for root in tree.roots:
         first = owners.setdefault(number_of(root.id), root)
-        if first is not root and tree.by_id[root.id] is root:
+        if (
+            first is not root
+            and tree.by_id[root.id] is root
+            and (change.focus is None or root.id in change.focus)
+        ):
             hint = "give the newer of the two the next free number"
             yield on_task(W11, change, root, f"{root.id} has the same number as {first.id}", hint)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DONE, DONE_WHEN, HEADER, LINES, STATE
 from todo_lint.repo.snapshot import Revision
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.rules.samples import task as sample
+from todo_lint.rules.samples import tree as samples
 from todo_lint.rules.shape import on_task
-from todo_lint.rules.tree_samples import task as sample
-from todo_lint.rules.tree_samples import tree as samples
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -121,7 +123,7 @@ def _replaced_claims(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding
         if not held or root.branch in held:
             continue
         adopted = any(old.branch == root.branch for old in _versions(root.id, [change.base_files]))
-        if not adopted and not _was_released(change, root.id):
+        if not adopted and (change.in_commit or not _was_released(change, root.id)):
             message = f"{root.id} is claimed by {held[0]}, and this hands it to {root.branch}"
             hint = f"restore the claim; if it is dead, run `todo-flow unclaim {root.id}` and claim it again"
             yield root, on_task(G4, change, root, message, hint, STATE)
@@ -131,13 +133,23 @@ def _edits_of_claimed(change: Change, tree: Tree, reported: set[str]) -> Iterato
     for claimed in _claims(change):
         root = tree.by_id.get(claimed.id)
         # A root that is gone has landed, or is a matter for the drain rules.
-        if not root or root.id in reported or _is_free(root):
+        if not root or root.id in reported:
             continue
         edit = _first_edit(change, root)
-        if edit and not _owns(change, root, claimed) and not _was_released(change, root.id):
+        if edit and not _owns(change, root, claimed) and not _is_exempt(change, root):
             message = f"{root.id} is claimed by {claimed.branch}, and this change edits it"
             hint = f"edit it on {claimed.branch}; if the claim is dead, run `todo-flow unclaim {root.id}`"
             yield on_task(G2, change, edit[0], message, hint, edit[1])
+
+
+def _is_exempt(change: Change, root: Task) -> bool:
+    """Released by the branch, or no more than a new root of its own with the claimed one's number."""
+    if _is_free(root):
+        if any(old.branch for old in _versions(root.id, change.befores)):
+            return True
+        if not _versions(root.id, islice(change.history.versions(change.settings.tree), 1)):
+            return True
+    return _was_released(change, root.id)
 
 
 def _claims(change: Change) -> list[Task]:
@@ -185,20 +197,16 @@ def _has_step(change: Change, root_id: str, *steps: str) -> bool:
 
 
 def _was_released(change: Change, root_id: str) -> bool:
-    """Whether a commit in the range ended the claim, by its subject or by what it did."""
-    if change.in_commit or not change.git or not change.tips:
-        return False
+    """Whether a commit of the branch ended the claim, by its subject or by what it did."""
     if _has_step(change, root_id, "release", "revert"):
         return True
-    since = [f"^{before.revision}" for before in change.befores]
-    commits = change.git.ask("rev-list", "--ancestry-path", *change.tips, *since, "--", change.settings.tree)
-    # Oldest first: a tree that was free only before it was claimed has not been released.
-    claimed = any(old.branch for old in _versions(root_id, change.befores))
-    for commit in reversed((commits or "").split()):
-        for root in _versions(root_id, [Revision(change.git, commit, change.settings)]):
-            if claimed and _is_free(root):
+    # A tree that was free only before it was claimed has not been released.
+    was_claimed = False
+    for files in change.history.versions(change.settings.tree):
+        for root in _versions(root_id, [files]):
+            if was_claimed and _is_free(root):
                 return True
-            claimed = claimed or bool(root.branch)
+            was_claimed = was_claimed or bool(root.branch)
     return False
 
 
@@ -218,7 +226,7 @@ def _is_known_elsewhere(change: Change, tree: Tree, root_id: str) -> bool:
     bases = [change.base_files]
     if change.git and own and own.branched_from not in (None, change.base):
         names = (own.branched_from, f"{change.settings.remote or 'origin'}/{own.branched_from}")
-        commits = (change.git.commit_id(f"{name}") for name in names)
+        commits = (change.git.commit_id(name) for name in names if name)
         bases += [Revision(change.git, commit, change.settings) for commit in commits if commit]
     archived = any(before.changelog.archives(root_id) for before in change.befores)
     return bool(_versions(root_id, bases)) or archived or root_id in change.journal_ids

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from todo_lint.formats.command.judge import refusal, weaknesses
 from todo_lint.formats.tree.model import DONE_WHEN
-from todo_lint.rules import tree_samples
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.rules.samples import task as sample
+from todo_lint.rules.samples import tree as samples
 from todo_lint.rules.shape import I3
 
 TYPE_CHECKING = False
@@ -19,9 +20,7 @@ if TYPE_CHECKING:
 
 
 def _checked_by(command: str) -> Example:
-    return Example(
-        tree_samples.tree(tree_samples.task("FEAT-001", done_when=f"a month exports; `{command}`"))
-    )
+    return Example(samples(sample("FEAT-001", done_when=f"a month exports; `{command}`")))
 
 
 _GOOD = _checked_by("pytest tests/test_export.py")
@@ -100,7 +99,7 @@ _RULES = {rule.code: rule for rule in (I3, I10, W1, W2, W3, W4, W6, W7)}
 
 def check(change: Change) -> Iterator[Finding]:
     tree, settings = change.after.tree, change.settings
-    for task in tree.tasks:
+    for task in change.tasks_in_focus:
         for command, flaw in _flaws(task, settings.runners):
             line, column = _place(tree, task, command)
             message = f"{task.id}: {flaw.message}"

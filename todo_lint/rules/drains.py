@@ -5,9 +5,9 @@ from __future__ import annotations
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree.model import ACTIVE, DONE
 from todo_lint.rules import entries, merges
-from todo_lint.rules.changelog_examples import ADDED, ENTRY, TASK, changelog, tree
 from todo_lint.rules.losses import last_line, lost_entries, lost_tasks, topmost
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.rules.samples import ARCHIVE, TASK, changelog, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from todo_lint.repo.change import Change
     from todo_lint.rules.rule import Finding
 
-_BRANCH = "todo/FEAT-001-send-invoices"
+_BRANCH = "todo/FEAT-001-export-invoices"
 _CLAIMED = tree(TASK, f"  - State: branch {_BRANCH} from main; next: start FEAT-001\n") | changelog()
-_DRAINED = tree() | changelog(unreleased=ADDED + ENTRY)
+_DRAINED = tree() | ARCHIVE
 
 D1 = Rule(
     "D1",
@@ -58,15 +58,17 @@ def check(change: Change) -> Iterator[Finding]:
     if not any(files.tree.is_task_tree for files in (after, *befores)):
         return
     new = entries.new_entries(change)
-    was_deleted = after.text(settings.changelog) is None and any(
-        one.text(settings.changelog) for one in befores
-    )
-    if was_deleted or any(files.damage(settings.tree) for files in (after, *befores)):
+    if any(files.damage(settings.tree) for files in (after, *befores)):
         yield from entries.check(change, new, {})
         return
 
-    tasks, gone = _lost_tasks(change), _lost_entries(change)
-    in_merges = merges.losses(change, is_suspect=bool(tasks or gone))
+    tasks = _lost_tasks(change)
+    if after.text(settings.changelog) is None and any(one.text(settings.changelog) for one in befores):
+        # The deleted changelog is C1's to report, and may have archived what else is missing.
+        yield from _left(change, tasks if after.text(settings.tree) is None else [])
+        return
+
+    gone, in_merges = _lost_entries(change), merges.losses(change)
     yield from filter(None, in_merges.values())
     yield from _vanished(change, [entry for entry in gone if entry.id and entry.id not in in_merges])
 

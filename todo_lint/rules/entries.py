@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import partial
 
 from todo_lint.formats.changelog.compare import compare
 from todo_lint.formats.changelog.entry import PARTS
 from todo_lint.formats.changelog.model import heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.ids import KINDS, prefix_of, root_of
+from todo_lint.formats.ids import KINDS, covers, prefix_of, root_of
 from todo_lint.formats.inline import code
-from todo_lint.repo.history import covers
-from todo_lint.rules.changelog_examples import ADDED, CHILD, ENTRY, drain
 from todo_lint.rules.rule import ERROR, WARNING, Rule
+from todo_lint.rules.samples import ADDED, CHILD, ENTRY, drain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from todo_lint.formats.changelog.model import Entry
+    from todo_lint.formats.text import Edit
     from todo_lint.repo.change import Change
     from todo_lint.rules.rule import Finding
 
@@ -61,7 +60,7 @@ D5 = Rule(
     "An archive entry does not say how it was validated",
     "A task is closed by running its `Done when` commands, and `Validated:` records them. Commands other "
     "than the root's get a warning.",
-    bad=drain(ADDED + "- **FEAT-001** (feat): Send invoices.\n"),
+    bad=drain(ADDED + "- **FEAT-001** (feat): Export invoices.\n"),
     good=_GOOD,
 )
 D6 = Rule(
@@ -89,32 +88,35 @@ def new_entries(change: Change) -> list[Entry]:
     return [entry for entry in found or () if any(entry.id in one.tree.by_id for one in change.befores)]
 
 
-def earlier_versions(change: Change, entry: Entry) -> list[Entry]:
-    """What the entry was before, where the change only edits it."""
-    comparisons = (compare(before.changelog, change.after.changelog) for before in change.befores)
-    olds = (
-        old for one in comparisons for section in one.old for old in section.archive_entries(entry.id or "")
-    )
-    return list(olds)
+def _earlier_versions(change: Change) -> dict[str, list[Entry]]:
+    """By ID, what the entries were that the change only edits."""
+    found: dict[str, list[Entry]] = {}
+    for before in change.befores:
+        for entry in compare(before.changelog, change.after.changelog).old_entries:
+            for task_id in entry.ids:
+                found.setdefault(task_id, []).append(entry)
+    return found
 
 
 def check(change: Change, entries: Sequence[Entry], omitted: dict[str, list[str]]) -> Iterator[Finding]:
     """`omitted` holds the descendants, by root, that left the tree without a trace."""
+    moves = _Moves()
+    earlier = _earlier_versions(change) if entries else {}
     for entry in entries:
-        olds = earlier_versions(change, entry)
-        old_faults = {one.rule for old in olds for one in _faults(change, old, [])}
-        found = _faults(change, entry, omitted.get(entry.id or "", []))
+        olds = earlier.get(entry.id or "", [])
+        old_faults = {one.rule for old in olds for one in _faults(change, old, [], _Moves())}
+        found = _faults(change, entry, omitted.get(entry.id or "", []), moves)
         yield from (finding for finding in found if finding.rule not in old_faults)
     yield from _doubles(change)
 
 
-def _faults(change: Change, entry: Entry, omitted: list[str]) -> Iterator[Finding]:
+def _faults(change: Change, entry: Entry, omitted: list[str], moves: _Moves) -> Iterator[Finding]:
     path, task_id = change.settings.changelog, entry.id or ""
     if flaw := _flaw(entry):
         form = f"**{root_of(task_id)}** ({KINDS[prefix_of(task_id)][1]}): Title. Validated: `command`."
         yield D2.at(path, entry.line, f"the entry for {task_id} {flaw[0]}", flaw[1] or f"write it as: {form}")
         return
-    yield from _misfit(path, entry, entry.section is change.after.changelog.unreleased)
+    yield from _misfit(path, entry, moves if entry.section is change.after.changelog.unreleased else None)
     omitted = [one for one in omitted if not covers(entry.dropped, one)]
     if foreign := [one for one in (*entry.includes, *entry.dropped) if not one.startswith(f"{task_id}.")]:
         message = f"the entry for {task_id} names {', '.join(foreign)}, not among its descendants"
@@ -156,23 +158,35 @@ def _flaw(entry: Entry) -> tuple[str, str] | None:
     return None
 
 
-def _misfit(path: str, entry: Entry, is_movable: bool) -> Iterator[Finding]:
+def _misfit(path: str, entry: Entry, moves: _Moves | None) -> Iterator[Finding]:
     task_id = entry.id or ""
     heading, usual = KINDS[prefix_of(task_id)]
     types = OTHER_TYPES if usual in OTHER_TYPES else (usual,)
     if heading_name(entry.heading) not in (heading, *_FOR_ANY_PREFIX):
         message = f"{task_id} stands under {entry.heading or 'no heading'}, and belongs under {heading}"
-        fix = partial(_move, task_id, heading) if is_movable else None
+        fix = moves.add(task_id, heading) if moves else None
         yield D3.at(path, entry.line, message, f"move it under `### {heading}`", fix=fix)
     elif (entry.type or "").removesuffix("!") not in types:
         yield D3.at(path, entry.line, f"{task_id} has the type {entry.type}", f"use {', '.join(types)}")
 
 
-def _move(task_id: str, heading: str, text: str) -> str:
-    from todo_lint.formats.changelog.edit import move_entries
+class _Moves:
+    """The one edit that takes every misplaced entry to its heading."""
 
-    entries = parse_changelog(text).archive_entries(task_id)
-    return move_entries(text, [(entry, heading) for entry in entries if entry.section.is_open])
+    def __init__(self) -> None:
+        self._headings: dict[str, str] = {}
+
+    def add(self, task_id: str, heading: str) -> Edit:
+        self._headings[task_id] = heading
+        return self._apply
+
+    def _apply(self, text: str) -> str:
+        from todo_lint.formats.changelog.edit import move_entries
+
+        section = parse_changelog(text).unreleased
+        entries = [one for one in (section.entries if section else ()) if one.id in self._headings]
+        moves = ((entry, self._headings[entry.id or ""]) for entry in entries)
+        return move_entries(text, [move for move in moves if heading_name(move[0].heading) != move[1]])
 
 
 def _doubles(change: Change) -> Iterator[Finding]:

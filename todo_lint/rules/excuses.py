@@ -33,22 +33,27 @@ class Excuses:
         was = [before.changelog.preamble for before in self._befores]
         return self._adds_amendment(self._change.after.changelog.preamble, was, lambda other: other.preamble)
 
-    def is_on_base(self, release: Section, holder: Revision) -> bool:
-        """Whether the base has the release, or had it. On the base, that is asked of its upstream."""
-        published = self._history.published or self._change.base_files
-        if not published or find_release(published.changelog, release):
-            return True
-        if self._change.on_base and self._history.tags(release.version or ""):
-            return True
-        return self._history.is_ancestor(holder.revision, published.revision)
+    def is_shipped(self, release: Section, holder: Revision) -> bool:
+        """Whether it takes no more entries. Until it is pushed, a hand may add some, but no merge."""
+        if self._change.on_base and not self._change.is_merge:
+            return self.is_published(release, holder)
+        return self._has_or_had(self._change.base_files, release, holder)
 
     def is_published(self, release: Section, holder: Revision) -> bool:
-        return self.is_on_base(release, holder) or bool(self._history.tags(release.version or ""))
+        """Whether others may rely on it: it is tagged, or on the base. On the base, its upstream is asked."""
+        published = self._history.published or self._change.base_files
+        return self._has_or_had(published, release, holder) or bool(self._history.tags(release.version or ""))
 
     def is_restored(self, section: Section, holder: Revision) -> bool:
         """Whether it reads as it does on the base, or as it did when it was released."""
         earlier = (find_release(files.changelog, section) for files in self._originals(section, holder))
         return any(original and not Difference(original, section) for original in earlier)
+
+    def _has_or_had(self, files: Revision | None, release: Section, holder: Revision) -> bool:
+        """With no such files, nothing shows the release to be a draft."""
+        if not files or find_release(files.changelog, release):
+            return True
+        return self._history.is_ancestor(holder.revision, files.revision)
 
     def _originals(self, section: Section, holder: Revision) -> Iterator[Revision]:
         change, history = self._change, self._history

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from todo_lint.formats.ids import number_of
-from todo_lint.formats.inline import without_emphasis
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED_BY, DONE, LINKS, STATE
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.rules.samples import ARCHIVE
+from todo_lint.rules.samples import task as sample
+from todo_lint.rules.samples import tree as samples
 from todo_lint.rules.shape import faults, on_task
-from todo_lint.rules.tree_samples import task as sample
-from todo_lint.rules.tree_samples import tree as samples
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +21,6 @@ if TYPE_CHECKING:
     from todo_lint.rules.rule import Finding
 
 _EXPORT, _ROUND = sample("FEAT-001"), sample("FIX-002", title="Round tax per line")
-_ARCHIVE = {
-    "CHANGELOG.md": "# Changelog\n\n## [Unreleased]\n\n### Added\n\n"
-    "- **FEAT-001** (feat): Export invoices. Validated: `pytest tests/export`.\n"
-}
 _SHORT = {".todo-lint.toml": "max-lines = 6\n"}
 _SUGGESTIONS = 10  # each one searches every ID
 
@@ -63,8 +57,8 @@ I5 = Rule(
     "A task is both in the tree and archived",
     "Either a drain stopped halfway, and `--fix` finishes it, or a new task took the ID of a finished one "
     "and needs another number.",
-    bad=Example(samples(_EXPORT, _ROUND) | _ARCHIVE),
-    good=Example(samples(_ROUND) | _ARCHIVE),
+    bad=Example(samples(_EXPORT, _ROUND) | ARCHIVE),
+    good=Example(samples(_ROUND) | ARCHIVE),
 )
 I7 = Rule(
     "I7",
@@ -90,7 +84,8 @@ I9 = Rule(
     ERROR,
     "Tasks wait for each other",
     "No task in a cycle can ever start. Besides its `Depends:`, a parent waits for its children, and a "
-    "task that depends on part of another tree waits until that whole tree has landed.",
+    "task that depends on part of another tree waits until that whole tree has landed. A child also waits "
+    "for what its ancestors depend on.",
     bad=Example(
         samples(sample("FEAT-001", "Links: Depends: FIX-002"), sample("FIX-002", "Links: Depends: FEAT-001"))
     ),
@@ -173,6 +168,13 @@ def _is_merge(change: Change) -> bool:
 def _archived(change: Change, tree: Tree) -> Iterator[Finding]:
     changelog = change.after.changelog
     reported: set[Task] = set()
+    drained: list[str] = []
+
+    def finish_drains(text: str) -> str:
+        from todo_lint.formats.tree.edit import remove_all
+
+        return remove_all(text, drained)
+
     for task in tree.by_id.values():
         if task.parent in reported:
             reported.add(task)
@@ -180,10 +182,9 @@ def _archived(change: Change, tree: Tree) -> Iterator[Finding]:
             reported.add(task)
             message = f"{task.id} is also archived, on line {entry.line} of {change.settings.changelog}"
             if _is_drain_of(entry, task):
-                from todo_lint.formats.tree.edit import remove
-
+                drained.append(task.id)
                 hint = "its drain was interrupted: run `todo-lint --fix` to remove it from the tree"
-                yield on_task(I5, change, task, message, hint, fix=partial(remove, task_id=task.id))
+                yield on_task(I5, change, task, message, hint, fix=finish_drains)
             else:
                 yield on_task(
                     I5, change, task, message, "two tasks share this ID: renumber the one in the tree"
@@ -191,9 +192,15 @@ def _archived(change: Change, tree: Tree) -> Iterator[Finding]:
 
 
 def _is_drain_of(entry: Entry, task: Task) -> bool:
-    titles = {without_emphasis(title).rstrip(".") for title in (entry.title, task.title)}
+    from todo_lint.rules.losses import title_of
+
     same_tasks = entry.id == task.id and set(entry.ids) == {below.id for below in task.subtree()}
-    return same_tasks and not task.parent and len(titles) == 1 and entry.validated == task.commands
+    return (
+        same_tasks
+        and not task.parent
+        and title_of(entry) == title_of(task)
+        and entry.validated == task.commands
+    )
 
 
 def _links(change: Change, tree: Tree) -> Iterator[Finding]:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from todo_lint.formats.changelog.compare import compare
-from todo_lint.formats.ids import find_ids, number_of, root_of
+from todo_lint.formats.ids import covers, find_ids, number_of, root_of
 from todo_lint.formats.inline import without_emphasis
 from todo_lint.formats.markdown import blocks
-from todo_lint.repo.history import covers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,28 +4,20 @@ from __future__ import annotations
 
 from todo_lint.formats.matrix import MATRIX, locate, rows
 from todo_lint.rules.files import check_files
-from todo_lint.rules.old_faults import judge
 from todo_lint.rules.rule import ERROR, Example, Rule
+from todo_lint.rules.samples import ARCHIVE, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from todo_lint.repo.change import Change
-    from todo_lint.rules.old_faults import Fault
     from todo_lint.rules.rule import Finding
 
 
 def _example(*lines: str) -> Example:
     table = ("| Req | Requirement | Tasks | Verification |", "|---|---|---|---|", *lines)
-    return Example(
-        {
-            MATRIX: "\n".join(table) + "\n",
-            "TODO.md": "# Active Backlog\n\n## Task Tree\n",
-            "CHANGELOG.md": "# Changelog\n\n## [Unreleased]\n\n### Added\n\n"
-            "- **FEAT-001** (feat): Export invoices. Validated: `pytest tests/export`.\n",
-        }
-    )
+    return Example({MATRIX: "\n".join(table) + "\n"} | tree() | ARCHIVE)
 
 
 _VERIFIED = "| REQ-1 | Invoices export | FEAT-001 | `pytest tests/export` |"
@@ -59,10 +51,10 @@ R3 = Rule(
 
 def check(change: Change) -> Iterator[Finding]:
     path = change.settings.home + MATRIX
-    return check_files(change, [path]) if change.after.damage(path) else judge(change, _faults)
+    return check_files(change, [path]) if change.after.damage(path) else _faults(change)
 
 
-def _faults(change: Change) -> Iterator[Fault]:
+def _faults(change: Change) -> Iterator[Finding]:
     files = change.after
     path = locate(files.text, change.settings.home)
     if not path:
@@ -72,13 +64,13 @@ def _faults(change: Change) -> Iterator[Fault]:
         name, key = row.req or "this row", row.req.casefold()
         if key and first_line.setdefault(key, row.line) != row.line:
             hint = "give this row a Req of its own, or join the two rows"
-            yield key, R3.at(path, row.line, f"{name} is already on line {first_line[key]}", hint)
+            yield R3.at(path, row.line, f"{name} is already on line {first_line[key]}", hint)
         for task_id in row.task_ids:
             if not change.knows(task_id):
                 message = f"{name} names {task_id}, which is in neither the tree nor the archive"
                 hint = "correct the ID, or take it out of the row if the task was dropped"
-                yield (key, task_id), R1.at(path, row.line, message, hint)
+                yield R1.at(path, row.line, message, hint)
         if row.task_ids and not row.is_verified and all(map(files.changelog.archives, row.task_ids)):
             message = f"every task of {name} is archived, but its Verification is empty"
             hint = f"write in the command that proves it, such as the `Validated:` one of {row.task_ids[-1]}"
-            yield key, R2.at(path, row.line, message, hint)
+            yield R2.at(path, row.line, message, hint)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from todo_lint.formats.changelog.compare import compare
 from todo_lint.formats.text import nearest
-from todo_lint.rules.changelog_examples import ADDED, changelog
 from todo_lint.rules.losses import last_line, lost_entries, lost_tasks, title_of, topmost
 from todo_lint.rules.rule import ERROR, Example, Rule
+from todo_lint.rules.samples import ADDED, changelog, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from todo_lint.formats.changelog.model import Entry
     from todo_lint.formats.tree.model import Task
@@ -19,12 +19,11 @@ if TYPE_CHECKING:
     from todo_lint.rules.rule import Finding
 
 _OURS, _THEIRS = "- Send invoices by mail.\n", "- Print receipts.\n"
-_TREE = {"TODO.md": "# Active Backlog\n\n## Task Tree\n"}
 
 
 def _merge(result: str) -> Example:
     merged = changelog(unreleased=ADDED + _THEIRS)
-    return Example(changelog(unreleased=ADDED + result), _TREE | changelog(), merged=merged)
+    return Example(changelog(unreleased=ADDED + result), tree() | changelog(), merged=merged)
 
 
 D9 = Rule(
@@ -38,13 +37,10 @@ D9 = Rule(
 )
 
 
-def losses(change: Change, *, is_suspect: bool) -> dict[str, Finding | None]:
-    """What the change's merges lost, by ID or wording. A lost task's descendants have no finding.
-
-    Finding the merges inside a range costs a process, so that waits until something is missing.
-    """
-    merges: list[tuple[Snapshot, Sequence[Revision]]] = [*change.history.merges(every=is_suspect)]
-    merges += [(change.after, change.befores)] if change.is_merge else []
+def losses(change: Change) -> dict[str, Finding | None]:
+    """What the change's merges lost, by ID or wording. A lost task's descendants have no finding."""
+    merges: Iterable[tuple[Snapshot, Sequence[Revision]]]
+    merges = [(change.after, change.befores)] if change.is_merge else change.history.merges()
     found: dict[str, Finding | None] = {}
     for result, parents in merges:
         if any(files.damage(path) for files in (result, *parents) for path in change.settings.files[:2]):

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 
-from todo_lint.formats.ids import find_ids
+from todo_lint.formats.ids import covers, find_ids
 from todo_lint.formats.text import Pattern, nearest
-from todo_lint.repo.history import covers
-from todo_lint.rules.changelog_examples import TASK, tree
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.rules.samples import TASK, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +60,7 @@ M3 = Rule(
 
 
 def check(change: Change) -> Iterator[Finding]:
-    lines = (change.message or "").removeprefix("\ufeff").split("\n")
+    lines = (change.message or "").split("\n")
     first = next((index for index, line in enumerate(lines) if line.strip()), None)
     if first is None:  # git gives up on an empty message by itself
         return

@@ -1,4 +1,4 @@
-"""A fault that a before already had is a warning, so that it never blocks an unrelated change."""
+"""A fault that the plan already had is a warning, so that it never blocks an unrelated change."""
 
 from __future__ import annotations
 

@@ -7,6 +7,8 @@ from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import DONE
 from todo_lint.rules.old_faults import as_old, judge
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.rules.samples import ARCHIVE, TASK
+from todo_lint.rules.samples import tree as samples
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,14 +22,6 @@ if TYPE_CHECKING:
 
 _STORAGE = "## Phase 1: Storage\n> Goal: invoices survive a restart\n\n"
 _EXPORT = "\n## Phase 2: Export\n> Goal: the accountant gets a file\n"
-_TREE = {
-    "TODO.md": "# Active Backlog\n\n## Task Tree\n\n- [ ] **FEAT-001** · P1 · mid · Save invoices\n"
-    "  - Done when: a saved invoice loads; `pytest tests/storage`\n"
-}
-_ARCHIVE = {
-    "CHANGELOG.md": "# Changelog\n\n## [Unreleased]\n\n### Added\n\n"
-    "- **FEAT-001** (feat): Save invoices. Validated: `pytest tests/storage`.\n"
-}
 
 
 def _example(phases: str, others: dict[str, str] | None = None) -> Example:
@@ -68,8 +62,8 @@ PH4 = Rule(
     "A box is ticked before its task is finished",
     "A box that begins with a task's ID mirrors that task. Only passing its commands finishes a task, and "
     "`todo-flow done` then ticks the box.",
-    bad=_example(f"{_STORAGE}- [x] FEAT-001 Save invoices\n", _TREE),
-    good=_example(f"{_STORAGE}- [ ] FEAT-001 Save invoices\n", _TREE),
+    bad=_example(f"{_STORAGE}- [x] FEAT-001 Export invoices\n", samples(TASK)),
+    good=_example(f"{_STORAGE}- [ ] FEAT-001 Export invoices\n", samples(TASK)),
 )
 PH5 = Rule(
     "PH5",
@@ -77,8 +71,8 @@ PH5 = Rule(
     "A box is open after its task was archived, or follows no known task",
     "Nothing will tick such a box any more, and while it is open the tasks of later phases are not handed "
     "out. `--fix` ticks the box of an archived task.",
-    bad=_example(f"{_STORAGE}- [ ] FEAT-001 Save invoices\n", _ARCHIVE),
-    good=_example(f"{_STORAGE}- [x] FEAT-001 Save invoices\n", _ARCHIVE),
+    bad=_example(f"{_STORAGE}- [ ] FEAT-001 Export invoices\n", ARCHIVE),
+    good=_example(f"{_STORAGE}- [x] FEAT-001 Export invoices\n", ARCHIVE),
 )
 PH6 = Rule(
     "PH6",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.export import export_document
-from todo_lint.rules.old_faults import judge
 from todo_lint.rules.rule import ERROR, Example, Rule
 
 TYPE_CHECKING = False
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
     from todo_lint.repo.change import Change
     from todo_lint.repo.snapshot import Snapshot
-    from todo_lint.rules.old_faults import Fault
     from todo_lint.rules.rule import Finding
 
 _POLICY = {
@@ -49,14 +47,7 @@ S1 = Rule(
 def check(change: Change) -> Iterator[Finding]:
     name = change.settings.schema
     assert name
-    validator = _validator(change.after, name)
-
-    def faults(side: Change) -> Iterator[Fault]:
-        # Against a new or changed policy, every fault is new.
-        if not side.after.differs(change.after, name):
-            yield from _faults(side.after, validator, name)
-
-    return judge(change, faults)
+    return _faults(change.after, _validator(change.after, name), name)
 
 
 def _validator(files: Snapshot, name: str) -> Validator:
@@ -84,7 +75,7 @@ def _validator(files: Snapshot, name: str) -> Validator:
     return kind(schema, registry=Registry())
 
 
-def _faults(files: Snapshot, validator: Validator, name: str) -> Iterator[Fault]:
+def _faults(files: Snapshot, validator: Validator, name: str) -> Iterator[Finding]:
     import re
 
     from referencing.exceptions import Unresolvable
@@ -113,7 +104,7 @@ def _faults(files: Snapshot, validator: Validator, name: str) -> Iterator[Fault]
                 _description(validator.schema, error)
                 or f"change it to fit; `todo-lint export` shows what {name} sees"
             )
-            yield (subject, *error.absolute_schema_path), S1.at(path, line, message, hint)
+            yield S1.at(path, line, message, hint)
 
 
 def _place(document: Any, steps: list[str | int]) -> tuple[int, str, str]:

@@ -37,7 +37,7 @@ class Refs:
             return None
         path = next((place for place in places if place == "." or self._files.exists(place)), None)
         if not path:
-            return f"{written} does not exist"
+            return None if self._is_in_submodule(places[0]) else f"{written} does not exist"
         return None if not anchor or self._has_anchor(path, anchor) else f"{written} has no '{anchor}'"
 
     def _places(self, written: str) -> list[str]:
@@ -48,6 +48,13 @@ class Refs:
         folders = ("", posixpath.dirname(self._files.settings.tree))
         places = (posixpath.join(folder, one.lstrip("/")) for one in spellings for folder in folders if one)
         return list(dict.fromkeys(map(posixpath.normpath, places)))
+
+    def _is_in_submodule(self, path: str) -> bool:
+        """Its files are in no commit of this repository, and need not be checked out."""
+        settings = (line.partition("=") for line in (self._files.text(".gitmodules") or "").split("\n"))
+        return any(
+            key.strip() == "path" and f"{path}/".startswith(f"{value.strip()}/") for key, _, value in settings
+        )
 
     def _has_anchor(self, path: str, anchor: str) -> bool:
         if path not in self._pages:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from todo_lint.formats.changelog.compare import compare
 from todo_lint.rules import sections
-from todo_lint.rules.changelog_examples import ADDED, RELEASE, changelog
 from todo_lint.rules.rule import ERROR, Example, Rule
+from todo_lint.rules.samples import ADDED, RELEASE, changelog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

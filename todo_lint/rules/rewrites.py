@@ -59,7 +59,7 @@ class Rewrites:
         if lines and self._excuses.is_published(old, holder):
             hint = "undo the edit; to mend a mistake, add `<!-- amended: why -->` under the version's heading"
             yield self._changed.at(self._path, min(lines), f"release {old.name} was changed", hint)
-        is_shipped = bool(strays) and self._excuses.is_on_base(old, holder)
+        is_shipped = bool(strays) and self._excuses.is_shipped(old, holder)
         if is_shipped:
             self._strays += strays
         for entry in strays:

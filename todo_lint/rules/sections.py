@@ -10,8 +10,8 @@ from todo_lint.formats.changelog.model import HEADINGS, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.changelog.titles import split_version, version_order
 from todo_lint.formats.text import nearest, splice
-from todo_lint.rules.changelog_examples import ADDED, RELEASE, changelog
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.rules.samples import ADDED, RELEASE, changelog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def _open_sections(path: str, comparisons: Sequence[Comparison]) -> Iterator[Fin
     if all(_count_open(one.new) > _count_open(one.old) for one in comparisons):
         opened = [section for section in after.sections if section.is_open]
         if len(opened) > 1:
-            new = [section for section in opened if section in comparisons[0].new]
+            new = [section for section in comparisons[0].new if section.is_open]
             second = max(opened[1], new[-1], key=lambda section: section.line)
             fix = _join_open_sections if _join_open_sections(after.text) != after.text else None
             hint = "move its entries to the first one, and delete this heading"
@@ -124,18 +124,32 @@ def _buried(changelog: Changelog) -> list[Section]:
 
 
 def _join_open_sections(text: str) -> str:
-    """Fold a second Unreleased into the first, where it holds nothing but entries."""
+    """Fold each further Unreleased into the first, where it holds nothing but entries."""
     from todo_lint.formats.changelog.edit import content, move_entries
 
-    plain = [one for one in parse_changelog(text).open_sections if not one.version]
-    if len(plain) < 2 or any(piece.kind not in ("entry", "heading") for piece in content(plain[-1])):
+    plain = _plain_open_sections(text)
+    turns = [
+        turn
+        for turn in range(1, len(plain))
+        if all(piece.kind in ("entry", "heading") for piece in content(plain[turn]))
+    ]
+    if not turns:
         return text
-    present = {entry.wording for entry in plain[0].entries}
-    moves = [(entry, entry.heading) for entry in plain[-1].entries if entry.wording not in present]
-    text = move_entries(text, moves, content(plain[-1]))
-    emptied = [one for one in parse_changelog(text).open_sections if not one.version][-1]
-    below = emptied.pieces[0].line if emptied.pieces else emptied.line + len(emptied.lines)
-    return splice(text, [(emptied.line, below - 1, [])])
+    entries = {entry.wording: entry for entry in plain[0].entries}
+    for turn in turns:
+        entries |= {entry.wording: entry for entry in plain[turn].entries if entry.wording not in entries}
+    moves = [(entry, entry.heading) for entry in entries.values() if entry.section is not plain[0]]
+    text = move_entries(text, moves, [piece for turn in turns for piece in content(plain[turn])])
+    emptied = map(_plain_open_sections(text).__getitem__, turns)
+    return splice(text, [(one.line, _first_piece_line(one) - 1, []) for one in emptied])
+
+
+def _plain_open_sections(text: str) -> list[Section]:
+    return [section for section in parse_changelog(text).open_sections if not section.version]
+
+
+def _first_piece_line(section: Section) -> int:
+    return section.pieces[0].line if section.pieces else section.line + len(section.lines)
 
 
 def _new_releases(path: str, after: Changelog, releases: Sequence[Section]) -> Iterator[Finding]:
@@ -144,10 +158,13 @@ def _new_releases(path: str, after: Changelog, releases: Sequence[Section]) -> I
     if releases:
         ordered = sorted((one for one in after.sections if not one.is_open), key=lambda one: one.package)
         below = {upper: lower for upper, lower in pairwise(ordered) if upper.package == lower.package}
+    # Of those with one name, the one that has the right to it: an old one, else the topmost.
+    names = {section.name for section in releases}
+    firsts = {name: min(after.releases[name], key=lambda one: (one in new, one.line)) for name in names}
     for section in releases:
-        twins = [one for one in after.releases[section.name] if one is not section]
+        twin = firsts[section.name]
         lower = below.get(section)
-        if twin := next((one for one in twins if one not in new or one.line < section.line), None):
+        if twin is not section:
             message = f"{section.name} is released on line {twin.line} too"
             yield C4.at(path, section.line, message, "give this release a version of its own")
         elif section.date and not is_possible(section.date):

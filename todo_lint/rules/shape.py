@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from todo_lint.formats.tree.model import HEADER
 from todo_lint.rules.rule import ERROR, Example, Rule
-from todo_lint.rules.tree_samples import task, tree
+from todo_lint.rules.samples import task, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

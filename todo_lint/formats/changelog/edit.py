@@ -5,6 +5,7 @@ from __future__ import annotations
 from todo_lint.formats.changelog.entry import find_parts
 from todo_lint.formats.changelog.model import HEADINGS, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.fences import is_left_open
 from todo_lint.formats.ids import KINDS, prefix_of
 from todo_lint.formats.inline import GUARD, code, escape
 from todo_lint.formats.text import BOM, splice
@@ -151,9 +152,8 @@ def insert_block(section: Section, after: int, lines: Sequence[str]) -> Splice:
 
 
 def _is_trailer(piece: Piece) -> bool:
-    if piece.kind == "code":  # a fence that is never closed would swallow what is put behind it
-        return piece.line == piece.end or not piece.text.endswith(piece.text[:3])
-    return piece.kind in ("link", "comment", "rule") or piece.text.startswith("<a ")
+    is_aside = piece.kind in ("link", "comment", "rule") or piece.text.startswith("<a ")
+    return is_aside or is_left_open(piece.kind, piece.text)
 
 
 def _plain(text: str) -> str:

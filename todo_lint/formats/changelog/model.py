@@ -7,6 +7,7 @@ from functools import cached_property
 from todo_lint.formats.changelog.entry import Entry
 from todo_lint.formats.changelog.pieces import Piece
 from todo_lint.formats.changelog.titles import Title, read_title
+from todo_lint.formats.ids import ID_TAIL
 from todo_lint.formats.markdown import Block, blocks, headings
 from todo_lint.formats.text import BOM, Pattern
 
@@ -18,8 +19,6 @@ __all__ = ["HEADINGS", "LINK_LINE", "Changelog", "Entry", "Piece", "Section", "h
 
 HEADINGS = ("Added", "Changed", "Deprecated", "Removed", "Fixed", "Security")
 LINK_LINE = Pattern(r"""\[((?!\^)[^\[\]]+)\]: *(?:(\S+)(?: +["'(].*)?)?$""")
-# Starting at the hyphen lets the search skip ahead; the prefix is checked behind it.
-_ID_NUMBER = Pattern(r"-(?<=[TtXxKk]-)[0-9]{3,}+(?:\.[0-9]++)*+")
 _FRONT_MATTER = Pattern(r"\ufeff?---\r?\n[\w-]+:(?s:.*?)\n---")
 _LONGEST_TEXT = 20_000
 
@@ -91,7 +90,7 @@ class Section:
     def _mentions(self) -> dict[str, list[Entry]]:
         mentions: dict[str, list[Entry]] = {}
         for entry in self.entries:
-            for number in set(_ID_NUMBER.findall(entry.text)):
+            for number in {found[0] for found in ID_TAIL.finditer(entry.text)}:
                 mentions.setdefault(number, []).append(entry)
         return mentions
 
@@ -184,7 +183,7 @@ class Changelog:
     def _mentions(self) -> dict[str, list[int]]:
         """The offsets of what may be an ID, by its text from the hyphen on."""
         mentions: dict[str, list[int]] = {}
-        for found in _ID_NUMBER.finditer(self.text):
+        for found in ID_TAIL.finditer(self.text):
             mentions.setdefault(found[0], []).append(found.start())
         return mentions
 

@@ -22,6 +22,7 @@ _REFERENCE = Pattern(r"\]\[[^\[\]]*\]|[\[\]]")
 _SPACE_IN_CJK = Pattern(r" (?=[\u2e80-\uffef])|(?<=[\u2e80-\uffef]) ")
 _MOST_MARKS = 2000  # in one paragraph
 _DEEPEST = 80  # columns of nesting
+_WIDEST_GAP = " " * 1000
 
 
 def reading(lines: Sequence[str]) -> str:
@@ -48,7 +49,8 @@ def _is_tame(lines: Sequence[str]) -> bool:
         words = line.lstrip(" >-*+")
         starts_paragraph = not words or line.lstrip()[:2] in ("- ", "* ", "+ ") or words[0] == "|"
         marks = sum(map(words.count, "[]*_`<")) + (0 if starts_paragraph else marks)
-        if marks > _MOST_MARKS or (words and len(line) - len(words) > _DEEPEST):
+        is_deep = words and len(line) - len(words) > _DEEPEST
+        if marks > _MOST_MARKS or is_deep or _WIDEST_GAP in line.replace("\t", " "):
             return False
     return True
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from todo_lint.formats.plan.model import Phase, Plan
-    from todo_lint.formats.tree.model import Task, Tree
+    from todo_lint.formats.tree.model import Tree
 
 
 class Need:
@@ -100,7 +100,7 @@ def _task_needs(plan: Plan, phase: Phase, tree: Tree) -> Iterator[Need]:
         start = None if box.is_cancelled else tree.by_id.get(box.task_id or "")
         pending = [start] if start else []
         while start and pending:
-            for task in _prerequisites(pending.pop(), tree):
+            for task in tree.awaited_by(pending.pop()):
                 if task.id not in seen:
                     seen.add(task.id)
                     other = plan.phase_of.get(task.id, phase)
@@ -108,11 +108,3 @@ def _task_needs(plan: Plan, phase: Phase, tree: Tree) -> Iterator[Need]:
                         pending.append(task)
                     else:
                         yield Need(phase, other, other.label, box.line, (start.id, task.id))
-
-
-def _prerequisites(task: Task, tree: Tree) -> Iterator[Task]:
-    """Its children, and what it or an ancestor depends on. Another tree's task comes with its root."""
-    yield from task.children
-    for holder in task.lineage():
-        for needed in filter(None, map(tree.by_id.get, holder.depends)):
-            yield needed if needed.root is task.root else needed.root

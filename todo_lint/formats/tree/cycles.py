@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from todo_lint.formats.ids import root_of
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -13,7 +15,9 @@ if TYPE_CHECKING:
 
 def cycles(tree: Tree) -> Iterator[list[Task]]:
     """For each knot of tasks, the shortest path from its first task back to that task."""
-    graph = {task: _waits_for(task, tree) for task in tree.tasks if task.depends or task.children}
+    graph = {
+        task: _waits_for(task, tree) for task in tree.tasks if task.depends or task.children or task.parent
+    }
     for knot in _knots(graph):
         first = min(knot, key=lambda task: task.line)
         if path := _round_trip(first, graph, knot):
@@ -21,9 +25,9 @@ def cycles(tree: Tree) -> Iterator[list[Task]]:
 
 
 def _waits_for(task: Task, tree: Tree) -> list[Task]:
-    """Its children and its dependencies. Work in another tree arrives only when that tree's root lands."""
-    needed = (tree.by_id[name] for name in task.depends if name in tree.by_id)
-    return [*task.children, *(other if other.root is task.root else other.root for other in needed)]
+    """An ancestor's link to another tree is left to the ancestor, so that separate cycles stay apart."""
+    trees = {root_of(name) for name in task.depends}
+    return [other for other in tree.awaited_by(task) if other.root is task.root or other.id in trees]
 
 
 def _knots(graph: Graph) -> Iterator[set[Task]]:

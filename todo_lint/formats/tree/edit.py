@@ -12,7 +12,7 @@ from todo_lint.formats.tree.write import write_line, write_task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
     from typing import Any
 
     from todo_lint.formats.text import Splice
@@ -38,14 +38,23 @@ def add(text: str, task: Task, parent_id: str | None = None) -> str:
 
 
 def remove(text: str, task_id: str) -> str:
-    """Remove a task with its subtree. The comments in it stay."""
+    return remove_all(text, [task_id])
+
+
+def remove_all(text: str, task_ids: Iterable[str]) -> str:
+    """Remove tasks, none within another, with their subtrees. The comments in them stay."""
     tree = parse_tree(text)
-    task = tree.by_id[task_id]
-    first, last = task.extent
-    kept = ["  " * task.level + line if line else "" for line in comments_in(tree, task)]
-    if not kept and _is_blank(tree, first - 1) and _is_blank(tree, last + 1):
-        first -= 1
-    return splice(text, [(first, last, kept)])
+    runs: list[tuple[int, int, list[str]]] = []
+    for task in sorted(map(tree.by_id.__getitem__, task_ids), key=lambda task: task.line):
+        first, last = task.extent
+        first, _, kept = runs.pop() if runs and runs[-1][1] == first - 1 else (first, last, [])
+        kept += ["  " * task.level + line if line else "" for line in comments_in(tree, task)]
+        runs.append((first, last, kept))
+
+    def with_gap(first: int, last: int, kept: list[str]) -> Splice:
+        return first - (not kept and _is_blank(tree, first - 1) and _is_blank(tree, last + 1)), last, kept
+
+    return splice(text, [with_gap(*run) for run in runs])
 
 
 def resize(text: str, root_id: str) -> str:

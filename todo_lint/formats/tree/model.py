@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from todo_lint.formats.ids import is_within
 from todo_lint.formats.inline import without_emphasis
 
 TYPE_CHECKING = False
@@ -137,6 +138,16 @@ class Task:
     def branched_from(self) -> str | None:
         return self.state.get("branch", "").partition(" from ")[2] or None
 
+    @property
+    def needs(self) -> list[str]:
+        """What it and its ancestors depend on. A task's own descendants are no obstacle to each other."""
+        return [
+            name
+            for task in self.lineage()
+            for name in task.depends
+            if task is self or not is_within(name, task.id)
+        ]
+
     def lineage(self) -> list[Task]:
         """Its root, its other ancestors and itself, in that order."""
         line = [self]
@@ -181,6 +192,11 @@ class Tree:
     def unread_lines(self) -> set[int]:
         """The lines with a fault that is more than a slip: the model may lack part of them."""
         return {fault.line for fault in self.faults if not fault.fixable}
+
+    def awaited_by(self, task: Task) -> list[Task]:
+        """Its children and its needs. Work in another tree arrives only when that tree's root lands."""
+        needed = (self.by_id[name] for name in task.needs if name in self.by_id)
+        return [*task.children, *(other if other.root is task.root else other.root for other in needed)]
 
     def report(
         self, code: str, place: tuple[int, int], message: str, hint: str, fixable: bool = False

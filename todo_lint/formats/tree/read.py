@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
     Problem = tuple[str, str]  # message and hint
 
-DOT, ARROW = " · ", " → "
+DOT, ARROW, SLASH = " · ", " → ", " / "
+ERROR_LINES = 5  # in a Blocked line
 STEPS = (
     "build children",
     "read docs",
@@ -126,6 +127,12 @@ def _read_done_when(task: Task, text: str) -> Problem | None:
             f"Done when of {task.id} has no command",
             "end it with a command that proves it: ; `pytest tests/x`",
         )
+    # What was meant to be run, and would not be.
+    rest = text[taken:].replace("\\`", "")
+    if "`" in rest:
+        return f"Done when of {task.id} has a backtick that is never closed", "close it, or remove it"
+    if rest.lstrip(" ;,.").lower().startswith("regression:"):
+        return f"the regression of {task.id} has no command", "put it in backticks: ; regression: `pytest`"
     return None
 
 
@@ -217,12 +224,14 @@ def _read_blocked(task: Task, text: str) -> Problem | None:
         unescape(ARROW.join(run)) for run in (parts[:first], parts[first:last], parts[last:])
     )
     task.blocked = reason, error, action
-    if all(task.blocked):
-        return None
-    return (
-        "Blocked needs three parts",
-        f"write reason → `command` error → action needed, or reason → {MANUAL} → action needed",
-    )
+    if not all(task.blocked):
+        return (
+            "Blocked needs three parts",
+            f"write reason → `command` error → action needed, or reason → {MANUAL} → action needed",
+        )
+    if len(split(ARROW.join(parts[first:last]), SLASH)) > ERROR_LINES:
+        return "the error in Blocked has more than five lines", "keep the five that say most, joined by ' / '"
+    return None
 
 
 def _is_proper_id(text: str) -> bool:

@@ -117,10 +117,11 @@ class SectionReader:
         self.tasks.keep(block)
         place = block.line, block.indent + 1
         if block.kind == "code":
-            opening, closing = block.text.lstrip("-*+ ")[:3], block.text.rpartition("\n")[2].strip()
-            if block.line == block.end or not closing.startswith(opening) or closing.strip(opening[0]):
+            from todo_lint.formats.fences import is_left_open
+
+            if is_left_open(block.kind, block.text):
                 self.left_open = True
-                self.tree.report("I3", place, "this code fence is never closed", f"end it with {opening}")
+                self.tree.report("I3", place, "this code fence is never closed", "end it as it begins")
             return
         rest, comments = take_comments(block.text)
         if comments and not comments[-1].endswith("-->"):

@@ -176,19 +176,20 @@ class TaskReader:
     def _check_form(
         self, block: Block, task: Task, indent: int, text: str, proper: str, comments: list[str]
     ) -> None:
-        lead = " " * indent + "- "
-        if proper == text and self.tree.lines[block.line - 1].startswith(lead):
-            return
-        if proper.split() == text.split() and block.line != task.line and block.bullet == "-":
+        lead, typed = " " * indent + "- ", self.tree.lines[block.line - 1]
+        if proper != text and block.line != task.line and proper.split() == text.split():
             proper = text
-            if self.tree.lines[block.line - 1].startswith(lead):
-                return
+        is_proper = proper == text and typed.startswith(lead)
+        if is_proper and not typed.startswith(" ", len(lead)):
+            return
         line = " ".join([lead + proper, *comments])
         self.tree.repairs.append((block.line, block.end, [line]))
+        if is_proper:
+            return  # a wide gap after the bullet is no fault, but must go when the lines below it move left
         is_header = block.line == task.line
         above = task.parent if is_header else task
         if proper != text or block.bullet != "-":
-            code, message = "I3", f"this line of {task.id} is not in the proper form"
+            code, message = "I3", f"{task.id} has {_slip(typed, line)}"
         elif above and above.indent != 2 * above.level:
             return  # it moved with the task above it, which is reported
         else:
@@ -232,6 +233,18 @@ class TaskReader:
         faults = self.tree.faults
         if not faults or faults[-1].line != block.line:
             self.tree.report(code, (block.line, block.indent + 1), *problem, fixable)
+
+
+def _slip(typed: str, proper: str) -> str:
+    """The first word that differs."""
+    pairs = (pair for pair in zip(_words(typed), _words(proper), strict=False) if pair[0] != pair[1])
+    wrong, right = next(pairs, ("", ""))
+    return f"'{wrong}' where '{right}' belongs" if wrong else "a space or a mark too many or too few"
+
+
+def _words(line: str) -> list[str]:
+    """An empty box is one word."""
+    return [word.replace("\0", " ") for word in line.replace("[ ", "[\0").split()]
 
 
 def _read_again(task: Task, line: str, text: str) -> tuple[Task, str, Problem | None]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from todo_lint.formats.inline import GUARD, code, code_spans, escape, unescape
+from todo_lint.formats.inline import GUARD, code, code_spans, escape, split, unescape
 from todo_lint.formats.tree.model import BLOCKED_BY, DONE_WHEN, HEADER, LINES, LINKS, STATE, STATE_ITEMS
-from todo_lint.formats.tree.read import ARROW, DOT, STATE_FORMS, looks_sized
+from todo_lint.formats.tree.read import ARROW, DOT, ERROR_LINES, SLASH, STATE_FORMS, looks_sized
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +69,13 @@ def _state(task: Task) -> str:
 
 
 def _blocked(task: Task) -> str:
-    return ARROW.join(_closed(escape(part, "→"), "→") for part in task.blocked or ())
+    if not task.blocked:
+        return ""
+    reason, error, action = (_closed(escape(part, "→"), "→") for part in task.blocked)
+    lines = split(error, SLASH)
+    # Further slashes are written as text.
+    error = f" /{GUARD}".join([SLASH.join(lines[:ERROR_LINES]), *lines[ERROR_LINES:]])
+    return ARROW.join((reason, error, action))
 
 
 def _closed(text: str, separators: str) -> str:

@@ -1,0 +1,12 @@
+"""A code fence or a comment that is never closed, and so hides whatever is written behind it."""
+
+from __future__ import annotations
+
+
+def is_left_open(kind: str, text: str) -> bool:
+    """Of a block's kind and text."""
+    if kind == "comment":
+        return "-->" not in text.rpartition("<!--")[2] and not text.endswith("-->")
+    opening, (_, has_lines, last) = text.lstrip("-*+0123456789.) ")[:3], text.rpartition("\n")
+    closing = last.strip()
+    return kind == "code" and not (has_lines and closing.startswith(opening) and not closing.strip(opening[0]))
