@@ -240,3 +240,29 @@ def test_tests_that_the_base_gained_cannot_be_lost_in_a_conflict(project):
     right.flow("done", "--merge", status=3)
     right.git("checkout", "--ours", "tests/test_first.py")
     assert "3 tests pass, fewer than the baseline's 4" in right.flow("done", "--merge", status=6)["error"]
+
+
+def test_a_check_that_the_base_changed_is_run_before_landing(project):
+    project.add("export")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.commit({"TODO.md": project.read("TODO.md").replace("test_export", "test_stricter")})
+    assert "test_stricter" in place.flow("done", "--merge", status=6)["error"]
+
+
+def test_a_child_that_the_base_added_reopens_the_root(project):
+    root = project.add("export")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    late = f"  - [ ] **{root}.1** · low · late\n    - Done when: ok; `{TESTS} -p test_late.py`\n"
+    project.commit({"TODO.md": project.read("TODO.md") + late})
+    assert f"waits for {root}.1" in place.flow("done", "--merge", status=3)["error"]
+    assert place.finish()["task"]["id"] == f"{root}.1" and place.finish()["landed"]
+
+
+def test_a_child_ticked_by_hand_is_verified_with_its_root(project):
+    project.add("skipped", "--parent", project.add("export"))
+    project.flow("next")
+    project.commit({"TODO.md": project.read("TODO.md").replace("[/]", "[x]")})
+    project.git("switch", "-q", "todo/FEAT-001-export")
+    project.git("merge", "-q", "-")
+    task = project.flow("next")["task"]
+    assert "test_skipped" in project.solve(task).flow("done", "--merge", status=6)["error"]

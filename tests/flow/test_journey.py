@@ -171,3 +171,23 @@ def test_each_printed_command_can_be_run_as_it_stands(project):
     reply = project.flow("next", "--worktree")
     done = project.run("sh", "-c", reply["command"])
     assert done.stdout.endswith(f"landed on main.\nnext: cd {project.path} && todo-flow next\n")
+
+
+def test_a_row_that_two_waiting_trees_complete_is_filled_by_the_second(tmp_path):
+    project = Project(tmp_path / "project").start()
+    roots = project.add("one"), project.add("two")
+    project.commit({"docs/RTM.md": MATRIX.replace("FEAT-001", ", ".join(roots))})
+    for _ in roots:
+        project.solve(project.flow("next", "--worktree")["task"]).flow("done")
+    for root in roots:
+        project.flow("merge", root)
+    assert "test_two.py" in project.read("docs/RTM.md")
+
+
+def test_a_breaking_commit_marks_the_entry_and_a_skipped_claim_is_reported(project):
+    first, _ = project.add("one"), project.add("two", "--type", "fix")
+    project.flow("next", "--worktree")
+    reply = project.flow("next")
+    assert f"claimed: {first}" in reply["notes"][0]
+    project.solve(reply["task"]).flow("done", "--merge", "-m", "fix!: drop the old format")
+    assert "**FIX-002** (fix!): two" in project.read("CHANGELOG.md")

@@ -158,7 +158,7 @@ def test_triage_gives_each_trouble_its_command(project):
         ("unassigned", late),
         ("idle", ann.handle),
     }
-    assert found["branch gone", gone] == f"todo-flow unclaim {gone}"
+    assert found["branch gone", gone] == f"todo-flow unclaim {gone} --as {pm.handle}"
 
 
 def test_wait_times_out_and_wakes_for_new_work(project):

@@ -182,3 +182,25 @@ def test_under_a_protected_base_child_ids_are_unique_and_a_landed_root_can_be_re
     hub.git("revert", "--no-edit", "HEAD")
     hub.git("push", "-q")
     assert project.flow("revert", root)["task"]["next"] == "redo after revert"
+
+
+def test_a_diverged_task_branch_stops_only_its_own_tree(tmp_path):
+    project, server = served(tmp_path)
+    project.add("one")
+    second = project.add("two")
+    task = project.flow("next", "--worktree")["task"]
+    project.solve(task).commit()
+    other = project.clone(server.path, "other")
+    other.git("switch", "-q", task["branch"])
+    other.commit({"suggestion.txt": ""})
+    other.git("push", "-q")
+    assert project.flow("next", "--worktree")["task"]["id"] == second
+    assert "git pull" in project.at(task["worktree"]).flow("done", status=3)["hint"]
+
+
+def test_a_tree_is_not_claimed_again_from_another_base(tmp_path):
+    project, server = served(tmp_path)
+    project.add("one")
+    project.git("push", "-q", "origin", "main:release")
+    project.flow("next")
+    project.clone(server.path, "other").flow("next", "--base", "release", status=4)

@@ -10,6 +10,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -21,7 +22,7 @@ THOROUGH = bool(os.environ.get("TODO_LINT_THOROUGH"))
 GIT_SHIM = """#!/bin/sh
 echo >> "$STEPS"
 [ "$(wc -l < "$STEPS")" -eq "$STRIKE_AT" ] || exec {git} "$@"
-case "$*" in *"chore(wip)"*) STRIKE=kill; esac  # when this commit fails, the work rightly stays uncommitted
+case "$*" in *"chore(wip)"*) STRIKE=kill; esac  # if this fails, the work rightly stays uncommitted
 [ "$STRIKE" = fail ] && {{ echo "fatal: unable to write: No space left on device" >&2; exit 128; }}
 {git} "$@"
 kill -9 $PPID
@@ -31,7 +32,8 @@ WRITE_SHIM = """
 import errno, os, sys
 
 def strike(event, args):
-    if event in ("os.rename", "os.remove") and "__pycache__" not in str(args[0]) and "todo-flow" in sys.argv[0]:
+    is_write = event in ("os.rename", "os.remove") and "__pycache__" not in str(args[0])
+    if is_write and "todo-flow" in sys.argv[0]:
         with open(os.environ["STEPS"], "a") as steps:
             steps.write("\\n")
         if os.path.getsize(os.environ["STEPS"]) == int(os.environ["STRIKE_AT"]):
@@ -162,7 +164,7 @@ class Trial:
         (tools.path / "bin/git").chmod(0o755)
         self.shims = {
             "git": {"PATH": f"{tools.path / 'bin'}{os.pathsep}{self.place.env['PATH']}"},
-            "write": {"PYTHONPATH": str(tools.path / "lib")},
+            "write": {"PYTHONPATH": os.pathsep.join([str(tools.path / "lib"), *sys.path])},
         }
 
     def restore(self):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from todo_lint.flow.replies import Reply, TaskInfo
     from todo_lint.flow.reverting import revert
     from todo_lint.flow.session import Session
+    from todo_lint.repo.errors import UsageError
     from todo_lint.store.errors import Busy, Conflict, NotFound, NothingToDo, Refusal, VerificationFailed
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "Reply",
     "Session",
     "TaskInfo",
+    "UsageError",
     "VerificationFailed",
     "add",
     "add_file",
@@ -69,6 +71,7 @@ _HOMES = {
     "flow.replies": "Reply TaskInfo",
     "flow.reverting": "revert",
     "flow.session": "Session",
+    "repo.errors": "UsageError",
     "store.errors": "Busy Conflict NotFound NothingToDo Refusal VerificationFailed",
 }
 

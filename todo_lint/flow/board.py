@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from todo_lint.flow import presence
 from todo_lint.formats.ids import is_within, number_of, root_of
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OPEN
+from todo_lint.repo.snapshot import Revision
 from todo_lint.store.errors import NotFound, Refusal
 from todo_lint.store.pending import require_sound
 
@@ -36,6 +37,8 @@ class Board:
         self.tree = self.files.tree
         if self.tree.text.strip() and not self.tree.is_task_tree:
             raise Refusal(f"{view.settings.tree} is not a task tree", "run `todo-flow init --migrate`")
+        # Each branch has a whole TODO.md. Keeping them all would take hundreds of megabytes.
+        self._passing = lru_cache(4)(lambda commit: Revision(view.clone.git, commit, view.settings))
         self._live: dict[str, Task | None] = {}
 
     @cached_property
@@ -147,7 +150,7 @@ class Board:
                 else "drained, to be merged"
             )
         live = self.live(root.id)
-        if live and live.branched_from not in (None, view.base) and view.clone.recall("claims", root.id):
+        if live and live.branched_from not in (None, view.base):
             return f"claimed from {live.branched_from}"
         assignee = view.journal.trees.get(root.id, {}).get("assignee")
         if assignee and assignee != handle:
@@ -206,8 +209,12 @@ class Board:
 
     def _files_of(self, task_id: str) -> Snapshot:
         """Another agent's uncommitted edits are not ours to read."""
-        branch = self.view.task_branches[task_id]
-        return self.view.files(branch) if branch == self.view.branch_here else self.view.committed(branch)
+        view = self.view
+        branch = view.task_branches[task_id]
+        if branch == view.branch_here:
+            return view.files(branch)
+        tip = view.require_tip(branch)
+        return view.at(tip) if view.has_read(tip) else self._passing(tip)
 
     def _compose(self, known: Task, parent: Task | None) -> Task:
         tasks = (

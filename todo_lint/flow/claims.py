@@ -7,6 +7,7 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree import edit
+from todo_lint.store.clone import PLAIN
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.view import HEADS
 
@@ -114,7 +115,7 @@ def is_this_clones(view: View, root_id: str) -> bool:
     pattern = f"--grep=^chore(backlog): claim {root_id} on "
     layout = "--format=claim %(trailers:key=Claim,valueonly)"
     newest = view.clone.git.ask(
-        "log", "-1", "--basic-regexp", pattern, layout, view.require_tip(view.base), f"^{since}", "--"
+        *PLAIN, "log", "-1", "--basic-regexp", pattern, layout, view.require_tip(view.base), f"^{since}", "--"
     )
     return newest is not None and newest.split() in ([], ["claim", token])
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from todo_lint.formats.tree.model import Task
+    from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.transaction import Transaction
 
 _LOOK_BACK = 2000  # commits; a drop further back is in no range that is still to be squashed
@@ -33,6 +34,7 @@ def drain(txn: Transaction, branch: str, root_id: str, trailers: Sequence[str] =
         entry = changelog.archive_text(
             root_id,
             root.title,
+            type=_type(txn, branch, root_id),
             ref=root.ref,
             validated=root.commands,
             origin=root.origin,
@@ -44,12 +46,38 @@ def drain(txn: Transaction, branch: str, root_id: str, trailers: Sequence[str] =
     texts = {settings.changelog: archive}
     if text := files.text(settings.plan):
         texts[settings.plan] = plan.tick(text, ids)
-    if path := matrix.locate(files.text):
-        texts[path] = matrix.fill(
-            files.text(path) or "", parse_changelog(archive).archives, root_id, root.commands
-        )
+    texts |= _filled_matrix(files, archive, root)
     texts[settings.tree] = edit.remove(files.tree.text, root_id)
     txn.commit(branch, texts, "\n\n".join([subject("drain", root_id), *trailers]))
+
+
+def complete_matrix(txn: Transaction, branch: str, root: Task) -> None:
+    """Rows can become complete while a drained root waits, as their other tasks land."""
+    files = txn.files(branch)
+    texts = _filled_matrix(files, files.changelog.text, root)
+    if any(text != files.text(path) for path, text in texts.items()):
+        txn.commit(branch, texts, subject("edit", root.id))
+
+
+def _filled_matrix(files: Snapshot, archive: str, root: Task) -> dict[str, str]:
+    path = matrix.locate(files.text)
+    if not path:
+        return {}
+    return {
+        path: matrix.fill(files.text(path) or "", parse_changelog(archive).archives, root.id, root.commands)
+    }
+
+
+def _type(txn: Transaction, branch: str, root_id: str) -> str:
+    """With a `!` if one of the tree's commits is a breaking change, so that the release hears of it."""
+    kind = KINDS[prefix_of(root_id)][1]
+    if not txn.clone.has_git:
+        return kind
+    span = f"{txn.require_tip(txn.base)}..{txn.require_tip(branch)}"
+    pattern = r"--grep=^([a-z]+(\([^()]*\))?!|BREAKING[ -]CHANGE): "
+    return kind + "!" * bool(
+        txn.clone.ask("log", "-1", "--format=%H", "--extended-regexp", pattern, span, "--")
+    )
 
 
 def _docs_changed(txn: Transaction, branch: str) -> list[str]:

@@ -6,7 +6,7 @@ from todo_lint.flow import baseline, claims, places
 from todo_lint.flow.baseline import Baseline
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import regression_of
-from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.formats.ids import find_ids, root_of, task_of_branch
 from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree.model import ACTIVE, DONE
 from todo_lint.store.errors import Conflict, Refusal
@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.flow.session import Session
     from todo_lint.formats.tree.model import Task
+    from todo_lint.store.transaction import Transaction
     from todo_lint.store.view import View
 
 _ACCEPTED = Pattern(r"(?m)^Fewer-tests: .* to ([0-9]+)\)$")
@@ -40,9 +41,14 @@ class Job:
             parent, body = _drain_commit(view, task.id)
             if accepted := _ACCEPTED.search(body):
                 self.start, self.baseline.passed = parent, int(accepted[1])
+        self.unproven = _unproven(view, task, self.branch) if not self.is_drained else []
+
+    @property
+    def checks(self) -> list[str]:
+        return [*self.task.commands, self.task.regression or ""]
 
 
-def current_job(session: Session, view: View) -> Job:
+def current_job(session: Session, view: Transaction) -> Job:
     """The caller's active task, or its drained root."""
     root_id = session.current_root(view) or root_of(task_of_branch(view.branch_here) or "") or None
     session.focus(view, root_id)
@@ -63,6 +69,8 @@ def current_job(session: Session, view: View) -> Job:
     if not checkout:
         raise Refusal(f"{root_id} is not checked out", f"run `todo-flow resume {root_id}`")
     branch = view.branch_in(checkout) or ""
+    if view.clone.remote:
+        view.follow(branch)
     tasks = view.files(branch).tree.by_id
     if not board.live(root_id):
         return Job(board, before_drain(board, root_id), checkout)
@@ -85,6 +93,17 @@ def before_drain(board: Board, root_id: str) -> Task:
     """A drained root as its branch last had it, with the commands and the baseline to verify it by."""
     parent, _ = _drain_commit(board.view, root_id)
     return (board.view.at(parent).tree.by_id.get(root_id) if parent else None) or board.tree.by_id[root_id]
+
+
+def _unproven(view: View, task: Task, branch: str) -> list[str]:
+    """The commands of a root's descendants that were ticked by hand, and never verified."""
+    if task.parent or not task.children or not view.clone.has_git:
+        return []
+    span = f"{view.require_tip(view.base)}..{view.require_tip(branch)}"
+    proven = find_ids(view.clone.ask("log", "--grep=^Verified: ", "--format=%s", span, "--"))
+    return [
+        command for one in task.subtree() if one.parent and one.id not in proven for command in one.commands
+    ]
 
 
 def _drain_commit(view: View, root_id: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ import shlex
 from todo_lint.flow import claims, places, presence
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
-from todo_lint.flow.draining import drain
+from todo_lint.flow.draining import complete_matrix, drain
 from todo_lint.flow.job import Job, before_drain
 from todo_lint.flow.merges import merge_subject
 from todo_lint.flow.proving import Prover
@@ -34,6 +34,8 @@ def conclude(session: Session, txn: Transaction, prover: Prover, *, land: bool) 
         require_reviewed(txn, job)
     if root_id in txn.files(job.branch).tree.by_id:
         drain(txn, job.branch, root_id, prover.proof.trailers)
+    else:
+        complete_matrix(txn, job.branch, job.task)
     info["state"] = "drained"
     reply: Reply = {"task": info, "landed": False, "command": "todo-flow next"}
     if not txn.clone.has_git:

@@ -20,8 +20,8 @@ class Numbering:
 
     def __init__(self, view: View, *branches: str) -> None:
         self._highest = dict(view.journal.state["highest"])  # by parent; "" for roots
-        # Other clones cannot see what waits for a protected base, so the journal hands its numbers out.
-        self._given = view.journal.state["highest"] if view.is_protected else {}
+        # Another clone may be shallow, or not see what waits for a protected base. The journal tells it.
+        self._given = view.journal.state["highest"] if view.is_protected or view.clone.remote else {}
         for task_id in {one for text in set(_texts(view, branches)) for one in find_ids(text)}:
             self._note("", number_of(task_id))
             parts = task_id.split(".")

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from todo_lint.flow import baseline, claims, places, work
-from todo_lint.flow.board import Board
+from todo_lint.flow.board import Board, needs_of
 from todo_lint.flow.describe import attempts_of, model_for, tier_of
-from todo_lint.flow.editing import record_block
+from todo_lint.flow.editing import record_block, reopen
+from todo_lint.flow.merges import bring_in
 from todo_lint.flow.verifying import Failure, Proof, verify
 from todo_lint.formats.inline import code
-from todo_lint.formats.tree.model import ACTIVE, TIERS
+from todo_lint.formats.tree.model import ACTIVE, DONE, TIERS
 from todo_lint.store import checkouts, objects
 from todo_lint.store.errors import Conflict, Refusal, VerificationFailed
+from todo_lint.store.merging import MergeConflict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +41,7 @@ class Prover:
     ) -> None:
         self.session, self.job, self.commits, self.subject = session, job, commits, subject
         self.ignore_untracked, self.fewer_tests = ignore_untracked, fewer_tests
-        self.proof = Proof()
+        self.proof = Proof(job)
         self._when = ""
 
     def prove(self) -> None:
@@ -82,17 +84,19 @@ class Prover:
 
         `before_proving` hears of each merge that must be verified, with the branch's tip before it.
         """
-        from todo_lint.flow.merges import bring_in
-        from todo_lint.store.merging import MergeConflict
-
         session, job = self.session, self.job
+        waits: list[str] = []
 
         def step(txn: Transaction) -> Reply | None:
             claims.require_ours(session, Board(txn), job.root_id)
             if txn.clone.has_git:
                 before = txn.require_tip(job.branch)
                 bring_in(txn, job.branch, job.upstream)
-                if objects.source_id(txn.clone, txn.require_tip(job.branch)) != self.proof.source:
+                # The merge may also have given the task another check, a child or a dependency.
+                job.task = txn.files(job.branch).tree.by_id.get(job.task.id, job.task)
+                waits[:] = self._reopen_if_waiting(txn)
+                source = objects.source_id(txn.clone, txn.require_tip(job.branch))
+                if waits or (source, job.checks) != (self.proof.source, self.proof.checks):
                     before_proving(txn, before)
                     txn.check_out(job.checkout, job.branch)
                     return None
@@ -111,8 +115,25 @@ class Prover:
                 raise Conflict(f"{clash.message} (in {job.checkout})", clash.hint) from clash
             if reply is not None:
                 return reply
+            if waits:
+                message = (
+                    f"{job.task.id} now waits for {', '.join(waits)}, so it is open again with its work kept"
+                )
+                raise Conflict(message, "run `todo-flow next`")
             self._when = f"after merging {job.upstream}, "
             self.prove()
+
+    def _reopen_if_waiting(self, txn: Transaction) -> list[str]:
+        task, board = self.job.task, Board(txn)
+        if self.job.is_drained:
+            return []
+        waits = [child.id for child in task.children if child.marker != DONE]
+        waits += [need for need in needs_of(task) if not board.is_finished(need, self.job.root_id)]
+        if waits:
+            reopen(self.session, txn, task.id, "ready")
+            if (hold := txn.journal.hold(task.id)) and hold["status"] == "reviewing":
+                hold["status"] = "rejected"
+        return waits
 
     def _require_same(self, source: str, when: str) -> None:
         if work.source_in(self.session, self.job.checkout) != source:

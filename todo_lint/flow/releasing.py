@@ -9,6 +9,7 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.places import listed
 from todo_lint.flow.pulls import with_proposal
 from todo_lint.formats.changelog import release as changelog
+from todo_lint.formats.changelog.titles import version_order
 from todo_lint.formats.text import Pattern
 from todo_lint.store.errors import Refusal
 
@@ -36,7 +37,17 @@ def release(
         archive = Board(view).files.changelog
         if not archive.unreleased or not archive.unreleased.entries:
             raise Refusal("there is no entry under Unreleased", "finish a task first: run `todo-flow next`")
-        return version.removeprefix("v") if version else changelog.propose_version(archive)
+        if not version:
+            return changelog.propose_version(archive)
+        latest = changelog.latest_release(archive)
+        if (
+            latest
+            and latest.version
+            and not base
+            and version_order(version.removeprefix("v")) <= version_order(latest.version)
+        ):
+            raise Refusal(f"{version} is not above {latest.version}", "give a higher version, or none")
+        return version.removeprefix("v")
 
     def step(txn: Transaction) -> Reply:
         chosen, archive = choose(txn), txn.files(txn.base).changelog

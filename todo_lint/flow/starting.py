@@ -79,6 +79,7 @@ def _begin(
         and not board.is_claimed(root.id)
         and txn.tip(txn.base) != txn.on_remote(HEADS + txn.base)
     )
+    skipped = [] if session.handle or board.is_claimed(root.id) else _skipped(board)
     board = _enter_tree(session, txn, board, root, checkout)
     task = board.active(root.id) or (board.workable(root.id) if chosen == root.id else board.get(chosen))
     if task and task.marker == OPEN:
@@ -95,6 +96,7 @@ def _begin(
             places.require_committed(txn, checkout, "commit or stash them, or add `--worktree`")
         txn.check_out(checkout, branch)
     reply = hand_out(Board(txn), task.id if task else root.id, checkout)
+    reply["notes"] += skipped
     reply["notes"] += [f"Your unpushed commits on {txn.base} were pushed with the claim."] * bool(is_ahead)
     return reply
 
@@ -124,6 +126,12 @@ def hand_out(board: Board, task_id: str, checkout: str | None) -> Reply:
     else:
         reply["command"] = _MEASURE
     return reply
+
+
+def _skipped(board: Board) -> list[str]:
+    claimed = [root.id for root in board.tree.roots if root.branch and root.id not in board.holds]
+    hint = "If one is yours, return to it with `todo-flow resume ID`."
+    return [f"Skipped, as claimed: {places.listed(claimed, 5)}. {hint}"] if claimed else []
 
 
 def _is_to_start(task: Task) -> bool:

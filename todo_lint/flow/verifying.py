@@ -27,7 +27,8 @@ class Failure(Exception):
 class Proof:
     """What a verification that passed has to say."""
 
-    def __init__(self) -> None:
+    def __init__(self, job: Job) -> None:
+        self.checks = job.checks
         self.source = ""  # the fingerprint of what was verified
         self.regression: Run | None = None
         self.notes: list[str] = []
@@ -46,14 +47,15 @@ def verify(session: Session, job: Job, fewer_tests: str | None) -> Proof:
         raise Refusal(
             f"{task.id} has no command to prove it", f'run `todo-flow edit {task.id} --run "COMMAND"`'
         )
-    for command in filter(None, (*task.commands, regression)):
+    commands = tuple(dict.fromkeys((*job.unproven, *task.commands)))
+    for command in filter(None, (*commands, regression)):
         if flaw := refusal(command):
             raise Refusal(f"{flaw.code}: `{command}` will not be run: {flaw.message}", flaw.hint)
     runs: dict[str, Run] = {}
-    for number, command in enumerate(task.commands, 1):
+    for number, command in enumerate(commands, 1):
         run = runs[command] = shell.run(session, command, job.checkout, f"{task.id}-check{number}")
         _require_success(session, run)
-    proof = Proof()
+    proof = Proof(job)
     if regression:
         proof.regression = runs.get(regression) or shell.run(
             session, regression, job.checkout, f"{task.id}-regression"

@@ -12,6 +12,7 @@ from todo_lint.repo.snapshot import Folder
 from todo_lint.store.errors import Busy, Refusal
 
 _TEAM_KEYS = ("base", "remote", "protected_base", "lease_minutes", "parallel_lanes", "require_review")
+PLAIN = ("-c", "log.showSignature=false", "-c", "log.follow=false")  # whatever the user has set
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
@@ -29,7 +30,9 @@ class Clone:
         self.here = self.home = top or _project_folder(path)
         self.common = _common_folder(self.here) if top else ""
         if top and self.common != git_folder(top):
-            self.home = self.common.removesuffix(os.sep + ".git")
+            self.home = self._main_checkout()
+        elif top and not self.common.endswith(os.sep + ".git") and self.recall("home") != top:
+            self.remember(top, "home")
         self.git = GitReader(self.home)
         self.settings = self._settings()
         self.caller = self.here  # whose interrupted request this would be: a handle's, or a checkout's
@@ -52,7 +55,7 @@ class Clone:
 
     def ask(self, *args: str, checkout: str | None = None) -> str:
         """A read-only command that must succeed: taking its failure for "nothing" could reuse an ID."""
-        answer = (GitReader(checkout) if checkout else self.git).ask(*args)
+        answer = (GitReader(checkout) if checkout else self.git).ask(*PLAIN, *args)
         if answer is None:
             raise Refusal(
                 f"git {args[0]} failed in {checkout or self.home}", "check that git works, then repeat"
@@ -102,6 +105,13 @@ class Clone:
             for marker in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
             if (branch := _read(os.path.join(folder, marker)))
         }
+
+    def _main_checkout(self) -> str:
+        """Git keeps no record of it where the git folder is elsewhere. A bare clone has none."""
+        if self.common.endswith(os.sep + ".git"):
+            return os.path.dirname(self.common)
+        known = self.recall("home") or GitReader(self.common).ask("rev-parse", "--show-toplevel")
+        return known if known and git_folder(known) == self.common else self.common
 
     def _settings(self) -> Settings:
         settings = load_settings(Folder(self.here, Settings()).read)

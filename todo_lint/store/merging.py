@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from todo_lint.check.fix import write_atomically
-from todo_lint.formats.matrix import MATRIX
+from todo_lint.formats import MATRIX
 from todo_lint.merge.files import merge_backlog_file
 from todo_lint.repo.snapshot import README
 from todo_lint.store import git, objects

@@ -19,6 +19,7 @@ class Handoff(TypedDict):
 
     note: str
     source: str  # the fingerprint of the source handed over, with any base merged in since
+    checks: list[str]  # the commands and the regression that it passed
     verified: str  # the fingerprint that last passed verification
     fewer_tests: str | None  # why fewer tests than the baseline were accepted
 
@@ -61,7 +62,7 @@ class State(TypedDict):
     trees: dict[str, Record]
     rank: list[str]
     joined: int  # how many handles were ever given out
-    highest: dict[str, int]  # the highest number given out under a protected base, by parent; "" for roots
+    highest: dict[str, int]  # the highest number given out with a remote, by parent; "" for roots
 
 
 class Comment(TypedDict):

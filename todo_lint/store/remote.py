@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
+import time
 
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.change import JOURNAL
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     Updates = Mapping[str, tuple[str | None, str | None]]
 
 _FETCH_SECONDS = 300
+_FETCH_TRIES = 6
+_BY_LOAD = Pattern(r"reset by peer|hung up|early EOF|not our ref|cannot lock ref")
 _BY_RULE = Pattern(r"hook declined|\(deny|prohibited|protected branch|currently checked out|rule violation")
 _BY_RACE = Pattern(r"stale info|fetch first|cannot lock ref|failed to (?:update|lock)|transaction failed")
 
@@ -28,15 +32,19 @@ def fetch(clone: Clone, remote: str) -> None:
     refs = (HEADS + clone.base, HEADS + "todo/", JOURNAL)
     specs = [f"+{ref}*:{tracking_ref(remote, ref)}*" for ref in refs]
     options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-    try:
-        git.run(clone.home, "fetch", *options, "--", remote, *specs, env=_quiet(), timeout=_FETCH_SECONDS)
-    except git.GitFailed as failure:
-        if remote not in (clone.git.ask("remote") or "").split("\n"):
-            raise Refusal(f"there is no remote named {remote}", "see `git remote -v`") from failure
-        raise Busy(
-            f"cannot reach the remote {remote}: {failure.errors}",
-            f"repeat the command once `git fetch {remote}` works",
-        ) from failure
+    for tries_left in reversed(range(_FETCH_TRIES)):
+        try:
+            git.run(clone.home, "fetch", *options, "--", remote, *specs, env=_quiet(), timeout=_FETCH_SECONDS)
+            return
+        except git.GitFailed as failure:
+            if remote not in clone.ask("remote").split("\n"):
+                raise Refusal(f"there is no remote named {remote}", "see `git remote -v`") from failure
+            if not tries_left or not _BY_LOAD.search(failure.errors):
+                raise Busy(
+                    f"cannot reach the remote {remote}: {failure.errors}",
+                    f"repeat the command once `git fetch {remote}` works",
+                ) from failure
+        time.sleep(os.urandom(1)[0] / 256)
 
 
 def push(clone: Clone, remote: str, updates: Updates) -> None:
@@ -58,6 +66,8 @@ def push(clone: Clone, remote: str, updates: Updates) -> None:
         if _BY_RACE.search(words):
             raise LostRace from failure
         if not was_accepted(clone, remote, updates):
+            if _BY_LOAD.search(words):
+                raise LostRace from failure
             raise Refusal(f"the push to {remote} failed: {words}", "mend that, then repeat") from failure
 
 

@@ -94,6 +94,7 @@ class Transaction(View):
         self.warnings: list[Finding] = []
         self.proposal: str | None = None  # the branch that carries edits to a protected base
         self._unshared: dict[str, str | None] = {}  # refs to set here and not on the remote
+        self._split: set[str] = set()  # branches that have diverged from the remote's, and must not be moved
         self._moved: set[str] = set()
         self._carried: dict[str, dict[str, str]] = {}
         self._switches: dict[str, str] = {}
@@ -154,6 +155,12 @@ class Transaction(View):
     def move(self, branch: str, commit: str | None) -> None:
         """Point a branch at a commit, creating it if need be. None deletes it."""
         self.tip(branch)
+        if commit and branch in self._split:
+            remote = self.clone.remote
+            raise Conflict(
+                f"{branch} and {remote}/{branch} have diverged",
+                f"on {branch}, run `git pull --no-rebase {remote} {branch}`; then repeat the command",
+            )
         self._tips[branch] = commit
         self._moved.add(branch)
         self._files.pop(branch, None)
@@ -263,11 +270,8 @@ class Transaction(View):
             # Entries made here without the remote never counted. They stay within reach.
             self._unshared[f"refs/todo/superseded/{self.token}"] = ours
             return theirs
-        branch, remote = ref.removeprefix(HEADS), self.clone.remote
-        raise Conflict(
-            f"{branch} and {remote}/{branch} have diverged",
-            f"on {branch}, run `git pull --no-rebase {remote} {branch}`; then repeat the command",
-        )
+        self._split.add(ref.removeprefix(HEADS))
+        return theirs
 
     @cached_property
     def _signs(self) -> bool:

@@ -92,6 +92,9 @@ class View:
             self._revisions[commit] = Revision(self.clone.git, commit, self.settings)
         return self._revisions[commit]
 
+    def has_read(self, commit: str) -> bool:
+        return commit in self._revisions
+
     def committed(self, branch: str) -> Snapshot:
         if not self.clone.has_git:
             return Folder(self.clone.here, self.settings)
@@ -140,7 +143,7 @@ class View:
         return ours if fork == theirs else theirs if fork == ours else self._diverged(ref, ours, theirs)
 
     def _diverged(self, ref: str, ours: str, theirs: str) -> str:
-        """Readers go by the server. A transaction refuses instead."""
+        """The server decides."""
         return theirs
 
     def _read_refs(self) -> None:
@@ -154,6 +157,10 @@ class View:
             if path:
                 # Git names a submodule's checkout by its git folder.
                 path = clone.home if (path := os.path.realpath(path)) == clone.common else path
+                if path == clone.common:
+                    raise Refusal(
+                        f"cannot tell where {ref} is checked out", "run `todo-flow status` there once"
+                    )
                 known = self.checkouts if os.path.isdir(path) else self.deleted_checkouts
                 known[ref.removeprefix(HEADS)] = path
         if not self.local and clone.git.ask("symbolic-ref", "HEAD") == HEADS + self.base:

@@ -22,6 +22,7 @@ def assign(session: Session, root_id: str, assignee: str) -> Reply:
     session.require_git("assign")
 
     def step(txn: Transaction) -> Reply:
+        session.focus(txn, root_id.upper())
         board = Board(txn)
         root, record = _root(board, root_id), txn.journal.record(root_id.upper())
         if assignee == "none":

@@ -41,6 +41,7 @@ def review(
     fields.required(note[:1000], "the note")
 
     def locate(txn: Transaction) -> Job:
+        session.focus(txn, root_id.upper())
         root = Board(txn).find_root(root_id)
         claims.require_ours(session, Board(txn), root.id)
         job = current_job(session, txn)
@@ -61,7 +62,13 @@ def review(
         source = prover.proof.source
         hold["status"], hold["handoff"] = (
             "review",
-            {"note": note, "source": source, "verified": source, "fewer_tests": fewer_tests},
+            {
+                "note": note,
+                "source": source,
+                "verified": source,
+                "checks": job.checks,
+                "fewer_tests": fewer_tests,
+            },
         )
         post(txn, job.root_id, handle, "review", note, txn.journal.with_role("reviewer"))
         task = describe(Board(txn), job.task, job.checkout)
@@ -151,7 +158,7 @@ def approve(session: Session, root_id: str, text: str) -> Reply:
 
     job, hold = session.transact(locate)
     prover = Prover(session, job, commits=False, fewer_tests=hold["handoff"]["fewer_tests"])
-    prover.proof.source = hold["handoff"]["verified"]
+    prover.proof.source, prover.proof.checks = hold["handoff"]["verified"], hold["handoff"]["checks"]
 
     def follow_base(txn: Transaction, before: str) -> None:
         """Only the base may be added to what was reviewed."""
