@@ -50,6 +50,15 @@ def hidden(text: str) -> list[tuple[int, int, str]]:
     return [(block.start, stop, block.kind) for block, stop in landmarks(text) if block.kind != "heading"]
 
 
+def without_hidden(text: str) -> str:
+    """The text with its fenced code and block comments as empty lines."""
+    pieces, taken = [], 0
+    for start, stop, _ in hidden(text):
+        pieces += [text[taken:start], "\n" * text.count("\n", start, stop)]
+        taken = stop
+    return "".join(pieces) + text[taken:]
+
+
 def headings(text: str) -> Iterator[Block]:
     """Every heading, with hashes or underlined, outside code and comments."""
     return (block for block, _ in landmarks(text) if block.kind == "heading")

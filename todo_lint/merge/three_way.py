@@ -79,12 +79,13 @@ def whole_file(merge: Callable[[str, str, str], str]) -> Callable[[str, str, str
             if len(set(texts)) < 3:
                 return pick(*texts)
             bodies, *habits = zip(*map(_take_habits, texts), strict=True)
-            merged = pick(*bodies) if len(set(bodies)) < 3 else merge(*bodies)
+            merged: str = pick(*bodies) if len(set(bodies)) < 3 else merge(*bodies)
         except (Conflict, Damage):
             return None
         has_mark, is_crlf, is_unterminated = (pick(*habit) for habit in habits)
         merged = merged.removesuffix("\n") if is_unterminated else merged
-        return BOM * has_mark + (merged.replace("\r\n", "\n").replace("\n", "\r\n") if is_crlf else merged)
+        merged = merged.replace("\r\n", "\n").replace("\n", "\r\n") if is_crlf else merged
+        return BOM + merged if has_mark else merged
 
     return merge_saved
 

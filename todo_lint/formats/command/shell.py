@@ -38,7 +38,7 @@ def parse(text: str) -> list[Step]:
     """The top-level steps of a command line."""
     if _SYNTAX.isdisjoint(text):
         words = text.split()
-        if words and words[0] not in _CLOSERS:
+        if words and text.isprintable() and words[0] not in _CLOSERS:
             return [Step(words)]
     return _Reader(text).steps("")
 
@@ -93,7 +93,7 @@ class _Reader:
         elif self._keyword("[["):
             self._conditional(step)
         self._words(step)
-        unread = self.text[self.at : self.at + 1]
+        unread = self.text[self.at : self.at + 1].strip()
         if unread == "(" or not (step.words or step.redirects or step.body):
             raise ShellError(f"{unread or 'its end'} is out of place")
         if step.body and step.words:

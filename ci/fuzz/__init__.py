@@ -1,0 +1,1 @@
+"""Fuzzing: each target takes any text and asserts what must hold for it."""

@@ -1,0 +1,81 @@
+"""The target for the three-way merge."""
+
+from collections import Counter
+
+from fuzz.support import LOG, PLAN, TREE, parts, words
+from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.inline import unescape
+from todo_lint.formats.markdown import blocks
+from todo_lint.formats.plan.parse import boxes_of
+from todo_lint.formats.tree.parse import parse_tree
+from todo_lint.merge.files import merge_backlog_file
+from todo_lint.repo.settings import Settings
+
+
+def merge(data):
+    """A file's name, and its base and two sides."""
+    path, *texts = parts(data, 4)
+    base, ours, theirs = texts
+    merged = merge_backlog_file(path, Settings(), base, ours, theirs)
+    if merged is None:
+        return
+    if len(set(texts)) < 3:
+        assert merged == (theirs if ours == base else ours), "the only change is not taken"
+    # A formatter may break or join words, so a word is new only if the base lacks its letters in a row.
+    old = _letters(base)
+    new = {word for word in words(ours) | words(theirs) if len(word) > 4 and word not in old}
+    lost = new - words(base).keys() - words(merged).keys() - _BOOKKEEPING
+    assert not lost, f"the merge of {path} loses a word that a side wrote"
+    if path in _THINGS:
+        _compare(path, *(list(_THINGS[path](text)) for text in (*texts, merged)))
+
+
+def _compare(path, *versions):
+    """Each version lists things as (name, mark, home). A name that a version repeats tells nothing."""
+    *counts, merged_count = (Counter(name for name, _, _ in version) for version in versions)
+    *marks, merged = ({name: mark for name, mark, _ in version} for version in versions)
+    for name in counts[1] | counts[2]:
+        if not name or max(count[name] for count in counts) > 1:
+            continue
+        base, ours, theirs = (version.get(name) for version in marks)
+        homes = {home for side in versions[1:3] for one, _, home in side if one == name}
+        most = len(homes) if base is None else 1
+        assert merged_count[name] <= most, f"the merge of {path} doubles something"
+        if base is None or None not in (ours, theirs):
+            assert name in merged, f"the merge of {path} loses something"
+        if None not in (base, ours, theirs):
+            assert merged[name] == (theirs if ours == base else ours), f"the merge of {path} loses a mark"
+
+
+def _tasks(text):
+    return ((task.id, task.marker, "") for task in parse_tree(text).tasks)
+
+
+def _entries(text):
+    for section in parse_changelog(text).sections:
+        for one in section.pieces:
+            if one.kind == "entry" and one.id:
+                yield one.id, "", section.name
+            elif one.kind in ("entry", "text"):
+                yield _letters(one.text), "", (section.name, one.wording)
+
+
+def _boxes(text):
+    heading = 0
+    for block in blocks(text):
+        heading = (block.line, block.text) if block.kind == "heading" else heading
+        for box in boxes_of(text, block):
+            yield (
+                box.task_id or _letters(box.text),
+                box.mark.lower(),
+                "" if box.task_id else (heading, box.text),
+            )
+
+
+def _letters(text):
+    return "".join(filter(str.isalnum, unescape(text).casefold()))
+
+
+# A claim gives way to the work that follows it, and a heading goes with its last entry.
+_BOOKKEEPING = {"branch", "build", "children", "start", "resume", "added", "changed", "fixed", "unreleased"}
+_THINGS = {TREE: _tasks, LOG: _entries, PLAN: _boxes}
