@@ -97,14 +97,17 @@ def api(bench: Bench, shape: Shape = SMALL) -> Iterator[Table]:
 def flow(bench: Bench, shape: Shape = SMALL) -> Iterator[Table]:
     """todo-flow against Backlog.md"""
     note = (
-        "Backlog.md has as many tasks and no history. It runs as its native program, without the Node "
-        "launcher, and with commits, remotes and branch checks off. The test commands of `done` are a "
-        f"two-line shell script, whose time is left in. {_runs(bench)}"
+        "Backlog.md has as many tasks and no history, with commits, remotes and branch checks off. The "
+        "target is against the `backlog` command that npm installs; the last column is against the native "
+        "program behind it. The test commands of `done` are a two-line shell script, whose time is left "
+        f"in. {_runs(bench)}"
     )
-    table = Table(f"The helper: {shape}", "todo-flow", "Time", "Backlog.md", "Its time", *_FASTER, note=note)
+    columns = ("todo-flow", "Time", "Backlog.md", "Its time", *_FASTER, "Native")
+    table = Table(f"The helper: {shape}", *columns, note=note)
     for label, (job, nearest, name, target) in _chosen(bench, jobs.AGAINST_BACKLOG):
-        ours, peer = bench.measure((shape, job), (shape, nearest))
-        table.add(label, duration(ours), name, duration(peer), *faster(ours, peer, target))
+        ours, peer, native = bench.measure((shape, job), (shape, nearest), (shape, jobs.natively(nearest)))
+        against_native = faster(ours, native, target)[0]
+        table.add(label, duration(ours), name, duration(peer), *faster(ours, peer, target), against_native)
     yield table
 
 

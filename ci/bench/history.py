@@ -112,7 +112,7 @@ def _journal(events: int) -> Iterator[str]:
         }
         for handle, role in ((WORKER, "worker"), (REVIEWER, "reviewer"), (PM, "pm"))
     }
-    state = {"version": 1, "agents": agents, "trees": {}, "rank": [], "joined": len(agents), "highest": 0}
+    state = {"version": 1, "agents": agents, "trees": {}, "rank": [], "joined": len(agents), "highest": {}}
     threads = defaultdict(list)
     for n in range(events):
         task_id = f"FEAT-{texts.NEWEST_ARCHIVED - (events - n) // 10}" if n % 20 else texts.SECOND

@@ -29,6 +29,14 @@ def _passes(stage: Stage, command: str, control: tuple[Stage, str], **options) -
     return Job(stage, (Call(command, _SILENT, **options),), control=control)
 
 
+def natively(job: Job) -> Job:
+    """A job of Backlog.md's without the Node script that starts it."""
+    calls = (
+        replace(call, command=call.command.replace("backlog", "backlog-native", 1)) for call in job.calls
+    )
+    return replace(job, calls=tuple(calls))
+
+
 def _file(path: str, pattern: str) -> Call:
     return Call(f"git grep --untracked -h -E {shlex.quote(pattern)} -- {shlex.quote(path)}")
 

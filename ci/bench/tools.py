@@ -32,11 +32,14 @@ def install(cache: Path, reinstall: bool) -> dict[str, str]:
                     PROJECT / name, f"{copy}/{name}"
                 )
             _pip_install(product, copy)
-    # The native program, since the `backlog` that npm puts on PATH would add the start of Node.
     native = "node_modules/backlog.md-*/backlog"
     if not any(node.glob(native)):
         _output("npm", "install", "--prefix", node, "backlog.md")
-    return environment(cache, [product / "bin", peers / "bin", *(one.parent for one in node.glob(native))])
+    # The `backlog` that npm puts on PATH is a Node script that starts this program.
+    launchers = node / "node_modules" / ".bin"
+    if not (launchers / "backlog-native").exists():
+        (launchers / "backlog-native").symlink_to(next(node.glob(native)))
+    return environment(cache, [product / "bin", peers / "bin", launchers])
 
 
 def environment(cache: Path, folders: list[Path]) -> dict[str, str]:

@@ -27,7 +27,7 @@ WRITERS = {"git", "filelock"}
         (("add", "two", "--run", TESTS), 4, {"git"}),
         (("next", "--no-baseline"), 18, set()),
         (("check", "--as", "worker-1"), 3, WRITERS),
-        (("comment", "FEAT-001", "hello"), 13, {"filelock"}),
+        (("comment", "FEAT-001", "hello"), 10, {"filelock"}),
     ],
 )
 def test_a_command_loads_and_starts_only_what_it_needs(project, command, processes, absent):

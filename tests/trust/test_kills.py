@@ -119,6 +119,7 @@ def remote(start, settings=""):
 
 
 SCENARIOS = {
+    "init": (lambda project: project, ("init", "--hooks", "--claude")),
     "add": (lone, ("add", "new", *CHECK)),
     "add and commit": (lone, ("add", "new", "--commit", *CHECK)),
     "edit": (lambda project: solved(lone(project)), ("edit", "FEAT-001", "--hyp", "off by one")),
@@ -143,6 +144,8 @@ SCENARIOS = {
     "approve": (reviewer, ("approve", "FEAT-001", "-m", "fine")),
     "reject": (reviewer, ("reject", "FEAT-001", "-m", "no")),
     "assign": (agent, ("assign", "FEAT-001", "worker-1")),
+    "rank": (agent, ("rank", "FEAT-001", "--top")),
+    "attach": (agent, ("attach", "FEAT-001", "README.md")),
     "add on a remote": (remote(lone), ("add", "new", *CHECK)),
     "next on a remote": (remote(lone), ("next", "--no-baseline")),
     "done on a remote": (remote(working), ("done", "--merge")),
@@ -209,6 +212,8 @@ class Trial:
         """What each branch and checkout holds, on the server too, and who holds what."""
         project = self.project
         state = {"team": [one["holds"] for one in project.flow("team")["agents"]]}
+        state["set-up"] = sorted(os.listdir(project.path / ".git/hooks")), project.git("config", "--list")
+        state["attached"] = project.attempt("attachments", "FEAT-001")[1].get("paths")
         for repository in (project.path, *self.site.glob("server.git")):
             state[repository] = project.git(
                 "-C", repository, "for-each-ref", "--format=%(refname) %(tree)", "refs/heads"

@@ -31,13 +31,14 @@ def next_task(session: Session, review: bool = False, **options: Any) -> Reply:
         if options.keys() - {"lane", "worktree"}:
             raise Refusal("--review goes only with --lane", "run `todo-flow next --review`")
         return next_review(session, lane=options.get("lane"))
-    if session.handle:
-        from todo_lint.team import talk
-
-        return talk.next_task(session, **options)
     from todo_lint.flow import picking
 
-    return picking.next_task(session, **options)
+    reply = picking.next_task(session, **options)
+    if session.handle and "dry_run" not in options:
+        from todo_lint.team.talk import with_unread
+
+        return with_unread(session, reply)
+    return reply
 
 
 def go_on(session: Session, reply: Reply, *, review: bool, worktree: bool) -> Reply:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import time
+from contextlib import suppress
 
 from todo_lint.formats.text import Pattern
 from todo_lint.store.errors import Busy, Refusal
@@ -68,6 +69,15 @@ def run(
         if time.monotonic() > deadline:
             refuse_held_lock(errors)
         time.sleep(0.05)
+
+
+def exchange(process: subprocess.Popen[bytes], request: str) -> str:
+    """Send a request to a running git, and read one line. "" if it has ended; its status says why."""
+    assert process.stdin and process.stdout
+    with suppress(BrokenPipeError):
+        process.stdin.write(request.encode(errors="surrogateescape"))
+        process.stdin.flush()
+    return decode(process.stdout.readline())
 
 
 def refuse_held_lock(errors: str) -> None:

@@ -11,6 +11,7 @@ from todo_lint.store import git
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
+    from subprocess import Popen
 
     from todo_lint.store.clone import Clone
 
@@ -38,25 +39,33 @@ def write_blob(clone: Clone, data: bytes) -> str:
     return git.run(clone.home, "hash-object", "-w", "--stdin", stdin=data)
 
 
-def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str | None]) -> str:
-    """The tree with some paths pointed at other blobs, or with None removed."""
+def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str]) -> str:
+    """The tree with some paths pointed at other blobs."""
+    # --missing: a partial clone need not have the other blobs.
+    with git.start(clone.home, "mktree", "-z", "--missing", "--batch") as process:
+        tree = _write_folder(clone, process, treeish, blobs)
+        errors = process.communicate()[1]
+    if process.returncode:
+        raise git.GitFailed(["mktree"], process.returncode, "", git.decode(errors))
+    return tree
+
+
+def _write_folder(clone: Clone, mktree: Popen[bytes], treeish: str | None, blobs: Mapping[str, str]) -> str:
     listing = entries(clone, treeish)
-    below: dict[str, dict[str, str | None]] = {}
+    below: dict[str, dict[str, str]] = {}
     for path, blob in blobs.items():
         name, _, rest = path.partition("/")
         if rest:
             below.setdefault(name, {})[rest] = blob
-        elif blob:
-            listing[name] = listing.get(name, (FILE,))[0], blob
         else:
-            listing.pop(name, None)
+            listing[name] = listing.get(name, (FILE,))[0], blob
     for name, inner in below.items():
-        listing[name] = FOLDER, write_tree(clone, listing[name][1] if name in listing else None, inner)
+        listing[name] = (
+            FOLDER,
+            _write_folder(clone, mktree, listing[name][1] if name in listing else None, inner),
+        )
     rows = (f"{mode} {_TYPES.get(mode, 'blob')} {oid}\t{name}\0" for name, (mode, oid) in listing.items())
-    # --missing: a partial clone need not have the other blobs.
-    return git.run(
-        clone.home, "mktree", "-z", "--missing", stdin="".join(rows).encode(errors="surrogateescape")
-    )
+    return git.exchange(mktree, "".join(rows) + "\0")
 
 
 def write_files(clone: Clone, treeish: str | None, files: Mapping[str, str | bytes]) -> str:

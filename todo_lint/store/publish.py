@@ -170,10 +170,8 @@ def _moving(clone: Clone, updates: Updates) -> Iterator[None]:
     command = ("-c", "core.filesRefLockTimeout=2000", "update-ref", "-m", "todo-flow", "--stdin")
     # If we die, git sees the end of its input and lets go of the refs.
     with git.start(clone.home, *command, shielded=True) as process:
-        assert process.stdin and process.stdout
-        process.stdin.write(os.fsencode("\n".join(["start", *rows, "prepare", ""])))
-        process.stdin.flush()
-        prepared = process.stdout.readline() and process.stdout.readline()
+        git.exchange(process, "start\n")
+        prepared = git.exchange(process, "\n".join([*rows, "prepare", ""]))
         if prepared:
             yield
         errors = git.decode(process.communicate(b"commit\n" if prepared else b"")[1])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from todo_lint.flow import fields, picking, queries
+from todo_lint.flow import fields, queries
 from todo_lint.flow.board import Board
 from todo_lint.formats.ids import parent_of, root_of
 from todo_lint.formats.text import Pattern
@@ -123,22 +123,6 @@ def show(
     _mark_read(session, board.view, shown)
     tasks = [_only(info, names) for info in tasks] if names else tasks
     return {"task": tasks[0], "tasks": tasks}
-
-
-def next_task(
-    session: Session,
-    *,
-    lane: str | None = None,
-    base: str | None = None,
-    worktree: bool = False,
-    no_baseline: bool = False,
-    dry_run: bool = False,
-) -> Reply:
-    """`flow.next_task`, and for a handle the unread comments as well."""
-    reply = picking.next_task(
-        session, lane=lane, base=base, worktree=worktree, no_baseline=no_baseline, dry_run=dry_run
-    )
-    return reply if dry_run else with_unread(session, reply)
 
 
 def with_unread(session: Session, reply: Reply) -> Reply:
