@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from todo_lint.flow import claims, presence
+from todo_lint.flow import claims
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
-from todo_lint.flow.starting import start
+from todo_lint.flow.idle import nothing_to_claim
+from todo_lint.flow.starting import Start
+from todo_lint.flow.turns import can_be_taken, free_trees, is_abandoned, turn_of
 from todo_lint.formats.ids import root_of, task_of_branch
-from todo_lint.formats.tree.model import ACTIVE, DEFAULT_LANE, DONE
+from todo_lint.formats.tree.model import ACTIVE, DONE
 from todo_lint.store.errors import Conflict, NothingToDo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
+    from collections.abc import Collection
 
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
     from todo_lint.flow.starting import Choose
-    from todo_lint.formats.tree.model import Task
-
-_TREES_SHOWN = 20
 
 
 class _Unmerged(Exception):
@@ -43,17 +42,17 @@ def next_task(
         if board.view.clone.has_git:
             board.view.require_tip(board.view.base)
         lanes = [board.require_lane(lane)] if lane else []
-        return pick(session, board, lanes)
+        return _pick(session, board, lanes)
 
     if dry_run:
         return _preview(session, choose)
     try:
-        return start(session, choose, ("next", lane), worktree=worktree, no_baseline=no_baseline)
+        return Start(session, choose, worktree=worktree, no_baseline=no_baseline).run(("next", lane))
     except _Unmerged:
         from todo_lint.flow.finishing import done
 
         done(session)
-        return start(session, choose, ("next", lane), worktree=worktree, no_baseline=no_baseline)
+        return Start(session, choose, worktree=worktree, no_baseline=no_baseline).run(("next", lane))
 
 
 def claim(
@@ -85,13 +84,13 @@ def claim(
             )
             if found:
                 return found.id
-        elif _has_work(board, root.id):
+        elif can_be_taken(board, root.id):
             return root.id
         raise NothingToDo(
             f"{task_id.upper()} cannot start: {board.tree_waits(root.id)}", "run `todo-flow next`"
         )
 
-    return start(session, choose, ("claim", task_id), worktree=worktree, no_baseline=no_baseline)
+    return Start(session, choose, worktree=worktree, no_baseline=no_baseline).run(("claim", task_id))
 
 
 def resume(session: Session, task_id: str, *, worktree: bool = False, no_baseline: bool = False) -> Reply:
@@ -108,53 +107,19 @@ def resume(session: Session, task_id: str, *, worktree: bool = False, no_baselin
         task = board.get(task_id.upper())
         return task.id if task and board.is_workable(task) else root.id
 
-    return start(session, choose, ("resume", task_id), worktree=worktree, no_baseline=no_baseline)
+    return Start(session, choose, worktree=worktree, no_baseline=no_baseline).run(("resume", task_id))
 
 
-def pick(session: Session, board: Board, lanes: Collection[str]) -> str:
+def _pick(session: Session, board: Board, lanes: Collection[str]) -> str:
     """The root whose next task the caller should do."""
     if session.handle:
-        from todo_lint.flow.turns import turn_of
-
         lanes = lanes or board.view.journal.agents[session.handle]["lanes"]
         found = turn_of(board, session.handle, lanes)
     else:
         found = _continue_here(session, board) or next(free_trees(board, lanes, None), None)
-    if found:
-        return found
-    roots = [root for root in board.roots if in_lanes(root, lanes)]
-    waits = [f"{one.id}: {_why_not(board, one, session.handle)}" for one in roots[:_TREES_SHOWN]]
-    waits += [f"and {len(roots) - _TREES_SHOWN} more"] * (len(roots) > _TREES_SHOWN)
-    raise NothingToDo(
-        "\n  ".join(["nothing to claim" if roots else "nothing to claim: no task is open", *waits]),
-        _idle_hint(session, board),
-    )
-
-
-def free_trees(board: Board, lanes: Collection[str], handle: str | None) -> Iterator[str]:
-    """The trees that the caller could claim now, best first."""
-    for root in board.roots:
-        if (
-            in_lanes(root, lanes)
-            and not board.is_claimed(root.id)
-            and not board.obstacle(root, handle)
-            and _has_work(board, root.id)
-        ):
-            yield root.id
-
-
-def in_lanes(root: Task, lanes: Collection[str]) -> bool:
-    return not lanes or (root.lane or DEFAULT_LANE) in lanes
-
-
-def _why_not(board: Board, root: Task, handle: str | None) -> str:
-    waits = None if _has_work(board, root.id) else board.tree_waits(root.id)
-    return "; ".join(filter(None, (board.obstacle(root, handle), waits)))
-
-
-def _has_work(board: Board, root_id: str) -> bool:
-    """Branches that outlived a claim may hold an active task, or a drained tree."""
-    return board.has_work(root_id) or not board.live(root_id)
+    if not found:
+        raise nothing_to_claim(session, board, lanes)
+    return found
 
 
 def _continue_here(session: Session, board: Board) -> str | None:
@@ -208,29 +173,6 @@ def _can_take_over(session: Session, board: Board, root_id: str) -> bool:
     if hold["handle"] == session.handle:
         return hold["status"] in ("parked", "rejected")
     return is_abandoned(board, root_id)
-
-
-def is_abandoned(board: Board, root_id: str) -> bool:
-    """Whether the tree's worker let its lease run out."""
-    hold = board.holds[root_id]
-    return hold["status"] != "reviewing" and presence.has_lapsed(board.view, root_id, hold)
-
-
-def _idle_hint(session: Session, board: Board) -> str:
-    if session.handle:
-        return "run `todo-flow wait`"
-    for root in board.roots[:_TREES_SHOWN]:
-        if (
-            board.is_claimed(root.id)
-            and root.id not in board.holds
-            and session.clone.recall("claims", root.id)
-        ):
-            live = None if _has_work(board, root.id) else board.live(root.id)
-            if blocked := live and next((task.id for task in live.subtree() if task.blocked), None):
-                return f"once its cause is settled, run `todo-flow ready {blocked}`"
-            verb = "resume" if board.live(root.id) else "merge"
-            return f"if {root.id} is yours, run `todo-flow {verb} {root.id}`"
-    return "run `todo-flow status`" if board.roots else 'run `todo-flow add "TITLE" --run "COMMAND"`'
 
 
 def _preview(session: Session, choose: Choose) -> Reply:

@@ -103,7 +103,7 @@ class Session:
         self, step: Callable[[Transaction], T], *, request: object = None, journal_only: bool = False
     ) -> T:
         """Run a step in a transaction. `request` identifies one that must not happen twice."""
-        from todo_lint.store.transaction import transact
+        from todo_lint.store.transacting import transact
 
         def as_caller(txn: Transaction) -> T:
             if not self.handle:

@@ -1,9 +1,9 @@
-"""Which tree an agent with a handle takes next."""
+"""Which trees can be taken, and in which order."""
 
 from __future__ import annotations
 
 from todo_lint.flow import presence
-from todo_lint.flow.picking import free_trees, in_lanes, is_abandoned
+from todo_lint.formats.tree.model import DEFAULT_LANE
 from todo_lint.store.errors import Conflict
 
 TYPE_CHECKING = False
@@ -11,6 +11,34 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterator
 
     from todo_lint.flow.board import Board
+    from todo_lint.formats.tree.model import Task
+
+
+def free_trees(board: Board, lanes: Collection[str], handle: str | None) -> Iterator[str]:
+    """The trees that the caller could claim now, best first."""
+    for root in board.roots:
+        if (
+            in_lanes(root, lanes)
+            and not board.is_claimed(root.id)
+            and not board.obstacle(root, handle)
+            and can_be_taken(board, root.id)
+        ):
+            yield root.id
+
+
+def in_lanes(root: Task, lanes: Collection[str]) -> bool:
+    return not lanes or (root.lane or DEFAULT_LANE) in lanes
+
+
+def can_be_taken(board: Board, root_id: str) -> bool:
+    """Branches that outlived a claim may hold an active task, or a drained tree."""
+    return board.has_work(root_id) or not board.live(root_id)
+
+
+def is_abandoned(board: Board, root_id: str) -> bool:
+    """Whether the tree's worker let its lease run out."""
+    hold = board.holds[root_id]
+    return hold["status"] != "reviewing" and presence.has_lapsed(board.view, root_id, hold)
 
 
 def turn_of(board: Board, handle: str, lanes: Collection[str]) -> str | None:
@@ -44,11 +72,7 @@ def candidates(board: Board, handle: str, lanes: Collection[str]) -> Iterator[st
         )
     yield from free_trees(board, lanes, handle)
     for root, _ in held:
-        if (
-            in_lanes(root, lanes)
-            and is_abandoned(board, root.id)
-            and (has_work(root.id) or not board.live(root.id))
-        ):
+        if in_lanes(root, lanes) and is_abandoned(board, root.id) and can_be_taken(board, root.id):
             yield root.id
 
 

@@ -1,87 +1,28 @@
-"""Lock, read, edit, lint, commit, publish, and retry a lost race. Every write goes through here."""
+"""The changes that one step stages: linted commits, ref moves and checkouts. Every write is made of them."""
 
 from __future__ import annotations
 
 import os
-import time
-from contextlib import contextmanager
 from functools import cached_property
 
 from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.change import JOURNAL, Change
 from todo_lint.repo.snapshot import Edited, Folder
-from todo_lint.store import checkouts, objects, publish
-from todo_lint.store.errors import Busy, Conflict, LostRace
+from todo_lint.store import checkouts, objects
+from todo_lint.store.errors import Busy, Conflict
 from todo_lint.store.lint import require_clean
 from todo_lint.store.pending import with_line_ends
 from todo_lint.store.view import HEADS, View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-    from typing import Any, TypeVar
+    from collections.abc import Collection, Iterator, Mapping, Sequence
+    from typing import Any
 
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.rules.rule import Finding
     from todo_lint.store.clone import Clone
     from todo_lint.store.records import Intent, Move
-
-    T = TypeVar("T")
-
-LOCK_SECONDS = 60
-RACE_SECONDS = 120
-
-
-def transact(
-    clone: Clone, step: Callable[[Transaction], T], *, request: str = "", journal_only: bool = False
-) -> T:
-    """Run the step and publish what it staged. After a lost race it runs again, on the new state.
-
-    A step that must not happen twice names its `request` and returns plain data: if it is killed
-    while publishing, repeating the request gives that answer. The journal alone needs no lock,
-    because one compare-and-swap publishes it.
-    """
-    is_locked = not journal_only or bool(clone.remote) or os.path.exists(clone.local(publish.INTENT))
-    deadline = time.monotonic() + RACE_SECONDS
-    pause = 0.02
-    while True:
-        try:
-            with _lock(clone, is_locked):
-                answers: list[T] = publish.take_receipt(clone, request) if request else []
-                return answers[0] if answers else _attempt(clone, step, request, is_locked)
-        except LostRace:
-            if time.monotonic() > deadline:
-                raise Busy("other writers kept getting there first", "repeat the command") from None
-            time.sleep(pause * os.urandom(1)[0] / 128)
-            pause = min(pause * 2, 1.5)
-
-
-def _attempt(clone: Clone, step: Callable[[Transaction], T], request: str, is_locked: bool) -> T:
-    if clone.remote:
-        from todo_lint.store.remote import fetch
-
-        fetch(clone, clone.remote)
-    txn = Transaction(clone)
-    answer = step(txn)
-    if intent := txn.intent((clone.caller, request, answer) if request else None):
-        publish.publish(clone, intent, is_locked=is_locked)
-    return answer
-
-
-@contextmanager
-def _lock(clone: Clone, is_needed: bool) -> Iterator[None]:
-    if not is_needed:
-        yield
-        return
-    from filelock import FileLock, Timeout
-
-    os.makedirs(clone.local(), exist_ok=True)
-    try:
-        with FileLock(clone.local("lock")).acquire(LOCK_SECONDS, poll_interval=0.01):
-            publish.recover(clone)
-            yield
-    except Timeout:
-        raise Busy(f"another todo-flow holds {clone.local('lock')}", "repeat the command") from None
 
 
 class Transaction(View):

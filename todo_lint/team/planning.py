@@ -5,8 +5,8 @@ from __future__ import annotations
 from todo_lint.flow import presence, queries
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
-from todo_lint.flow.picking import is_abandoned
 from todo_lint.flow.pulls import tidy_landed
+from todo_lint.flow.turns import is_abandoned
 from todo_lint.store.errors import Conflict, Refusal
 
 TYPE_CHECKING = False

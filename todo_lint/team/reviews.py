@@ -7,8 +7,8 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe, model_for, tier_of
 from todo_lint.flow.job import Job, current_job
 from todo_lint.flow.landing import conclude
-from todo_lint.flow.picking import in_lanes
 from todo_lint.flow.proving import Prover
+from todo_lint.flow.turns import in_lanes
 from todo_lint.formats.tree.model import TIERS
 from todo_lint.store import objects
 from todo_lint.store.errors import Conflict, NothingToDo, Refusal, VerificationFailed
