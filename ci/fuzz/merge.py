@@ -56,7 +56,7 @@ def _entries(text):
         for one in section.pieces:
             if one.kind == "entry" and one.id:
                 yield one.id, "", section.name
-            elif one.kind in ("entry", "text"):
+            elif one.kind in ("entry", "text", "code"):
                 yield _letters(one.text), "", (section.name, one.wording)
 
 

@@ -68,7 +68,9 @@ def findings(after, before=None):
 def judge_however_saved(after, before=None):
     """The findings, which neither CRLF nor a byte-order mark may change."""
     found = findings(after, before)
-    if is_readable(*after.values()) and {"\r", "\ufeff"}.isdisjoint("".join(after.values())):
+    if is_readable(*after.values()) and {"\r", "\ufeff"}.isdisjoint(
+        "".join([*after.values(), *(before or {}).values()])
+    ):
         saved = {path: text and "\ufeff" + text.replace("\n", "\r\n") for path, text in after.items()}
         assert findings(saved, before) == found, "CRLF or a byte-order mark changes the findings"
     return found

@@ -109,6 +109,13 @@ MERGES = {
         log(A, "### Fixed", OLD),
         log("### Fixed", NEW, A, OLD),
     ),
+    "neighbours reworded keep their order": (
+        log(A + "\n- Bravo."),
+        log(A + "\n- Bravo two."),
+        log(A + "..\n- Bravo."),
+        log(A + "..\n- Bravo two."),
+    ),
+    "reworded alike": (log(A), log(A + ".."), log(A + "..", FIXED), log(A + "..", FIXED)),
     "reworded and formatted": (log(A), log(A + ".."), log(A.replace("- ", "* ")), log(A + "..")),
     "an open fence would hide a release": (log(), log(OLD), log("```"), None),
     "reworded twice": (log(A), log(A + ".."), log(A + "!"), None),

@@ -56,6 +56,7 @@ def test_separate_changes_both_land(one, other):
         (TICK_C, ("] c", "] something else")),
         (("] c", "] one wording"), ("] c", "] another")),
         (("saved", "kept"), ("saved", "stored")),
+        (("] c\n", "] e\n"), ("] c\n", "] c\n- [ ] e\n")),
         (("] c\n", "] c\n```\n"), ("] d\n", "] d\n- [ ] e\n")),
         (("sent\n", "sent\n> Depends: Phase 1\n"), ("sent\n", "sent\n> Depends: none\n")),
         (("Storage", "Disk"), ("Storage", "Files")),

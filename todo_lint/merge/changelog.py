@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from itertools import groupby, pairwise, zip_longest
 
 from todo_lint.formats.changelog.compare import compare
@@ -13,7 +14,7 @@ from todo_lint.formats.ids import find_ids
 from todo_lint.merge.outline import outline
 from todo_lint.merge.three_way import Conflict, merge_lists, pick_layout, pick_text, whole_file
 from todo_lint.merge.units import merge_units
-from todo_lint.merge.unreleased import settle
+from todo_lint.merge.unreleased import count_entries, settle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,11 +71,23 @@ def _merge_parts(versions: Sequence[_Version]) -> dict[Key, str]:
     merged: dict[Key, str] = {}
     for key in sides[0].texts | sides[1].texts:
         texts = [version.texts.get(key, "") for version in versions]
-        if key[0].startswith("open"):
-            texts = settle(texts, releases, is_main=key == OPEN)
-        if text := _merge_part(key, texts):
+        if (
+            text := _merge_open(key, texts, releases)
+            if key[0].startswith("open")
+            else _merge_part(key, texts)
+        ):
             merged[key] = text
     return merged
+
+
+def _merge_open(key: Key, texts: Sequence[str], releases: Sequence[Sequence[Section]]) -> str:
+    """Merged as it stands, every entry keeps its place. Where that fails, the clear cases go first."""
+    if not any(releases):
+        with suppress(Conflict):
+            merged = _merge_part(key, texts)
+            if merged in texts or count_entries(merged) <= count_entries(texts[1]) | count_entries(texts[2]):
+                return merged
+    return _merge_part(key, settle(texts, releases, is_main=key == OPEN))
 
 
 def _merge_part(key: Key, texts: Sequence[str]) -> str:

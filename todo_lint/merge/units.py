@@ -30,7 +30,12 @@ def merge_units(
     kept = _kept(*({unit.key: unit for unit in units} for units in outlines))
     order = _in_order(kept, outlines, tidy)
     merged = "".join(line + "\n" for line in _write(order, kept, outlines))
-    if not _reads_back(read(merged), order, kept) or _doubles_a_line(outlines[0], *texts, merged):
+    units = read(merged)
+    if (
+        not _reads_back(units, order, kept)
+        or _doubles_a_unit(units, *outlines[1:])
+        or _doubles_a_line(outlines[0], *texts, merged)
+    ):
         raise Conflict
     return merged
 
@@ -40,6 +45,12 @@ def _reads_back(units: list[Unit], order: list[int], kept: Kept) -> bool:
     for unit, key in zip(units, order, strict=False):
         unit.key = key
     return [unit.parent_key for unit in units] == [kept[key][1] for key in order]
+
+
+def _doubles_a_unit(*outlines: list[Unit]) -> bool:
+    """One side may have reworded a unit into what the other side added."""
+    merged, mine, other = (Counter((unit.parent_key, unit.name) for unit in units) for units in outlines)
+    return any(count > max(mine[name], other[name], 1) for name, count in merged.items())
 
 
 def _doubles_a_line(base: list[Unit], *texts: str) -> bool:

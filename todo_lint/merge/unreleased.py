@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from todo_lint.formats.changelog.edit import remove_pieces, unreleased_heading
 from todo_lint.formats.changelog.model import Changelog, heading_name
 from todo_lint.formats.text import splice
@@ -19,15 +21,13 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
 
     What is left of an entry added on one side then stays here, whatever became of its neighbours.
     """
-    if len(set(texts)) < 3 and not any(releases):
-        return list(texts)
     base, *sides = (_wordings(_sections(text)) for text in texts)
     shipped = [_wordings(sections) for sections in releases]
     _refuse_clashes(base, sides, releases)
     gone = {one for one in base if (one in sides[0]) != (one in sides[1])}
     gone |= base & shipped[0] & shipped[1]
     unwanted = [gone, gone | (shipped[1] - base), gone | (shipped[0] - base)]
-    unwanted[2] |= {entry.wording for one in _sections(texts[1]) for entry in one.entries} - base
+    unwanted[2] |= count_entries(texts[1]).keys() - base
     shared = set.intersection(*(_heading_names(text) for text in texts[1:]))
     old = _heading_names(texts[0])
     texts = [
@@ -36,6 +36,10 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
     if texts[0] and not all(texts) and any(releases):
         return _after_last_release(texts, is_main)
     return texts
+
+
+def count_entries(text: str) -> Counter[str]:
+    return Counter(entry.wording for section in _sections(text) for entry in section.entries)
 
 
 def _refuse_clashes(base: set[str], sides: Sequence[set[str]], releases: Sequence[Sequence[Section]]) -> None:
