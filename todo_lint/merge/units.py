@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from itertools import pairwise
 
 from todo_lint.merge.outline import TOP, assign_keys
+from todo_lint.merge.proofread import proofread
 from todo_lint.merge.three_way import Conflict, merge_lists, pick, pick_layout, pick_text, wording
 
 TYPE_CHECKING = False
@@ -30,38 +30,8 @@ def merge_units(
     kept = _kept(*({unit.key: unit for unit in units} for units in outlines))
     order = _in_order(kept, outlines, tidy)
     merged = "".join(line + "\n" for line in _write(order, kept, outlines))
-    units = read(merged)
-    if (
-        not _reads_back(units, order, kept)
-        or _doubles_a_unit(units, *outlines[1:])
-        or _doubles_a_line(outlines[0], *texts, merged)
-    ):
-        raise Conflict
+    proofread(read(merged), {key: kept[key][1] for key in order}, outlines)
     return merged
-
-
-def _reads_back(units: list[Unit], order: list[int], kept: Kept) -> bool:
-    """A unit can swallow its new neighbours: an item those that are indented further, an open fence all."""
-    for unit, key in zip(units, order, strict=False):
-        unit.key = key
-    return [unit.parent_key for unit in units] == [kept[key][1] for key in order]
-
-
-def _doubles_a_unit(*outlines: list[Unit]) -> bool:
-    """One side may have reworded a unit into what the other side added."""
-    merged, mine, other = (Counter((unit.parent_key, unit.name) for unit in units) for units in outlines)
-    return any(count > max(mine[name], other[name], 1) for name, count in merged.items())
-
-
-def _doubles_a_line(base: list[Unit], *texts: str) -> bool:
-    """Each side may have cut in between a line and its continuation, and taken the continuation along."""
-    wrapped = {line.strip() for unit in base if unit.kind != "code" for line in unit.text.split("\n")[1:]} - {
-        ""
-    }
-    old, mine, other, merged = (Counter(map(str.strip, text.split("\n"))) for text in texts)
-    return any(
-        merged[line] > max(mine[line], other[line], mine[line] + other[line] - old[line]) for line in wrapped
-    )
 
 
 def _kept(base: Version, ours: Version, theirs: Version) -> Kept:
@@ -93,9 +63,8 @@ def _is_alike(old: str, new: str) -> bool:
     from difflib import SequenceMatcher
 
     fewer, more = sorted((set(re.findall(r"\w+", text.casefold())) for text in (old, new)), key=len)
-    return (
-        fewer <= more or SequenceMatcher(None, old[:_LONGEST_COMPARED], new[:_LONGEST_COMPARED]).ratio() > 0.8
-    )
+    matcher = SequenceMatcher(None, old[:_LONGEST_COMPARED], new[:_LONGEST_COMPARED])
+    return fewer <= more or matcher.ratio() > 0.8
 
 
 def _in_order(kept: Kept, outlines: list[list[Unit]], tidy: Callable[[list[Unit]], list[Unit]]) -> list[int]:

@@ -1,0 +1,44 @@
+"""Reading a merged outline back. Changes that are each fine can lose or double text when put together."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from todo_lint.merge.three_way import Conflict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from todo_lint.merge.outline import Unit
+
+
+def proofread(merged: list[Unit], parents: Mapping[int, int], outlines: Sequence[list[Unit]]) -> None:
+    """`parents` holds the key of each unit that was written, in order, with that of its parent."""
+    for unit, key in zip(merged, parents, strict=False):
+        unit.key = key
+    # An item swallows a new neighbour that is indented further, and a fence that is never closed all.
+    if [unit.parent_key for unit in merged] != list(parents.values()):
+        raise Conflict
+    if _doubles_a_unit(*outlines[1:], merged) or _doubles_a_line(*outlines, merged):
+        raise Conflict
+
+
+def _doubles_a_unit(*outlines: list[Unit]) -> bool:
+    """One side may have reworded a unit into what the other side added."""
+    ours, theirs, merged = (Counter((unit.parent_key, unit.name) for unit in units) for units in outlines)
+    return any(count > max(ours[name], theirs[name], 1) for name, count in merged.items())
+
+
+def _doubles_a_line(*outlines: list[Unit]) -> bool:
+    """Each side may have cut in between a line and its continuation, and taken the continuation along."""
+    base, ours, theirs, merged = (Counter(line for unit in one for line in _lines(unit)) for one in outlines)
+    return any(
+        merged[line] > max(ours[line], theirs[line], ours[line] + theirs[line] - base[line])
+        for unit in outlines[0]
+        for line in _lines(unit)[1:]
+    )
+
+
+def _lines(unit: Unit) -> list[str]:
+    return [] if unit.kind in ("code", "comment") else [line.strip() for line in unit.text.split("\n")]
