@@ -175,3 +175,11 @@ def test_the_variables_do_not_reach_another_branch_or_repository(server):
     other.commit(FILES, "chore: another project")
     on_branch(other, {"TODO.md": STARTED})
     assert other.lint(**pull_request(job, server)) == []
+
+
+def test_a_push_that_names_no_branch_is_still_judged(repo):
+    before = repo.commit(FILES)
+    repo.commit({"CHANGELOG.md": REWRITTEN})
+    repo.commit({"notes.txt": "later\n"})
+    repo.git("checkout", "--detach")
+    assert codes(repo.lint(GITLAB_CI="true", CI_COMMIT_BEFORE_SHA=before)) == ["C1"]

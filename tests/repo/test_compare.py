@@ -204,3 +204,9 @@ def test_a_path_brings_the_files_beside_it(project):
 def test_a_plan_named_like_the_tree_is_not_its_own_companion(folder):
     folder.write({"TODO.md": "# TODO — Ledger\n\n## Phase 1: One\n> Goal: one\n\n- [ ] Write\n"})
     assert folder.lint("phases", "TODO.md") == []
+
+
+@pytest.mark.parametrize("line", ["Base: https://example.com/v1", "- base: `/api`", "Base: python:3.13"])
+def test_a_readme_may_speak_of_another_base(project, line):
+    on_branch(project, {"README.md": line + "\n"})
+    assert project.lint() == []

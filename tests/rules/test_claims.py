@@ -131,3 +131,27 @@ def test_only_a_change_that_lengthens_the_tree_is_stopped(repo, branch, added, e
     repo.commit(backlog() | {".todo-lint.toml": "max-lines = 6\n"})
     repo.git("checkout", "-b", branch)
     assert staged(repo, backlog(more=added, title="Other")) == [expected]
+
+
+@pytest.mark.parametrize(("files", "expected"), [(backlog(title="Other"), ["G2 error"]), (DRAINED, [])])
+def test_a_branch_that_began_before_the_claim(claimed, files, expected):
+    claimed.git("checkout", "-b", "work", "claimed~")
+    assert staged(claimed, files) == expected
+    claimed.commit()
+    assert codes(claimed) == expected
+
+
+def test_a_root_that_only_shares_a_claimed_number_is_no_edit(repo):
+    repo.commit(tree())
+    repo.git("branch", "work")
+    repo.commit(backlog(CLAIM))
+    repo.git("checkout", "work")
+    repo.commit(tree(task("FEAT-001", title="Mine")))
+    assert codes(repo) == staged(repo, tree(task("FEAT-001", title="Still mine"))) == []
+
+
+def test_each_commit_after_a_release_on_a_branch_passes(claimed):
+    claimed.git("checkout", "-b", "work")
+    for files in (backlog(), backlog(title="Other"), backlog(OTHER_CLAIM, title="Other")):
+        assert staged(claimed, files) == []
+        claimed.commit()

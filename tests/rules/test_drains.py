@@ -257,3 +257,33 @@ def test_message(repo, branch, files, message, expected):
     repo.write(files | {".git/COMMIT_EDITMSG": message})
     repo.git("add", "-A")
     assert brief(repo.lint("message", ".git/COMMIT_EDITMSG", **IN_COMMIT)) == expected
+
+
+def test_a_merge_deep_in_a_branch_that_lost_the_branchs_own_entry(repo):
+    repo.commit({"TODO.md": tree(), LOG: log("### Added", "- Old.")})
+    repo.git("branch", "work")
+    repo.commit({LOG: log("### Added", "- Old.\n- Print receipts.")})
+    repo.git("checkout", "work")
+    repo.commit({LOG: log("### Added", "- Old.\n- Send by mail.")})
+    repo.git("merge", "-X", "theirs", "main")
+    repo.commit({"notes.txt": "later\n"})
+    assert brief(repo.lint()) == ["D9:3"]
+
+
+def test_deleting_both_files_is_two_faults(repo):
+    repo.commit({"TODO.md": tree(task("FEAT-001")), LOG: log()})
+    repo.commit({"TODO.md": None, LOG: None})
+    assert brief(repo.lint()) == ["D1:1", "C1:1"]
+
+
+def test_a_finding_is_on_the_messages_own_line(repo):
+    repo.commit({"TODO.md": tree()})
+    repo.write({"draft": "# a comment\n\nfeat: send\n\n# another\nRefs: FEAT-404\n"})
+    assert [(one["path"], one["line"]) for one in repo.lint("message", "draft")] == [("draft", 6)]
+
+
+def test_naming_the_parent_does_not_cover_a_removed_child(repo):
+    repo.commit({"TODO.md": tree(task("FEAT-001"), task("FEAT-001.1"))})
+    repo.write({"TODO.md": tree(task("FEAT-001")), ".git/draft": "chore: tidy FEAT-001\n"})
+    repo.git("add", "-A")
+    assert brief(repo.lint("message", ".git/draft")) == ["M1:1"]

@@ -252,3 +252,32 @@ def test_a_clean_change_asks_nothing_of_the_history(repo, in_commit):
     trace = repo.path.parent / "trace"
     assert repo.lint("changelog", GIT_TRACE=str(trace), **in_commit) == []
     assert "git cat-file" in trace.read_text() and "git log" not in trace.read_text()
+
+
+def test_a_merge_may_not_add_to_a_release_that_is_not_pushed_yet(repo):
+    entries = "### Added\n\n- One.\n- Two.\n- Three.\n"
+    repo.commit({LOG: log(entries)})
+    with_remote(repo)
+    repo.git("checkout", "-b", "work")
+    repo.commit({LOG: log(entries + "- Four.\n")})
+    repo.git("checkout", "main")
+    repo.commit({LOG: log("## [1.0.0] - 2026-01-15", entries)})
+    repo.git("merge", "--no-commit", "work")
+    assert staged(repo, repo.read(LOG)) == ["C2 error"]
+
+
+def test_any_number_of_open_sections_is_folded_at_once(judge):
+    more = "".join(f"## [Unreleased]\n\n### Fixed\n\n- Number {number}.\n\n" for number in range(15))
+    fixed = judge.fixed({LOG: edited("## [Unreleased]\n\n", f"## [Unreleased]\n\n{more}")})
+    assert judge.found(fixed) == [] and fixed[LOG].count("- Number") == 15
+
+
+@pytest.mark.parametrize(
+    "added",
+    ["- New.\n\n**Do not upgrade**\n", "Do not upgrade:\n\n- New.\n", "**Do not upgrade**\n\n- New.\n"],
+)
+def test_moving_an_entry_back_loses_no_line_beside_it(repo, added):
+    before = log("## [1.0.0] - 2026-01-15", "- Old.")
+    with Judge(repo, {LOG: before}) as judge:
+        fixed = judge.fixed({LOG: f"{before}\n{added}"})[LOG]
+    assert "Do not upgrade" in fixed and fixed.index("- New.") < fixed.index("1.0.0")

@@ -4,6 +4,9 @@ import pytest
 from scratch import EMPTY_CHANGELOG
 from trees import chain
 
+from todo_lint.check.run import run_checks
+from todo_lint.formats.tree.edit import update
+from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.repo.change import Change
 from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import Folder
@@ -141,3 +144,49 @@ def test_a_long_chain_takes_linear_time(folder):
         return time.process_time() - started
 
     assert 40 * seconds(2_000) > seconds(20_000)
+
+
+def blocked(lines):
+    return task("FEAT-001", f"Blocked: red → `pytest` {' / '.join(['error'] * lines)} → look", marker="!")
+
+
+@pytest.mark.parametrize(
+    ("tasks", "expected"),
+    [
+        ([blocked(5)], []),
+        ([blocked(6)], ["I3:7"]),
+        ([task("FEAT-001", done_when="it works; `pytest`, `ruff check")], ["I3:6"]),
+        ([task("FEAT-001", done_when="it works; `pytest a`; regression: pytest")], ["I3:6"]),
+        ([needs("FEAT-001", "FEAT-001.2"), task("FEAT-001.1"), task("FEAT-001.2")], []),
+        (
+            [
+                task("FEAT-001"),
+                needs("FEAT-001.1", "FEAT-001.2.1"),
+                needs("FEAT-001.2", "FEAT-001.1"),
+                task("FEAT-001.2.1"),
+            ],
+            ["I9:7"],
+        ),
+    ],
+)
+def test_what_would_never_run(folder, tasks, expected):
+    assert brief(findings(folder, tree(*tasks))) == expected
+
+
+def test_a_long_error_is_written_as_five_lines():
+    value = ("red", " / ".join("abcdefg"), "look")
+    written = parse_tree(update(tree(blocked(1))["TODO.md"], "FEAT-001", blocked=value))
+    assert written.faults == [] and written.tasks[0].blocked == value
+
+
+def test_a_formatters_wide_indents_are_put_back(folder):
+    proper = tree(task("FEAT-001"), task("FEAT-001.1"))["TODO.md"]
+    folder.write({"TODO.md": proper.replace("  ", "    ").replace("- ", "-   ")})
+    assert folder.lint("--fix") == [] and folder.read("TODO.md") == proper
+
+
+def test_only_the_tasks_in_focus_have_their_commands_judged(folder):
+    folder.write(tree(*(task(name, done_when="ok; `true`") for name in ("FEAT-001", "FIX-002"))))
+    change = Change(Folder(str(folder.path), Settings()))
+    change.focus = {"FIX-002"}
+    assert brief(run_checks(change)) == ["I3:8"]

@@ -33,8 +33,11 @@ def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
     if change.befores and change.git and change.git.unfetched:
         from todo_lint.repo.gaps import not_fetched
 
-        # A version that could not be read passed for an empty one, so no comparison can be trusted.
-        return run_checks(Change(change.after, gap=not_fetched(change.git.unfetched)), checks)
+        alone = Change(change.after, gap=not_fetched(change.git.unfetched))
+        # A before that could not be read has passed for an empty one, so no comparison can be trusted.
+        if any(before.damage(path) for before in change.befores for path in change.settings.files):
+            return run_checks(alone, checks)
+        found += files.check_history(alone, paths)
     return _settle(change, _without_cascades(change, found))
 
 

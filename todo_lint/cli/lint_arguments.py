@@ -17,7 +17,7 @@ COMMANDS = {
     "changelog": ("[path]", "check the changelog, CHANGELOG.md"),
     "phases": ("[path]", "check the phase plan, .claude/TODO.md"),
     "push": ("[remote] [url]", "check what is being pushed (the pre-push hook)"),
-    "message": ("file", "check a commit message (the commit-msg hook)"),
+    "message": ("[file]", "check a commit message (the commit-msg hook)"),
     "tests": ("[remote] [url]", "run the project's test command"),
     "explain": ("[rule]", "describe a rule with examples, or list them all"),
     "export": ("", "print the three files as JSON"),
@@ -46,7 +46,8 @@ class Arguments:
     format = "text"
     remote: str | None = None
     rule: str | None = None
-    file = name = shell = ""
+    file: str | None = None
+    name = shell = ""
 
 
 def parse(words: list[str]) -> Arguments:
@@ -137,8 +138,7 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
 def _is_hook_call(words: list[str]) -> bool:
     if words[0] not in (*CHECKS, "push", "message", "tests") or any(w.startswith("-") for w in words):
         return False
-    positionals = COMMANDS[words[0]][0]
-    return len(positionals.split()) - positionals.count("[") < len(words) <= len(positionals.split()) + 1
+    return len(words) <= len(COMMANDS[words[0]][0].split()) + 1
 
 
 def _with_command(words: list[str]) -> list[str]:

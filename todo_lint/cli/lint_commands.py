@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from todo_lint.cli.lint_arguments import Arguments
     from todo_lint.rules.rule import Finding
 
+_NAME_THE_FILE = "name the file that holds the commit message"
+
 
 def run(words: list[str]) -> int:
     prepare_streams()
@@ -86,14 +88,23 @@ def _push(arguments: Arguments) -> list[Finding]:
 
 
 def _message(arguments: Arguments) -> list[Finding]:
-    try:
-        with open(arguments.file, encoding="utf-8", errors="replace") as file:
-            text = file.read()
-    except OSError as error:
-        hint = "name the file that holds the commit message"
-        raise UsageError(f"cannot read {arguments.file}: {error.strerror}", hint) from None
     with Checkout() as checkout:
-        return judge_message(checkout, arguments.file, text)
+        path = arguments.file or _withheld_message(checkout)
+        try:
+            with open(path, encoding="utf-8", errors="replace") as file:
+                text = file.read()
+        except OSError as error:
+            raise UsageError(f"cannot read {path}: {error.strerror}", _NAME_THE_FILE) from None
+        return judge_message(checkout, path, text)
+
+
+def _withheld_message(checkout: Checkout) -> str:
+    """A top-level `files` or `exclude` in pre-commit's config keeps the message's file from the hook."""
+    git = checkout.git if os.environ.get("PRE_COMMIT") else None
+    paths = git and git.ask("rev-parse", "--git-path", "COMMIT_EDITMSG", "--git-path", "MERGE_MSG")
+    if written := list(filter(os.path.exists, (paths or "").split("\n"))):
+        return max(written, key=os.path.getmtime)
+    raise UsageError("message needs a FILE", _NAME_THE_FILE)
 
 
 def _tests(arguments: Arguments) -> int:

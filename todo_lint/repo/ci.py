@@ -72,7 +72,7 @@ def _github() -> Event:
         event.target = (_field(payload, "merge_group.base_ref") or "").removeprefix(HEADS) or None
     elif pushed and pushed.startswith(_QUEUE):
         event.is_request, event.target = True, pushed.removeprefix(_QUEUE).rpartition("/")[0]
-    else:
+    elif not ref.startswith("refs/tags/"):
         event.branch, event.since = pushed, real_commit(_field(payload, "before"))
     return event
 

@@ -47,8 +47,10 @@ class _Run:
         self.base = base_of(git, files, self.branches, self.branch, [*source, head][0], event)
         if self.request and self.branch == self.base:  # a fork's branch of the same name
             self.branch = None
-        self.on_base = self.branch is not None and self.branch == self.base
         self.base_tips = self._tips(self.base)
+        if event and event.since and not (self.request or self.branch) and head in self.base_tips:
+            self.branch = self.base  # a push that names no branch, and left the base here
+        self.on_base = self.branch is not None and self.branch == self.base
         self.is_merged = False  # the request's target holds HEAD already
 
     def change(self, since: str | None) -> Change:

@@ -53,6 +53,6 @@ def no_commit(git: GitReader, commit: str, role: str) -> Gap:
 def not_fetched(names: list[str]) -> Gap:
     fetches = "; ".join(f"git cat-file -e {name}" for name in unique(names))
     return Gap(
-        "nothing to compare with: this partial clone lacks an earlier version of a file",
+        "this partial clone lacks an earlier version of a file",
         f"fetch it with `{fetches}`, clone without a filter, or pass --no-history",
     )

@@ -82,7 +82,8 @@ def _unnamed(change: Change, subject: str, line: int) -> Iterator[Finding]:
         return
     from todo_lint.rules.losses import lost_tasks, topmost
 
-    named = set(find_ids(subject))
+    # Naming a parent that stays does not keep its child's number from being given out again.
+    named = set(find_ids(subject)) - change.after.tree.by_id.keys()
     for task in topmost(lost_tasks(change.befores[0], change.after, change.base_files)):
         if not covers(named, task.id):
             message = f"this commit removes {task.id}, and its subject does not name it"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import cached_property
+from itertools import pairwise
 
 from todo_lint.formats.changelog.compare import compare, find_release
 from todo_lint.formats.changelog.difference import Difference
@@ -85,7 +86,7 @@ class Rewrites:
             for section in changelog.releases.get(old.name, [])[turn : turn + 1]:
                 found += [piece for place, piece in _places(section).items() if place in wanted]
         present = {entry.wording for entry in changelog.unreleased.entries} if changelog.unreleased else set()
-        moves = [(one, one.heading) for one in found if one.kind == "entry" and one.wording not in present]
+        moves = [(entry, heading) for entry, heading in _with_headings(found) if entry.wording not in present]
         return move_entries(text, moves, found)
 
     def _removals(self) -> Iterator[Finding]:
@@ -150,8 +151,13 @@ def _strays(difference: Difference) -> set[Piece]:
 
     others = sorted((piece for piece in added if not _is_label(piece)), key=novelty)[len(replaced) :]
     entries = {piece for piece in others if piece.kind == "entry"}
-    brings_labels = bool(entries) and not any(map(_is_label, removed))
-    return entries | {piece for piece in added if brings_labels and _is_label(piece)}
+    if any(map(_is_label, removed)):
+        return entries
+    labels = {
+        above for above, piece in pairwise(difference.new.pieces) if piece in entries and _is_label(above)
+    }
+    # A line of text can go along only by becoming the heading.
+    return entries | {label for label in labels.intersection(added) if label.level or not label.heading}
 
 
 def _other_lines(added: list[Piece], settled: set[Piece], removed: dict[Piece, int]) -> list[int]:
@@ -165,6 +171,17 @@ def _is_label(piece: Piece) -> bool:
     """A heading, or a line such as "Bug fixes:" that serves as one."""
     is_short = piece.kind == "text" and len(piece.text) < 40
     return piece.kind == "heading" or (is_short and piece.text.endswith((":", "**")))
+
+
+def _with_headings(strays: Sequence[Piece]) -> Iterator[tuple[Piece, str]]:
+    """Each entry with its heading, or with the label that came above it."""
+    label = None
+    for piece in strays:
+        if piece.kind == "entry":
+            words = label.text if label and label.section is piece.section else ""
+            yield piece, piece.heading or words.strip("*: ")
+        else:
+            label = piece
 
 
 def _places(section: Section) -> dict[tuple[str, int], Piece]:
