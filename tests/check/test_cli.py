@@ -151,3 +151,9 @@ def test_another_comment_character(repo):
     assert [finding["rule"] for finding in repo.lint("message", "message")] == ["M2"]
     repo.git("config", "core.commentChar", ";")
     assert repo.lint("message", "message") == []
+
+
+def test_tests_names_a_readme_that_cannot_be_read(folder):
+    folder.write({"README.md": b"Tests: `pytest` caf\xe9\n"})
+    done = folder.run("todo-lint", "tests")
+    assert done.returncode == 2 and "README.md:1: the file is not UTF-8" in done.stderr

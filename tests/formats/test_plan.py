@@ -258,3 +258,14 @@ def test_sorting_keeps_the_labels_in_place_and_moves_references():
         "## Phase 20: C\n> Goal: c. Depends: 10, 9\n",
     )
     assert sort_phases(text, parse_tree("")) == expected == sort_phases(expected, parse_tree(""))
+
+
+def test_a_goal_may_start_with_a_quote_mark():
+    assert (
+        parse_plan("## Phase 1: Uptime\n> Goal: >99% of\n> the time\n").phases[0].goal == ">99% of the time"
+    )
+
+
+def test_a_box_goes_above_a_fence_that_is_never_closed():
+    text = edit.add_box("## Phase 1: Work\n```\n", "1", "FEAT-001", "Export")
+    assert [box.task_id for box in parse_plan(text).boxes] == ["FEAT-001"]

@@ -1,5 +1,6 @@
 """Real commits, merges and pushes, under the real pre-commit, prek and the plain hooks."""
 
+import json
 import shutil
 import subprocess
 
@@ -212,3 +213,12 @@ def test_a_submodule_and_a_stopped_rebase(project):
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
 def test_the_github_template_passes_actionlint():
     assert subprocess.run(["actionlint", PROJECT / "ci/templates/github.yml"]).returncode == 0
+
+
+@with_a_framework
+def test_a_top_level_pattern_does_not_hide_the_message(project):
+    settings = json.loads(project.read(".pre-commit-config.yaml")) | {"files": "^src/"}
+    project.commit({".pre-commit-config.yaml": json.dumps(settings)})
+    project.git("checkout", "-b", "todo/FEAT-001-write")
+    refused(project, "M2", "git", "commit", "--allow-empty", "-m", "Did a thing")
+    project.git("commit", "--allow-empty", "-m", "feat: do a thing")

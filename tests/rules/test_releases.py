@@ -60,7 +60,7 @@ CHANGES = {
     ),
     "Unreleased moved down": (edited("## [Unreleased]\n\n", "") + "\n## [Unreleased]\n", ["C3:18"]),
     "digits of another script": (edited("Round tax.", "Round tax.\n\n## ١.٢ - 2026-04-01"), ["C1:13"]),
-    "reopened": (edited("2026-03-01\n", "TBD\n\n- More.\n"), ["C1:5", "C3:5", "C5:7"]),
+    "reopened": (edited("2026-03-01\n", "TBD\n\n- More.\n"), ["C1:5"]),
     "a leap day": (above("[1.2.0] - 2028-02-29"), []),
     "no leap day": (above("[1.2.0] - 2027-02-29"), ["C4:5"]),
     "month thirteen": (above("[1.2.0] - 2026-13-01"), ["C4:5"]),

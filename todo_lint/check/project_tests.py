@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 def run_tests(files: Folder) -> int:
     """The command's exit status. Its output goes straight to ours."""
     command = files.settings.tests or readme.test_command(files.text(README) or "")
+    if not command and (damage := files.damage(README)):
+        raise UsageError(f"{README}:{damage.line}: {damage.message}", damage.hint)
     if not command:
         hint = 'put a line such as "Tests: `pytest`" in README.md, or `tests = "pytest"` in .todo-lint.toml'
         raise UsageError("the project has no test command", hint)

@@ -10,6 +10,7 @@ from todo_lint.check.run import CHECKS, run_checks
 from todo_lint.cli.lint_arguments import build_parser, parse
 from todo_lint.cli.terminal import completion, prepare_streams, write
 from todo_lint.repo.checkout import Checkout, point_at
+from todo_lint.repo.damage import MAX_BYTES
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.snapshot import Revision
 
@@ -92,7 +93,7 @@ def _message(arguments: Arguments) -> list[Finding]:
         path = arguments.file or _withheld_message(checkout)
         try:
             with open(path, encoding="utf-8", errors="replace") as file:
-                text = file.read()
+                text = file.read(MAX_BYTES)
         except OSError as error:
             raise UsageError(f"cannot read {path}: {error.strerror}", _NAME_THE_FILE) from None
         return judge_message(checkout, path, text)

@@ -7,6 +7,6 @@ def is_left_open(kind: str, text: str) -> bool:
     """Of a block's kind and text."""
     if kind == "comment":
         return "-->" not in text.rpartition("<!--")[2] and not text.endswith("-->")
-    opening, (_, has_lines, last) = text.lstrip("-*+0123456789.) ")[:3], text.rpartition("\n")
-    closing = last.strip()
-    return kind == "code" and not (has_lines and closing.startswith(opening) and not closing.strip(opening[0]))
+    opening, closing = text.lstrip("-*+0123456789.) ")[:3], text.rpartition("\n")[2].strip()
+    is_closed = "\n" in text and closing.startswith(opening) and not closing.strip(opening[:1])
+    return kind == "code" and not is_closed

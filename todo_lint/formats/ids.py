@@ -20,7 +20,6 @@ ID_TAIL = Pattern(
     rf"-(?=[0-9])(?:(?<=(?<![A-Z0-9])(FEAT|TASK)-)|(?<=(?<![A-Z0-9])(FIX)-)){_NUMBERS}",
     re.IGNORECASE | re.ASCII,
 )
-_BRANCH = Pattern(rf"todo/((?i:{ID}))", re.ASCII)
 
 
 def is_id(text: str) -> bool:
@@ -69,5 +68,7 @@ def covers(task_ids: Container[str], task_id: str) -> bool:
 
 def task_of_branch(branch: str | None) -> str | None:
     """The task that a `todo/<ID>-<slug>` branch works on."""
-    found = _BRANCH.match(branch) if branch and branch.startswith("todo/") else None
-    return found[1].upper() if found else None
+    if not branch or not branch.startswith("todo/"):
+        return None
+    first = next(iter(find_ids(branch)), None)
+    return first if first and branch.upper().startswith(first, len("todo/")) else None

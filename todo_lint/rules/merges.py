@@ -43,7 +43,10 @@ def losses(change: Change) -> dict[str, Finding | None]:
     merges = [(change.after, change.befores)] if change.is_merge else change.history.merges()
     found: dict[str, Finding | None] = {}
     for result, parents in merges:
-        if any(files.damage(path) for files in (result, *parents) for path in change.settings.files[:2]):
+        paths = change.settings.tree, change.settings.changelog
+        if not any(result.differs(side, path) for side in parents for path in paths):
+            continue
+        if any(files.damage(path) for files in (result, *parents) for path in paths):
             continue
         merge = "the merge" if result is change.after else f"merge {getattr(result, 'revision', '')[:12]}"
         for side in parents:

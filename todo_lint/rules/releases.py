@@ -52,8 +52,14 @@ def check(change: Change) -> Iterator[Finding]:
             yield C1.at(path, 1, "the changelog was deleted", hint)
         return
     comparisons = [compare(before.changelog, change.after.changelog) for before in holders]
+    found: list[Finding] = []
     if any(one.changed or one.removed for one in comparisons):
         from todo_lint.rules.rewrites import Rewrites
 
-        yield from Rewrites(change, holders, C1, C2).findings()
-    yield from sections.check(change, comparisons)
+        found += Rewrites(change, holders, C1, C2).findings()
+    # A release whose heading now says Unreleased was changed, and is not judged as an open section besides.
+    reported = {finding.line for finding in found}
+    sources = (new for one in comparisons for new in one.changed if new.is_open and new.line in reported)
+    reopened = {line for new in sources for line in range(new.line, new.line + len(new.lines))}
+    yield from found
+    yield from (finding for finding in sections.check(change, comparisons) if finding.line not in reopened)

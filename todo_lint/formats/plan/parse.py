@@ -159,7 +159,8 @@ def _read_quote(phase: Phase, quote: str, first: Block, has_dashes: bool) -> Non
     line, counted = first.line, 0
     for field, stop in zip(fields, [*(one.start() for one in fields[1:]), len(quote)], strict=False):
         if field[1]:
-            words = " ".join(one.lstrip("> \t").strip() for one in quote[field.end() : stop].split("\n"))
+            opening, *wrapped = quote[field.end() : stop].split("\n")
+            words = " ".join([opening.strip(), *(one.lstrip("> \t").strip() for one in wrapped)])
             words = words.rstrip(" *_").rstrip(" (|·,;/—–-") if stop < len(quote) else words
             phase.goal = phase.goal or _plain(words) or None
             continue
