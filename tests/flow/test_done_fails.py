@@ -2,6 +2,7 @@
 
 import pytest
 from projects import TESTS, Project, unit_test
+from scratch import EMPTY_CHANGELOG, EMPTY_TREE
 
 
 @pytest.fixture
@@ -266,3 +267,72 @@ def test_a_child_ticked_by_hand_is_verified_with_its_root(project):
     project.git("merge", "-q", "-")
     task = project.flow("next")["task"]
     assert "test_skipped" in project.solve(task).flow("done", "--merge", status=6)["error"]
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_failure_that_the_base_has_since_fixed_is_no_longer_excused(project, is_remote):
+    project.commit({f"tests/test_{word}.py": unit_test(word, "self.fail()") for word in ("left", "right")})
+    project.commit({"rate.txt": "1", ".todo-lint.toml": 'remote = "origin"\n' * is_remote})
+    server = project.publish()
+    project.add("left")
+    project.add("right")
+    other = project.clone(server.path, "other") if is_remote else project
+    left = project.solve(project.flow("next", "--worktree")["task"], "assert open('rate.txt').read() == '1'")
+    right = other.solve(other.flow("next", "--worktree")["task"])
+    right.write({"rate.txt": "2"})
+    left.flow("done", "--merge")
+    right.flow("done", "--merge", status=6)
+
+
+def test_the_baseline_follows_a_base_that_lost_tests_or_went_red(project):
+    project.commit({"tests/test_second.py": unit_test("second"), "tests/test_third.py": unit_test("third")})
+    project.add("one")
+    project.add("two")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.commit({"tests/test_second.py": None, "tests/test_third.py": unit_test("third", "self.fail()")})
+    project.flow("next", "--worktree")
+    assert place.flow("done", "--merge")["passed"] == 2
+
+
+def test_fewer_tests_that_one_child_was_granted_hold_for_the_next(project):
+    project.commit({"tests/test_second.py": unit_test("second")})
+    root = project.add("root")
+    project.add("one", "--parent", root)
+    project.add("two", "--parent", root)
+    project.solve(project.flow("next")["task"]).write(
+        {"tests/test_first.py": None, "tests/test_second.py": None}
+    )
+    project.flow("done", "--fewer-tests", "obsolete")
+    project.commit({"notes.txt": ""})
+    assert project.flow("next")["task"]["baseline"] == "1 passing"
+
+
+def test_a_file_that_pytest_could_not_import_before_is_excused(project):
+    project.commit({"README.md": "Tests: `python -m pytest -q`\n", "tests/test_later.py": "import later\n"})
+    project.add("one")
+    assert project.finish()["passed"] == 2
+
+
+def test_a_readme_that_cannot_be_read_does_not_switch_the_regression_off(project):
+    project.add("one", "--commit")
+    project.commit({"README.md": b"# Caf\xe9\n\nTests: `false`\n"})
+    assert "README.md" in project.flow("next", status=1)["error"]
+
+
+def test_without_git_a_block_does_not_reset_the_baseline(tmp_path):
+    folder = Project(tmp_path / "plain")
+    folder.write({"README.md": f"Tests: `{TESTS}`\n", "tests/test_first.py": unit_test("first")})
+    root = folder.add("one")
+    folder.flow("next")
+    folder.flow("block", root, "-m", "stuck")
+    folder.write({"tests/test_first.py": None})
+    folder.flow("ready", root)
+    assert folder.flow("next")["task"]["baseline"] == "1 passing"
+
+
+def test_a_root_drained_by_hand_is_verified_by_merge(project):
+    project.add("child", "--parent", project.add("root"))
+    project.finish()
+    entry = f"\n### Added\n\n- **FEAT-001** (feat): root. Validated: `{TESTS}`. Includes: FEAT-001.1.\n"
+    project.commit({"TODO.md": EMPTY_TREE, "CHANGELOG.md": EMPTY_CHANGELOG + entry})
+    assert "test_root.py" in project.flow("merge", status=6)["error"]

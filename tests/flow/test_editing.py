@@ -290,3 +290,14 @@ def test_without_git_a_dropped_number_is_not_reused(tmp_path):
     folder = Project(tmp_path / "plain")
     folder.flow("drop", folder.add("one"), "-m", "no")
     assert folder.add("two") == "FEAT-002"
+
+
+def test_a_finding_from_a_dropped_child_points_at_its_root(project):
+    root = project.add("root")
+    project.add("kept", "--parent", root)
+    child = project.add("moved", "--parent", root)
+    project.finish()
+    found = project.add("later", "--from", child)
+    project.flow("drop", child, "-m", "now a root")
+    project.flow("add", "waiting", "--depends", child, status=2)
+    assert project.finish()["landed"] and project.task(found)["from"] == root

@@ -84,11 +84,13 @@ def test_a_blocked_child_is_passed_over_and_holds_its_parent(project):
     assert project.finish()["landed"] and project.branches() == ["main"]
 
 
-def test_a_verified_task_that_was_not_merged_is_merged_first(project):
+@pytest.mark.parametrize("branch", ["todo/FEAT-001.1-child", "todo/FEAT-001-root"])
+def test_a_verified_task_that_was_not_merged_is_merged_first(project, branch):
     root = project.add("root")
     project.add("child", "--parent", root)
     project.solve(project.flow("next")["task"])
     project.commit({"TODO.md": project.read("TODO.md").replace("[/]", "[x]")})
+    project.git("switch", "-q", branch)
     assert project.flow("next")["task"]["id"] == root
     assert f"Merge {root}.1 into {root}" in project.subjects()
 

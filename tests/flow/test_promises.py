@@ -75,3 +75,17 @@ def test_backlog_commits_run_no_hook_and_ignore_a_hooks_variables(project, tmp_p
     project.add("one", "--commit")
     project.flow("next", GIT_DIR=str(other.path / ".git"), GIT_INDEX_FILE=str(other.path / ".git/index"))
     assert other.branches() == ["main"] and len(project.branches()) == 2
+
+
+def test_a_worktree_that_cannot_be_made_or_removed_stops_nothing_else(project):
+    root = project.add("one")
+    blocker = project.path.parent / "project.todo"
+    blocker.write_text("")
+    project.flow("next", "--worktree", status=1)
+    blocker.unlink()
+    task = project.flow("next", "--worktree")["task"]
+    project.run("rm", "-rf", blocker)
+    project.flow("resume", root)
+    project.git("worktree", "lock", task["worktree"])
+    assert project.solve(task).flow("done", "--merge")["landed"]
+    assert project.add("two") == "FEAT-002" and project.git("worktree", "list").count("\n") == 1

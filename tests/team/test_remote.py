@@ -204,3 +204,14 @@ def test_a_tree_is_not_claimed_again_from_another_base(tmp_path):
     project.git("push", "-q", "origin", "main:release")
     project.flow("next")
     project.clone(server.path, "other").flow("next", "--base", "release", status=4)
+
+
+def test_the_pre_push_hook_runs_once_for_the_work_in_its_own_checkout(tmp_path):
+    project, server = served(tmp_path)
+    ann = project.join()
+    project.hook("pre-push", f"#!/bin/sh\nls tests >> {tmp_path}/seen\nexec todo-lint push\n")
+    root = ann.add("one")
+    ann.solve(ann.flow("next")["task"])
+    ann.flow("need", root, "tool", "--run", TESTS)
+    assert (tmp_path / "seen").read_text() == "test_first.py\ntest_one.py\n"
+    assert "test_one" in server.git("log", "--all", "--name-only")

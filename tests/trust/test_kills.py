@@ -3,6 +3,7 @@
 TODO_LINT_THOROUGH=1 tries every step. Otherwise a seeded few are tried for each command.
 """
 
+import json
 import os
 import random
 import re
@@ -44,6 +45,11 @@ def strike(event, args):
 sys.addaudithook(strike)
 """
 CHECK = ("--run", f"{TESTS} -p test_new.py")
+
+
+def with_own_hook(project):
+    project.hook("pre-commit", "#!/bin/sh\necho mine\n")
+    return project
 
 
 def planned(project):
@@ -119,7 +125,7 @@ def remote(start, settings=""):
 
 
 SCENARIOS = {
-    "init": (lambda project: project, ("init", "--hooks", "--claude")),
+    "init": (with_own_hook, ("init", "--hooks", "--claude")),
     "add": (lone, ("add", "new", *CHECK)),
     "add and commit": (lone, ("add", "new", "--commit", *CHECK)),
     "edit": (lambda project: solved(lone(project)), ("edit", "FEAT-001", "--hyp", "off by one")),
@@ -199,21 +205,32 @@ class Trial:
             place = self.place if self.place.path.exists() else self.place.at(self.project.path)
             status, reply = place.attempt(*command)
             said.append(reply)
-            if self.state() == expected:
+            if (state := self.state()) == expected:
                 break
             if lock := re.search(r"delete (\S+\.lock)", reply.get("hint", "")):
                 os.remove(lock[1])
             elif status and (hinted := re.search(r"`todo-flow ([^`]*)`", reply["hint"])):
                 command = shlex.split(hinted[1])
-        assert self.state() == expected, said
+        assert state == expected, said
         assert self.project.run("git", "fsck").returncode == 0 and self.project.errors() == []
 
     def state(self):
         """What each branch and checkout holds, on the server too, and who holds what."""
         project = self.project
-        state = {"team": [one["holds"] for one in project.flow("team")["agents"]]}
-        state["set-up"] = sorted(os.listdir(project.path / ".git/hooks")), project.git("config", "--list")
-        state["attached"] = project.attempt("attachments", "FEAT-001")[1].get("paths")
+        journal = json.loads(project.run("git", "show", "refs/todo/journal:journal.json").stdout or "{}")
+        holds = {
+            root: tree["hold"]["status"] for root, tree in journal.get("trees", {}).items() if "hold" in tree
+        }
+        state = {"team": (holds, list(journal.get("agents", ())), journal.get("rank", []))}
+        state["assigned"] = [
+            tree["assignee"] for tree in journal.get("trees", {}).values() if "assignee" in tree
+        ]
+        hooks = (path for path in (project.path / ".git/hooks").iterdir() if path.suffix != ".sample")
+        state["hooks"] = {
+            path.name: (path.stat().st_mode, path.is_file() and path.read_text()) for path in hooks
+        }
+        state["config"] = project.git("config", "--list")
+        state["attached"] = project.run("git", "ls-tree", "-r", "refs/todo/journal", "files").stdout
         for repository in (project.path, *self.site.glob("server.git")):
             state[repository] = project.git(
                 "-C", repository, "for-each-ref", "--format=%(refname) %(tree)", "refs/heads"
@@ -243,7 +260,8 @@ def test_the_job_is_finished_after_a_kill_or_a_full_disk(tmp_path, scenario, rec
         print("striking", point)
         if trial.strike(*point):
             trial.finish(expected)
-        assert trial.state() == expected
+        else:
+            assert trial.state() == expected
     for seconds in instants:
         print("killing after", seconds)
         if trial.kill_after(seconds) and trial.state() != expected:

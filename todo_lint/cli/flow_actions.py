@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
 
+_LARGEST = 10 << 20
+
 
 def add(session: Session, title: str | None = None, file: str | None = None, **options: Any) -> Reply:
     from todo_lint.flow import adding
@@ -83,7 +85,10 @@ def _read_json(path: str) -> object:
 
     try:
         with open(0 if path == "-" else path, "rb") as file:
-            return json.load(file)
+            data = file.read(_LARGEST + 1)
+        if len(data) > _LARGEST:
+            raise Refusal(f"{path} is over 10 MB", "add it in parts; nothing was added")
+        return json.loads(data)
     except FileNotFoundError:
         raise NotFound(
             f"there is no file {path}", "check the path, or pass - to read standard input"

@@ -64,7 +64,7 @@ def add(
     spec |= {"lane": lane, "regression": regression}
 
     def step(txn: Transaction) -> Reply:
-        session.focus_on_checkout(txn)
+        session.focus_on_checkout(txn, to_edit=not parent)
         task = (
             _add_child(session, txn, parent, spec, commit)
             if parent
@@ -92,14 +92,18 @@ def add_file(session: Session, document: object, *, commit: bool = False) -> Rep
 
     from todo_lint.check.schemas import load_schema
 
-    if error := best_match(Draft202012Validator(load_schema("tasks")).iter_errors(document)):
+    try:
+        error = best_match(Draft202012Validator(load_schema("tasks")).iter_errors(document))
+    except RecursionError:
+        raise Refusal(f"tasks nest {_LEVELS} deep at most", "flatten them; nothing was added") from None
+    if error:
         raise Refusal(
             f"{error.json_path}: {error.message[:300]}", "see `todo-lint schema tasks`; nothing was added"
         )
     assert isinstance(document, dict)
 
     def step(txn: Transaction) -> Reply:
-        session.focus_on_checkout(txn)
+        session.focus_on_checkout(txn, to_edit=True)
         roots = add_roots(session, txn, document, commit)
         board = Board(txn)
         tasks = [describe(board, task) for root in roots for task in board.tree.by_id[root.id].subtree()]

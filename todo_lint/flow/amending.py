@@ -80,7 +80,9 @@ def editable(session: Session, txn: Transaction, task_id: str) -> Task:
         return task
     hold = board.holds.get(root_id)
     if hold and hold["status"] in ("review", "reviewing"):
-        raise Conflict(f"{root_id} is in review", f"its reviewer can run `todo-flow reject {root_id} -m WHY`")
+        raise Conflict(
+            f"{root_id} is in review", f"ask for a rejection with `todo-flow comment {root_id} TEXT`"
+        )
     if hold and session.handle:
         claims.require_not_held(session, board, root_id)
     elif session.current_root(txn) == root_id:

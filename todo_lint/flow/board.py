@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 
 from todo_lint.flow import presence
-from todo_lint.formats.ids import is_within, number_of, root_of
+from todo_lint.formats.ids import number_of, root_of
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OPEN
 from todo_lint.repo.snapshot import Revision
@@ -22,11 +22,6 @@ if TYPE_CHECKING:
     from todo_lint.store.view import View
 
 
-def needs_of(task: Task) -> list[str]:
-    """What it and its ancestors depend on. A task waits for its own descendants anyway."""
-    return [need for one in task.lineage() for need in one.depends if not is_within(need, one.id)]
-
-
 class Board:
     """A reading of one view. After a transaction changes the backlog, make a new one."""
 
@@ -39,6 +34,7 @@ class Board:
             raise Refusal(f"{view.settings.tree} is not a task tree", "run `todo-flow init --migrate`")
         # Each branch has a whole TODO.md. Keeping them all would take hundreds of megabytes.
         self._passing = lru_cache(4)(lambda commit: Revision(view.clone.git, commit, view.settings))
+        self._unmerged: dict[str, Task] = {}
         self._live: dict[str, Task | None] = {}
 
     @cached_property
@@ -118,6 +114,11 @@ class Board:
         root = self.live(root_id)
         return root and next((task for task in root.subtree() if task.marker == ACTIVE), None)
 
+    def unmerged(self, root_id: str) -> Task | None:
+        """A task that is ticked on its own branch, and not yet on its parent's."""
+        self.live(root_id)
+        return self._unmerged.get(root_id)
+
     def workable(self, root_id: str) -> Task | None:
         """The tree's next task, depth first."""
         root = self.live(root_id)
@@ -187,7 +188,7 @@ class Board:
         lineage = task.lineage()
         root_id = lineage[0].id
         yield from (f"{one.id}, which is blocked" for one in lineage[:-1] if one.marker == BLOCKED)
-        yield from (need for need in needs_of(task) if not self.is_finished(need, root_id))
+        yield from (need for need in task.needs if not self.is_finished(need, root_id))
         if self.files.text(self.view.settings.plan) and (
             phase := self.files.plan.waits_for([one.id for one in lineage], root_id)
         ):
@@ -225,6 +226,8 @@ class Board:
         own = tasks.get(known.id, known)
         twin = own.copy()
         twin.parent = parent
+        if parent and own.marker == DONE and known.marker != DONE:
+            self._unmerged.setdefault(root_of(twin.id), twin)
         # An ancestor that is blocked on any of the tree's branches is blocked.
         for ancestor in twin.lineage()[:-1]:
             if (seen := tasks.get(ancestor.id)) and seen.blocked:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from todo_lint.flow import claims, presence
-from todo_lint.flow.board import Board, needs_of
+from todo_lint.flow.board import Board
 from todo_lint.flow.handout import is_to_start
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree import edit
@@ -50,7 +50,7 @@ def open_branches(txn: Transaction, board: Board, task: Task, clashes: list[Merg
         if (one is not task or not is_to_start(task)) and state != one.state:
             claims.set_task(txn, branch, one.id, claims.subject("start", one.id), state=state)
         upstream = branch
-    for need in needs_of(task) if txn.clone.has_git else ():
+    for need in task.needs if txn.clone.has_git else ():
         sibling = board.get(need) if root_of(need) == task.root.id else None
         if sibling or not txn.committed(upstream).changelog.archives(need):
             _bring_in(txn, upstream, board.home_of(sibling) if sibling else txn.base, clashes)

@@ -157,10 +157,13 @@ def unclaim(session: Session, root_id: str) -> Reply:
         if not board.is_claimed(root.id):
             raise Refusal(f"{root.id} is not claimed", "run `todo-flow next`")
         hold = board.holds.get(root.id)
-        if not (hold and presence.has_lapsed(txn, root.id, hold)):
+        was_lost = session.handle and txn.journal.agents[session.handle].get("lost") == root.id
+        if was_lost or not (hold and presence.has_lapsed(txn, root.id, hold)):
             require_not_held(session, board, root.id)
         txn.journal.tell(root.id, "the claim was released", session.handle)
         presence.dispossess(txn, root.id)
+        if not txn.clone.has_git and (active := board.active(root.id)):
+            raise Refusal(f"{active.id} is active", f"run `todo-flow ready {active.id}` first")
         release_claim(txn, root)
         board = Board(txn)
         task = describe(board, board.tree.by_id[root.id])

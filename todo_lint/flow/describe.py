@@ -8,6 +8,7 @@ from todo_lint.formats import readme
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OPEN
 from todo_lint.repo.snapshot import README
+from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +100,11 @@ def describe_archived(task_id: str, entry: Entry) -> TaskInfo:
 
 
 def regression_of(task: Task, files: Snapshot) -> str | None:
-    return task.regression or files.settings.tests or _test_command(files.text(README) or "")
+    if command := task.regression or files.settings.tests:
+        return command
+    if damage := files.damage(README):
+        raise Refusal(f"the test command cannot be read from {README}: {damage.message}", damage.hint)
+    return _test_command(files.text(README) or "")
 
 
 def model_for(tier: str, files: Snapshot) -> str | None:

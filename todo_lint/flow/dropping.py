@@ -11,6 +11,7 @@ from todo_lint.formats.ids import is_within, task_of_branch
 from todo_lint.formats.plan.edit import cancel
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import ACTIVE
+from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.objects import PLANS
 
@@ -37,6 +38,7 @@ def drop(
         task = board.find_root(task_id)
         if task.id != task_id.upper() or board.live(task.id):
             task = editable(session, txn, task_id)
+        claims.require_not_held(session, board, task.root.id)
         why = _reason(board, task, reason, duplicate_of)
         ids = [one.id for one in task.subtree()]
         _require_droppable(board, task)
@@ -45,10 +47,9 @@ def drop(
         def amendment(files: Snapshot) -> dict[str, str]:
             if task.id not in files.tree.by_id:
                 return {}
-            text = edit.remove(files.tree.text, task.id)
-            # `From:` only says where a task was found, and must not point nowhere.
-            for heir in (one for one in files.tree.tasks if one.origin in ids and one.id not in ids):
-                text = edit.update(text, heir.id, origin=None)
+            text = _without_links(
+                edit.remove(files.tree.text, task.id), ids, task.root.id if task.parent else None
+            )
             texts = {txn.settings.tree: edit.resize(text, task.root.id) if task.parent else text}
             if not txn.clone.has_git:
                 texts[_DROPPED] = f"{files.text(_DROPPED) or ''}- {task.id}: {why}\n"
@@ -59,6 +60,10 @@ def drop(
         txn.journal.tell(task.id, f"dropped: {why}", session.handle)
         if task.parent:
             amend_task(session, txn, task.parent.id, amendment, message)
+            # What was filed on the base as found in it would otherwise stop its tree from landing.
+            text = txn.files(txn.base).tree.text
+            if (repointed := _without_links(text, ids, task.root.id)) != text:
+                txn.commit(txn.base, {txn.settings.tree: repointed}, claims.subject("edit", task.root.id))
         else:
             if board.is_claimed(task.id):
                 claims.release_claim(txn, board.tree.by_id[task.id])
@@ -71,6 +76,14 @@ def drop(
         )
 
     return session.transact(step, request=("drop", task_id))
+
+
+def _without_links(text: str, ids: list[str], root_id: str | None) -> str:
+    """`From:` only says where a task was found, and must not point nowhere."""
+    for heir in parse_tree(text).tasks:
+        if heir.origin in ids and heir.id not in ids:
+            text = edit.update(text, heir.id, origin=root_id)
+    return text
 
 
 def _reason(board: Board, task: Task, reason: str | None, duplicate_of: str | None) -> str:

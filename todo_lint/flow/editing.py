@@ -164,7 +164,7 @@ def ready(session: Session, task_id: str) -> Reply:
 def reopen(session: Session, txn: Transaction, task_id: str, verb: str, **values: object) -> None:
     """A task that was begun is marked to resume, so that it keeps its first baseline."""
     task = Board(txn).find(task_id)
-    was_begun = task.id in txn.task_branches or "no git" in task.state
+    was_begun = task.id in txn.task_branches or "no git" in task.state or txn.clone.recall("started", task.id)
     state = claims.placed(txn, task, "resume") if was_begun else task.state
     state = {name: value for name, value in state.items() if name not in ("attempts", "baseline")}
     set_fields(session, txn, task_id, verb, marker=OPEN, blocked=None, state=state, **values)
@@ -187,4 +187,4 @@ def keep_work(session: Session, task_id: str) -> None:
         return task, txn.checkouts.get(Board(txn).home_of(task)) if task.marker == ACTIVE else None
 
     if session.clone.has_git:
-        set_aside(*session.transact(locate))
+        set_aside(session, *session.transact(locate))

@@ -88,19 +88,22 @@ def with_lane(text: str, lane: str | None) -> str:
 
 
 def with_box(text: str | None, phase: object, task_id: str, title: str) -> str:
-    from todo_lint.formats.plan.edit import add_box
+    from todo_lint.formats.plan.edit import add_box, add_phase, empty
     from todo_lint.formats.plan.parse import parse_plan
 
     plan = parse_plan(text or "")
     # A box that follows the task moves, with what is indented under it left in place.
     boxes = [box for one in plan.phases for box in one.boxes if box.task_id == task_id]
     text = splice(text or "", [(box.line, box.end, []) for box in boxes])
+    if not plan.phases and str(phase) == "1":
+        text = add_phase(text or empty("Plan"), "1", title, title)
     try:
         return add_box(text, str(phase), task_id, title)
     except KeyError:
         labels = ", ".join(one.label for one in plan.phases) or "none"
         raise NotFound(
-            f"the plan has no Phase {phase}; it has: {labels}", "add phases with `todo-flow add --file`"
+            f"the plan has no Phase {phase}; it has: {labels}",
+            "add its heading to the plan, or see `todo-lint schema tasks` for `add --file`",
         ) from None
 
 
@@ -135,7 +138,7 @@ def _link(board: Board, word: str, source: str, new_ids: Collection[str]) -> str
     target = word.upper()
     if (
         target in new_ids
-        or target in board.tree.by_id
+        or (target in board.tree.by_id and (board.get(target) or not board.live(root_of(target))))
         or (is_id(target) and board.files.changelog.archives(target))
     ):
         return target

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from todo_lint.flow import baseline, claims, places
+from todo_lint.flow import claims, places, yardstick
 from todo_lint.flow.baseline import Baseline
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import regression_of
 from todo_lint.formats.ids import find_ids, root_of, task_of_branch
-from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree.model import ACTIVE, DONE
 from todo_lint.store.errors import Conflict, Refusal
 
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
     from todo_lint.formats.tree.model import Task
     from todo_lint.store.transaction import Transaction
     from todo_lint.store.view import View
-
-_ACCEPTED = Pattern(r"(?m)^Fewer-tests: .* to ([0-9]+)\)$")
 
 
 class Job:
@@ -30,18 +27,20 @@ class Job:
             claims.branch_name(view, task.parent) if task.parent and view.clone.has_git else view.base
         )
         self.is_drained = board.live(self.root_id) is None
-        self.baseline = Baseline(task.state["baseline"]) if "baseline" in task.state else None
         self.regression = regression_of(task, view.committed(self.upstream))  # should the work remove it
-        self.start: str | None = None  # the commit at which the baseline's count was true
-        if view.clone.has_git:
-            self.start, recorded = baseline.last_start(view, task.id, self.branch, self.upstream)
-            if self.start:
-                self.baseline = self.baseline.no_looser_than(recorded) if self.baseline else recorded
-        if self.is_drained and self.baseline:
-            parent, body = _drain_commit(view, task.id)
-            if accepted := _ACCEPTED.search(body):
-                self.start, self.baseline.passed = parent, int(accepted[1])
-        self.unproven = _unproven(view, task, self.branch) if not self.is_drained else []
+        self._stated = Baseline(task.state["baseline"]) if "baseline" in task.state else None
+        self.baseline = self._stated
+        self.update_baseline(view)
+        self.unproven = _unproven(view, task, self.branch)
+
+    def update_baseline(self, view: View) -> None:
+        start, recorded = (
+            yardstick.last_start(view, self.task.id, self.branch) if view.clone.has_git else (None, None)
+        )
+        if start:
+            known = self._stated.no_looser_than(recorded) if self._stated else recorded
+            command = regression_of(self.task, view.files(self.branch)) or ""
+            self.baseline = known and yardstick.as_of_now(view, known, start, self.branch, command)
 
     @property
     def checks(self) -> list[str]:
@@ -91,8 +90,11 @@ def current_job(session: Session, view: Transaction) -> Job:
 
 def before_drain(board: Board, root_id: str) -> Task:
     """A drained root as its branch last had it, with the commands and the baseline to verify it by."""
-    parent, _ = _drain_commit(board.view, root_id)
-    return (board.view.at(parent).tree.by_id.get(root_id) if parent else None) or board.tree.by_id[root_id]
+    view = board.view
+    span = f"{view.require_tip(view.base)}..{view.require_tip(view.task_branches[root_id])}"
+    pattern = f"--grep=^{claims.subject('drain', root_id)}$"
+    parent = view.clone.ask("log", "-1", "--basic-regexp", pattern, "--format=%P", span, "--")
+    return (view.at(parent).tree.by_id.get(root_id) if parent else None) or board.tree.by_id[root_id]
 
 
 def _unproven(view: View, task: Task, branch: str) -> list[str]:
@@ -104,16 +106,6 @@ def _unproven(view: View, task: Task, branch: str) -> list[str]:
     return [
         command for one in task.subtree() if one.parent and one.id not in proven for command in one.commands
     ]
-
-
-def _drain_commit(view: View, root_id: str) -> tuple[str, str]:
-    """Its parent and its body."""
-    tips = view.require_tip(view.task_branches[root_id]), f"^{view.require_tip(view.base)}"
-    pattern = f"--grep=^{claims.subject('drain', root_id)}$"
-    parent, _, body = view.clone.ask(
-        "log", "-1", "--basic-regexp", pattern, "--format=%P%n%b", *tips, "--"
-    ).partition("\n")
-    return parent, body
 
 
 def _nothing_active(session: Session, board: Board) -> Refusal:

@@ -8,8 +8,8 @@ from todo_lint.flow.describe import describe
 from todo_lint.flow.idle import nothing_to_claim
 from todo_lint.flow.starting import Start
 from todo_lint.flow.turns import can_be_taken, free_trees, is_abandoned, turn_of
-from todo_lint.formats.ids import root_of, task_of_branch
-from todo_lint.formats.tree.model import ACTIVE, DONE
+from todo_lint.formats.ids import root_of
+from todo_lint.formats.tree.model import ACTIVE
 from todo_lint.store.errors import Conflict, NothingToDo
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class _Unmerged(Exception):
-    """The current branch holds a verified task that never reached its parent."""
+    """The tree in hand, which this names, has a ticked task that never reached its parent."""
 
 
 def next_task(
@@ -39,6 +39,7 @@ def next_task(
 
     def choose(board: Board) -> str:
         session.focus(board.view, session.current_root(board.view))
+        session.focus_on_checkout(board.view)
         if board.view.clone.has_git:
             board.view.require_tip(board.view.base)
         lanes = [board.require_lane(lane)] if lane else []
@@ -48,9 +49,10 @@ def next_task(
         return _preview(session, choose)
     try:
         return Start(session, choose, worktree=worktree, no_baseline=no_baseline).run(("next", lane))
-    except _Unmerged:
+    except _Unmerged as interrupted:
         from todo_lint.flow.finishing import done
 
+        resume(session, str(interrupted))
         done(session)
         return Start(session, choose, worktree=worktree, no_baseline=no_baseline).run(("next", lane))
 
@@ -67,6 +69,7 @@ def claim(
     session.use_base(base)
 
     def choose(board: Board) -> str:
+        session.focus_on_checkout(board.view)
         root = board.find_root(task_id)
         if session.current_root(board.view) == root.id and board.is_claimed(root.id):
             claims.require_ours(session, board, root.id)
@@ -133,9 +136,8 @@ def _continue_here(session: Session, board: Board) -> str | None:
     current = session.current_root(view)
     if not current or not board.is_claimed(current):
         return None
-    task = board.get(task_of_branch(view.branch_here) or "")
-    if task and task.marker == DONE:
-        raise _Unmerged
+    if board.unmerged(current):
+        raise _Unmerged(current)
     _require_none_active(board, current)
     if not board.workable(current) or board.active(board.rival(current) or ""):
         return None

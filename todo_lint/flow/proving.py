@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from todo_lint.flow import baseline, claims, places, work
-from todo_lint.flow.board import Board, needs_of
+from todo_lint.flow.baseline import Baseline
+from todo_lint.flow.board import Board
 from todo_lint.flow.describe import attempts_of, model_for, tier_of
 from todo_lint.flow.editing import record_block, reopen
 from todo_lint.flow.merges import bring_in
 from todo_lint.flow.verifying import Failure, Proof, verify
+from todo_lint.flow.yardstick import result_trailer
 from todo_lint.formats.inline import code
 from todo_lint.formats.tree.model import ACTIVE, DONE, TIERS
 from todo_lint.store import checkouts, objects
@@ -51,7 +53,8 @@ class Prover:
             self.proof = self._verify()
             return
         places.set_up(session, job.checkout, job.root_id)
-        work.conclude_merge(job.checkout)
+        if work.conclude_merge(job.checkout):
+            job.update_baseline(session.view())
         found = checkouts.changes(job.checkout, untracked=True)
         changed = [path for path, status in found.items() if status != "??"]
         if not self.commits and (paths := [*changed, *checkouts.strays(found, job.checkout)]):
@@ -68,10 +71,14 @@ class Prover:
             body = "\n".join([f"Refs: {job.task.id}", *self.proof.trailers])
             work.commit(session, job.task, job.checkout, changed, self.subject, body)
             self._require_same(source, "in a commit hook")
+            work.push(session, job.checkout)
         self.proof.source = source
-        session.clone.remember(source, "verified", job.root_id)
+        session.clone.remember(source, "trusted" if job.task.parent else "verified", job.root_id)
         if self.proof.regression and not self.ignore_untracked:
-            baseline.remember(session.clone, source, self.proof.regression)
+            run = self.proof.regression
+            baseline.remember(session.clone, source, run)
+            if session.clone.remote:
+                self.proof.trailers.append(result_trailer(source, run.command, Baseline.of(run)))
 
     def settle(
         self,
@@ -98,6 +105,7 @@ class Prover:
                 source = objects.source_id(txn.clone, txn.require_tip(job.branch))
                 if waits or (source, job.checks) != (self.proof.source, self.proof.checks):
                     before_proving(txn, before)
+                    job.update_baseline(txn)
                     txn.check_out(job.checkout, job.branch)
                     return None
             reply = finish(txn)
@@ -128,7 +136,7 @@ class Prover:
         if self.job.is_drained:
             return []
         waits = [child.id for child in task.children if child.marker != DONE]
-        waits += [need for need in needs_of(task) if not board.is_finished(need, self.job.root_id)]
+        waits += [need for need in task.needs if not board.is_finished(need, self.job.root_id)]
         if waits:
             reopen(self.session, txn, task.id, "ready")
             if (hold := txn.journal.hold(task.id)) and hold["status"] == "reviewing":
@@ -165,7 +173,7 @@ class Prover:
         attempts = min(attempts_of(job.task) + (not failure.is_offline), ATTEMPTS)
         blocks = failure.is_offline or attempts == ATTEMPTS
         if blocks and session.clone.has_git:
-            work.set_aside(job.task, job.checkout)
+            work.set_aside(session, job.task, job.checkout)
 
         def step(txn: Transaction) -> str:
             board = Board(txn)

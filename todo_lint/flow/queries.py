@@ -76,6 +76,7 @@ def search(session: Session, text: str) -> Reply:
 def current_board(session: Session) -> Board:
     def read(view: View) -> Board:
         session.focus(view, session.current_root(view))
+        session.focus_on_checkout(view)
         return Board(view)
 
     return session.read(read)

@@ -14,6 +14,7 @@ from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import OPEN, Task
 from todo_lint.formats.tree.parse import parse_tree
+from todo_lint.store import objects
 from todo_lint.store.errors import Conflict, Refusal
 
 TYPE_CHECKING = False
@@ -65,6 +66,9 @@ def _reopen_child(session: Session, txn: Transaction, task: Task) -> str:
         "--",
     )
     _require_revert(txn, task.id, home, merge)
+
+    # The tests that went with the child are not missed at its new start.
+    txn.clone.remember(objects.source_id(txn.clone, txn.require_tip(home)), "trusted", task.root.id)
 
     def amendment(files: Snapshot) -> dict[str, str]:
         return {txn.settings.tree: _reopened(files.tree.text, files.tree.by_id[task.id])}

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from todo_lint.flow import presence
 from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.repo.snapshot import Folder
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, LostRace, Refusal
-from todo_lint.store.view import View
+from todo_lint.store.view import HEADS, View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,13 +63,33 @@ class Session:
             self.use_base(base)
             raise LostRace
 
-    def focus_on_checkout(self, view: View) -> None:
-        """Someone alone on another branch, such as a release branch, edits the backlog that they see."""
-        if view.branch_here is None and not (self.handle or self.clone.remote or view.is_protected):
-            branch = self.clone.ask("branch", "--show-current", checkout=self.clone.here)
-            if branch and branch != view.base and not self._is_focused:
-                self.use_base(branch)
-                raise LostRace
+    def focus_on_checkout(self, view: View, *, to_edit: bool = False) -> None:
+        """Someone alone on another branch, such as a release branch, edits the backlog that they see.
+
+        That branch then serves as the base while the edit waits, or if the real base has no backlog.
+        """
+        if (
+            view.branch_here is not None
+            or self.handle
+            or self.clone.remote
+            or view.is_protected
+            or self._is_focused
+        ):
+            return
+        branch, path = (
+            self.clone.ask("branch", "--show-current", checkout=self.clone.here),
+            self.settings.tree,
+        )
+        working = Folder(self.clone.here, self.settings)
+        if not branch or branch == view.base or not working.exists(path):
+            return
+        if (
+            to_edit
+            or not view.committed(view.base).exists(path)
+            or working.differs(view.at(HEADS + branch), path)
+        ):
+            self.use_base(branch)
+            raise LostRace
 
     def current_root(self, view: View) -> str | None:
         """The tree that the caller is working on: the one it holds, or that of the current branch."""

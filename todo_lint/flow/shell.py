@@ -45,6 +45,9 @@ def run(session: Session, command: str, checkout: str, name: str) -> Run:
     """Run through the shell, from the checkout's top, with no input. A handle's lease stays alive."""
     log = session.clone.local("logs", f"{name}.log")
     os.makedirs(os.path.dirname(log), exist_ok=True)
+    environment = counting_environment(command, clean_environment())
+    # One file that pytest cannot import would otherwise hide how every other test stands.
+    environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors"
     if session.echo:
         session.echo(f"$ {command}\n")
     with open(log, "wb") as sink, open(log, "rb") as source:
@@ -52,7 +55,7 @@ def run(session: Session, command: str, checkout: str, name: str) -> Run:
             command,
             shell=True,
             cwd=checkout,
-            env=counting_environment(command, clean_environment()),
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=sink,
             stderr=subprocess.STDOUT,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from todo_lint.flow import baseline, claims, places
+from todo_lint.flow import baseline, claims, places, yardstick
 from todo_lint.flow.baseline import Baseline
 from todo_lint.flow.board import Board
 from todo_lint.flow.branching import enter_tree, open_branches
@@ -71,10 +71,11 @@ class Start:
         checkout = places.choose_checkout(txn, root.id, worktree=worktree)
 
         board = enter_tree(session, txn, board, root, checkout)
-        task = board.active(root.id) or (board.workable(root.id) if chosen == root.id else board.get(chosen))
+        task = board.unmerged(root.id) or board.active(root.id)
+        task = task or (board.workable(root.id) if chosen == root.id else board.get(chosen))
         if task and task.marker == OPEN:
             task = open_branches(txn, board, task, self._clashes)
-        branch = Board(txn).home_of(task) if task else txn.task_branches.get(root.id, txn.base)
+        branch = txn.task_branches.get((task or root).id) or (Board(txn).home_of(task) if task else txn.base)
         must_measure = bool(task and is_to_start(task) and not self._activate_at_once(txn, task, branch))
         if txn.clone.has_git:
             # Changes would be carried to another task's branch, or be counted into the baseline.
@@ -83,7 +84,9 @@ class Start:
                 and not session.handle
                 and (branch != txn.branch_here or must_measure)
             ):
-                places.require_committed(txn, checkout, "commit or stash them, or add `--worktree`")
+                places.require_committed(
+                    txn, checkout, "commit or stash them" + ", or add `--worktree`" * (not worktree)
+                )
             txn.check_out(checkout, branch)
         reply = hand_out(Board(txn), task.id if task else root.id, checkout)
         reply["notes"] += notes
@@ -112,13 +115,14 @@ def _known_baseline(
     txn: Transaction, task: Task, branch: str, no_baseline: bool
 ) -> tuple[bool, Baseline | None]:
     """Whether the baseline can be had without running the regression, and what it is."""
-    if txn.clone.has_git and task.state.get("next") == "resume":
-        upstream = claims.branch_name(txn, task.parent) if task.parent else txn.base
-        if last := baseline.last_start(txn, task.id, branch, upstream)[1]:
+    command = regression_of(task, txn.files(branch))
+    if task.state.get("next") == "resume":
+        if txn.clone.has_git and (last := yardstick.resumed(txn, task.id, branch, command or "")):
             return True, last
+        if not txn.clone.has_git and (stored := txn.clone.recall("started", task.id)):
+            return True, Baseline.parse(stored)
     if no_baseline:
         return True, None
-    command = regression_of(task, txn.files(branch))
     if not command:
         return True, Baseline(baseline.NONE)
     from todo_lint.formats.command.judge import refusal
@@ -127,7 +131,7 @@ def _known_baseline(
         return True, None
     source = objects.source_id(txn.clone, txn.require_tip(branch)) if txn.clone.has_git else ""
     known = baseline.recall(txn.clone, source, command)
-    return known is not None, known and baseline.trusted(txn, task.root.id, branch, known)
+    return known is not None, known and yardstick.trusted(txn, task.root.id, branch, command, known)
 
 
 def _activate(txn: Transaction, task: Task, branch: str, known: Baseline | None) -> None:
@@ -137,6 +141,8 @@ def _activate(txn: Transaction, task: Task, branch: str, known: Baseline | None)
     if known:
         state["baseline"] = known.text
         message += f"\n\nPassing: {known.passed}" * known.is_red
+        if not txn.clone.has_git:
+            txn.clone.remember(str(known), "started", task.id)
     claims.set_task(txn, branch, task.id, message, marker=ACTIVE, state=state)
 
 
@@ -155,7 +161,7 @@ def _measure_and_activate(session: Session, task_id: str, command: str, checkout
         if task.marker != OPEN or board.active(task.root.id):
             raise Conflict(f"another caller got to {task_id} first", "run `todo-flow next --worktree`")
         branch = board.home_of(task)
-        _activate(txn, task, branch, baseline.trusted(txn, task.root.id, branch, Baseline.of(run)))
+        _activate(txn, task, branch, yardstick.trusted(txn, task.root.id, branch, command, Baseline.of(run)))
         return hand_out(Board(txn), task_id, checkout)
 
     return session.transact(step)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from todo_lint.flow import baseline, shell
 from todo_lint.flow.describe import regression_of
 from todo_lint.flow.places import listed
+from todo_lint.flow.yardstick import FEWER_TESTS
 from todo_lint.formats.command.counts import lacks_network
 from todo_lint.formats.command.judge import refusal
 from todo_lint.repo.snapshot import Folder
@@ -87,11 +88,9 @@ def _judge_regression(session: Session, job: Job, run: Run, proof: Proof, fewer_
         _require_success(session, run)
     passed = run.counts.passed if run.counts else 0
     floor = before.passed if before else 0
-    if before and job.start:
-        floor += baseline.gained_on_base(session.clone, job.start, job.branch, run.command)
     if passed < floor:
         shortfall = f"{passed} tests pass, fewer than the baseline's {floor}"
         if not fewer_tests:
             raise Failure(run, f"{shortfall}; `done --fewer-tests WHY` accepts that")
         proof.notes.append(f"{shortfall}: {fewer_tests}")
-        proof.trailers.append(f"Fewer-tests: {' '.join(fewer_tests.split())} ({floor} to {passed})")
+        proof.trailers.append(f"{FEWER_TESTS}: {' '.join(fewer_tests.split())} ({floor} to {passed})")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from todo_lint.flow.places import listed
 from todo_lint.formats.ids import KINDS, prefix_of
 from todo_lint.formats.text import Pattern
-from todo_lint.store import checkouts, git, objects
+from todo_lint.store import checkouts, git, objects, remote
 from todo_lint.store.clone import git_folder, require_idle, unfinished
 from todo_lint.store.errors import Conflict, Refusal
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from todo_lint.flow.session import Session
     from todo_lint.formats.tree.model import Task
 
+STATUS_PAGE = "docs/status.html"
 _CONVENTIONAL = Pattern(r"[a-z]+(\([^()]+\))?!?: \S")
 _MARKER = Pattern(rb"(?m)^(<{7}|>{7}) ")
 _SCOPE = Pattern(r"[\w.-]+")
@@ -44,7 +45,9 @@ def source_in(session: Session, checkout: str) -> str:
 
 def require_tracked(session: Session, found: dict[str, str], checkout: str) -> None:
     """An untracked file could pass the tests here and be missing from the commit."""
-    if paths := [one for one in checkouts.strays(found, checkout) if one not in session.settings.files]:
+    if paths := [
+        one for one in checkouts.strays(found, checkout) if one not in (*session.settings.files, STATUS_PAGE)
+    ]:
         place = "" if os.path.realpath(".") == checkout else f"-C {shlex.quote(checkout)} "
         raise Refusal(
             f"untracked files would be tested but not committed: {listed(paths)}",
@@ -52,11 +55,11 @@ def require_tracked(session: Session, found: dict[str, str], checkout: str) -> N
         )
 
 
-def conclude_merge(checkout: str) -> None:
-    """Commit a merge that stopped at conflicts, once they are resolved."""
+def conclude_merge(checkout: str) -> bool:
+    """Commit a merge that stopped at conflicts, once they are resolved. False if there is none."""
     if unfinished(checkout) != "merge":
         require_idle(checkout)
-        return
+        return False
     found = checkouts.changes(checkout)
     contents = {path: _content(os.path.join(checkout, path)) for path in found}
     if paths := [path for path, data in contents.items() if _MARKER.search(data)]:
@@ -69,6 +72,7 @@ def conclude_merge(checkout: str) -> None:
             "`git add` the version to keep, or `git rm` the file; then run `todo-flow done`",
         )
     _commit(checkout, "--no-edit", "--cleanup=strip")
+    return True
 
 
 def commit(
@@ -80,7 +84,17 @@ def commit(
     _commit(checkout, "--cleanup=whitespace", f"--message={subject}\n\n{body}")
 
 
-def set_aside(task: Task, checkout: str | None) -> None:
+def push(session: Session, checkout: str) -> None:
+    """Send new work ahead, so that the pre-push hook runs in its checkout and outside the lock.
+
+    A failure is met again, and reported, by the transaction that follows.
+    """
+    if session.clone.remote:
+        with suppress(Refusal):
+            remote.push_ahead(checkout, session.clone.remote)
+
+
+def set_aside(session: Session, task: Task, checkout: str | None) -> None:
     """Commit unfinished work to the task's branch, so that the checkout is free for other work.
 
     If a hook refuses, the work stays where it is, uncommitted.
@@ -90,6 +104,7 @@ def set_aside(task: Task, checkout: str | None) -> None:
             _commit(
                 checkout, "--cleanup=whitespace", f"--message=chore(wip): {task.title}\n\nRefs: {task.id}"
             )
+            push(session, checkout)
 
 
 def _commit(checkout: str, *options: str) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from todo_lint.check.fix import write_atomically
 from todo_lint.flow import queries
+from todo_lint.flow.work import STATUS_PAGE
 from todo_lint.report import markup, outline
 from todo_lint.report.claims import claims_of
 from todo_lint.report.graph import groups_of
@@ -29,7 +30,7 @@ _HINT = "choose another file: todo-flow report -o PATH"
 
 def report(session: Session, output: str | None = None) -> Reply:
     """Write the page. `output` is relative to the current folder; the default is docs/status.html."""
-    path = os.path.abspath(output or os.path.join(session.clone.here, "docs", "status.html"))
+    path = os.path.abspath(output or os.path.join(session.clone.here, STATUS_PAGE))
     if output and not os.path.basename(output):
         raise Refusal(f"{output} names a folder", _HINT)
     _require_ours(path)

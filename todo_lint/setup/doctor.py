@@ -36,7 +36,7 @@ def doctor(session: Session) -> Reply:
     found = list(_files(files))
     if clone.has_git:
         git = GitReader(clone.here)
-        found += [*_git(git), *_programs(), *_hooks(files), *_driver(git, files), *_work(clone)]
+        found += [*_git(git), *_programs(), *_hooks(clone, files), *_driver(clone, git), *_work(clone)]
     else:
         found.append(("git", clone.here, "is not a git repository", "git init && todo-flow init --hooks"))
     lines = [f"{kind}: {subject} {detail} → {command}" for kind, subject, detail, command in found]
@@ -101,8 +101,8 @@ def _programs() -> Iterator[Trouble]:
         yield "version", program, f"{detail}, and this todo-flow is {own}", command
 
 
-def _hooks(files: Folder) -> Iterator[Trouble]:
-    stages, listed = Stages(files.top), set()
+def _hooks(clone: Clone, files: Folder) -> Iterator[Trouble]:
+    stages, listed = Stages(clone), set()
     if text := files.text(CONFIG):
         try:
             config = Config(text)
@@ -134,8 +134,8 @@ def _pin(config: Config) -> Iterator[Trouble]:
             yield "version", CONFIG, f"{detail} here", f"pip install --force-reinstall {shlex.quote(spec)}"
 
 
-def _driver(git: GitReader, files: Folder) -> Iterator[Trouble]:
-    named = driver.drivers(git, files.settings.files)
+def _driver(clone: Clone, git: GitReader) -> Iterator[Trouble]:
+    named = driver.drivers(clone)
     if lacking := [path for path, name in named.items() if name in driver.REPLACEABLE]:
         yield (
             "merge driver",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -13,6 +14,7 @@ from todo_lint.formats.text import BOM, splice
 from todo_lint.repo.snapshot import Edited, Folder
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Refusal
+from todo_lint.store.recovery import sweep_drafts
 
 _SOURCES = {"hooks": "hooks", "templates": "ci/templates"}
 
@@ -67,15 +69,16 @@ class Draft:
             for path, to in self._moves.items():
                 source, target = self._full(path), self._full(to)
                 _make_folders(os.path.dirname(target), undo.callback)
-                os.rename(source, target)
+                # A copy, so that a kill before its replacement is written leaves the file at work.
+                if not os.path.lexists(target):
+                    shutil.copy2(source, target, follow_symlinks=False)
                 undo.callback(os.replace, target, source)
             for path, text in self._texts.items():
                 full, old = self._full(path), None if path in self._moves else self._disk.text(path)
                 _make_folders(os.path.dirname(full), undo.callback)
-                write_atomically(full, text)
+                sweep_drafts(full)
+                _write(full, text, executable=path in self._programs)
                 undo.callback(os.remove, full) if old is None else undo.callback(write_atomically, full, old)
-                if path in self._programs:
-                    os.chmod(full, os.stat(full).st_mode | 0o111)
             for command in self._commands:
                 self._run(command)
             undo.pop_all()
@@ -108,6 +111,17 @@ def appended(text: str, lines: list[str]) -> str:
     last = body.count("\n") + (not body.endswith("\n") and bool(body))
     gap = [""] * bool(body and body.split("\n")[last - 1].strip())
     return splice(text, [(last + 1, last, [*gap, *lines])])
+
+
+def _write(path: str, text: str, *, executable: bool) -> None:
+    """A hook appears with its mode already set: git silently skips one that is not executable."""
+    if not executable:
+        write_atomically(path, text)
+        return
+    draft = f"{path}.new"
+    write_atomically(draft, text)
+    os.chmod(draft, os.stat(draft).st_mode | 0o111)
+    os.replace(draft, path)
 
 
 def _make_folders(folder: str, on_failure: Callable[..., object]) -> None:

@@ -7,6 +7,7 @@ import re
 
 from todo_lint.repo.git import GitReader
 from todo_lint.setup.draft import Draft, appended
+from todo_lint.store.clone import Clone
 
 NAME = "todo-flow"
 KEY = f"merge.{NAME}.driver"
@@ -27,7 +28,7 @@ def register_driver(draft: Draft) -> None:
     git = GitReader(draft.top)
     old = draft.read(ATTRIBUTES) or ""
     lines = []
-    for path, driver in drivers(git, draft.settings.files).items():
+    for path, driver in drivers(draft.clone).items():
         line = f"{_pattern(path)} merge={NAME}"
         if driver in REPLACEABLE and line not in old.splitlines():
             lines.append(line)
@@ -42,9 +43,11 @@ def register_driver(draft: Draft) -> None:
         draft.run("git", "config", "--local", KEY, COMMAND, step="Registered the merge driver in this clone.")
 
 
-def drivers(git: GitReader, paths: tuple[str, ...]) -> dict[str, str]:
-    """Each path's `merge` attribute."""
-    words = (git.ask("check-attr", "-z", "merge", "--", *paths) or "").split("\0")
+def drivers(clone: Clone) -> dict[str, str]:
+    """Each backlog file's `merge` attribute."""
+    words = clone.ask("check-attr", "-z", "merge", "--", *clone.settings.files, checkout=clone.here).split(
+        "\0"
+    )
     return dict(zip(words[::3], words[2::3], strict=False))
 
 

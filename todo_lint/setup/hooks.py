@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 import shlex
 import shutil
@@ -21,7 +22,7 @@ _SAVE_REFS = ["refs=$(cat)", """replay() { [ -z "$refs" ] || printf '%s\\n' "$re
 
 
 def install_hooks(draft: Draft) -> None:
-    stages = Stages(draft.top)
+    stages = Stages(draft.clone)
     if stages.is_shared or os.path.lexists(stages.folder) != os.path.isdir(stages.folder):
         fault = "serves all your repositories" if stages.is_shared else "is not a folder"
         hint = "give this repository its own with `git config core.hooksPath .githooks`"
@@ -100,7 +101,10 @@ def _new_home(stages: Stages, stage: str) -> tuple[str, str]:
     keeps_name = not is_sourced and _OWN_NAME.search(text)
     for suffix in (f".local{number if number > 1 else ''}" for number in count(1)):
         kept = f"../{os.path.basename(stages.folder)}{suffix}/{stage}" if keeps_name else stage + suffix
-        if not os.path.lexists(os.path.normpath(stages.path(kept))):
+        place = os.path.normpath(stages.path(kept))
+        if not os.path.lexists(place) or (
+            os.path.isfile(place) and filecmp.cmp(place, stages.path(stage), False)
+        ):
             break
     if shell and is_sourced:  # which leaves $0 as it was
         return kept, f"""{shlex.join(shell[1].split())} -c '. "$0{suffix}"' {_FOLDER}/{stage}"""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.git import GitReader
+from todo_lint.store.clone import Clone
 
 STAGES = ("pre-commit", "pre-merge-commit", "commit-msg", "pre-push")
 RUNNERS = ("pre-commit", "prek")
@@ -14,11 +14,12 @@ _CALL = Pattern(r"(?m)^[^#\n]*?(?<![\w.-])todo-lint(?![\w./-])")
 
 
 class Stages:
-    def __init__(self, top: str) -> None:
-        git = GitReader(top)
-        scope, _, setting = (git.ask("config", "--show-scope", "core.hooksPath") or "").partition("\t")
+    def __init__(self, clone: Clone) -> None:
+        top = clone.here
+        found = clone.ask("config", "--show-scope", "--default=", "core.hooksPath", checkout=top)
+        scope, _, setting = found.partition("\t")
         self.is_redirected = bool(setting)
-        folder = os.path.join(top, git.ask("rev-parse", "--git-path", "hooks") or "")
+        folder = os.path.join(top, clone.ask("rev-parse", "--git-path", "hooks", checkout=top))
         folder = os.path.normpath(folder)
         # A relative path is taken from each repository's own top.
         self.is_shared = scope in ("global", "system") and os.path.isabs(os.path.expanduser(setting))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from todo_lint.check.fix import write_atomically
 from todo_lint.repo.git import GitReader
 from todo_lint.repo.snapshot import README, Folder, Revision
 from todo_lint.store import git, objects
 from todo_lint.store.clone import require_idle
-from todo_lint.store.errors import Conflict
+from todo_lint.store.errors import Conflict, NoWorktree, Refusal
 from todo_lint.store.pending import carry
 
 TYPE_CHECKING = False
@@ -149,16 +150,32 @@ def strays(found: Mapping[str, str], checkout: str) -> list[str]:
     return [path for path, status in found.items() if status == "??" and not is_generated(path)]
 
 
+def add_worktree(clone: Clone, path: str, branch: str) -> None:
+    # One that was deleted by hand is still registered.
+    with suppress(git.GitFailed):
+        git.run(clone.home, "worktree", "remove", "--force", "--", path, shielded=True)
+    try:
+        git.run(clone.home, "worktree", "add", "--quiet", "--", path, branch, shielded=True)
+    except git.GitFailed as failure:
+        raise NoWorktree(
+            f"cannot make the worktree {path}: {failure.errors or 'a post-checkout hook failed'}",
+            f"mend that, then run `todo-flow resume {os.path.basename(path)}`",
+        ) from failure
+
+
 def remove_worktree(clone: Clone, path: str) -> None:
-    """Remove a worktree if it is clean. Otherwise only take it off its branch."""
-    found = changes(path, untracked=True) if os.path.isdir(path) else {}
-    if strays(found, path) or set(found.values()) - {"??"}:
-        git.run(path, "update-ref", "--no-deref", "HEAD", "HEAD", shielded=True)
-        return
+    """Remove a worktree if it is clean and git lets us. Otherwise only take it off its branch."""
     # Windows cannot remove the folder that a process is in, and elsewhere nothing would start from it.
     if (os.getcwd() + os.sep).startswith(path + os.sep):
         os.chdir(clone.home)
-    git.run(clone.home, "worktree", "remove", "--force", "--", path, shielded=True)
+    for _ in range(2):  # another program may have a file open for a moment
+        with suppress(git.GitFailed):
+            found = changes(path, untracked=True) if os.path.isdir(path) else {}
+            if not strays(found, path) and not set(found.values()) - {"??"}:
+                git.run(clone.home, "worktree", "remove", "--force", "--", path, shielded=True)
+                return
+    with suppress(Refusal):
+        git.run(path, "update-ref", "--no-deref", "HEAD", "HEAD", shielded=True)
 
 
 def _read_tree(move: Move, *options: str) -> None:

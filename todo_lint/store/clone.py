@@ -86,10 +86,12 @@ class Clone:
         return _read(self.local(*names))
 
     def remember(self, text: str, *names: str) -> None:
-        from todo_lint.check.fix import write_atomically
-
-        os.makedirs(os.path.dirname(self.local(*names)), exist_ok=True)
-        write_atomically(self.local(*names), text)
+        """Whole or not at all, but not synced to disk: losing a note to a power cut loses no work."""
+        path, draft = self.local(*names), self.local(f"draft-{os.getpid()}")
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(draft, "w", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(text)
+        os.replace(draft, path)
 
     def forget(self, *names: str) -> None:
         if os.path.exists(self.local(*names)):

@@ -37,5 +37,9 @@ class VerificationFailed(Refusal):
     status = 6
 
 
+class NoWorktree(Refusal):
+    """All of a transaction happened, but for making its worktree."""
+
+
 class LostRace(Exception):
     """Another writer moved a ref first. The transaction starts again."""

@@ -13,9 +13,8 @@ from contextlib import contextmanager
 
 from todo_lint.check.fix import write_atomically
 from todo_lint.repo.change import JOURNAL
-from todo_lint.repo.git import GitReader
 from todo_lint.store import checkouts, git
-from todo_lint.store.errors import Busy, LostRace, Refusal
+from todo_lint.store.errors import Busy, LostRace, NoWorktree, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +36,8 @@ def publish(clone: Clone, intent: Intent, *, is_locked: bool) -> None:
         return
     for move in intent["moves"]:
         checkouts.rehearse(move)
+    for path in intent["new_worktrees"]:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
     clone.remember(json.dumps(intent), INTENT)
     try:
         if intent["pushes"] and intent["remote"]:
@@ -49,7 +50,10 @@ def publish(clone: Clone, intent: Intent, *, is_locked: bool) -> None:
             clone.forget(INTENT)
         raise
     try:
-        _apply(clone, intent)
+        apply(clone, intent)
+    except NoWorktree:
+        clone.forget(INTENT)
+        raise
     except LostRace:
         # Once pushed it has happened; the next transaction brings the local refs along.
         if not intent["pushes"]:
@@ -63,28 +67,6 @@ def publish(clone: Clone, intent: Intent, *, is_locked: bool) -> None:
     clone.forget(INTENT)
 
 
-def recover(clone: Clone) -> None:
-    """Finish what a killed command began, unless the refs have since been moved by hand."""
-    stored = clone.recall(INTENT)
-    if stored is None:
-        return
-    intent: Intent = json.loads(stored)
-    happened = True
-    if intent["pushes"] and intent["remote"]:
-        from todo_lint.store import remote
-
-        happened = remote.was_accepted(clone, intent["remote"], intent["pushes"])
-    try:
-        if happened:
-            _apply(clone, _remainder(clone, intent))
-    except LostRace:
-        happened = bool(intent["pushes"])
-    if happened and intent["receipt"]:
-        caller, request, answer = intent["receipt"]
-        clone.remember(json.dumps([time.time(), request, answer]), *_receipt(caller))
-    clone.forget(INTENT)
-
-
 def take_receipt(clone: Clone, request: str) -> list[Any]:
     """The answer, in a list, that an interrupted run of this request never got to give."""
     stored = clone.recall(*_receipt(clone.caller))
@@ -95,11 +77,15 @@ def take_receipt(clone: Clone, request: str) -> list[Any]:
     return [answer] if time.time() - written < _RECEIPT_SECONDS else []
 
 
+def leave_receipt(clone: Clone, caller: str, request: str, answer: object) -> None:
+    clone.remember(json.dumps([time.time(), request, answer]), *_receipt(caller))
+
+
 def _receipt(caller: str) -> tuple[str, str]:
     return "receipts", str(zlib.crc32(os.fsencode(caller)))
 
 
-def _apply(clone: Clone, intent: Intent) -> None:
+def apply(clone: Clone, intent: Intent) -> None:
     # The refs stay locked while the files move, so that no commit can slip in between.
     with _moving(clone, {ref: pair for ref, pair in intent["refs"].items() if pair[1]}):
         for move in intent["moves"]:
@@ -108,48 +94,12 @@ def _apply(clone: Clone, intent: Intent) -> None:
         checkouts.move_head(move)
     for path in intent["old_worktrees"]:
         checkouts.remove_worktree(clone, path)
-    for path, branch in intent["new_worktrees"].items():
-        # --force takes the place of a worktree that was deleted by hand.
-        git.run(clone.home, "worktree", "add", "--quiet", "--force", "--", path, branch, shielded=True)
     _update_refs(clone, {ref: pair for ref, pair in intent["refs"].items() if not pair[1]})
     for path, text in intent["writes"].items():
         os.makedirs(os.path.dirname(path), exist_ok=True)
         write_atomically(path, text)
-
-
-def _remainder(clone: Clone, intent: Intent) -> Intent:
-    """The intent less what is already done."""
-    if not clone.has_git:
-        return intent
-    _await_orphans(clone, intent)
-    with GitReader(clone.home) as reader:
-        refs = {ref: pair for ref, pair in intent["refs"].items() if reader.object_id(ref) != pair[1]}
-        if any(reader.object_id(ref) != old for ref, (old, _) in refs.items()):
-            raise LostRace
-    moved = {new for ref, (_, new) in intent["refs"].items() if ref not in refs}
-    moves = []
-    for move in intent["moves"]:
-        head = os.path.isdir(move["path"]) and clone.ask("rev-parse", "HEAD", checkout=move["path"])
-        if head in (move["old"], move["new"], *moved):
-            checkouts.adopt_written(move)
-            moves.append(move)
-    rest = intent.copy()
-    rest["refs"], rest["moves"] = refs, moves
-    rest["old_worktrees"] = [path for path in intent["old_worktrees"] if os.path.isdir(path)]
-    rest["new_worktrees"] = {
-        path: one for path, one in intent["new_worktrees"].items() if not os.path.isdir(path)
-    }
-    return rest
-
-
-def _await_orphans(clone: Clone, intent: Intent) -> None:
-    """A shielded git may still be filling a worktree for the killed command."""
-    from todo_lint.store.clone import git_folder
-
-    deadline = time.monotonic() + 30
-    for path in intent["new_worktrees"]:
-        while os.path.exists(os.path.join(git_folder(path), "locked")) and time.monotonic() < deadline:
-            time.sleep(0.05)
+    for path, branch in intent["new_worktrees"].items():
+        checkouts.add_worktree(clone, path, branch)
 
 
 def _update_refs(clone: Clone, updates: Updates) -> None:

@@ -51,7 +51,7 @@ def push(clone: Clone, remote: str, updates: Updates) -> None:
     """Move all the refs from their old values, or none of them."""
     options = ["--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
     options += [f"--force-with-lease={ref}:{old or ''}" for ref, (old, _) in updates.items()]
-    options += [] if _carries_source(clone, remote, updates) else ["--no-verify"]
+    options += [] if _carries_work(clone, remote, updates) else ["--no-verify"]
     specs = [f"{new or ''}:{ref}" for ref, (_, new) in updates.items()]
     try:
         git.run(clone.home, "push", *options, "--", remote, *specs, env=_quiet())
@@ -81,14 +81,18 @@ def was_accepted(clone: Clone, remote: str, updates: Updates) -> bool:
     return not any(tips.values())
 
 
-def _carries_source(clone: Clone, remote: str, updates: Updates) -> bool:
-    """The user's pre-push hook sees all source. Backlog steps were linted in process."""
-    base = tracking_ref(remote, HEADS + clone.base)
-    return any(
-        objects.source_id(clone, new) != objects.source_id(clone, old or base)
-        for ref, (old, new) in updates.items()
-        if new and ref != JOURNAL
+def push_ahead(checkout: str, remote: str) -> None:
+    """An ordinary push of the checkout's branch."""
+    git.run(
+        checkout, "push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, "HEAD", env=_quiet()
     )
+
+
+def _carries_work(clone: Clone, remote: str, updates: Updates) -> bool:
+    """The user's pre-push hook sees every commit of work. Backlog steps were linted in process."""
+    tips = [new for ref, (_, new) in updates.items() if new and ref != JOURNAL]
+    ours = ("--no-merges", "--invert-grep", "--extended-regexp", r"--grep=^chore\((backlog|release)\): ")
+    return bool(tips and clone.ask("rev-list", "-1", *ours, *tips, "--not", f"--remotes={remote}", "--"))
 
 
 def _quiet() -> dict[str, str]:

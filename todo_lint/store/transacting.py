@@ -69,7 +69,10 @@ def _lock(clone: Clone, is_needed: bool) -> Iterator[None]:
     os.makedirs(clone.local(), exist_ok=True)
     try:
         with FileLock(clone.local("lock")).acquire(LOCK_SECONDS, poll_interval=0.01):
-            publish.recover(clone)
+            if stored := clone.recall(publish.INTENT):
+                from todo_lint.store.recovery import recover
+
+                recover(clone, stored)
             yield
     except Timeout:
         raise Busy(f"another todo-flow holds {clone.local('lock')}", "repeat the command") from None

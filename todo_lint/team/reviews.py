@@ -106,7 +106,7 @@ def next_review(session: Session, *, lane: str | None = None) -> Reply:
             f"Hand-off from {hold['handle']}: {hold['handoff']['note']}",
             f"Changed: {places.listed(files, 50) or 'nothing'}",
         ]
-        notes.append(f'To send it back: todo-flow reject {root_id} -m "what to change"')
+        notes.append(f'To send it back: todo-flow reject {root_id} -m "what to change" --as {handle}')
         return {
             "task": info,
             "note": hold["handoff"]["note"],
@@ -117,7 +117,9 @@ def next_review(session: Session, *, lane: str | None = None) -> Reply:
 
     reply = session.transact(step)
     places.set_up(session, reply["task"]["worktree"] or "", reply["task"]["id"])
-    return with_unread(session, reply)
+    info = with_unread(session, reply)["task"]
+    info["comments"] = [one for one in info["comments"] if one["text"] != reply["note"]]
+    return reply
 
 
 def handoffs(board: Board, handle: str, lanes: Collection[str]) -> Iterator[str]:

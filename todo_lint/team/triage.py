@@ -27,7 +27,10 @@ def triage(session: Session) -> Reply:
     board = queries.current_board(session)
     found = [*claim_troubles(board), *_held(board), *_blocked(board), *_overdue(board), *_unmatched(board)]
     if session.handle:
-        found = [(*item[:3], f"{item[3]} --as {session.handle}") for item in found]
+        found = [
+            (*item[:3], " && ".join(f"{one} --as {session.handle}" for one in item[3].split(" && ")))
+            for item in found
+        ]
     lines = []
     for kind in dict.fromkeys(item[0] for item in found):
         items = [item for item in found if item[0] == kind]

@@ -1,0 +1,80 @@
+"""Finishing what a killed command began, from the intent that it left."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+import shutil
+import time
+
+from todo_lint.repo.git import GitReader
+from todo_lint.store import checkouts, remote
+from todo_lint.store.clone import git_folder
+from todo_lint.store.errors import LostRace, NoWorktree
+from todo_lint.store.publish import INTENT, apply, leave_receipt
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.store.clone import Clone
+    from todo_lint.store.records import Intent
+
+
+def recover(clone: Clone, stored: str) -> None:
+    """An intent whose refs have since been moved by hand is dropped."""
+    intent: Intent = json.loads(stored)
+    edited = (os.path.join(move["path"], name) for move in intent["moves"] for name in move["files"])
+    for path in (*intent["writes"], *edited):
+        sweep_drafts(path)
+    happened = True
+    if intent["pushes"] and intent["remote"]:
+        happened = remote.was_accepted(clone, intent["remote"], intent["pushes"])
+    try:
+        if happened:
+            apply(clone, _remainder(clone, intent))
+    except NoWorktree:
+        happened = False
+    except LostRace:
+        happened = bool(intent["pushes"])
+    if happened and intent["receipt"]:
+        leave_receipt(clone, *intent["receipt"])
+    clone.forget(INTENT)
+
+
+def _remainder(clone: Clone, intent: Intent) -> Intent:
+    """The intent less what is already done."""
+    if not clone.has_git:
+        return intent
+    _await_orphans(clone, intent)
+    with GitReader(clone.home) as reader:
+        refs = {ref: pair for ref, pair in intent["refs"].items() if reader.object_id(ref) != pair[1]}
+        if any(reader.object_id(ref) != old for ref, (old, _) in refs.items()):
+            raise LostRace
+    moved = {new for ref, (_, new) in intent["refs"].items() if ref not in refs}
+    moves = []
+    for move in intent["moves"]:
+        head = os.path.isdir(move["path"]) and clone.ask("rev-parse", "HEAD", checkout=move["path"])
+        if head in (move["old"], move["new"], *moved):
+            checkouts.adopt_written(move)
+            moves.append(move)
+    rest = intent.copy()
+    rest["refs"], rest["moves"] = refs, moves
+    rest["old_worktrees"] = [path for path in intent["old_worktrees"] if os.path.isdir(path)]
+    rest["new_worktrees"] = {
+        path: one for path, one in intent["new_worktrees"].items() if not os.path.isdir(path)
+    }
+    return rest
+
+
+def sweep_drafts(path: str) -> None:
+    """A kill inside `write_atomically` leaves its scratch folder beside the file."""
+    for draft in glob.glob(os.path.join(glob.escape(os.path.dirname(path)), ".todo-lint-*")):
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _await_orphans(clone: Clone, intent: Intent) -> None:
+    """A shielded git may still be filling a worktree for the killed command."""
+    deadline = time.monotonic() + 30
+    for path in intent["new_worktrees"]:
+        while os.path.exists(os.path.join(git_folder(path), "locked")) and time.monotonic() < deadline:
+            time.sleep(0.05)
