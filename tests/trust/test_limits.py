@@ -87,6 +87,7 @@ SHAPES = {
         {},
         {path: head + floods(str, *BLOCKS) for path, head in {TREE: tree(), LOG: log(), PLAN: PHASE}.items()},
     ),
+    "a README full of lines and fences": lambda: ({}, {"README.md": "Base: a b\n```\n```\n" * MANY * 10}),
     "deep nesting": lambda: ({}, {PLAN: PHASE + "".join(f"{'  ' * n}- [ ] a\n" for n in range(1500))}),
     "slips": lambda: ({}, {TREE: tree(each(task).replace("- [", "* [").replace(" · ", " - "))}),
     "unknown dependencies": lambda: (

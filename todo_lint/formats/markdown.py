@@ -138,7 +138,7 @@ def blocks(text: str, first_line: int = 1) -> list[Block]:
             result[-1].text = " ".join(paragraph).strip()
         paragraph = [block.text] if block and block.kind in ("item", "text") else []
         if block:
-            block.indent = _indent(raw) if raw[0] in " \t" else 0
+            block.indent = _indent(raw) if raw.startswith((" ", "\t")) else 0
             skip_to = block.end
             block.line += first_line - 1
             block.end += first_line - 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from todo_lint.formats import MATRIX as MATRIX
 from todo_lint.formats.ids import find_ids, is_within
 from todo_lint.formats.inline import code, unescape
-from todo_lint.formats.markdown import headings, hidden
+from todo_lint.formats.markdown import headings, without_hidden
 from todo_lint.formats.text import BOM, Pattern, splice
 
 TYPE_CHECKING = False
@@ -91,11 +91,7 @@ def _section(text: str) -> tuple[int, int] | None:
 def _visible_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line of the matrix's part of the file with its number, and code and comments as blank lines."""
     start, stop = _section(text) or (0, len(text))
-    part, pieces, taken = text[start:stop], [], 0
-    for first, last, _ in hidden(part):
-        pieces += [part[taken:first], "\n" * part.count("\n", first, last)]
-        taken = last
-    lines = ("".join(pieces) + part[taken:]).removeprefix(BOM).split("\n")
+    lines = without_hidden(text[start:stop]).removeprefix(BOM).split("\n")
     return enumerate((line.rstrip() for line in lines), text.count("\n", 0, start) + 1)
 
 

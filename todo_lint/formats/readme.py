@@ -1,55 +1,72 @@
-"""The README's `Tests:`, `Base:` and `Models:` lines."""
+"""The README's `Tests:`, `Base:` and `Models:` lines, also after a formatter has joined or wrapped them."""
 
 from __future__ import annotations
 
 import re
 
-from todo_lint.formats.inline import code_spans, code_text
-from todo_lint.formats.markdown import hidden
+from todo_lint.formats.inline import code_text, unescape
+from todo_lint.formats.markdown import without_hidden
 from todo_lint.formats.text import Pattern
 
-_LINE = Pattern(
-    r"^\ufeff?(?:[-*+] +)?(?:\*\*)?(Tests|Base|Models)(?:\*\*)?:(?:\*\*)?[ \t]*(.*)",
-    re.MULTILINE | re.IGNORECASE,
-)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_SPACE = r"[ \t\r]*+(?:\n[ \t]*+)?"
+_LABEL = r"(?:\*\*)?(Tests|Base|Models)(?:\*\*)?:(?:\*\*)?"
+_FIRST = Pattern(rf"^\ufeff?(?:[-*+] +)?{_LABEL}{_SPACE}", re.MULTILINE | re.IGNORECASE)
+_NEXT = Pattern(rf"[ \t]+{_LABEL}{_SPACE}", re.IGNORECASE)
+_VALUES = {
+    "tests": Pattern(r"(`++)(?:.|\n(?=[ \t]*\S)){1,10000}?(?<!`)\1(?!`)"),
+    "base": Pattern(rf"\S++(?=[ \t\r]*+(?:$|{_LABEL}))", re.MULTILINE | re.IGNORECASE),
+    "models": Pattern(rf"(?:{_SPACE},?{_SPACE}`?\w++`? *= *[^\s,]++(?: (?!{_LABEL})[^\s,=]++(?!=))*+)++"),
+}
 
 
 def test_command(text: str) -> str | None:
-    spans = ((value, code_spans(value)) for value in _values(text, "tests") if value.startswith("`"))
     return next(
-        (code_text(value[: found[0][1]]) for value, found in spans if found and not found[0][0]), None
+        (code_text(value.replace("\r", "").replace("\n", " ")) for value in _values(text, "tests")), None
     )
 
 
 def base_branch(text: str) -> str | None:
-    """A README may say `Base:` of a URL or an image too, so only what could name a branch counts."""
-    return next(filter(_may_be_branch, (value.strip("`") for value in _values(text, "base"))), None)
+    return next((unescape(value).strip("`") for value in _values(text, "base")), None)
 
 
 def models(text: str) -> dict[str, str]:
     """The model to use at each tier, from `Models: low=NAME, mid=NAME, high=NAME`."""
-    pairs = (part.partition("=") for value in _values(text, "models") for part in value.split(","))
+    pairs = (unescape(part).partition("=") for value in _values(text, "models") for part in value.split(","))
     return {tier.strip(" `").lower(): name.strip(" `") for tier, _, name in pairs if name}
 
 
 def without_backlog_lines(text: str) -> str:
     """The README less the lines that count as backlog and not as source."""
-    lines = (line.rstrip() for line in text.split("\n"))
-    return "\n".join(line for line in lines if line and not (test_command(line) or base_branch(line)))
+    backlog = {number for name, _, numbers in _fields(text) if name != "models" for number in numbers}
+    lines = (line.rstrip() for number, line in enumerate(text.split("\n")) if number not in backlog)
+    return "\n".join(filter(None, lines))
+
+
+def _values(text: str, wanted: str) -> list[str]:
+    return [value for name, value, _ in _fields(text) if name == wanted] if wanted in text.lower() else []
+
+
+def _fields(text: str) -> Iterator[tuple[str, str, range]]:
+    """Each name with its value and its lines, from 0. It starts a line, or follows another's value."""
+    if not _FIRST.search(text):
+        return
+    text = without_hidden(text)
+    line = counted = 0
+    for first in _FIRST.finditer(text):
+        line, counted = line + text.count("\n", counted, first.start()), first.start()
+        label: re.Match[str] | None = first
+        last = line
+        while label and (value := _VALUES[name := label[1].lower()].match(text, label.end())):
+            last += text.count("\n", label.start(), value.end())
+            if name != "base" or _may_be_branch(unescape(value[0]).strip("`")):
+                yield name, value[0], range(line, last + 1)
+            label = _NEXT.match(text, value.end())
 
 
 def _may_be_branch(name: str) -> bool:
-    return (
-        len(name.split()) == 1
-        and name[0] not in "/.-"
-        and name[-1] not in "/."
-        and set(name).isdisjoint(":~^?*[\\")
-    )
-
-
-def _values(text: str, name: str) -> list[str]:
-    if name not in text.lower():
-        return []
-    found = [line for line in _LINE.finditer(text) if line[1].lower() == name]
-    spans = hidden(text) if found else []
-    return [line[2].strip() for line in found if not any(a <= line.start() < b for a, b, _ in spans)]
+    """A README may say `Base:` of a URL or an image too."""
+    return name[:1] not in "/.-" and name[-1] not in "/." and set(name).isdisjoint(":~^?*[\\")

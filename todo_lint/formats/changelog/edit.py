@@ -71,7 +71,14 @@ def add_entries(text: str, heading: str, entry_texts: Sequence[str]) -> str:
     else:
         after = _place_for_heading(section, heading)
         lines = [f"{'#' * _heading_level(section)} {heading}", "", *lines]
-    return splice(text, [insert_block(section, after, lines)])
+    return splice(text, [insert_block(section, after, lines), *_outdented(text, after)])
+
+
+def _outdented(text: str, after: int) -> list[Splice]:
+    """A heading may be indented a little, but a new list above it would take it in."""
+    below = enumerate(text.split("\n")[after:], after + 1)
+    number, line = next(((number, line) for number, line in below if line.strip()), (0, ""))
+    return [(number, number, [line.strip()])] if line.startswith("  ") and line[:4].strip() else []
 
 
 def add_unreleased(text: str) -> str:

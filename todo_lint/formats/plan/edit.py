@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 
+from todo_lint.formats.fences import is_left_open
 from todo_lint.formats.ids import ID, is_within
 from todo_lint.formats.inline import escape, mask
+from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.model import CANCELLED, DONE, OPEN, rank
 from todo_lint.formats.plan.parse import FIELD, LABEL, parse_plan
-from todo_lint.formats.text import splice
+from todo_lint.formats.text import BOM, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,8 +92,9 @@ def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[st
         new.append("> Depends: " + ", ".join(f"Phase {one}" for one in depends))
     if neighbour and not earlier:
         return splice(text, [(neighbour.line, neighbour.line - 1, [*new, ""])])
-    end = neighbour.end if neighbour else len(text.rstrip().split("\n")) * bool(text.strip())
-    return splice(text, [(end + 1, end, [""] * bool(end) + new)])
+    end = neighbour.end if neighbour else _last_line(text)
+    is_crowded = "".join(text.split("\n")[end : end + 1]).strip(f" \t\r{BOM}")
+    return splice(text, [(end + 1, end, [""] * bool(end) + new + [""] * bool(is_crowded))])
 
 
 def renumber(text: str, old_id: str, new_id: str) -> str:
@@ -110,6 +113,11 @@ def replace_spans(text: str, changes: Iterable[tuple[tuple[int, int], str]]) -> 
         pieces += [text[taken:start], new]
         taken = stop
     return "".join(pieces) + text[taken:]
+
+
+def _last_line(text: str) -> int:
+    """The last line behind which something can be written and seen."""
+    return max((block.end for block in blocks(text) if not is_left_open(block.kind, block.text)), default=0)
 
 
 def _mark(text: str, task_ids: Iterable[str], old: str, new: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from todo_lint.formats.ids import is_within
 from todo_lint.formats.inline import without_emphasis
+from todo_lint.formats.text import BOM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -182,7 +183,7 @@ class Tree:
         self.roots: list[Task] = []
         self.tasks: list[Task] = []  # in the file's order, duplicates too
         self.by_id: dict[str, Task] = {}  # the first of two duplicates
-        self.lines = text.split("\n")  # line n is at n - 1
+        self.lines = text.removeprefix(BOM).split("\n")  # line n is at n - 1
         self.lane_lines: dict[str, tuple[int, int]] = {}
         self.lanes_heading = self.tree_heading = 0  # the last line of each, or 0
         self.faults: list[Fault] = []
