@@ -1,5 +1,6 @@
 """The target for the three-way merge."""
 
+import re
 from collections import Counter
 
 from fuzz.support import LOG, PLAN, TREE, parts, words
@@ -21,16 +22,16 @@ def merge(data):
         return
     if len(set(texts)) < 3:
         assert merged == (theirs if ours == base else ours), "the only change is not taken"
-    # A formatter may break or join words, so a word is new only if the base lacks its letters in a row.
-    old = _letters(base)
-    new = {word for word in words(ours) | words(theirs) if len(word) > 4 and word not in old}
-    lost = new - words(base).keys() - words(merged).keys() - _BOOKKEEPING
+    # A formatter may break or join words, so a word is there if its letters are, in a row.
+    known = f"{_letters(base)} {_letters(merged)}"
+    new = words(_BOOKKEEPING.sub("", f"{ours}\n{theirs}")).keys() - words(base).keys() - words(merged).keys()
+    lost = [word for word in new if len(word) > 4 and word not in known]
     assert not lost, f"the merge of {path} loses a word that a side wrote"
     if path in _THINGS:
-        _compare(path, *(list(_THINGS[path](text)) for text in (*texts, merged)))
+        _compare(path, _letters(base), *(list(_THINGS[path](text)) for text in (*texts, merged)))
 
 
-def _compare(path, *versions):
+def _compare(path, old_letters, *versions):
     """Each version lists things as (name, mark, home). A name that a version repeats tells nothing."""
     *counts, merged_count = (Counter(name for name, _, _ in version) for version in versions)
     *marks, merged = ({name: mark for name, mark, _ in version} for version in versions)
@@ -41,7 +42,7 @@ def _compare(path, *versions):
         homes = {home for side in versions[1:3] for one, _, home in side if one == name}
         most = len(homes) if base is None else 1
         assert merged_count[name] <= most, f"the merge of {path} doubles something"
-        if base is None or None not in (ours, theirs):
+        if (base is None and name not in old_letters) or None not in (ours, theirs):
             assert name in merged, f"the merge of {path} loses something"
         if None not in (base, ours, theirs):
             assert merged[name] == (theirs if ours == base else ours), f"the merge of {path} loses a mark"
@@ -57,7 +58,7 @@ def _entries(text):
             if one.kind == "entry" and one.id:
                 yield one.id, "", section.name
             elif one.kind in ("entry", "text", "code"):
-                yield _letters(one.text), "", (section.name, one.wording)
+                yield _letters(one.text), "", (section.name, one.wording) if one.kind == "entry" else one
 
 
 def _boxes(text):
@@ -68,7 +69,7 @@ def _boxes(text):
             yield (
                 box.task_id or _letters(box.text),
                 box.mark.lower(),
-                "" if box.task_id else (heading, box.text),
+                "" if box.task_id else (heading, block.indent, box.text),
             )
 
 
@@ -77,5 +78,5 @@ def _letters(text):
 
 
 # A claim gives way to the work that follows it, and a heading goes with its last entry.
-_BOOKKEEPING = {"branch", "build", "children", "start", "resume", "added", "changed", "fixed", "unreleased"}
+_BOOKKEEPING = re.compile(r"branch .*|next: .*|^ *#+ .*", re.MULTILINE)
 _THINGS = {TREE: _tasks, LOG: _entries, PLAN: _boxes}

@@ -115,6 +115,12 @@ MERGES = {
         log(A + "..\n- Bravo."),
         log(A + "..\n- Bravo two."),
     ),
+    "link lines removed, and one added": (
+        log(OLD, LINKS),
+        log(OLD),
+        log(OLD, LINKS + "\n[#7]: /pull/7"),
+        log(OLD, "[#7]: /pull/7"),
+    ),
     "reworded alike": (log(A), log(A + ".."), log(A + "..", FIXED), log(A + "..", FIXED)),
     "reworded and formatted": (log(A), log(A + ".."), log(A.replace("- ", "* ")), log(A + "..")),
     "an open fence would hide a release": (log(), log(OLD), log("```"), None),

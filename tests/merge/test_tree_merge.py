@@ -112,6 +112,11 @@ def test_a_root_that_both_sides_added_is_one_task():
     assert merge_tree("", FULL, add("FEAT-010")(edit.EMPTY)) == add("FEAT-010")(FULL)
 
 
+def test_tasks_typed_without_bullets_are_merged_too():
+    one, two = (f" [ ] **FIX-00{n}** · P1 · mid · Round\n Done when: rounded; `pytest`\n" for n in "12")
+    assert merge_tree("", f"{edit.EMPTY}\n{one}", f"{edit.EMPTY}\n{two}") == f"{edit.EMPTY}\n{one}{two}"
+
+
 def test_a_comment_stays_with_the_task_below_it():
     noted = add("FIX-011")(FULL).replace("- [ ] **FIX-011", "<!-- why -->\n- [ ] **FIX-011")
     assert "`pytest`\n<!-- why -->\n- [ ] **FIX-011" in merge_tree(FULL, add("FEAT-010")(FULL), noted)

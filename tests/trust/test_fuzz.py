@@ -14,7 +14,7 @@ from fuzz.targets import TARGETS, fault_of
 from todo_lint.formats.changelog.edit import add_entry
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.markdown import blocks
-from todo_lint.formats.plan.edit import add_phase
+from todo_lint.formats.plan.edit import add_box, add_phase
 from todo_lint.formats.plan.parse import parse_plan
 from todo_lint.formats.tree.parse import parse_tree
 
@@ -48,6 +48,7 @@ def test_a_byte_order_mark_is_no_indent():
 
 def test_a_flaw_is_one_line():
     assert refusal("!\n").message == "`!` is not a shell command: its end is out of place"
+    assert "\n" not in refusal("(cd) 'a\nb'").message
 
 
 def test_only_the_shells_own_blanks_part_words():
@@ -63,6 +64,11 @@ def test_only_the_shells_own_blanks_part_words():
 )
 def test_a_new_phase_neither_hides_nor_is_hidden(text, expected):
     assert add_phase(text, "2", "New", "done") == expected
+
+
+def test_a_first_box_does_not_take_in_an_underlined_heading():
+    added = add_box("## Phase 1\nNotes\n---\n", "1", "FIX-001", "New")
+    assert added == "## Phase 1\n\n- [ ] FIX-001 New\n\nNotes\n---\n"
 
 
 def test_a_goal_may_start_with_the_mark_of_a_quote():

@@ -142,7 +142,9 @@ def _tidy(siblings: list[Unit]) -> list[Unit]:
 def _order(versions: Sequence[_Version]) -> list[Key]:
     """The parts in order. Where both sides put releases in one place, the newest comes first."""
     base, ours, theirs = versions
-    merged = merge_lists([key for key in base.texts if key != OPEN], [*ours.texts], [*theirs.texts])
+    # The three fixed parts have their place, even where one side removed them.
+    removable = [key for key in base.texts if key not in (PREAMBLE, OPEN, FOOTER)]
+    merged = merge_lists(removable, [*ours.texts], [*theirs.texts])
     sections = ours.sections | theirs.sections
     order: list[Key] = []
     for is_new, keys in groupby(merged, lambda key: key[0].startswith("release") and key not in base.texts):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import pairwise
 
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.tree.edit import lines_between
@@ -33,14 +34,17 @@ def pieces_of(tree: Tree) -> dict[Key, Piece]:
     pieces: dict[Key, Piece] = {}
     previous, end = None, 0
     for block in blocks(tree.text):
-        key = headings.get(block.end, TITLE) if block.kind == "heading" else keys.get(block.line)
-        if not key:
-            words = " ".join(block.text.split())
-            repeats[words] += 1
-            key = NOTE, f"{repeats[words]} {words}"
-        gap = lines_between(tree, end + 1, block.line - 1)
-        pieces[key] = Piece(lines_between(tree, block.line, block.end), block.indent, previous, gap)
-        previous, end = key, block.end
+        # A field that was typed without its bullet is a part of the block above it.
+        starts = [block.line, *(line for line in range(block.line + 1, block.end + 1) if line in keys)]
+        for start, stop in pairwise([*starts, block.end + 1]):
+            key = headings.get(block.end, TITLE) if block.kind == "heading" else keys.get(start)
+            if not key:
+                words = " ".join(block.text.split())
+                repeats[words] += 1
+                key = NOTE, f"{repeats[words]} {words}"
+            gap = lines_between(tree, end + 1, start - 1)
+            pieces[key] = Piece(lines_between(tree, start, stop - 1), block.indent, previous, gap)
+            previous, end = key, stop - 1
     pieces[END] = Piece([], 0, previous, lines_between(tree, end + 1, len(tree.lines) - 1))
     return pieces
 

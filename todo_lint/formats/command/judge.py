@@ -49,7 +49,8 @@ def refusal(command: str) -> Flaw | None:
         chain = take_apart(command)
         found = harm_in(chain)
     except ShellError as error:
-        return Flaw("I3", f"{shown} is not a shell command: {error}", f"mend its quoting, or {_USE_A_TEST}")
+        message = f"{shown} is not a shell command: {_shortened(str(error))}"
+        return Flaw("I3", message, f"mend its quoting, or {_USE_A_TEST}")
     if found:
         words, (harm, hint) = found
         return Flaw("I10", f"{shown} is forbidden: {_shortened(words)} {harm}", hint)

@@ -54,7 +54,7 @@ def add_box(text: str, phase_label: str, task_id: str, title: str) -> str:
     parts = [part.line for part in phase.whole.parts if phase.line < part.line <= phase.end]
     own = [box for box in phase.boxes if not parts or box.line < parts[0]] or phase.boxes
     if not own:
-        return splice(text, [(phase.end + 1, phase.end, ["", f"- {words}"])])
+        return _insert_block(text, phase.end, [f"- {words}"])
 
     lines = text.split("\n")
     last = min(reversed(own), key=lambda box: len(_indent(text, box)))
@@ -92,9 +92,7 @@ def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[st
         new.append("> Depends: " + ", ".join(f"Phase {one}" for one in depends))
     if neighbour and not earlier:
         return splice(text, [(neighbour.line, neighbour.line - 1, [*new, ""])])
-    end = neighbour.end if neighbour else _last_line(text)
-    is_crowded = "".join(text.split("\n")[end : end + 1]).strip(f" \t\r{BOM}")
-    return splice(text, [(end + 1, end, [""] * bool(end) + new + [""] * bool(is_crowded))])
+    return _insert_block(text, neighbour.end if neighbour else _last_line(text), new)
 
 
 def renumber(text: str, old_id: str, new_id: str) -> str:
@@ -113,6 +111,12 @@ def replace_spans(text: str, changes: Iterable[tuple[tuple[int, int], str]]) -> 
         pieces += [text[taken:start], new]
         taken = stop
     return "".join(pieces) + text[taken:]
+
+
+def _insert_block(text: str, after: int, lines: list[str]) -> str:
+    """Put lines behind a line, with a blank one between them and each neighbour."""
+    is_crowded = "".join(text.split("\n")[after : after + 1]).strip(f" \t\r{BOM}")
+    return splice(text, [(after + 1, after, [""] * bool(after) + lines + [""] * bool(is_crowded))])
 
 
 def _last_line(text: str) -> int:
