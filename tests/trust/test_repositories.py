@@ -30,6 +30,13 @@ class TestEitherPlace:
         assert len(project.git("rev-parse", "HEAD")) == 64
         journey(project, *options)
 
+    def test_the_reftable_backend(self, tmp_path, options):
+        project = Project(tmp_path / "project")
+        project.env["GIT_DEFAULT_REF_FORMAT"] = "reftable"
+        if not (project.start().path / ".git/reftable").exists():
+            pytest.skip("needs git 2.45")
+        journey(project, *options)
+
     def test_a_submodule(self, project, tmp_path, options):
         outer = Project(tmp_path / "outer").start()
         outer.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(project.path), "inner")

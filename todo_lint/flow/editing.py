@@ -136,7 +136,8 @@ def park_if_stuck(txn: Transaction, task_id: str) -> None:
 
 
 def ready(session: Session, task_id: str) -> Reply:
-    """Make a blocked or active task open again."""
+    """Make a blocked or active task open again. Uncommitted work is committed to its branch."""
+    keep_work(session, task_id)
 
     def step(txn: Transaction) -> Reply:
         task = editable(session, txn, task_id)
