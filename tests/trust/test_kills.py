@@ -279,5 +279,5 @@ def test_a_write_that_the_system_refuses_loses_nothing(project):
     project.add("one")
     before = project.read("TODO.md")
     done = project.run("sh", "-c", "ulimit -f 0; exec todo-flow add two")
-    assert done.returncode == 1 and "cannot write" in done.stderr and project.read("TODO.md") == before
+    assert done.returncode == 1 and "File too large" in done.stderr and project.read("TODO.md") == before
     assert project.add("two") == "FEAT-002"

@@ -7,7 +7,6 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree import edit
-from todo_lint.store.clone import PLAIN
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.view import HEADS
 
@@ -110,14 +109,14 @@ def is_this_clones(view: View, root_id: str) -> bool:
     claim = view.journal.trees.get(root_id, {}).get("claim")
     if claim and view.is_protected:
         return claim["token"] == token or (not noted and bool(since))
-    if not since:
+    if not since or not view.clone.git.commit_id(since):
         return False
     pattern = f"--grep=^chore(backlog): claim {root_id} on "
     layout = "--format=claim %(trailers:key=Claim,valueonly)"
-    newest = view.clone.git.ask(
-        *PLAIN, "log", "-1", "--basic-regexp", pattern, layout, view.require_tip(view.base), f"^{since}", "--"
+    newest = view.clone.ask(
+        "log", "-1", "--basic-regexp", pattern, layout, f"{since}..{view.require_tip(view.base)}", "--"
     )
-    return newest is not None and newest.split() in ([], ["claim", token])
+    return newest.split() in ([], ["claim", token])
 
 
 def release_claim(txn: Transaction, root: Task, verb: str = "release") -> None:

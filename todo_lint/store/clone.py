@@ -12,7 +12,7 @@ from todo_lint.repo.snapshot import Folder
 from todo_lint.store.errors import Busy, Refusal
 
 _TEAM_KEYS = ("base", "remote", "protected_base", "lease_minutes", "parallel_lanes", "require_review")
-PLAIN = ("-c", "log.showSignature=false", "-c", "log.follow=false")  # whatever the user has set
+_PLAIN = ("-c", "log.showSignature=false", "-c", "log.follow=false")  # whatever the user has set
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
@@ -55,7 +55,7 @@ class Clone:
 
     def ask(self, *args: str, checkout: str | None = None) -> str:
         """A read-only command that must succeed: taking its failure for "nothing" could reuse an ID."""
-        answer = (GitReader(checkout) if checkout else self.git).ask(*PLAIN, *args)
+        answer = (GitReader(checkout) if checkout else self.git).ask(*_PLAIN, *args)
         if answer is None:
             raise Refusal(
                 f"git {args[0]} failed in {checkout or self.home}", "check that git works, then repeat"
