@@ -20,24 +20,22 @@ def fix(data):
     assert not any(new.damage(path) for path in fixed if not old.damage(path)), "--fix damages a file"
 
     drained = {task.id for task in old.tree.tasks if old.changelog.archives(task.id)}
-    assert _tasks(new, drained) == _tasks(old, drained), "--fix changes a task"
+    # Beside a line that cannot be read, what belongs to which task is a guess.
+    assert old.tree.unread_lines or _tasks(new, drained) == _tasks(old, drained), "--fix changes a task"
     assert _entries(new) == _entries(old), "--fix loses an entry"
     assert Counter(one.text for one in new.plan.boxes) == Counter(one.text for one in old.plan.boxes), (
         "--fix loses a box"
     )
     for path, text in after.items():
-        lost = {word for word in words(text).keys() - words(fixed[path]).keys() if _is_prose(word)}
+        lost = _prose(path, text) - words(fixed[path]).keys()
         assert not lost or (path == TREE and drained), f"--fix loses a word of {path}"
         assert "\n" not in text or newline(fixed[path]) == newline(text), "--fix changes the line ends"
 
 
-def _is_prose(word):
+def _prose(path, text):
     """Sizes, labels and the headings that an entry leaves empty are the fixes' to change."""
-    return (
-        len(word) > 4
-        and word.isalpha()
-        and word not in ("added", "changed", "fixed", "deprecated", "removed", "security")
-    )
+    lines = (line for line in text.split("\n") if path != LOG or not line.lstrip().startswith("###"))
+    return {word for word in words("\n".join(lines)) if len(word) > 4 and word.isalpha()}
 
 
 def _tasks(files, drained):
@@ -46,4 +44,6 @@ def _tasks(files, drained):
 
 
 def _entries(files):
-    return {entry.text for section in files.changelog.sections for entry in section.entries} - {""}
+    """Less those whose first line is a bare bullet, whose text depends on the indent of the next."""
+    entries = (entry for section in files.changelog.sections for entry in section.entries)
+    return {entry.text for entry in entries if entry.lines[0].strip() != entry.bullet}

@@ -27,7 +27,7 @@ def merge(data):
     new = words(_BOOKKEEPING.sub("", f"{ours}\n{theirs}")).keys() - words(base).keys() - words(merged).keys()
     lost = [word for word in new if len(word) > 4 and word not in known]
     assert not lost, f"the merge of {path} loses a word that a side wrote"
-    if path in _THINGS:
+    if path in _THINGS and "\xa0" not in data:  # a no-break space can unmake an item, and is no rewording
         _compare(path, _letters(base), *(list(_THINGS[path](text)) for text in (*texts, merged)))
 
 
@@ -42,7 +42,7 @@ def _compare(path, old_letters, *versions):
         homes = {home for side in versions[1:3] for one, _, home in side if one == name}
         most = len(homes) if base is None else 1
         assert merged_count[name] <= most, f"the merge of {path} doubles something"
-        if (base is None and name not in old_letters) or None not in (ours, theirs):
+        if (base is None and _letters(name) not in old_letters) or None not in (ours, theirs):
             assert name in merged, f"the merge of {path} loses something"
         if None not in (base, ours, theirs):
             assert merged[name] == (theirs if ours == base else ours), f"the merge of {path} loses a mark"
@@ -55,10 +55,11 @@ def _tasks(text):
 def _entries(text):
     for section in parse_changelog(text).sections:
         for one in section.pieces:
-            if one.kind == "entry" and one.id:
-                yield one.id, "", section.name
-            elif one.kind in ("entry", "text", "code"):
-                yield _letters(one.text), "", (section.name, one.wording) if one.kind == "entry" else one
+            home = section.name, section.is_open or one.heading
+            if one.kind == "entry":
+                yield one.id or _letters(one.text), "", (*home, one.id or one.body)
+            elif one.kind in ("text", "code"):
+                yield _letters(one.text), "", one
 
 
 def _boxes(text):

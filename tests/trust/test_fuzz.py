@@ -9,13 +9,16 @@ from scratch import PROJECT
 sys.path.append(str(PROJECT / "ci"))
 
 from fuzz.inputs import mutate, seeds
+from fuzz.support import LOG, change, findings
 from fuzz.targets import TARGETS, fault_of
 
+from todo_lint.check.fix import fixed_texts
 from todo_lint.formats.changelog.edit import add_entry
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.edit import add_box, add_phase
 from todo_lint.formats.plan.parse import parse_plan
+from todo_lint.formats.tree.edit import EMPTY
 from todo_lint.formats.tree.parse import parse_tree
 
 RUNS = 1000
@@ -78,3 +81,19 @@ def test_a_goal_may_start_with_the_mark_of_a_quote():
 def test_a_new_entry_does_not_take_in_an_indented_heading():
     added = add_entry("## Unreleased\n\n  ## 1.1.0\n", "Added", "New.")
     assert added == "## Unreleased\n\n### Added\n\n- New.\n\n## 1.1.0\n"
+
+
+def test_a_new_entry_goes_above_a_fence_that_a_shorter_one_does_not_close():
+    added = add_entry("## Unreleased\n\n````\n```\n", "Added", "New.")
+    assert added == "## Unreleased\n\n### Added\n\n- New.\n\n````\n```\n"
+
+
+def test_a_rule_does_not_take_in_the_field_below_it():
+    text = f"{EMPTY}- [ ] **FEAT-001** · P1 · mid · Export\n---\n  - Done when: it works; `pytest`\n"
+    assert [(fault.code, fault.line) for fault in parse_tree(text).faults] == [("I3", 5)]
+
+
+def test_a_second_open_section_with_a_name_of_its_own_is_not_folded():
+    after = {LOG: "## Unreleased\n\n## Unreleased (billing)\n\n- New.\n"}
+    before = {LOG: "## Unreleased\n"}
+    assert (findings(after, before), fixed_texts(change(after, before))) == ([("C3", LOG, 3)], {})

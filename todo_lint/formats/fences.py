@@ -7,6 +7,7 @@ def is_left_open(kind: str, text: str) -> bool:
     """Of a block's kind and text."""
     if kind == "comment":
         return "-->" not in text.rpartition("<!--")[2] and not text.endswith("-->")
-    opening, closing = text.lstrip("-*+0123456789.) ")[:3], text.rpartition("\n")[2].strip()
-    is_closed = "\n" in text and closing.startswith(opening) and not closing.strip(opening[:1])
+    opening, closing = text.lstrip("-*+0123456789.) "), text.rpartition("\n")[2].strip()
+    fence = opening[: len(opening) - len(opening.lstrip(opening[:1]))]
+    is_closed = "\n" in text and closing.startswith(fence) and not closing.strip(fence)
     return kind == "code" and not is_closed

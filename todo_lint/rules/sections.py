@@ -132,6 +132,7 @@ def _join_open_sections(text: str) -> str:
         turn
         for turn in range(1, len(plain))
         if all(piece.kind in ("entry", "heading") for piece in content(plain[turn]))
+        and heading_name(plain[turn].title) in ("Unreleased", heading_name(plain[0].title))
     ]
     if not turns:
         return text

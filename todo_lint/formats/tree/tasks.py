@@ -204,7 +204,7 @@ class TaskReader:
         holder = self._holder(block)
         if self.stray and (block.indent > self.stray.indent or block.kind == self.stray.kind == "text"):
             return
-        self.stray = block
+        self.stray = None if block.kind == "rule" else block  # nothing is nested in a rule
         if self.quiet:
             return
         problem = "this line is not part of any task", _STRAY_HINT
