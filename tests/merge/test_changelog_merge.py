@@ -121,6 +121,12 @@ MERGES = {
         log(OLD, LINKS + "\n[#7]: /pull/7"),
         log(OLD, "[#7]: /pull/7"),
     ),
+    "a nested item removed on both sides, beside a release": (
+        log(A + "\n  - nested", OLD),
+        log(A, BACKPORT, OLD),
+        log(A, OLD),
+        log(A, BACKPORT, OLD),
+    ),
     "reworded alike": (log(A), log(A + ".."), log(A + "..", FIXED), log(A + "..", FIXED)),
     "reworded and formatted": (log(A), log(A + ".."), log(A.replace("- ", "* ")), log(A + "..")),
     "an open fence would hide a release": (log(), log(OLD), log("```"), None),

@@ -7,13 +7,13 @@ from collections import Counter
 from todo_lint.formats.changelog.edit import remove_pieces, unreleased_heading
 from todo_lint.formats.changelog.model import Changelog, heading_name
 from todo_lint.formats.text import splice
-from todo_lint.merge.three_way import Conflict
+from todo_lint.merge.three_way import Conflict, wording
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from todo_lint.formats.changelog.model import Piece, Section
+    from todo_lint.formats.changelog.model import Entry, Piece, Section
 
 
 def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_main: bool) -> list[str]:
@@ -27,7 +27,7 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
     gone = {one for one in base if (one in sides[0]) != (one in sides[1])}
     gone |= base & shipped[0] & shipped[1]
     unwanted = [gone, gone | (shipped[1] - base), gone | (shipped[0] - base)]
-    unwanted[2] |= count_entries(texts[1]).keys() - base
+    unwanted[2] |= _new_entries(texts[0], texts[1])
     shared = set.intersection(*(_heading_names(text) for text in texts[1:]))
     old = _heading_names(texts[0])
     texts = [
@@ -39,24 +39,30 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
 
 
 def count_entries(text: str) -> Counter[str]:
-    return Counter(entry.wording for section in _sections(text) for entry in section.entries)
+    return Counter(entry.wording for entry in _entries(text))
+
+
+def _new_entries(base: str, side: str) -> set[str]:
+    """An old entry that was changed below its first paragraph, or that keeps its ID, is not new."""
+    old = {key for entry in _entries(base) for key in (entry.wording, entry.id or wording(entry.text))}
+    return {
+        one.wording for one in _entries(side) if old.isdisjoint((one.wording, one.id or wording(one.text)))
+    }
 
 
 def _refuse_clashes(base: set[str], sides: Sequence[set[str]], releases: Sequence[Sequence[Section]]) -> None:
     """One side released an entry that the other reworded, removed, or released as another version."""
     homes = [{entry.wording: one.name for one in sections for entry in one.entries} for sections in releases]
     for own, other, others_open in ((homes[0], homes[1], sides[1]), (homes[1], homes[0], sides[0])):
-        for wording in base & own.keys() - others_open:
-            if other.get(wording) != own[wording]:
-                raise Conflict
+        if any(other.get(entry) != own[entry] for entry in base & own.keys() - others_open):
+            raise Conflict
 
 
 def _after_last_release(texts: list[str], is_main: bool) -> list[str]:
     """One side released and left no open section. It is kept only for what the other side added."""
     left = texts[1] or texts[2]
-    if _wordings(_sections(left)) <= _wordings(_sections(texts[0])) and _heading_names(
-        left
-    ) <= _heading_names(texts[0]):
+    adds_nothing = _wordings(_sections(left)) <= _wordings(_sections(texts[0]))
+    if adds_nothing and _heading_names(left) <= _heading_names(texts[0]):
         return ["", "", ""]
     if not is_main:
         raise Conflict
@@ -88,6 +94,10 @@ def _sections(text: str) -> list[Section]:
 
 def _pieces(sections: Sequence[Section]) -> list[Piece]:
     return [piece for section in sections for piece in section.pieces]
+
+
+def _entries(text: str) -> list[Entry]:
+    return [entry for section in _sections(text) for entry in section.entries]
 
 
 def _wordings(sections: Sequence[Section]) -> set[str]:
