@@ -79,5 +79,5 @@ def _letters(text):
 
 
 # A claim gives way to the work that follows it, and a heading goes with its last entry.
-_BOOKKEEPING = re.compile(r"branch .*|next: .*|^ *#+ .*", re.MULTILINE)
+_BOOKKEEPING = re.compile(r"State:|branch .*|next: .*|^ *#+ .*", re.MULTILINE)
 _THINGS = {TREE: _tasks, LOG: _entries, PLAN: _boxes}
