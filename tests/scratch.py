@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 PROJECT = Path(__file__).parent.parent
+THOROUGH = bool(os.environ.get("TODO_LINT_THOROUGH"))  # the long trials whole, and not a sample
 EMPTY_TREE = "# Active Backlog\n\n## 🌳 Task Tree\n"
 EMPTY_CHANGELOG = "# Changelog\n\n## [Unreleased]\n"
 

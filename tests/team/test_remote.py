@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 from projects import TESTS, Project, together
-from scratch import EMPTY_TREE
+from scratch import EMPTY_TREE, THOROUGH
 
 REMOTE = 'remote = "origin"\n'
 REFUSE_MAIN = '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo "use a pull request"; exit 1; }\n'
@@ -17,7 +17,7 @@ def served(tmp_path, settings=""):
     return project, project.publish()
 
 
-@pytest.mark.parametrize("batch", range(4))
+@pytest.mark.parametrize("batch", range(4 if THOROUGH else 1))
 def test_eight_clones_with_one_identity_and_clock_never_share_a_tree_or_an_id(tmp_path, batch):
     project, server = served(tmp_path)
     project.env |= ONE_CLOCK

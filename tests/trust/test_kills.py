@@ -16,8 +16,7 @@ import time
 
 import pytest
 from projects import TESTS, Project
-
-THOROUGH = bool(os.environ.get("TODO_LINT_THOROUGH"))
+from scratch import THOROUGH
 
 # Counts git calls. At the chosen one it kills todo-flow afterwards, or fails as on a full disk.
 GIT_SHIM = """#!/bin/sh

@@ -13,7 +13,7 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 from projects import Project
-from scratch import ENV
+from scratch import ENV, THOROUGH
 
 from todo_lint import flow
 from todo_lint.formats.changelog.parse import parse_changelog
@@ -21,7 +21,6 @@ from todo_lint.formats.ids import root_of
 from todo_lint.team.needs import need
 from todo_lint.team.roster import join
 
-THOROUGH = bool(os.environ.get("TODO_LINT_THOROUGH"))
 FILES = {
     # A task is done when its file exists, and the regression is red while anything is in bad/.
     "README.md": "Tests: `sh regression.sh`\n",
