@@ -101,6 +101,9 @@ NEXT_AS = _writes(at.team, f"todo-flow next --no-baseline --as {WORKER}", _ACTIV
 
 _LIST = Call("backlog task list --plain", r"TASK-1 - ")
 _CLAIM = Call("backlog task edit 1 -s 'In Progress' -a @worker --plain")
+_CREATE = _writes(
+    None, "backlog task create 'Print a receipt' --ac 'tests pass'", _file("backlog", "a receipt")
+)
 _PEER_FIRST = "backlog/tasks/task-1 - *"
 
 # name: ours, Backlog.md's nearest, the name of that, and how many times faster ours must be
@@ -111,14 +114,8 @@ AGAINST_BACKLOG = {
         "`task list`, `task edit`",
         3,
     ),
-    "`add`": (
-        ADD,
-        _writes(
-            None, "backlog task create 'Print a receipt' --ac 'tests pass'", _file("backlog", "a receipt")
-        ),
-        "`task create`",
-        2,
-    ),
+    "`add`": (replace(ADD, stage=at.numbered), _CREATE, "`task create`", 2),
+    "`add`, a clone's first": (ADD, _CREATE, "`task create`", 2),
     "`status`": (STATUS, Job(None, (_LIST,)), "`task list`", 2),
     "`show`": (
         _reads(at.fresh, f"todo-flow show {FIRST}", "totals match"),

@@ -15,6 +15,12 @@ def fresh(site: Site) -> None:
     """On the base, with nothing changed."""
 
 
+def numbered(site: Site) -> None:
+    """The same, in a clone that has given out an ID before."""
+    site.run("todo-flow add 'Try it' --run 'pytest tests'")
+    site.run("git checkout -- TODO.md")
+
+
 def started(site: Site) -> None:
     """The first task is active, and its work is staged."""
     site.run("todo-flow next --no-baseline")

@@ -92,3 +92,12 @@ def test_the_cost_of_each_kind_of_run(repo):
     assert cost(repo, "message", ".git/message", **IN_COMMIT)[0] <= 2
     repo.commit()
     assert cost(repo)[0] == 3
+
+
+def test_a_commit_of_other_files_does_not_parse_settings_that_rename_nothing(repo):
+    repo.commit({"TODO.md": tree(task(1)), ".todo-lint.toml": "max-lines = 200\n"})
+    assert staged(repo, {"app.py": ""}) == []
+    cost(repo, **IN_COMMIT)
+    repo.write({".todo-lint.toml": "max-line = 200\n"})
+    repo.git("add", "-A")
+    assert repo.run("todo-lint", **IN_COMMIT).returncode == 2

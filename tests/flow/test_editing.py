@@ -301,3 +301,13 @@ def test_a_finding_from_a_dropped_child_points_at_its_root(project):
     project.flow("drop", child, "-m", "now a root")
     project.flow("add", "waiting", "--depends", child, status=2)
     assert project.finish()["landed"] and project.task(found)["from"] == root
+
+
+def test_a_long_history_is_read_once_and_new_subjects_still_count(project):
+    commit = "commit refs/heads/main\ncommitter T <t@example.com> 1 +0000\ndata <<END\nchore: {}\nEND\n"
+    stream = commit.format("drop FIX-041") + "from refs/heads/main^0\n" + commit.format("more") * 600
+    assert project.run("git", "fast-import", stdin=stream).returncode == 0
+    project.flow("drop", project.add("one"), "-m", "no")
+    assert (project.path / ".git/todo/numbers").exists() and project.add("two") == "FEAT-043"
+    project.git("branch", "old", project.git("commit-tree", "HEAD^{tree}", "-m", "chore: drop TASK-077"))
+    assert project.add("three") == "FEAT-078"

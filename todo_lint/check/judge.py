@@ -7,16 +7,27 @@ from todo_lint.check.touched import touches_backlog
 from todo_lint.repo.change import Change
 from todo_lint.repo.commit import place, staged_change
 from todo_lint.repo.errors import UsageError
+from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.repo.checkout import Checkout
     from todo_lint.repo.git import GitReader
-    from todo_lint.repo.settings import Settings
     from todo_lint.rules.rule import Finding
 
 _SCISSORS = " ------------------------ >8 ------------------------"
+
+
+def is_other_commit(checkout: Checkout) -> bool:
+    """A commit that plainly touches no backlog file. Loading the TOML parser would add half to its wait."""
+    git = checkout.git
+    return bool(
+        git
+        and checkout.in_commit
+        and checkout.keeps_usual_files()
+        and not touches_backlog(staged_change(git, Settings()))
+    )
 
 
 def find_change(checkout: Checkout, settings: Settings, since: str | None, history: bool) -> Change:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from todo_lint.check.judge import find_change, judge_message, judge_push
+from todo_lint.check.judge import find_change, is_other_commit, judge_message, judge_push
 from todo_lint.check.run import CHECKS, run_checks
 from todo_lint.cli.lint_arguments import build_parser, parse
 from todo_lint.cli.terminal import completion, prepare_streams, write
@@ -59,6 +59,9 @@ def run(words: list[str]) -> int:
 def _files(arguments: Arguments) -> list[Finding]:
     checks = [arguments.command] if arguments.command else CHECKS
     with Checkout(arguments.path) as checkout:
+        is_plain = not (checkout.path or arguments.base or arguments.no_history or arguments.fix)
+        if is_plain and is_other_commit(checkout):
+            return []
         settings, path = checkout.settings(), checkout.path
         is_other_file = path not in settings.files
         if path:

@@ -12,7 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from todo_lint.store.clone import Clone
     from todo_lint.store.view import View
+
+_LONG_HISTORY = 500  # commits
 
 
 class Numbering:
@@ -50,7 +53,7 @@ def _texts(view: View, branches: tuple[str, ...]) -> Iterator[str]:
     plans = {*(os.listdir(folder) if os.path.isdir(folder) else ())}
     if clone.has_git:
         plans |= {*objects.entries(clone, view.tip(view.base), objects.PLANS)}
-        yield clone.ask("log", "--exclude=refs/todo/*", "--all", "--format=%s")
+        yield _in_subjects(clone, view.tip(view.base))
     yield " ".join(plans)
     paths = [
         settings.tree,
@@ -64,3 +67,15 @@ def _texts(view: View, branches: tuple[str, ...]) -> Iterator[str]:
         *map(view.files, (view.base, *branches)),
     ):
         yield from (files.text(path) or "" for path in paths)
+
+
+def _in_subjects(clone: Clone, tip: str | None) -> str:
+    """The IDs in all commit subjects. Those under a commit never change, so a long history is read once."""
+    since, _, known = (clone.recall("numbers") or "").partition(" ")
+    unread = [f"^{since}"] if since and clone.git.commit_id(since) else []
+    subjects = clone.ask("log", "--exclude=refs/todo/*", "--all", "--format=%s", *unread, "--")
+    found = " ".join({*known.split(), *find_ids(subjects)})
+    is_whole = not os.path.exists(os.path.join(clone.common, "shallow"))
+    if tip and is_whole and subjects.count("\n") > _LONG_HISTORY:
+        clone.remember(f"{tip} {found}", "numbers")
+    return found

@@ -6,9 +6,10 @@ import os
 import posixpath
 
 from todo_lint.repo.git import GitReader, clean_environment, find_top
-from todo_lint.repo.settings import Settings, load_settings
+from todo_lint.repo.settings import PYPROJECT, SETTINGS_FILE, Settings, load_settings
 from todo_lint.repo.snapshot import Folder, Revision, SparseFolder
 
+_SETTINGS = (SETTINGS_FILE, PYPROJECT)
 # A partial clone would fetch what it lacks. It may do that from a folder, and never over a network.
 _OFFLINE = {"GIT_ALLOW_PROTOCOL": "file"}
 
@@ -42,6 +43,17 @@ class Checkout:
         if self.git and self.in_commit:
             return settings_at(self.git, "")
         return load_settings(self.working_files(Settings()).read)
+
+    def keeps_usual_files(self) -> bool:
+        """In a commit: whether the settings are unchanged and rename no file, told without parsing them."""
+        assert self.git
+        index, head = (Revision(self.git, revision, Settings()) for revision in ("", "HEAD"))
+        texts = (
+            index.text(path) or self.working_files(index.settings).text(path) or "" for path in _SETTINGS
+        )
+        return not any(index.differs(head, path) for path in _SETTINGS) and not any(
+            "files" in one for one in texts
+        )
 
     def working_files(self, settings: Settings) -> Folder:
         if self.git and self.git.own_file("info/sparse-checkout") is not None:
