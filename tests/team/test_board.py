@@ -228,3 +228,12 @@ def test_a_parked_tree_cannot_be_waited_for_by_its_need_and_waits_for_its_lane(p
     ann.flow("next", status=4)
     bob.solve(rival).flow("done", "--merge")
     assert ann.flow("next")["task"]["id"] == root
+
+
+def test_another_agent_may_land_a_drained_tree_and_not_rework_it(project):
+    ann, bob = project.join(), project.join()
+    root = ann.add("one")
+    ann.solve(ann.flow("next")["task"]).flow("done")
+    bob.flow("resume", root, status=3)
+    bob.flow("drop", root, "-m", "no", status=3)
+    assert bob.flow("merge", root)["landed"]

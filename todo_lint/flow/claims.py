@@ -77,7 +77,7 @@ def was_in_place(view: View, root_id: str) -> bool:
     return not (view.clone.recall("claims", root_id) or "").endswith(" worktree")
 
 
-def require_ours(session: Session, board: Board, root_id: str) -> None:
+def require_ours(session: Session, board: Board, root_id: str, *, to_land: bool = False) -> None:
     """Refuse unless the tree's live claim is the caller's."""
     if not session.clone.has_git:
         return
@@ -90,7 +90,7 @@ def require_ours(session: Session, board: Board, root_id: str) -> None:
         )
     hold = board.holds.get(root_id)
     # A drained tree has no lease: anyone may keep it fresh and land it.
-    if hold and presence.actor(hold) != session.handle and hold["status"] != "drained":
+    if hold and presence.actor(hold) != session.handle and not (to_land and hold["status"] == "drained"):
         hint = (
             "run `todo-flow next`" if session.handle else f"if that is you, add `--as {presence.actor(hold)}`"
         )

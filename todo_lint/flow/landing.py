@@ -145,7 +145,7 @@ def _with_drained(
         board = Board(txn)
         wanted = _drained_root(session, board, root_id)
         session.focus(txn, wanted)
-        claims.require_ours(session, board, wanted)
+        claims.require_ours(session, board, wanted, to_land=True)
         here = txn.branch_here
         can_borrow = (
             here

@@ -95,7 +95,7 @@ class Prover:
         waits: list[str] = []
 
         def step(txn: Transaction) -> Reply | None:
-            claims.require_ours(session, Board(txn), job.root_id)
+            claims.require_ours(session, Board(txn), job.root_id, to_land=not self.commits)
             if txn.clone.has_git:
                 before = txn.require_tip(job.branch)
                 bring_in(txn, job.branch, job.upstream)
