@@ -89,3 +89,16 @@ def test_a_worktree_that_cannot_be_made_or_removed_stops_nothing_else(project):
     project.git("worktree", "lock", task["worktree"])
     assert project.solve(task).flow("done", "--merge")["landed"]
     assert project.add("two") == "FEAT-002" and project.git("worktree", "list").count("\n") == 1
+
+
+def test_merge_verifies_elsewhere_when_the_checkout_is_in_use(project):
+    root = project.add("one")
+    project.solve(project.flow("next")["task"]).flow("done")
+    project.git("switch", "-q", "main")
+    project.commit({"other.txt": ""})
+    project.write({"notes.txt": "mine\n"})
+    assert project.flow("merge", root)["passed"] == 2
+    assert (
+        project.git("status", "--porcelain") == "?? notes.txt"
+        and project.git("worktree", "list").count("\n") == 0
+    )

@@ -13,7 +13,7 @@ from todo_lint.flow.merges import merge_subject
 from todo_lint.flow.proving import Prover
 from todo_lint.flow.pulls import pull_request_command, tidy_landed
 from todo_lint.formats.ids import root_of
-from todo_lint.store import objects
+from todo_lint.store import checkouts, objects
 from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
@@ -151,7 +151,7 @@ def _with_drained(
             here
             and not session.handle
             and claims.was_in_place(txn, wanted)
-            and not places.source_changes(txn, txn.clone.here)
+            and checkouts.is_clean(txn.clone.here)
         )
         checkout = places.choose_checkout(txn, wanted, worktree=not can_borrow)
         return Job(board, before_drain(board, wanted), checkout), here, not places.checkout_of(txn, wanted)

@@ -55,6 +55,7 @@ class Prover:
         places.set_up(session, job.checkout, job.root_id)
         if work.conclude_merge(job.checkout):
             job.update_baseline(session.view())
+            work.push(session, job.checkout)
         found = checkouts.changes(job.checkout, untracked=True)
         changed = [path for path, status in found.items() if status != "??"]
         if not self.commits and (paths := [*changed, *checkouts.strays(found, job.checkout)]):

@@ -150,6 +150,12 @@ def strays(found: Mapping[str, str], checkout: str) -> list[str]:
     return [path for path, status in found.items() if status == "??" and not is_generated(path)]
 
 
+def is_clean(checkout: str) -> bool:
+    """Whether it holds nothing but what is committed, ignored or generated."""
+    found = changes(checkout, untracked=True)
+    return not set(found.values()) - {"??"} and not strays(found, checkout)
+
+
 def add_worktree(clone: Clone, path: str, branch: str) -> None:
     # One that was deleted by hand is still registered.
     with suppress(git.GitFailed):
@@ -170,8 +176,7 @@ def remove_worktree(clone: Clone, path: str) -> None:
         os.chdir(clone.home)
     for _ in range(2):  # another program may have a file open for a moment
         with suppress(git.GitFailed):
-            found = changes(path, untracked=True) if os.path.isdir(path) else {}
-            if not strays(found, path) and not set(found.values()) - {"??"}:
+            if not os.path.isdir(path) or is_clean(path):
                 git.run(clone.home, "worktree", "remove", "--force", "--", path, shielded=True)
                 return
     with suppress(Refusal):
