@@ -9,11 +9,13 @@ from scratch import PROJECT
 sys.path.append(str(PROJECT / "ci"))
 
 from fuzz.inputs import mutate, seeds
-from fuzz.support import LOG, change, findings
+from fuzz.support import LOG, PLAN, TREE, change, findings
 from fuzz.targets import TARGETS, fault_of
 
 from todo_lint.check.fix import fixed_texts
-from todo_lint.formats.changelog.edit import add_entry
+from todo_lint.formats.changelog.edit import add_entry, move_entries
+from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.release import release
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.edit import add_box, add_phase
@@ -97,3 +99,114 @@ def test_a_second_open_section_with_a_name_of_its_own_is_not_folded():
     after = {LOG: "## Unreleased\n\n## Unreleased (billing)\n\n- New.\n"}
     before = {LOG: "## Unreleased\n"}
     assert (findings(after, before), fixed_texts(change(after, before))) == ([("C3", LOG, 3)], {})
+
+
+def test_a_new_entry_goes_above_an_open_fence_that_only_looks_nested():
+    added = add_entry("## Unreleased\n\n-  Old.\n  ~~~\n", "Added", "New.")
+    assert added == "## Unreleased\n\n-  Old.\n\n### Added\n\n-  New.\n\n~~~\n"
+
+
+def test_a_release_does_not_copy_what_clings_to_the_last_version():
+    shipped = release("## Unreleased\n\n## v1+0\n", "2.0.0", "2027-01-02")
+    assert shipped == "## Unreleased\n\n## 2.0.0 - 2027-01-02\n\n## v1+0\n"
+
+
+def test_a_release_does_not_take_in_an_indented_heading():
+    shipped = release("## Unreleased\n- New.\n## TBD\n  ## 1.0\n", "2.0", "2027-01-02")
+    assert shipped == "## Unreleased\n## TBD\n\n## 2.0 - 2027-01-02\n- New.\n## 1.0\n"
+
+
+def test_a_line_that_continues_a_nested_item_is_not_the_entrys_text():
+    (entry,) = parse_changelog("## 1.0\n- Faster\n  - in part\nat least\n").sections[0].entries
+    assert (entry.text, entry.end) == ("Faster", 4)
+
+
+@pytest.mark.parametrize("bullet", ["-\xa0", "*\u202f", "1.\xa0"])
+def test_a_no_break_space_after_a_bullet_starts_an_entry(bullet):
+    text = f"## Unreleased\n\n- Plain.\n{bullet}**FIX-001** (fix): Round. Validated: `pytest`.\n"
+    entry = parse_changelog(text).archive_entry("FIX-001")
+    assert (entry.line, entry.title, entry.validated) == (4, "Round", ("pytest",))
+
+
+@pytest.mark.parametrize(
+    ("now", "found"),
+    [
+        ("- a\n  -\xa0b", []),
+        ("- a -\xa0b", []),
+        ("- a\n- b", []),
+        ("- a\n-\xa0c", [("C1", LOG, 3)]),
+        ("- a\n-\xa0b\n-\xa0c", [("C2", LOG, 4)]),
+    ],
+)
+def test_a_released_entry_with_a_no_break_space_may_be_formatted_but_not_changed(now, found):
+    assert findings({LOG: f"## 1.0.0\n{now}\n"}, {LOG: "## 1.0.0\n- a\n-\xa0b\n"}) == found
+
+
+@pytest.mark.parametrize(
+    ("heading", "names"),
+    [
+        ("My Cool Tool 1.2.0", ["my cool tool 1.2.0"]),
+        ("My Tool v1.2.0 [YANKED]", ["my tool 1.2.0"]),
+        ("Upgrading To 2.0.0", []),
+        ("Known problems 2.0.0", []),
+        ("Visual Studio 17.1", []),
+        ("My Tool 2.0.0 Notes", []),
+    ],
+)
+def test_a_product_name_may_stand_before_an_undated_version(heading, names):
+    assert [section.name for section in parse_changelog(f"## {heading}\n").sections] == names
+
+
+@pytest.mark.parametrize(
+    ("stray", "left"), [("- Parse C++.", "- Parse C++.\n- Parse C."), ("* Parse\n  C.", "- Parse C.")]
+)
+@pytest.mark.parametrize("home", ["## 1.0.0\n", "## Unreleased\n"])
+def test_a_fix_drops_only_a_true_copy(home, stray, left):
+    top, old = "## Unreleased\n- Parse C.\n", "## 0.9.0\n- Old.\n"
+    before = top + home * ("1" in home) + old
+    fixed = fixed_texts(change({LOG: f"{top}{home}{stray}\n{old}"}, {LOG: before}))
+    assert fixed == {LOG: before.replace("- Parse C.", left)}
+
+
+def test_entries_move_to_many_headings_at_once():
+    headings = ["Zeta", "Security", "🐛", "Fixed", "Added", "zeta", "Changed", ""]
+    text = "## Unreleased\n\n### Changed\n\n### Fixed\n\n- Old.\n\n## 1.0\n\n"
+    strays = text + "".join(f"- {letter}\n" for letter in "abcdefgh")
+    moves = list(zip(parse_changelog(strays).sections[1].entries, headings, strict=True))
+    assert move_entries(strays, moves) == (
+        "## Unreleased\n\n- h\n\n### Added\n\n- e\n\n### Changed\n\n- g\n\n### Fixed\n\n- d\n- Old.\n\n"
+        "### Security\n\n- b\n\n### Zeta\n\n- a\n- f\n\n### 🐛\n\n- c\n\n## 1.0\n"
+    )
+
+
+def test_the_headings_of_a_move_do_not_each_cost_a_parse():
+    text = "## Unreleased\n## 1.0\n" + "".join(f"### H{number}\n- a\n" for number in range(50))
+    moves = [(entry, entry.heading) for entry in parse_changelog(text).sections[1].entries]
+    parsed = parse_changelog.cache_info().misses
+    move_entries(text, moves)
+    assert parse_changelog.cache_info().misses - parsed <= 1
+
+
+def test_phases_are_not_sorted_where_a_box_would_be_lost():
+    after = {PLAN: "## Phase 1:\n> Depends:\n    2\n## Phase 2:\nLoose\n---\n- [ ] Box\n"}
+    assert ("PH3", PLAN, 3) in findings(after)
+    assert fixed_texts(change(after)) == {}
+
+
+def test_a_new_phase_leaves_a_nested_heading_a_heading():
+    added = add_phase("## Phase 1\n- a\n    ## Notes\n- [ ] Box\n", "2", "New", "")
+    assert added == "## Phase 1\n- a\n\n## Phase 2: New\n\n## Notes\n- [ ] Box\n"
+
+
+@pytest.mark.parametrize(
+    ("label", "fixable"), [("Donewhen", True), ("done-when", True), ("Donew hen", False)]
+)
+def test_only_a_plain_spelling_of_a_label_is_fixed(label, fixable):
+    after = {TREE: f"{EMPTY}- [ ] **FEAT-001** · P1 · mid · Export\n  - {label}: it works; `pytest`\n"}
+    assert (findings(after), bool(fixed_texts(change(after)))) == ([("I3", TREE, 5)], fixable)
+
+
+def test_a_second_task_with_one_id_replaces_no_claim():
+    task = "- [ ] **FEAT-001** · P1 · mid · A\n  - Done when: a; `pytest`\n  - State: branch {} from main\n"
+    text = EMPTY + task.format("todo/FEAT-001-a") + task.format("todo/FEAT-001-b")
+    assert findings({TREE: text + "\n"}, {TREE: text}) == [("I2", TREE, 7)]

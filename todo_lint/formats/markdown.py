@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _ITEM = Pattern(r"([ \t]*)([-*+]|[0-9]{1,9}[.)])(?:[ \t]+|\r?$)")
+PASTED_BULLET = Pattern(r"^([ \t]*+(?:[-*+]|[0-9]{1,9}[.)]))[\xa0\u202f]", re.MULTILINE)
 # A line that may be a landmark. The lookahead turns the commonest lines away early.
 _CANDIDATE = Pattern(
     r"\n(?!\n|[-*] [^-*+`~<0-9 \t\r\n])"
@@ -146,6 +147,12 @@ def blocks(text: str, first_line: int = 1) -> list[Block]:
     if len(paragraph) > 1:
         result[-1].text = " ".join(paragraph).strip()
     return result
+
+
+def pasted_blocks(text: str, first_line: int = 1) -> list[Block]:
+    """Like `blocks`, but a no-break space after a bullet, as a web page has it, starts an item too."""
+    is_pasted = "\xa0" in text or "\u202f" in text
+    return blocks(PASTED_BULLET.sub(r"\1 ", text) if is_pasted else text, first_line)
 
 
 class _Lists:

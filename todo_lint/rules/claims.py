@@ -102,7 +102,7 @@ def _versions(task_id: str, snapshots: Iterable[Snapshot | None]) -> list[Task]:
 
 
 def _started_on_base(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding]]:
-    for task in tree.tasks:
+    for task in tree.by_id.values():  # a second task with one ID is I2's, and has no history
         if task.marker not in (ACTIVE, DONE):
             continue
         # A hotfix has the branch that it was claimed from as its base.
@@ -118,7 +118,7 @@ def _started_on_base(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding
 
 
 def _replaced_claims(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding]]:
-    for root in (root for root in tree.roots if root.state and root.branch):
+    for root in (root for root in tree.roots if root.state and root.branch and tree.by_id[root.id] is root):
         held = [old.branch for old in _versions(root.id, change.befores) if old.branch]
         if not held or root.branch in held:
             continue
@@ -163,7 +163,7 @@ def _claims(change: Change) -> list[Task]:
 
 def _first_edit(change: Change, root: Task) -> tuple[Task, str] | None:
     """The first line of the tree that says what no before, nor the base, says."""
-    for task in root.subtree():
+    for task in (task for task in root.subtree() if change.after.tree.by_id[task.id] is task):
         olds = _versions(task.id, (*change.befores, change.base_files))
         for line in LINES:
             if all(old.meaning(line) != task.meaning(line) for old in olds):

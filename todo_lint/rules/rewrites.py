@@ -85,8 +85,9 @@ class Rewrites:
             turn = self._after.releases[old.name].index(old)
             for section in changelog.releases.get(old.name, [])[turn : turn + 1]:
                 found += [piece for place, piece in _places(section).items() if place in wanted]
-        present = {entry.wording for entry in changelog.unreleased.entries} if changelog.unreleased else set()
-        moves = [(entry, heading) for entry, heading in _with_headings(found) if entry.wording not in present]
+        opened = changelog.unreleased
+        present = {entry.spelling for entry in opened.entries} if opened else set()
+        moves = [(one, heading) for one, heading in _with_headings(found) if one.spelling not in present]
         return move_entries(text, moves, found)
 
     def _removals(self) -> Iterator[Finding]:

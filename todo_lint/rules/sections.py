@@ -136,9 +136,9 @@ def _join_open_sections(text: str) -> str:
     ]
     if not turns:
         return text
-    entries = {entry.wording: entry for entry in plain[0].entries}
+    entries = {entry.spelling: entry for entry in plain[0].entries}
     for turn in turns:
-        entries |= {entry.wording: entry for entry in plain[turn].entries if entry.wording not in entries}
+        entries |= {entry.spelling: entry for entry in plain[turn].entries if entry.spelling not in entries}
     moves = [(entry, entry.heading) for entry in entries.values() if entry.section is not plain[0]]
     text = move_entries(text, moves, [piece for turn in turns for piece in content(plain[turn])])
     emptied = map(_plain_open_sections(text).__getitem__, turns)

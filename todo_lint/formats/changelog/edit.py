@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from todo_lint.formats.changelog.entry import find_parts
 from todo_lint.formats.changelog.model import HEADINGS, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
@@ -51,32 +53,70 @@ def add_entry(text: str, heading: str, entry_text: str) -> str:
 
     The section and the heading are created if need be. With `heading=""` it goes above all headings.
     """
-    return add_entries(text, heading, [entry_text])
+    return add_entries(text, [(heading, entry_text)])
 
 
-def add_entries(text: str, heading: str, entry_texts: Sequence[str]) -> str:
+def add_entries(text: str, additions: Iterable[tuple[str, str]]) -> str:
+    """`add_entry` for each (heading, text), in one pass. Those under one heading keep their order."""
     text = add_unreleased(text)
     changelog = parse_changelog(text)
     section = changelog.unreleased
     assert section
-    under = [piece for piece in content(section) if heading_name(piece.heading) == heading_name(heading)]
-    first = next((piece for piece in under if piece.kind == "entry"), None)
-    bullet = _bullet(changelog, first)
-    gap = [""] * _is_loose(section, first)
-    lines = [line for entry in entry_texts for line in (*_item_lines(bullet, entry), *gap)]
-    if first:
-        return splice(text, [(first.line, first.line - 1, lines)])
-    if under or not heading:
-        after = under[-1].end if under else section.heading_end
-    else:
-        after = _place_for_heading(section, heading)
-        lines = [f"{'#' * _heading_level(section)} {heading}", "", *lines]
-    return splice(text, [insert_block(section, after, lines), *_outdented(text, after)])
+    firsts, ends = _lists(section)
+    loose = {one for one, two in pairwise(section.pieces) if two.kind == "entry" and two.line > one.end + 1}
+    usual_bullet, hashes = _usual_bullet(changelog), "#" * _heading_level(section)
+    places = [_place_for_heading(section, HEADINGS[rank + 1 :]) for rank in range(len(HEADINGS) + 1)]
+    splices: list[Splice] = []
+    blocks: dict[int, list[str]] = {}  # what goes behind a line, with a blank line above each list
+    groups = _by_heading(additions)
+    for name in sorted(groups, key=lambda name: (name not in ends, _rank(name))):
+        (heading, entry_texts), first = groups[name], firsts.get(name)
+        bullet, gap = _bullet(first) if first else usual_bullet, [""] * (first in loose)
+        lines = [line for entry in entry_texts for line in (*_item_lines(bullet, entry), *gap)]
+        if first:
+            splices.append((first.line, first.line - 1, lines))
+        elif name in ends:
+            blocks.setdefault(ends[name], []).extend(["", *lines])
+        else:
+            blocks.setdefault(places[_rank(name)], []).extend(["", f"{hashes} {heading}", "", *lines])
+    rows = text.split("\n")
+    for after, lines in blocks.items():
+        splices += [insert_block(section, after, lines[1:]), *outdented(rows, after)]
+    return splice(text, splices)
 
 
-def _outdented(text: str, after: int) -> list[Splice]:
+def _by_heading(additions: Iterable[tuple[str, str]]) -> dict[str, tuple[str, list[str]]]:
+    """By a heading's name: how it was first written, and its entries."""
+    groups: dict[str, tuple[str, list[str]]] = {}
+    for heading, entry_text in additions:
+        groups.setdefault(_name(heading), (heading, []))[1].append(entry_text)
+    return groups
+
+
+def _lists(section: Section) -> tuple[dict[str, Piece], dict[str, int]]:
+    """By a heading's name: the first entry under it, and its last line. "" is what is above them all."""
+    firsts: dict[str, Piece] = {}
+    ends = {"": section.heading_end}
+    for piece in content(section):
+        name = _name(piece.heading)
+        ends[name] = piece.end
+        if piece.kind == "entry":
+            firsts.setdefault(name, piece)
+    return firsts, ends
+
+
+def _name(heading: str) -> str:
+    """A heading may be no more than an emoji."""
+    return heading_name(heading) or heading
+
+
+def _rank(name: str) -> int:
+    return HEADINGS.index(name) if name in HEADINGS else len(HEADINGS)
+
+
+def outdented(lines: Sequence[str], after: int) -> list[Splice]:
     """A heading may be indented a little, but a new list above it would take it in."""
-    below = enumerate(text.split("\n")[after:], after + 1)
+    below = ((index + 1, lines[index]) for index in range(after, len(lines)))
     number, line = next(((number, line) for number, line in below if line.strip()), (0, ""))
     return [(number, number, [line.strip()])] if line.startswith("  ") and line[:4].strip() else []
 
@@ -116,20 +156,14 @@ def remove_pieces(text: str, pieces: Iterable[Piece], *, keep_headings: bool = F
 
 def move_entries(text: str, moves: Sequence[tuple[Piece, str]], dropped: Iterable[Piece] = ()) -> str:
     """Move entries of this very text, in order, each to a heading of Unreleased; take out `dropped`."""
-    by_heading: dict[str, list[str]] = {}
-    for entry, heading in moves:
-        by_heading.setdefault(heading, []).append(_entry_body(entry))
     text = remove_pieces(text, [*(entry for entry, _ in moves), *dropped])
-    for heading, bodies in by_heading.items():
-        text = add_entries(text, heading, bodies)
-    return text
+    return add_entries(text, [(heading, _entry_body(entry)) for entry, heading in moves]) if moves else text
 
 
 def _entry_body(entry: Piece) -> str:
     """Its lines as typed, less the bullet and the indent that goes with it."""
     first, *rest = entry.lines
-    words = first.lstrip()[len(entry.bullet) :].lstrip()
-    margin = len(first[: len(first) - len(words)].expandtabs(4))
+    words, margin = first.lstrip()[len(entry.bullet) :].lstrip(), entry.margin
     rest = [line.expandtabs(4) if line.startswith("\t") else line for line in rest]
     return "\n".join([words, *(line[:margin].lstrip() + line[margin:] for line in rest)])
 
@@ -176,21 +210,15 @@ def _item_lines(bullet: str, entry_text: str) -> list[str]:
     return [bullet + first, *(line and " " * len(bullet) + line for line in rest)]
 
 
-def _bullet(changelog: Changelog, neighbour: Piece | None) -> str:
-    """What starts an item here: indent, bullet and space."""
-    nearby = (entry for section in changelog.walk() for entry in section.entries)
-    model = neighbour or next((entry for entry in nearby if len(entry.bullet) == 1), None)
-    if not model:
-        return "- "
-    line = model.lines[0].expandtabs(4)
-    gap = len(line) - len(line.lstrip()[len(model.bullet) :].lstrip()) - model.indent - len(model.bullet)
+def _usual_bullet(changelog: Changelog) -> str:
+    entries = (entry for section in changelog.walk() for entry in section.entries)
+    return next((_bullet(entry) for entry in entries if len(entry.bullet) == 1), "- ")
+
+
+def _bullet(model: Piece) -> str:
+    """What starts an item like this one: indent, bullet and space."""
+    gap = model.margin - model.indent - len(model.bullet)
     return " " * min(model.indent, 3) + model.bullet + " " * (gap if 0 < gap < 5 else 1)
-
-
-def _is_loose(section: Section, first: Piece | None) -> bool:
-    """Whether blank lines part the items of the list that starts with `first`."""
-    following = section.pieces[section.pieces.index(first) + 1 :][:1] if first else []
-    return any(first and piece.kind == "entry" and piece.line > first.end + 1 for piece in following)
 
 
 def _heading_level(section: Section) -> int:
@@ -198,10 +226,8 @@ def _heading_level(section: Section) -> int:
     return next(levels, min(section.level + 1, 6))
 
 
-def _place_for_heading(section: Section, heading: str) -> int:
-    """The line after which a new heading goes, in the order of Keep a Changelog."""
-    name = heading_name(heading)
-    later = HEADINGS[HEADINGS.index(name) + 1 :] if name in HEADINGS else ()
+def _place_for_heading(section: Section, later: Sequence[str]) -> int:
+    """The line after which a new heading goes, so that it stands above those named `later`."""
     after = section.heading_end
     for piece in content(section):
         if piece.kind == "heading" and (heading_name(piece.text) in later or piece.level <= section.level):

@@ -8,7 +8,7 @@ from todo_lint.formats.changelog.entry import Entry
 from todo_lint.formats.changelog.pieces import Piece
 from todo_lint.formats.changelog.titles import Title, read_title
 from todo_lint.formats.ids import ID_TAIL
-from todo_lint.formats.markdown import Block, blocks, headings
+from todo_lint.formats.markdown import Block, headings, pasted_blocks
 from todo_lint.formats.text import BOM, Pattern
 
 TYPE_CHECKING = False
@@ -57,18 +57,20 @@ class Section:
         """Everything under its heading, in order."""
         pieces: list[Piece] = []
         heading = ""
-        paragraph_end = -1
-        for block in blocks(self.text, self.line):
+        paragraph_end, is_first_paragraph = -1, True
+        for block in pasted_blocks(self.text, self.line):
             if block.line <= self.heading_end:
                 continue
             last = pieces[-1] if pieces else None
             kind = _kind(block)
-            if last and last.kind == "entry" and block.indent >= last.indent + 2:
-                last.end = block.end
+            if last and last.kind == "entry" and _is_nested(block, last):
+                last.end, is_first_paragraph = block.end, False
             elif last and kind == "text" and block.line == paragraph_end + 1:
                 last.end = block.end
-                last.text += " " + block.text if len(last.text) < _LONGEST_TEXT else ""
+                if is_first_paragraph and len(last.text) < _LONGEST_TEXT:
+                    last.text += " " + block.text
             else:
+                is_first_paragraph = True
                 heading = block.text if kind == "heading" else heading
                 pieces.append((Entry if kind == "entry" else Piece)(kind, block, self, heading))
             paragraph_end = block.end if kind in ("entry", "text") else -1
@@ -222,6 +224,17 @@ def heading_name(heading: str) -> str:
 
 def _number(task_id: str) -> str:
     return task_id[task_id.find("-") :]
+
+
+def _is_nested(block: Block, entry: Piece) -> bool:
+    """An open fence or comment left of the entry's text does not end with it, but with the file."""
+    if block.indent < entry.indent + 2:
+        return False
+    if block.kind not in ("code", "comment") or block.indent >= entry.margin:
+        return True
+    from todo_lint.formats.fences import is_left_open
+
+    return not is_left_open(block.kind, block.text)
 
 
 def _kind(block: Block) -> str:

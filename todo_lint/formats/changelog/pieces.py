@@ -33,6 +33,12 @@ class Piece:
         return self.section.lines[self.line - first : self.end - first + 1]
 
     @property
+    def margin(self) -> int:
+        """The column at which its text starts, behind the bullet."""
+        first = self.section.lines[self.line - self.section.line].expandtabs(4)
+        return len(first) - len(first.lstrip()[len(self.bullet) :].lstrip())
+
+    @property
     def body(self) -> str:
         """Its words on one line, without the bullet: the same however it is wrapped."""
         words = " ".join(self.lines).split()
@@ -43,3 +49,11 @@ class Piece:
         """What finds the piece again in another version of the file, though a formatter has run."""
         words = without_emphasis(unescape(self.body)).translate(_FORMATTING)
         return "".join(words.split())
+
+    @property
+    def spelling(self) -> str:
+        """Stricter than `wording`, for dropping a copy: `C++` is not `C`, nor `< 2` the same as `> 2`."""
+        words = []
+        for line in map(str.split, self.lines):
+            words += line[1:] if line and line[0] in ("-", "*", "+", self.bullet) else line
+        return without_emphasis(unescape(" ".join(words)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from todo_lint.formats.markdown import PASTED_BULLET
 from todo_lint.formats.text import Pattern
 
 TYPE_CHECKING = False
@@ -34,6 +35,8 @@ def reading(lines: Sequence[str]) -> str:
     # The library takes more than linear time on a flood of markup, and recurses on nesting.
     if not _is_tame(lines):
         return " ".join(text.split())
+    # To a formatter, a bullet with a no-break space is prose that it may wrap; to the library it is not.
+    lines = [PASTED_BULLET.sub(r"\1&nbsp;", line) for line in lines]
     with HtmlRenderer():  # type: ignore[no-untyped-call]
         try:
             text = "".join(_seen(Document([line + "\n" for line in lines])))

@@ -6,10 +6,10 @@ import re
 from itertools import islice
 
 from todo_lint.formats.changelog.dates import date_edits, find_date
-from todo_lint.formats.changelog.edit import add_unreleased, content, unreleased_heading
+from todo_lint.formats.changelog.edit import add_unreleased, content, outdented, unreleased_heading
 from todo_lint.formats.changelog.model import LINK_LINE, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.changelog.titles import split_version, version_order
+from todo_lint.formats.changelog.titles import read_title, split_version, version_order
 from todo_lint.formats.text import Pattern, splice
 
 TYPE_CHECKING = False
@@ -74,7 +74,8 @@ def release(text: str, version: str, date: str) -> str:
     end = max([section.heading_end, *(piece.end for piece in content(section))])
     body = section.lines[section.heading_end - section.line + 1 : end - section.line + 1]
     after = max([lowest.heading_end, *(piece.end for piece in content(lowest))])
-    return splice(text, [(section.line, end, opening), (after + 1, after, ["", *heading, *body]), *links])
+    moved = [(section.line, end, opening), (after + 1, after, ["", *heading, *body])]
+    return splice(text, [*moved, *outdented(text.split("\n"), after), *links])
 
 
 def _step(entry: Entry) -> int:
@@ -86,10 +87,12 @@ def _step(entry: Entry) -> int:
 
 
 def _heading(section: Section, model: Section | None, version: str, date: str) -> list[str]:
+    title = f"[{version}] - {date}" if section.title.startswith("[") else f"{version} - {date}"
     if model and model.version and model.version != model.date:
-        title = _retitle(model, model.version, version, date)
-    else:
-        title = f"[{version}] - {date}" if section.title.startswith("[") else f"{version} - {date}"
+        styled = _retitle(model, model.version, version, date)
+        # What clung to the old version may read as a part of the new one.
+        read = read_title(styled, nested=False)
+        title = title if read and read.version != version and version in (read.version or "") else styled
     if section.heading_end > section.line:
         return [title, "=-"[section.level - 1] * len(title)]
     return [f"{'#' * section.level} {title}"]

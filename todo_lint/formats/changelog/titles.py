@@ -25,6 +25,28 @@ _OPEN_WORDS = (
     "next version",
 )
 _LEAD_INS = ("version", "release", "in")
+# With one of these, words before a version speak of it and are not a product's name.
+_TOPIC_WORDS = frozenset(
+    [
+        "after",
+        "before",
+        "for",
+        "from",
+        "guide",
+        "issues",
+        "migrating",
+        "migration",
+        "of",
+        "on",
+        "requires",
+        "since",
+        "support",
+        "to",
+        "upgrade",
+        "upgrading",
+        "with",
+    ]
+)
 _DECORATION = " \t[]()*_`:,/@-–—"
 _LONGEST = 300
 
@@ -61,7 +83,7 @@ def read_title(text: str, *, nested: bool) -> Title | None:
     says_open = "unreleased" in lead + rest or " ".join(rest) in _OPEN_WORDS
     if 0 < len(lead) < 5 and (lead[-1] in _LEAD_INS or lead[0] == "unreleased"):
         lead = []
-    elif (lead and nested) or (len(lead) > 1 and not date and text[found.start() - 1] == " "):
+    elif (lead and nested) or (len(lead) > 1 and not date and _is_topic(text, found, lead, rest)):
         return None
     if not (date or says_open) and ((nested and rest not in ([], ["yanked"])) or "changelog" in lead + rest):
         return None
@@ -88,6 +110,15 @@ def split_version(version: str) -> tuple[list[int], str]:
     version = version.partition("+")[0]
     numbers = version[: len(version) - len(version.lstrip("0123456789."))].rstrip(".")
     return [int(part[:18]) for part in numbers.split(".") if part], version[len(numbers) :]
+
+
+def _is_topic(text: str, version: re.Match[str], lead: list[str], rest: list[str]) -> bool:
+    """Whether several words and a version, with no date, are anything but `My Cool Tool 1.2.0`."""
+    if text[version.start() - 1] != " ":
+        return False
+    is_name = len(lead) < 5 and not any(word.islower() for word in text[: version.start()].split())
+    is_whole = version[0].count(".") > 1 and rest in ([], ["yanked"])
+    return not (is_name and is_whole and _TOPIC_WORDS.isdisjoint(lead))
 
 
 def _without_version(words: list[str], date: str | None, nested: bool) -> Title | None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from todo_lint.formats.plan.model import Box
+    from todo_lint.formats.text import Splice
 
 
 def empty(name: str) -> str:
@@ -91,7 +92,8 @@ def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[st
     if depends:
         new.append("> Depends: " + ", ".join(f"Phase {one}" for one in depends))
     if neighbour and not earlier:
-        return splice(text, [(neighbour.line, neighbour.line - 1, [*new, ""])])
+        above = neighbour.line - 1
+        return splice(text, [(above + 1, above, [*new, ""]), *_freed_heading(text, above)])
     return _insert_block(text, neighbour.end if neighbour else _last_line(text), new)
 
 
@@ -116,7 +118,16 @@ def replace_spans(text: str, changes: Iterable[tuple[tuple[int, int], str]]) -> 
 def _insert_block(text: str, after: int, lines: list[str]) -> str:
     """Put lines behind a line, with a blank one between them and each neighbour."""
     is_crowded = "".join(text.split("\n")[after : after + 1]).strip(f" \t\r{BOM}")
-    return splice(text, [(after + 1, after, [""] * bool(after) + lines + [""] * bool(is_crowded))])
+    padded = [""] * bool(after) + lines + [""] * bool(is_crowded)
+    return splice(text, [(after + 1, after, padded), *_freed_heading(text, after)])
+
+
+def _freed_heading(text: str, after: int) -> list[Splice]:
+    """A heading that is nested in a list item would be code once it is parted from the item."""
+    below = next((block for block in blocks(text) if block.line > after), None)
+    if not below or below.kind != "heading" or below.indent < 4:
+        return []
+    return [(below.line, below.line, [text.split("\n")[below.line - 1].strip()])]
 
 
 def _last_line(text: str) -> int:

@@ -62,9 +62,16 @@ def sort_phases(text: str, tree: Tree) -> str:
         for reference in phase.references:
             if (named := plan.find(reference.text, phase.track)) in labels:
                 changes.append((reference.span, labels[named]))
-    text = replace_spans(text, changes)
-    lines = [line.removesuffix("\r") for line in text.removeprefix(BOM).split("\n")]
-    return splice(text, [(slot.line, slot.end, lines[one.line - 1 : one.end]) for one, slot in moves.items()])
+    renamed = replace_spans(text, changes)
+    lines = [line.removesuffix("\r") for line in renamed.removeprefix(BOM).split("\n")]
+    moved = [(slot.line, slot.end, lines[one.line - 1 : one.end]) for one, slot in moves.items()]
+    result = splice(renamed, moved)
+    # A phase's last lines can take in what follows them in their new place.
+    return result if _contents(parse_plan(result).phases) == _contents(order) else text
+
+
+def _contents(phases: list[Phase]) -> list[tuple[str, list[str]]]:
+    return [(phase.title, [box.text for box in phase.boxes]) for phase in phases]
 
 
 def _sorted(plan: Plan, tree: Tree) -> list[Phase]:

@@ -60,8 +60,9 @@ def find_label(text: str) -> tuple[str, str] | None:
     found = _LABEL.match(text)
     if not found:
         return None
-    letters = found[1].lower().replace(" ", "").replace("-", "")
-    label = next((name for name in FIELDS if name.lower().replace(" ", "") == letters), found[1])
+    words = " ".join(found[1].lower().replace("-", " ").split())
+    spellings = (name for name in FIELDS if words in (name.lower(), name.lower().replace(" ", "")))
+    label = next(spellings, found[1])
     return label, text[found.end() :]
 
 
