@@ -143,6 +143,38 @@ MERGES = {
         log(entry("FEAT-001", " Ref: a.")),
         None,
     ),
+    "a release split under two versions": (
+        log(NEW, A, FIXED),
+        log(NEW, A, "## [1.0.1] - 2026-02-01", FIXED),
+        log(NEW, A, "## [1.0.2] - 2026-02-02", FIXED),
+        None,
+    ),
+    "a release split, and its text reworded": (
+        log(NEW, A, FIXED),
+        log(NEW, A, "## [1.0.1] - 2026-02-01", FIXED),
+        log(NEW, A, "## [1.0.2] - 2026-02-02", FIXED + " Now."),
+        None,
+    ),
+    "a release split on one side": (
+        log(NEW, A, FIXED),
+        log(NEW, A, "## [1.0.1] - 2026-02-01", FIXED),
+        log("- Bravo.", NEW, A, FIXED),
+        log("- Bravo.", NEW, A, "## [1.0.1] - 2026-02-01", FIXED),
+    ),
+    "an old text is said again on each side": (
+        log(A),
+        log(A, NEW, A),
+        log(A, OLD, "- Alpha."),
+        log(A, NEW, A, OLD, "- Alpha."),
+    ),
+    "one entry from both, wrapped at its bullet": (log(NEW), log(NEW, "- One."), log(NEW, "-\nOne."), ...),
+    "entries that differ in a sign": (log(OLD), log(NEW, "- Parse C.", OLD), log("- Parse C++.", OLD), None),
+    "a no-break space after a bullet": (
+        log(A + "\n-\xa0Bravo."),
+        log(A + "..\n-\xa0Bravo."),
+        log(A + "\n-\xa0Bravo two."),
+        log(A + "..\n-\xa0Bravo two."),
+    ),
     "conflict markers": (log(), log(A), log("<<<<<<< ours\n=======\n>>>>>>> theirs"), None),
 }
 

@@ -11,6 +11,7 @@ from todo_lint.formats.changelog.model import HEADINGS, LINK_LINE, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.changelog.titles import version_order
 from todo_lint.formats.ids import find_ids
+from todo_lint.formats.markdown import pasted_blocks
 from todo_lint.merge.outline import outline
 from todo_lint.merge.three_way import Conflict, merge_lists, pick_layout, pick_text, whole_file
 from todo_lint.merge.units import merge_units
@@ -59,6 +60,7 @@ def merge_changelog(base: str, ours: str, theirs: str) -> str:
     if len(parse_changelog(merged).sections) != len(parts.keys() - {PREAMBLE, FOOTER}):
         raise Conflict
     _refuse_doubles(merged, (ours, theirs))
+    _refuse_copies([*versions, _Version(merged)])
     return merged
 
 
@@ -107,10 +109,11 @@ def _gap(versions: Sequence[_Version], key: Key, below: Key | None) -> str:
 
 def _units(text: str, is_section: bool) -> list[Unit]:
     units: list[Unit] = []
-    for unit in outline(text):
+    for unit in outline(text, pasted_blocks):
         link = LINK_LINE.match(unit.text.strip()) if unit.kind == "text" else None
         if unit.kind == "text" and not (link or unit.gap) and units and units[-1].kind == "item":
             units[-1].text += "\n" + unit.text  # wrapped without an indent
+            units[-1].words = f"{units[-1].words} {unit.words}".lstrip()
             continue
         units.append(unit)
         if link:
@@ -169,6 +172,25 @@ def _footer_start(last: Section) -> int:
         line = piece.line if piece.kind == "link" else line
     above = last.text.split("\n")[: line - last.line]
     return min(last.start + sum(len(one) + 1 for one in above), last.stop)
+
+
+def _refuse_copies(versions: Sequence[_Version]) -> None:
+    """One side moved a text that the other moved elsewhere or removed, as when both split a release."""
+    same = set.intersection(*({*version.texts.items()} for version in versions))
+    base, ours, theirs, merged = (
+        Counter(
+            piece.wording
+            for key, section in (version.sections | {PREAMBLE: version.changelog.preamble}).items()
+            if (key, version.texts.get(key)) not in same
+            for piece in section.pieces
+            if piece.kind in ("entry", "text", "code")
+        )
+        for version in versions
+    )
+    if any(
+        merged[one] > max(min(ours[one], theirs[one]), ours[one] + theirs[one] - base[one]) for one in base
+    ):
+        raise Conflict
 
 
 def _refuse_doubles(merged: str, sides: Sequence[str]) -> None:

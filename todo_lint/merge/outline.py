@@ -42,12 +42,12 @@ class Unit:
         return self.kind, self.identity or self.words
 
 
-def outline(text: str) -> list[Unit]:
+def outline(text: str, read: Callable[[str], list[Block]] = blocks) -> list[Unit]:
     lines = text.split("\n")
     units: list[Unit] = []
     above: list[Unit] = []
     end = 0
-    for block in blocks(text):
+    for block in read(text):
         while above and not _holds(above[-1], block):
             above.pop()
         own = "\n".join(lines[block.line - 1 : block.end])

@@ -24,8 +24,11 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
     base, *sides = (_wordings(_sections(text)) for text in texts)
     shipped = [_wordings(sections) for sections in releases]
     _refuse_clashes(base, sides, releases)
+    _refuse_lookalikes(
+        base, [[*_sections(text), *new] for text, new in zip(texts[1:], releases, strict=True)]
+    )
     gone = {one for one in base if (one in sides[0]) != (one in sides[1])}
-    gone |= base & shipped[0] & shipped[1]
+    gone |= (base & shipped[0] & shipped[1]) - (sides[0] & sides[1])  # a backport leaves its entry open
     unwanted = [gone, gone | (shipped[1] - base), gone | (shipped[0] - base)]
     unwanted[2] |= _new_entries(texts[0], texts[1])
     shared = set.intersection(*(_heading_names(text) for text in texts[1:]))
@@ -56,6 +59,15 @@ def _refuse_clashes(base: set[str], sides: Sequence[set[str]], releases: Sequenc
     for own, other, others_open in ((homes[0], homes[1], sides[1]), (homes[1], homes[0], sides[0])):
         if any(other.get(entry) != own[entry] for entry in base & own.keys() - others_open):
             raise Conflict
+
+
+def _refuse_lookalikes(base: set[str], sides: Sequence[Sequence[Section]]) -> None:
+    """The sides added texts that differ only in signs or spaces, so neither is surely a copy."""
+    ours, theirs = ([one for one in _pieces(side) if one.kind in ("entry", "text")] for side in sides)
+    shared = ({one.wording for one in ours} & {one.wording for one in theirs}) - base
+    mine, other = ({one.spelling for one in side if one.wording in shared} for side in (ours, theirs))
+    if mine != other:
+        raise Conflict
 
 
 def _after_last_release(texts: list[str], is_main: bool) -> list[str]:
