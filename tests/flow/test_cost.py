@@ -24,7 +24,7 @@ WRITERS = {"git", "filelock"}
         (("status",), 3, WRITERS | {"typing"}),
         (("show", "FEAT-001"), 3, WRITERS | {"typing"}),
         (("search", "one"), 3, WRITERS | {"typing"}),
-        (("add", "two", "--run", TESTS), 4, {"git"}),
+        (("add", "two", "--run", TESTS), 5, {"git"}),
         (("next", "--no-baseline"), 18, set()),
         (("check", "--as", "worker-1"), 3, WRITERS),
         (("comment", "FEAT-001", "hello"), 10, {"filelock"}),

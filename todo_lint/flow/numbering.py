@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from todo_lint.store.clone import Clone
     from todo_lint.store.view import View
 
-_LONG_HISTORY = 500  # commits
+_MANY = 500  # commits to read again, or to name on one command line
 
 
 class Numbering:
@@ -69,13 +69,19 @@ def _texts(view: View, branches: tuple[str, ...]) -> Iterator[str]:
         yield from (files.text(path) or "" for path in paths)
 
 
-def _in_subjects(clone: Clone, tip: str | None) -> str:
+def _in_subjects(clone: Clone, base_tip: str | None) -> str:
     """The IDs in all commit subjects. Those under a commit never change, so a long history is read once."""
-    since, _, known = (clone.recall("numbers") or "").partition(" ")
-    unread = [f"^{since}"] if since and clone.git.commit_id(since) else []
-    subjects = clone.ask("log", "--exclude=refs/todo/*", "--all", "--format=%s", *unread, "--")
+    every = ("--exclude=refs/todo/*", "--all")
+    read, _, known = (clone.recall("numbers") or "").partition("\n")
+    tips = clone.ask("rev-list", "--no-walk", *every).split()
+    unread = list(set(tips) - set(read.split()))
+    if not unread:
+        return known
+    # The base, as it was when the note was made, comes first.
+    span = [*(unread if len(unread) < _MANY else every), *(f"^{one}" for one in read.split()[:1])]
+    subjects = clone.ask("log", "--ignore-missing", "--format=%s", *span, "--")
     found = " ".join({*known.split(), *find_ids(subjects)})
     is_whole = not os.path.exists(os.path.join(clone.common, "shallow"))
-    if tip and is_whole and subjects.count("\n") > _LONG_HISTORY:
-        clone.remember(f"{tip} {found}", "numbers")
+    if base_tip in tips and is_whole and (read or subjects.count("\n") > _MANY):
+        clone.remember(f"{base_tip} {' '.join(tips)}\n{found}", "numbers")
     return found
