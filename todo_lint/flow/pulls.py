@@ -17,7 +17,17 @@ if TYPE_CHECKING:
 def pull_request_command(txn: Transaction, branch: str, title: str) -> str:
     remote = txn.clone.remote
     if "gitlab" in (txn.clone.git.ask("config", f"remote.{remote or 'origin'}.url") or ""):
-        words = ["glab", "mr", "create", "--target-branch", txn.base, "--source-branch", branch, "--fill"]
+        words = [
+            "glab",
+            "mr",
+            "create",
+            "--target-branch",
+            txn.base,
+            "--source-branch",
+            branch,
+            "--fill",
+            "--yes",
+        ]
     else:
         words = ["gh", "pr", "create", "--base", txn.base, "--head", branch, "--fill"]
     command = shlex.join([*words, "--title", title])
