@@ -226,3 +226,15 @@ def test_no_entry_is_lost_doubled_or_moved():
                 continue  # both took an entry out, and what one put in its place may be a rewording
             assert (merged and homes(merged)) == expected, (base, *sides)
             assert not merged or merged.count("nested") == sum(text.endswith(":") for text, _ in expected)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("Unreleased\n---\n*\n", "Unreleased\n---\n   word\n---\n*\n"),
+        ("v1.0.0\n---\n---\n", "Unreleased\n---\n* **FIX-808**\n---\n---more\n"),
+    ],
+)
+def test_words_under_stacked_underlines_are_never_lost(ours, theirs):
+    merged = merge_changelog("", ours, theirs)
+    assert merged is None or set(theirs.split()) <= set(merged.split())

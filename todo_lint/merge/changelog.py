@@ -12,6 +12,7 @@ from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.changelog.titles import version_order
 from todo_lint.formats.ids import find_ids
 from todo_lint.formats.markdown import pasted_blocks
+from todo_lint.formats.text import Pattern
 from todo_lint.merge.outline import outline
 from todo_lint.merge.three_way import Conflict, merge_lists, pick_layout, pick_text, whole_file
 from todo_lint.merge.units import merge_units
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     Key = tuple[str, int]  # a kind and name, and how many more of it stand further down
 
 PREAMBLE, OPEN, FOOTER = ("preamble", 0), ("open", 0), ("footer", 0)
+
+_WORD = Pattern(r"[^\W_]{3,}")
 
 
 class _Version:
@@ -61,7 +64,19 @@ def merge_changelog(base: str, ours: str, theirs: str) -> str:
         raise Conflict
     _refuse_doubles(merged, (ours, theirs))
     _refuse_copies([*versions, _Version(merged)])
+    _refuse_losses(merged, base, (ours, theirs))
     return merged
+
+
+def _refuse_losses(merged: str, base: str, sides: Sequence[str]) -> None:
+    """A word that a side wrote must be in the result. Only emptied headings and link lines may go."""
+    kept = {*base.split("\n"), *merged.split("\n")}
+    new = [line for side in sides for line in side.split("\n") if line not in kept]
+    words = set(
+        _WORD.findall(" ".join(line for line in new if line[:1] != "#" and "://" not in line).casefold())
+    )
+    if words and words.difference(_WORD.findall(f"{base} {merged}".casefold())):
+        raise Conflict
 
 
 def _merge_parts(versions: Sequence[_Version]) -> dict[Key, str]:
