@@ -10,8 +10,9 @@ import sys
 
 from todo_lint.cli import flow_actions, terminal
 from todo_lint.cli.failures import explain_failure
-from todo_lint.cli.flow_arguments import COMMANDS, parse, whole_parser
+from todo_lint.cli.flow_arguments import COMMANDS
 from todo_lint.cli.flow_output import Output
+from todo_lint.cli.flow_parser import parse, whole_parser
 from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False

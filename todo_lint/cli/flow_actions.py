@@ -17,7 +17,7 @@ _LARGEST = 10 << 20
 
 
 def add(session: Session, title: str | None = None, file: str | None = None, **options: Any) -> Reply:
-    from todo_lint.flow import adding
+    from todo_lint.flow.backlog import adding
 
     if title is not None and file is None:
         return adding.add(session, title, **options)
@@ -33,7 +33,7 @@ def next_task(session: Session, review: bool = False, **options: Any) -> Reply:
         if options.keys() - {"lane", "worktree"}:
             raise Refusal("--review goes only with --lane", "run `todo-flow next --review`")
         return next_review(session, lane=options.get("lane"))
-    from todo_lint.flow import picking
+    from todo_lint.flow.start import picking
 
     reply = picking.next_task(session, **options)
     if session.handle and "dry_run" not in options:
@@ -66,7 +66,7 @@ def go_on(session: Session, reply: Reply, *, review: bool, worktree: bool) -> Re
 
 
 def release(session: Session, yes: bool = False, **options: Any) -> Reply:
-    from todo_lint.flow import releasing
+    from todo_lint.flow.backlog import releasing
 
     reply = releasing.release(session, yes=yes, **options)
     if yes or not sys.stdin.isatty():

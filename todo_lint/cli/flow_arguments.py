@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-import argparse
-
-from todo_lint.store.errors import Refusal
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any, NoReturn
+    from typing import Any
 
     Argument = tuple[list[str], dict[str, Any]]
 
@@ -26,7 +21,7 @@ def switch(flag: str, purpose: str, dest: str | None = None) -> Argument:
     return [flag], {"action": "store_true", "help": purpose, **({"dest": dest} if dest else {})}
 
 
-_COMMON = (
+COMMON = (
     switch("--json", "print one JSON object"),
     value("--as HANDLE", "act as this agent of a team (or set TODO_AS)", "handle"),
     value("--remote NAME", "let this git remote decide every race"),
@@ -93,7 +88,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
         ),
     ),
     "edit": (
-        "flow.editing:edit",
+        "flow.backlog.editing:edit",
         "change a task's fields; an empty value clears one",
         (
             _ID,
@@ -115,10 +110,10 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
             switch("--review", "take a hand-off to review"),
         ),
     ),
-    "claim": ("flow.picking:claim", "claim and start a named task or tree", (_ID, _BASE, *_START)),
-    "resume": ("flow.picking:resume", "return to a tree claimed in this clone", (_ID, *_START)),
+    "claim": ("flow.start.picking:claim", "claim and start a named task or tree", (_ID, _BASE, *_START)),
+    "resume": ("flow.start.picking:resume", "return to a tree claimed in this clone", (_ID, *_START)),
     "done": (
-        "flow.finishing:done",
+        "flow.finish.finishing:done",
         "verify, commit and merge the active task; drain a root",
         (
             _message("SUBJECT", "the commit's subject", "subject", False),
@@ -127,23 +122,23 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
         ),
     ),
     "merge": (
-        "flow.landing:merge",
+        "flow.finish.drained:merge",
         "land a drained root on the base",
         (value("ROOT", "a root task", "root_id", nargs="?"),),
     ),
     "refresh": (
-        "flow.landing:refresh",
+        "flow.finish.drained:refresh",
         "merge the base into waiting branches",
         (value("ROOT", "a root task", "root_id", nargs="?"), switch("--all", "every drained tree", "every")),
     ),
     "block": (
-        "flow.editing:block",
+        "flow.backlog.blocking:block",
         "set a task aside",
         (_ID, _message("WHY", "the reason", "reason"), value("--action TEXT", "what would unblock it")),
     ),
-    "ready": ("flow.editing:ready", "make a blocked or active task open again", (_ID,)),
+    "ready": ("flow.backlog.blocking:ready", "make a blocked or active task open again", (_ID,)),
     "drop": (
-        "flow.dropping:drop",
+        "flow.backlog.dropping:drop",
         "remove a task that will not be done",
         (
             _ID,
@@ -151,8 +146,8 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
             value("--duplicate-of ID", "the task that stays"),
         ),
     ),
-    "revert": ("flow.reverting:revert", "reopen a task after `git revert` of its merge", (_ID,)),
-    "unclaim": ("flow.claims:unclaim", "release a tree's claim", (_ROOT,)),
+    "revert": ("flow.backlog.reverting:revert", "reopen a task after `git revert` of its merge", (_ID,)),
+    "unclaim": ("flow.branches.claims:unclaim", "release a tree's claim", (_ROOT,)),
     "status": (
         "report.status:status",
         "list the tasks by lane",
@@ -184,7 +179,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
         (value("--version X.Y.Z", "instead of the proposal"), _BASE, switch("--yes", "write without asking")),
     ),
     "merge-file": (
-        "flow.driver:merge_file",
+        "flow.branches.driver:merge_file",
         "the git merge driver",
         tuple(
             value(name, f"git's %%{letter}")
@@ -255,78 +250,10 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
         (_ROOT, switch("--top", "first"), value("--before ROOT", "just before this one")),
     ),
     "lanes": ("team.planning:lanes", "list the lanes", ()),
-    "sync": ("team.planning:sync", "fetch the base and the journal", ()),
+    "sync": ("team.syncing:sync", "fetch the base and the journal", ()),
     "completion": (
         "",
         "print a shell's completion script",
         (value("SHELL", "bash or zsh", choices=("bash", "zsh")),),
     ),
 }
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise Refusal(message, f"see `{self.prog} --help`")
-
-
-def parse(words: list[str]) -> tuple[str, dict[str, Any]]:
-    """The command and the arguments that were given. Building only its own parser saves milliseconds."""
-    takes_value = ("--as", "--remote")
-    place = next(
-        (n for n, word in enumerate(words) if word[:1] != "-" and not (n and words[n - 1] in takes_value)),
-        None,
-    )
-    if place is None:
-        whole_parser().parse_args(words)
-        raise Refusal("no command was given", "see `todo-flow --help`")
-    name = words[place]
-    if name not in COMMANDS:
-        from todo_lint.formats.text import nearest
-
-        near = "".join(f"did you mean `todo-flow {one}`? Otherwise " for one in nearest(name, COMMANDS))
-        raise Refusal(f"there is no command {name}", f"{near}see `todo-flow --help`")
-    parser = _fill(
-        _Parser(prog=f"todo-flow {name}", description=COMMANDS[name][1], allow_abbrev=False),
-        COMMANDS[name][2],
-    )
-    given = vars(parser.parse_args(_joined(words[:place] + words[place + 1 :], COMMANDS[name][2])))
-    return name, {key: one for key, one in given.items() if one is not None and one is not False}
-
-
-def _joined(words: list[str], arguments: tuple[Argument, ...]) -> Iterator[str]:
-    """`-m -x` as `-m=-x`: argparse would take a value with a leading dash for an option."""
-    options = {
-        name: "metavar" in details
-        for names, details in (*arguments, *_COMMON)
-        for name in names
-        if name[0] == "-"
-    }
-    rest = iter(words)
-    for word in rest:
-        if word == "--":
-            yield from (word, *rest)
-        elif options.get(word) and (following := next(rest, None)) is not None:
-            yield from (
-                [f"{word}={following}"]
-                if following[:1] == "-" and following not in options
-                else [word, following]
-            )
-        else:
-            yield word
-
-
-def whole_parser() -> argparse.ArgumentParser:
-    from importlib.metadata import version
-
-    parser = _fill(_Parser(prog="todo-flow", description="Take a task from claim to merge."), ())
-    parser.add_argument("--version", action="version", version=f"todo-flow {version('todo-lint')}")
-    commands = parser.add_subparsers(metavar="COMMAND")
-    for name, (_, purpose, arguments) in COMMANDS.items():
-        _fill(commands.add_parser(name, help=purpose), arguments)
-    return parser
-
-
-def _fill(parser: argparse.ArgumentParser, arguments: tuple[Argument, ...]) -> argparse.ArgumentParser:
-    for names, options in (*arguments, *_COMMON):
-        parser.add_argument(*names, **options)
-    return parser

@@ -12,18 +12,19 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from todo_lint.flow.adding import add, add_file
-    from todo_lint.flow.claims import unclaim
-    from todo_lint.flow.dropping import drop
-    from todo_lint.flow.editing import block, edit, ready
-    from todo_lint.flow.finishing import done
-    from todo_lint.flow.landing import merge, refresh
-    from todo_lint.flow.picking import claim, next_task, resume
+    from todo_lint.flow.backlog.adding import add, add_file
+    from todo_lint.flow.backlog.blocking import block, ready
+    from todo_lint.flow.backlog.dropping import drop
+    from todo_lint.flow.backlog.editing import edit
+    from todo_lint.flow.backlog.releasing import release
+    from todo_lint.flow.backlog.reverting import revert
+    from todo_lint.flow.branches.claims import unclaim
+    from todo_lint.flow.finish.drained import merge, refresh
+    from todo_lint.flow.finish.finishing import done
     from todo_lint.flow.queries import search, show, status
-    from todo_lint.flow.releasing import release
     from todo_lint.flow.replies import Reply, TaskInfo
-    from todo_lint.flow.reverting import revert
     from todo_lint.flow.session import Session
+    from todo_lint.flow.start.picking import claim, next_task, resume
     from todo_lint.repo.errors import UsageError
     from todo_lint.store.errors import Busy, Conflict, NotFound, NothingToDo, Refusal, VerificationFailed
 
@@ -59,17 +60,18 @@ __all__ = [
 ]
 
 _HOMES = {
-    "flow.adding": "add add_file",
-    "flow.claims": "unclaim",
-    "flow.dropping": "drop",
-    "flow.editing": "block edit ready",
-    "flow.finishing": "done",
-    "flow.landing": "merge refresh",
-    "flow.picking": "claim next_task resume",
+    "flow.backlog.adding": "add add_file",
+    "flow.branches.claims": "unclaim",
+    "flow.backlog.dropping": "drop",
+    "flow.backlog.blocking": "block ready",
+    "flow.backlog.editing": "edit",
+    "flow.finish.finishing": "done",
+    "flow.finish.drained": "merge refresh",
+    "flow.start.picking": "claim next_task resume",
     "flow.queries": "search show status",
-    "flow.releasing": "release",
+    "flow.backlog.releasing": "release",
     "flow.replies": "Reply TaskInfo",
-    "flow.reverting": "revert",
+    "flow.backlog.reverting": "revert",
     "flow.session": "Session",
     "repo.errors": "UsageError",
     "store.errors": "Busy Conflict NotFound NothingToDo Refusal VerificationFailed",

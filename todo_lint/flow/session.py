@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from todo_lint.flow import presence
 from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.repo.branches import HEADS
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, LostRace, Refusal
-from todo_lint.store.view import HEADS, View
+from todo_lint.store.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from todo_lint.check.fix import write_atomically
 from todo_lint.flow import queries
-from todo_lint.flow.work import STATUS_PAGE
+from todo_lint.flow.branches.work import STATUS_PAGE
 from todo_lint.report import markup, outline
 from todo_lint.report.claims import claims_of
 from todo_lint.report.graph import groups_of

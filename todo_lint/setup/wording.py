@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from re import Pattern as Regex
 
-from todo_lint.flow.fields import one_line
+from todo_lint.flow.backlog.fields import one_line
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.command.runners import HELPER, runs_tests
 from todo_lint.formats.command.segments import flatten, take_apart

@@ -1,119 +1,15 @@
-"""Bringing a checkout's index and files to another commit without losing what waits in them."""
+"""What a checkout holds that is not committed."""
 
 from __future__ import annotations
 
-import os
-from contextlib import suppress
-
-from todo_lint.check.fix import write_atomically
-from todo_lint.repo.git import GitReader
-from todo_lint.repo.snapshot import README, Folder, Revision
-from todo_lint.store import git, objects
-from todo_lint.store.clone import require_idle
-from todo_lint.store.errors import Conflict, NoWorktree, Refusal
-from todo_lint.store.pending import carry
+from todo_lint.store import git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from todo_lint.store.clone import Clone
-    from todo_lint.store.records import Move
-    from todo_lint.store.view import View
 
 _OUTPUT_FOLDERS = ("__pycache__", ".pytest_cache", "node_modules", "dist", "build", "target")
-
-
-def plan_move(
-    view: View, path: str, old: str, new: str, head: str | None, carried: Mapping[str, str]
-) -> Move:
-    """Git moves the files that are as committed. Edited backlog files are merged here.
-
-    `carried` holds the working texts that `new` already includes.
-    """
-    clone = view.clone
-    require_idle(path)
-    move: Move = {"path": path, "old": old, "new": new, "start": old, "head": head, "files": {}, "staged": {}}
-    before, after, working = view.at(old), view.at(new), Folder(path, view.settings)
-    blobs = {}
-    for name in {*view.settings.files, README, *carried}:
-        blob = clone.git.object_id(f"{new}:{name}")
-        if not blob or (blob == clone.git.object_id(f"{old}:{name}") and name not in carried):
-            continue
-        text, target = working.text(name), after.text(name)
-        if text is None or target is None or not working.differs(before, name):
-            continue
-        blobs[name] = move["staged"][name] = blob
-        move["files"][name] = (
-            text,
-            carry(name, view.settings, carried.get(name, before.text(name)), text, target),
-        )
-        with GitReader(path) as reader:
-            staged = Revision(reader, "", view.settings).text(name)
-        if staged and name not in carried and staged != before.text(name):
-            merged = carry(name, view.settings, before.text(name), staged, target)
-            move["staged"][name] = objects.write_blob(clone, merged.encode())
-    if blobs:
-        move["start"] = objects.write_tree(clone, old, blobs)
-    return move
-
-
-def rehearse(move: Move) -> None:
-    """Refuse, with nothing changed, if local changes are in the way."""
-    _read_tree(move, "--dry-run")
-
-
-def move_files(clone: Clone, move: Move) -> None:
-    """Safe to repeat."""
-    _read_tree(move)
-    working = Folder(move["path"], clone.settings)
-    for name, (expected, wanted) in move["files"].items():
-        text = carry(name, clone.settings, expected, working.text(name) or expected, wanted)
-        write_atomically(os.path.join(move["path"], name), text)
-    if move["staged"]:
-        rows = "".join(f"{objects.FILE} {blob}\t{name}\0" for name, blob in move["staged"].items())
-        git.run(move["path"], "update-index", "-z", "--index-info", stdin=rows.encode(), shielded=True)
-
-
-def move_head(move: Move) -> None:
-    if move["head"]:
-        git.run(
-            move["path"],
-            "symbolic-ref",
-            "-m",
-            "todo-flow",
-            "HEAD",
-            f"refs/heads/{move['head']}",
-            shielded=True,
-        )
-    elif move["head"] is not None:
-        git.run(move["path"], "update-ref", "--no-deref", "HEAD", move["new"], shielded=True)
-
-
-def adopt_written(move: Move) -> None:
-    """After a crash inside git, stage the files that it had already written, so that it can go on."""
-    path = move["path"]
-
-    def differing(*revisions: str) -> set[str]:
-        return set(git.run(path, "diff-tree", "-r", "-z", "--name-only", *revisions).split("\0")) - {""}
-
-    names = sorted(differing(move["start"], move["new"]))
-    present = [name for name in names if os.path.isfile(os.path.join(path, name))]
-    hashes = git.run(path, "hash-object", "--stdin-paths", stdin=os.fsencode("\n".join(present))).split()
-    with GitReader(path) as reader:
-        written = [
-            name
-            for name, oid in zip(present, hashes, strict=True)
-            if oid == reader.object_id(f"{move['new']}:{name}")
-        ]
-    git.run(
-        path,
-        "update-index",
-        "--add",
-        "-z",
-        "--stdin",
-        stdin=os.fsencode("".join(f"{one}\0" for one in written)),
-    )
 
 
 def changes(checkout: str, *, untracked: bool = False) -> dict[str, str]:
@@ -154,46 +50,3 @@ def is_clean(checkout: str) -> bool:
     """Whether it holds nothing but what is committed, ignored or generated."""
     found = changes(checkout, untracked=True)
     return not set(found.values()) - {"??"} and not strays(found, checkout)
-
-
-def add_worktree(clone: Clone, path: str, branch: str) -> None:
-    # One that was deleted by hand is still registered.
-    with suppress(git.GitFailed):
-        git.run(clone.home, "worktree", "remove", "--force", "--", path, shielded=True)
-    try:
-        git.run(clone.home, "worktree", "add", "--quiet", "--", path, branch, shielded=True)
-    except git.GitFailed as failure:
-        raise NoWorktree(
-            f"cannot make the worktree {path}: {failure.errors or 'a post-checkout hook failed'}",
-            f"mend that, then run `todo-flow resume {os.path.basename(path)}`",
-        ) from failure
-
-
-def remove_worktree(clone: Clone, path: str) -> None:
-    """Remove a worktree if it is clean and git lets us. Otherwise only take it off its branch."""
-    # Windows cannot remove the folder that a process is in, and elsewhere nothing would start from it.
-    if (os.getcwd() + os.sep).startswith(path + os.sep):
-        os.chdir(clone.home)
-    for _ in range(2):  # another program may have a file open for a moment
-        with suppress(git.GitFailed):
-            if not os.path.isdir(path) or is_clean(path):
-                git.run(clone.home, "worktree", "remove", "--force", "--", path, shielded=True)
-                return
-    with suppress(Refusal):
-        git.run(path, "update-ref", "--no-deref", "HEAD", "HEAD", shielded=True)
-
-
-def _read_tree(move: Move, *options: str) -> None:
-    command = ("read-tree", "-m", "-u", *options, move["start"], move["new"])
-    try:
-        git.run(move["path"], *command, shielded=True)
-    except git.GitFailed:
-        # A file that was only touched counts as changed until the index is refreshed.
-        changes(move["path"])
-        try:
-            git.run(move["path"], *command, shielded=True)
-        except git.GitFailed as failure:
-            raise Conflict(
-                f"cannot update the files in {move['path']}: {failure.errors}",
-                "commit, stash or move what is in the way there, then repeat the command",
-            ) from failure

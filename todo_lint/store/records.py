@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+Updates = dict[str, tuple[str | None, str | None]]  # ref: old, new
+
 
 class Agent(TypedDict):
     profile: str
@@ -87,8 +89,8 @@ class Move(TypedDict):
 class Intent(TypedDict):
     """Everything a transaction is about to change, written down first so that a kill can be made good."""
 
-    refs: dict[str, tuple[str | None, str | None]]  # ref: old, new
-    pushes: dict[str, tuple[str | None, str | None]]  # the same, on the remote
+    refs: Updates
+    pushes: Updates
     remote: str | None
     moves: list[Move]
     new_worktrees: dict[str, str]  # path: branch

@@ -9,10 +9,11 @@ import shutil
 import time
 
 from todo_lint.repo.git import GitReader
-from todo_lint.store import checkouts, remote
+from todo_lint.store import remote
 from todo_lint.store.clone import git_folder
 from todo_lint.store.errors import LostRace, NoWorktree
-from todo_lint.store.publish import INTENT, apply, leave_receipt
+from todo_lint.store.publish import INTENT, apply
+from todo_lint.store.receipts import leave_receipt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,14 +52,14 @@ def _remainder(clone: Clone, intent: Intent) -> Intent:
         if any(reader.object_id(ref) != old for ref, (old, _) in refs.items()):
             raise LostRace
     moved = {new for ref, (_, new) in intent["refs"].items() if ref not in refs}
-    moves = []
+    unfinished = []
     for move in intent["moves"]:
         head = os.path.isdir(move["path"]) and clone.ask("rev-parse", "HEAD", checkout=move["path"])
         if head in (move["old"], move["new"], *moved):
-            checkouts.adopt_written(move)
-            moves.append(move)
+            moves.adopt_written(move)
+            unfinished.append(move)
     rest = intent.copy()
-    rest["refs"], rest["moves"] = refs, moves
+    rest["refs"], rest["moves"] = refs, unfinished
     rest["old_worktrees"] = [path for path in intent["old_worktrees"] if os.path.isdir(path)]
     rest["new_worktrees"] = {
         path: one for path, one in intent["new_worktrees"].items() if not os.path.isdir(path)

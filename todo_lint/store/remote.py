@@ -7,18 +7,16 @@ import sys
 import time
 
 from todo_lint.formats.text import Pattern
+from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL
 from todo_lint.store import git, objects
 from todo_lint.store.errors import Busy, LostRace, Refusal
-from todo_lint.store.view import HEADS, tracking_ref
+from todo_lint.store.view import tracking_ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from todo_lint.store.clone import Clone
-
-    Updates = Mapping[str, tuple[str | None, str | None]]
+    from todo_lint.store.records import Updates
 
 _FETCH_SECONDS = 300
 _FETCH_TRIES = 6

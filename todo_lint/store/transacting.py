@@ -6,7 +6,7 @@ import os
 import time
 from contextlib import contextmanager
 
-from todo_lint.store import publish
+from todo_lint.store import publish, receipts
 from todo_lint.store.errors import Busy, LostRace
 from todo_lint.store.transaction import Transaction
 
@@ -38,7 +38,7 @@ def transact(
     while True:
         try:
             with _lock(clone, is_locked):
-                answers: list[T] = publish.take_receipt(clone, request) if request else []
+                answers: list[T] = receipts.take_receipt(clone, request) if request else []
                 return answers[0] if answers else _attempt(clone, step, request, is_locked)
         except LostRace:
             if time.monotonic() > deadline:

@@ -6,13 +6,14 @@ import os
 from functools import cached_property
 
 from todo_lint.formats.ids import task_of_branch
+from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL, Change
 from todo_lint.repo.snapshot import Edited, Folder
-from todo_lint.store import checkouts, objects
+from todo_lint.store import moves, objects
 from todo_lint.store.errors import Busy, Conflict
 from todo_lint.store.lint import require_clean
 from todo_lint.store.pending import with_line_ends
-from todo_lint.store.view import HEADS, View
+from todo_lint.store.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -175,7 +176,7 @@ class Transaction(View):
             new = self.require_tip(final or self.base)
             if old and (old != new or final != current):
                 head = final if final != current else None
-                yield checkouts.plan_move(self, path, old, new, head, self._carried.get(current or "", {}))
+                yield moves.plan_move(self, path, old, new, head, self._carried.get(current or "", {}))
 
     def _require_not_rebasing(self, refs: Collection[str]) -> None:
         wanted = {*refs, *(HEADS + branch for branch in self._switches.values())} - {JOURNAL}

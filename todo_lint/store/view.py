@@ -6,6 +6,7 @@ import os
 from functools import cached_property
 
 from todo_lint.formats.ids import task_of_branch
+from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.settings import load_settings
 from todo_lint.repo.snapshot import Edited, Folder, Revision
@@ -17,8 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.clone import Clone
-
-HEADS = "refs/heads/"
 
 
 def tracking_ref(remote: str, ref: str) -> str:

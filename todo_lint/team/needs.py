@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from todo_lint.flow import presence
-from todo_lint.flow.adding import add_roots
-from todo_lint.flow.amending import amended, editable
+from todo_lint.flow.backlog.adding import add_roots
+from todo_lint.flow.backlog.amending import amended, editable
+from todo_lint.flow.backlog.blocking import keep_work, reopen, set_fields
 from todo_lint.flow.board import Board
-from todo_lint.flow.editing import keep_work, reopen, set_fields
 from todo_lint.formats.tree.model import ACTIVE
 from todo_lint.store.errors import Refusal
 

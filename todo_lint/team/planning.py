@@ -1,12 +1,11 @@
-"""The pm's tools: `assign`, `rank` and `lanes`. And `sync`, which brings a clone up to date."""
+"""The pm's tools: `assign`, `rank` and `lanes`."""
 
 from __future__ import annotations
 
 from todo_lint.flow import presence, queries
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
-from todo_lint.flow.pulls import tidy_landed
-from todo_lint.flow.turns import is_abandoned
+from todo_lint.flow.start.turns import is_abandoned
 from todo_lint.store.errors import Conflict, Refusal
 
 TYPE_CHECKING = False
@@ -99,25 +98,6 @@ def lanes(session: Session) -> Reply:
         )
         lines.append(" · ".join(filter(None, parts)))
     return {"lanes": found, "message": "\n".join(lines), "command": "todo-flow status"}
-
-
-def sync(session: Session) -> Reply:
-    """Fetch the base, the task branches and the journal, for the read-only commands."""
-    if not session.clone.remote:
-        raise Refusal(
-            "no remote is set, so there is nothing to fetch", "pass `--remote origin`, or set `remote`"
-        )
-
-    def step(txn: Transaction) -> Reply:
-        txn.follow(txn.base)
-        landed = [f"{root_id} has landed." for root_id in tidy_landed(txn, session.handle)]
-        return {
-            "message": f"Up to date with {txn.clone.remote}.",
-            "notes": landed,
-            "command": "todo-flow status",
-        }
-
-    return session.transact(step)
 
 
 def _root(board: Board, root_id: str) -> Task:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from todo_lint.flow import claims, fields, places, presence
+from todo_lint.flow import presence
+from todo_lint.flow.backlog import fields
 from todo_lint.flow.board import Board
+from todo_lint.flow.branches import ownership, places, steps
 from todo_lint.flow.describe import describe, model_for, tier_of
-from todo_lint.flow.job import Job, current_job
-from todo_lint.flow.landing import conclude
-from todo_lint.flow.proving import Prover
-from todo_lint.flow.turns import in_lanes
+from todo_lint.flow.finish.landing import conclude
+from todo_lint.flow.start.turns import in_lanes
+from todo_lint.flow.verify import preparing
+from todo_lint.flow.verify.job import Job, current_job
+from todo_lint.flow.verify.proving import Prover
 from todo_lint.formats.tree.model import TIERS
 from todo_lint.store import objects
 from todo_lint.store.errors import Conflict, NothingToDo, Refusal, VerificationFailed
@@ -43,7 +46,7 @@ def review(
     def locate(txn: Transaction) -> Job:
         session.focus(txn, root_id.upper())
         root = Board(txn).find_root(root_id)
-        claims.require_ours(session, Board(txn), root.id)
+        ownership.require_ours(session, Board(txn), root.id)
         job = current_job(session, txn)
         if job.task.id != root.id or job.is_drained:
             raise Refusal(
@@ -116,7 +119,7 @@ def next_review(session: Session, *, lane: str | None = None) -> Reply:
         }
 
     reply = session.transact(step)
-    places.set_up(session, reply["task"]["worktree"] or "", reply["task"]["id"])
+    preparing.set_up(session, reply["task"]["worktree"] or "", reply["task"]["id"])
     info = with_unread(session, reply)["task"]
     info["comments"] = [one for one in info["comments"] if one["text"] != reply["note"]]
     return reply
@@ -241,5 +244,5 @@ def _send_back(txn: Transaction, handle: str, root_id: str, text: str, *, counts
 def _set_step(txn: Transaction, root_id: str, step: str) -> None:
     branch = txn.task_branches[root_id]
     state = {**txn.files(branch).tree.by_id[root_id].state, "next": step}
-    claims.set_task(txn, branch, root_id, claims.subject("edit", root_id), state=state)
+    steps.set_task(txn, branch, root_id, steps.subject("edit", root_id), state=state)
     txn.share(branch)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import time
 
-from todo_lint.flow import claims, presence
+from todo_lint.flow import presence
 from todo_lint.flow.board import Board
+from todo_lint.flow.branches import claims
 from todo_lint.formats.ids import is_within
 from todo_lint.formats.text import nearest
 from todo_lint.store.errors import NotFound, Refusal
@@ -98,7 +99,7 @@ def team(session: Session) -> Reply:
 
 def leave(session: Session) -> Reply:
     """Hand back what is held. The branches and worktrees stay for the next agent to adopt."""
-    from todo_lint.flow.editing import keep_work
+    from todo_lint.flow.backlog.blocking import keep_work
 
     handle = require_handle(session)
     view = session.view()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from todo_lint.flow import fields, queries
+from todo_lint.flow import queries
+from todo_lint.flow.backlog import fields
 from todo_lint.flow.board import Board
 from todo_lint.formats.ids import parent_of, root_of
 from todo_lint.formats.text import Pattern

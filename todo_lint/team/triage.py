@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from todo_lint.flow import presence, queries
-from todo_lint.flow.turns import free_trees, in_lanes, unmet_needs
+from todo_lint.flow.start.turns import free_trees, in_lanes, unmet_needs
 from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.tree.model import DONE
 from todo_lint.team.roster import ago

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from todo_lint.flow import presence
 from todo_lint.flow.board import Board
-from todo_lint.flow.turns import candidates, free_trees
+from todo_lint.flow.start.turns import candidates, free_trees
 from todo_lint.formats.text import Pattern
 from todo_lint.store.errors import Busy, NothingToDo, Refusal
 

@@ -1,0 +1,235 @@
+"""`add`: one task, or whole trees, lanes and phases, all or nothing."""
+
+from __future__ import annotations
+
+import os
+
+from todo_lint.flow.backlog import fields
+from todo_lint.flow.backlog.amending import amend_base, amend_task, amended, editable
+from todo_lint.flow.board import Board
+from todo_lint.flow.branches import steps
+from todo_lint.flow.branches.pulls import with_proposal
+from todo_lint.flow.describe import describe
+from todo_lint.flow.numbering import Numbering
+from todo_lint.formats.command.judge import PLACEHOLDER
+from todo_lint.formats.ids import KINDS
+from todo_lint.formats.tree import edit
+from todo_lint.formats.tree.model import BLOCKED, MANUAL, OPEN, Task
+from todo_lint.store.errors import Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping, Sequence
+    from typing import Any
+
+    from todo_lint.flow.replies import Reply
+    from todo_lint.flow.session import Session
+    from todo_lint.repo.snapshot import Snapshot
+    from todo_lint.store.transaction import Transaction
+
+    Spec = Mapping[str, Any]
+
+_LEVELS = 3
+
+
+def add(
+    session: Session,
+    title: str,
+    *,
+    run: str | Sequence[str] | None = None,
+    criteria: str | None = None,
+    phase: str | None = None,
+    kind: str | None = None,
+    priority: str | None = None,
+    complexity: str | None = None,
+    size: str | None = None,
+    parent: str | None = None,
+    depends: Sequence[str] | None = None,
+    origin: str | None = None,
+    ref: str | None = None,
+    lane: str | None = None,
+    regression: str | None = None,
+    note: str | None = None,
+    commit: bool = False,
+) -> Reply:
+    """Add a task with the next free ID. Without `run` it is added blocked. `note` files its evidence."""
+    spec = {
+        "title": title,
+        "run": run,
+        "criteria": criteria,
+        "phase": phase,
+        "type": kind,
+        "priority": priority,
+    }
+    spec |= {"complexity": complexity, "size": size, "depends": depends, "from": origin, "ref": ref}
+    spec |= {"lane": lane, "regression": regression}
+
+    def step(txn: Transaction) -> Reply:
+        session.focus_on_checkout(txn, to_edit=not parent)
+        task = (
+            _add_child(session, txn, parent, spec, commit)
+            if parent
+            else add_roots(session, txn, {"tasks": [spec]}, commit)[0]
+        )
+        if note:
+            session.require_git("a note")
+            txn.journal.add_comment(task.id, session.handle, "note", note)
+        if task.blocked:
+            return amended(
+                txn,
+                task.id,
+                f"Added {task.id}, blocked until it has a command.",
+                f'todo-flow edit {task.id} --run "COMMAND"',
+            )
+        return amended(txn, task.id, f"Added {task.id}: {task.title}")
+
+    return session.transact(step, request=("add", spec, parent))
+
+
+def add_file(session: Session, document: object, *, commit: bool = False) -> Reply:
+    """Add what a parsed JSON document holds. It must fit `todo-lint schema tasks`."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    from todo_lint.check.schemas import load_schema
+
+    try:
+        error = best_match(Draft202012Validator(load_schema("tasks")).iter_errors(document))
+    except RecursionError:
+        raise Refusal(f"tasks nest {_LEVELS} deep at most", "flatten them; nothing was added") from None
+    if error:
+        raise Refusal(
+            f"{error.json_path}: {error.message[:300]}", "see `todo-lint schema tasks`; nothing was added"
+        )
+    assert isinstance(document, dict)
+
+    def step(txn: Transaction) -> Reply:
+        session.focus_on_checkout(txn, to_edit=True)
+        roots = add_roots(session, txn, document, commit)
+        board = Board(txn)
+        tasks = [describe(board, task) for root in roots for task in board.tree.by_id[root.id].subtree()]
+        lines = [f"Added {info['id']}: {info['title']}" for info in tasks] or ["Added no task."]
+        return with_proposal(txn, {"message": "\n".join(lines), "tasks": tasks, "command": "todo-flow next"})
+
+    return session.transact(step, request=("add", document))
+
+
+def add_roots(session: Session, txn: Transaction, document: Spec, commit: bool) -> list[Task]:
+    board = Board(txn)
+    specs = _build(board, Numbering(txn), document.get("tasks", ()), None)
+    roots = [task for task in specs if not task.parent]
+    text = board.tree.text or edit.EMPTY
+    for lane in document.get("lanes", ()):
+        text = edit.add_lane(text, lane["name"], fields.one_line(lane.get("description", "")))
+    for root in roots:
+        text = edit.add(fields.with_lane(text, root.lane), root)
+    texts = {txn.settings.tree: text, **_plan_with(txn, board.files, document.get("phases", ()), specs)}
+    if roots and board.files.changelog.text and not board.files.changelog.unreleased:
+        from todo_lint.formats.changelog.edit import add_unreleased
+
+        texts[txn.settings.changelog] = add_unreleased(board.files.changelog.text)
+    named = [root.id for root in roots] if len(roots) < 4 else [f"{roots[0].id} to {roots[-1].id}"]
+    amend_base(
+        session, txn, texts, steps.subject("add", ", ".join(named) or "lanes and phases"), commit=commit
+    )
+    for root in roots:
+        txn.journal.tell(root.id, f"added: {root.title}", session.handle, txn.journal.with_role("pm"))
+    return roots
+
+
+def _add_child(session: Session, txn: Transaction, parent_id: str, spec: Spec, commit: bool) -> Task:
+    parent = editable(session, txn, parent_id)
+    if parent.marker != OPEN:
+        raise Refusal(
+            f"only an open task can be given children, and {parent.id} is not",
+            f"run `todo-flow ready {parent.id}` first",
+        )
+    board = Board(txn)
+    specs = _build(board, Numbering(txn, board.home_of(parent)), [spec], parent)
+    (child,) = specs
+
+    def amendment(files: Snapshot) -> dict[str, str]:
+        state = dict(files.tree.by_id[parent.id].state)
+        if state.pop("next", None) and state.keys() & {"branch", "no git"}:
+            state["next"] = "build children"
+        text = edit.update(edit.add(files.tree.text, child, parent.id), parent.id, state=state)
+        return {txn.settings.tree: edit.resize(text, parent.root.id), **_plan_with(txn, files, (), specs)}
+
+    amend_task(session, txn, parent.id, amendment, steps.subject("add", child.id), commit=commit)
+    return child
+
+
+def _build(
+    board: Board, numbering: Numbering, specs: Iterable[Spec], parent: Task | None
+) -> dict[Task, Spec]:
+    """The new tasks in the file's order. All get their IDs first, so that a key may point ahead."""
+    built: dict[Task, Spec] = {}
+    keys: dict[str, str] = {}
+    pending = [(spec, parent) for spec in reversed(list(specs))]
+    while pending:
+        spec, above = pending.pop()
+        if above and len(above.lineage()) == _LEVELS:
+            raise Refusal(
+                f"{above.id} is at the deepest of the {_LEVELS} levels",
+                "add it beside that task, or as a root",
+            )
+        task = Task(
+            numbering.child(above.id)
+            if above
+            else numbering.root(fields.choice(spec.get("type") or "feat", KINDS, "type"))
+        )
+        task.parent, task.priority, built[task] = above, None if above else "P1", spec
+        if above and above is not parent:
+            above.children.append(task)
+        if "key" in spec and keys.setdefault(spec["key"], task.id) != task.id:
+            raise Refusal(f"the key {spec['key']!r} is used twice", "give each task its own key")
+        pending += [(child, task) for child in reversed(spec.get("children", ()))]
+    new_ids = {task.id for task in built}
+    for task, spec in built.items():
+        depends = spec.get("depends") or ()
+        given = {
+            **spec,
+            "depends": depends if isinstance(depends, str) else [keys.get(one, one) for one in depends],
+        }
+        vars(task).update(fields.read(given, board, task.id, new_ids=new_ids))
+        task.criteria = task.criteria or task.title
+    for task in reversed(built):
+        _complete(task)
+    return built
+
+
+def _complete(task: Task) -> None:
+    """A leaf of a parent's size waits to be split, and a task with no command waits for one."""
+    if task.size in ("L", "XL") and not task.children and task.commands:
+        task.state = {"next": "decompose"}
+    task.size = task.true_size
+    if not task.commands:
+        task.marker, task.commands = BLOCKED, (PLACEHOLDER,)
+        task.blocked = "no command yet", MANUAL, "give it one with todo-flow edit --run, then make it ready"
+
+
+def _plan_with(
+    txn: Transaction, files: Snapshot, phases: Iterable[Spec], specs: Mapping[Task, Spec]
+) -> dict[str, str]:
+    path = txn.settings.plan
+    text = files.text(path)
+    for phase in phases:
+        from todo_lint.formats.plan.edit import add_phase, empty
+
+        title, depends = fields.one_line(phase.get("title", "")), map(str, phase.get("depends", ()))
+        try:
+            text = add_phase(
+                text or empty(os.path.basename(txn.clone.home)),
+                str(phase["label"]),
+                title,
+                fields.one_line(phase.get("goal", title)),
+                depends,
+            )
+        except ValueError as error:
+            raise Refusal(
+                str(error), "leave out a phase that the plan has; tasks can still name it"
+            ) from error
+    for task, spec in specs.items():
+        if spec.get("phase") is not None:
+            text = fields.with_box(text, spec["phase"], task.id, task.title)
+    return {path: text} if text and text != files.text(path) else {}

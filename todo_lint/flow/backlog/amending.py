@@ -1,0 +1,121 @@
+"""Where a backlog edit goes: the base's working files, a commit on the base, or a tree's branches."""
+
+from __future__ import annotations
+
+import shlex
+
+from todo_lint.flow.board import Board
+from todo_lint.flow.branches import ownership
+from todo_lint.flow.branches.pulls import with_proposal
+from todo_lint.flow.describe import describe
+from todo_lint.formats.ids import is_within, root_of
+from todo_lint.formats.tree.model import DONE
+from todo_lint.store.errors import Conflict, Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from todo_lint.flow.replies import Reply
+    from todo_lint.flow.session import Session
+    from todo_lint.formats.tree.model import Task
+    from todo_lint.repo.snapshot import Snapshot
+    from todo_lint.store.transaction import Transaction
+
+    Amendment = Callable[[Snapshot], Mapping[str, str]]
+
+
+def amend_base(
+    session: Session, txn: Transaction, texts: Mapping[str, str], message: str, *, commit: bool
+) -> None:
+    """Someone working alone on the base keeps the edit uncommitted, for the next claim to carry."""
+    if commit or session.handle or txn.clone.remote or txn.is_protected or txn.branch_here != txn.base:
+        txn.commit(txn.base, texts, message)
+    else:
+        txn.write(txn.base, texts)
+
+
+def amend_task(
+    session: Session,
+    txn: Transaction,
+    task_id: str,
+    amendment: Amendment,
+    message: str,
+    *,
+    commit: bool = True,
+) -> None:
+    """Make the edit wherever the task lives: on the base, or on each of its tree's branches that has it."""
+    board = Board(txn)
+    task = board.find(task_id)
+    known = board.tree.by_id.get(task.id)
+    home = board.home_of(task)
+    # Branches that outlive a claim keep their markers, and nothing else of theirs counts.
+    if home == txn.base or (known and known.marker == task.marker and not board.is_claimed(task.root.id)):
+        amend_base(session, txn, amendment(board.files), message, commit=commit)
+        return
+    # The same edit on the branches below it, and on the one in use, merges cleanly later.
+    others = [
+        branch
+        for one, branch in txn.task_branches.items()
+        if root_of(one) == task.root.id and branch != home
+        if is_within(one, task.id) or branch in txn.checkouts
+        if (copy := txn.files(branch).tree.by_id.get(task.id)) and copy.marker == task.marker
+    ]
+    for branch in (home, *others):
+        txn.commit(branch, amendment(txn.files(branch)), message)
+
+
+def editable(session: Session, txn: Transaction, task_id: str) -> Task:
+    """The task, if the caller may change it. A tree that is claimed elsewhere is not edited."""
+    root_id = root_of(task_id.upper())
+    session.focus(txn, root_id)
+    board = Board(txn)
+    task = board.find(task_id)
+    if task.marker == DONE:
+        raise Refusal(
+            f"{task.id} is verified and merged, and is never changed",
+            f"to undo it, see `todo-flow revert {task.id}`",
+        )
+    if not board.is_claimed(root_id) or not txn.clone.has_git:
+        return task
+    hold = board.holds.get(root_id)
+    if hold and hold["status"] in ("review", "reviewing"):
+        raise Conflict(
+            f"{root_id} is in review", f"ask for a rejection with `todo-flow comment {root_id} TEXT`"
+        )
+    if hold and session.handle:
+        ownership.require_not_held(session, board, root_id)
+    elif session.current_root(txn) == root_id:
+        ownership.require_ours(session, board, root_id)
+    # A tree that stands still, as when it is blocked, may be settled from anywhere in its clone.
+    elif _is_moving(board, root_id) or not (hold or ownership.is_this_clones(txn, root_id)):
+        raise Conflict(
+            f"{root_id} is claimed on {board.tree.by_id[root_id].branch}",
+            f"edit it after `todo-flow resume {root_id}`, or run `todo-flow unclaim {root_id}`",
+        )
+    return task
+
+
+def amended(txn: Transaction, task_id: str, message: str, command: str = "todo-flow next") -> Reply:
+    """The reply to an edit, with the checker's warnings about the task."""
+    board = Board(txn)
+    if (
+        command == "todo-flow next"
+        and txn.base != txn.clone.usual_base
+        and not board.is_claimed(root_of(task_id))
+    ):
+        command += f" --base {shlex.quote(txn.base)}"
+    reply: Reply = {"message": message, "command": command}
+    if task := board.get(task_id):
+        reply["task"] = describe(board, task)
+        about = [
+            one for one in txn.warnings if task.line <= one.line <= task.end and one.path == txn.settings.tree
+        ]
+        reply["notes"] = [f"warning {one.rule} {one.message}; {one.hint}" for one in about]
+    return with_proposal(txn, reply)
+
+
+def _is_moving(board: Board, root_id: str) -> bool:
+    root = board.live(root_id)
+    is_stuck = root is not None and any(task.blocked for task in root.subtree())
+    return bool(board.active(root_id) or (board.workable(root_id) and not is_stuck))

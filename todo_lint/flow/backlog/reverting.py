@@ -1,0 +1,172 @@
+"""`revert`: after `git revert` of a task's merge, put the task back on the board."""
+
+from __future__ import annotations
+
+from todo_lint.flow.backlog.amending import amend_task, amended
+from todo_lint.flow.board import Board
+from todo_lint.flow.branches import ownership, steps
+from todo_lint.flow.numbering import Numbering
+from todo_lint.formats.changelog.edit import remove_entry
+from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.ids import find_ids, is_id, prefix_of, root_of
+from todo_lint.formats.plan.edit import untick
+from todo_lint.formats.text import Pattern
+from todo_lint.formats.tree import edit
+from todo_lint.formats.tree.model import OPEN, Task
+from todo_lint.formats.tree.parse import parse_tree
+from todo_lint.store import objects
+from todo_lint.store.errors import Conflict, Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.flow.replies import Reply
+    from todo_lint.flow.session import Session
+    from todo_lint.repo.snapshot import Snapshot
+    from todo_lint.store.transaction import Transaction
+
+_REVERTS = Pattern(r"This reverts commit ([0-9a-f]{40,})")
+_REDO = {"next": "redo after revert"}
+
+
+def revert(session: Session, task_id: str) -> Reply:
+    """A task that was already released keeps its entry, and returns under a new ID."""
+    session.require_git("revert")
+    task_id = task_id.upper()
+
+    def step(txn: Transaction) -> Reply:
+        session.focus(txn, root_of(task_id))
+        board = Board(txn)
+        if task_id != root_of(task_id):
+            new_id = _reopen_child(session, txn, board.find(task_id))
+        elif task_id in board.tree.by_id or (is_id(task_id) and _landing(txn, task_id)):
+            new_id = _reopen_root(txn, board, task_id)
+        else:
+            raise board.missing(task_id)
+        txn.journal.tell(new_id, "reopened after a revert", session.handle, txn.journal.with_role("pm"))
+        return amended(
+            txn, new_id, f"{task_id} is open again" + (f" as {new_id}." if new_id != task_id else ".")
+        )
+
+    return session.transact(step, request=("revert", task_id))
+
+
+def _reopen_child(session: Session, txn: Transaction, task: Task) -> str:
+    assert task.parent
+    board = Board(txn)
+    ownership.require_ours(session, board, task.root.id)
+    home = board.home_of(task.parent)
+    merge = txn.clone.ask(
+        "log",
+        "-1",
+        "--format=%H",
+        "-F",
+        f"--grep=Merge {task.id} into ",
+        "--merges",
+        txn.require_tip(home),
+        "--",
+    )
+    _require_revert(txn, task.id, home, merge)
+
+    # The tests that went with the child are not missed at its new start.
+    txn.clone.remember(objects.source_id(txn.clone, txn.require_tip(home)), "trusted", task.root.id)
+
+    def amendment(files: Snapshot) -> dict[str, str]:
+        return {txn.settings.tree: _reopened(files.tree.text, files.tree.by_id[task.id])}
+
+    amend_task(session, txn, task.parent.id, amendment, steps.subject("revert", task.id))
+    return task.id
+
+
+def _reopen_root(txn: Transaction, board: Board, root_id: str) -> str:
+    settings, files = txn.settings, board.files
+    if board.is_claimed(root_id) and root_id in txn.task_branches and not files.changelog.archives(root_id):
+        if board.live(root_id):
+            raise Conflict(f"{root_id} is being worked on, not reverted", f"run `todo-flow resume {root_id}`")
+        raise Conflict(
+            f"{txn.task_branches[root_id]} still exists", "delete it with `git branch -d`, then repeat"
+        )
+    landing = _landing(txn, root_id)
+    undone = _require_revert(txn, root_id, txn.base, landing)
+    archive = _with_released_entry(txn, files, undone, root_id)
+    text = files.tree.text or edit.EMPTY
+    if root_id not in files.tree.by_id:
+        text = _with_root(txn, text, str(landing), root_id)
+    texts = {settings.changelog: remove_entry(archive, root_id)} if archive else {}
+    new_id = root_id
+    if parse_changelog(texts.get(settings.changelog, "")).archives(root_id):
+        new_id = Numbering(txn).root(prefix_of(root_id))
+        text = edit.update(edit.renumber(text, root_id, new_id), new_id, origin=root_id)
+    root = parse_tree(text).by_id[new_id]
+    texts[settings.tree] = _reopened(text, root)
+    if plan := files.text(settings.plan):
+        texts[settings.plan] = untick(plan, [one.id for one in root.subtree()])
+    txn.journal.close(root_id)
+    txn.commit(txn.base, texts, steps.subject("revert", new_id) + f"\n\nRefs: {root_id}")
+    return new_id
+
+
+def _landing(txn: Transaction, root_id: str) -> str | None:
+    """The newest commit of the base that archived the root, however it was merged."""
+    options = ("--first-parent", "--format=%H", "--no-patch", f"-S{root_id}")
+    commits = txn.clone.ask("log", *options, txn.require_tip(txn.base), "--", txn.settings.changelog)
+    for commit in commits.split():
+        if txn.at(commit).changelog.archives(root_id) and not txn.at(f"{commit}~1").changelog.archives(
+            root_id
+        ):
+            return commit
+    return None
+
+
+def _require_revert(txn: Transaction, task_id: str, branch: str, merge: str | None) -> str:
+    """The commit that reverted the merge."""
+    if not merge:
+        raise Refusal(f"{task_id} was never merged into {branch}", "run `todo-flow status`")
+    span = f"{merge}..{txn.require_tip(branch)}"
+    log = txn.clone.ask(
+        "log", "-z", "--format=%H %B", "-i", "--grep=^Revert", "--grep=^This reverts", span, "--"
+    )
+    for commit, _, message in (row.partition(" ") for row in log.split("\0") if row):
+        undone = _REVERTS.findall(message)
+        messages = [message, *((txn.clone.git.read(one) or b"").decode(errors="replace") for one in undone)]
+        if merge in undone or any(task_id in find_ids(text) for text in messages):
+            return commit
+    parent = "-m 1 " * bool(txn.clone.git.commit_id(f"{merge}^2"))
+    raise Refusal(
+        f"the merge of {task_id} has not been reverted",
+        f"on {branch}, run `git revert {parent}{merge[:12]}` first",
+    )
+
+
+def _with_released_entry(txn: Transaction, files: Snapshot, undone: str, root_id: str) -> str:
+    """The changelog, with the entry back if `git revert` took it out of a release."""
+    before = txn.at(f"{undone}~1").changelog
+    entry = before.archive_entry(root_id)
+    if not entry or entry.section.is_open or files.changelog.archives(root_id):
+        return files.changelog.text
+    now = next((one for one in files.changelog.sections if one.name == entry.section.name), None)
+    text = files.changelog.text
+    return text[: now.start] + entry.section.text + text[now.stop :] if now else before.text
+
+
+def _with_root(txn: Transaction, text: str, commit: str, root_id: str) -> str:
+    """The tree with the root back as it was before it landed, or rebuilt from its entry."""
+    old = txn.at(f"{commit}~1").tree
+    if root_id in old.by_id:
+        return edit.put(text, edit.source(old.text, root_id))
+    entry = txn.at(commit).changelog.archive_entry(root_id)
+    assert entry
+    root = Task(root_id)
+    root.priority, root.title, root.criteria, root.commands, root.ref = (
+        "P1",
+        entry.title,
+        entry.title,
+        entry.validated,
+        entry.ref,
+    )
+    return edit.add(text, root)
+
+
+def _reopened(text: str, task: Task) -> str:
+    for one in task.subtree():
+        text = edit.update(text, one.id, marker=OPEN, blocked=None, state=_REDO if one is task else {})
+    return edit.resize(text, task.root.id)

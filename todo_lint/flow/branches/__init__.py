@@ -1,0 +1,1 @@
+"""A tree in git: its claim, its branches and checkout, its merges and its pull request."""

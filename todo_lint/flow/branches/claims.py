@@ -1,0 +1,71 @@
+"""Claiming a tree, and releasing it."""
+
+from __future__ import annotations
+
+from todo_lint.flow import presence
+from todo_lint.flow.board import Board
+from todo_lint.flow.branches.ownership import note_claim, require_not_held
+from todo_lint.flow.branches.steps import branch_name, placed, set_task, subject
+from todo_lint.flow.describe import describe
+from todo_lint.formats.ids import root_of
+from todo_lint.store.errors import Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.flow.replies import Reply
+    from todo_lint.flow.session import Session
+    from todo_lint.formats.tree.model import Task
+    from todo_lint.store.transaction import Transaction
+
+# Requests that outlive a claim, unlike the steps that only say where the work stands.
+_STANDING = ("decompose", "redo after revert")
+
+
+def stake_claim(txn: Transaction, root: Task, *, in_place: bool) -> None:
+    """One commit on the base. Its random trailer tells this claim from any other of the same tree."""
+    step = "build children" if root.children else f"start {root.id}"
+    state = placed(txn, root, "decompose" if root.state.get("next") == "decompose" else step)
+    message = f"{subject('claim', root.id)} on {branch_name(txn, root)}\n\nClaim: {txn.token}"
+    set_task(txn, txn.base, root.id, message, state=state)
+    txn.journal.trees.get(root.id, {}).pop("hold", None)
+    if txn.clone.has_git:
+        note_claim(txn, root.id, txn.token, in_place=in_place)
+
+
+def release_claim(txn: Transaction, root: Task, verb: str = "release") -> None:
+    state = {
+        name: value
+        for name, value in root.state.items()
+        if name not in ("branch", "no git") and (name != "next" or value in _STANDING)
+    }
+    set_task(txn, txn.base, root.id, subject(verb, root.id), state=state)
+    txn.journal.trees.get(root.id, {}).pop("hold", None)
+
+
+def unclaim(session: Session, root_id: str) -> Reply:
+    """Release a tree's claim. Its branches stay, and the next claim adopts them."""
+
+    def step(txn: Transaction) -> Reply:
+        session.focus(txn, root_of(root_id.upper()))
+        board = Board(txn)
+        root = board.find_root(root_id)
+        if not board.is_claimed(root.id):
+            raise Refusal(f"{root.id} is not claimed", "run `todo-flow next`")
+        hold = board.holds.get(root.id)
+        was_lost = session.handle and txn.journal.agents[session.handle].get("lost") == root.id
+        if was_lost or not (hold and presence.has_lapsed(txn, root.id, hold)):
+            require_not_held(session, board, root.id)
+        txn.journal.tell(root.id, "the claim was released", session.handle)
+        presence.dispossess(txn, root.id)
+        if not txn.clone.has_git and (active := board.active(root.id)):
+            raise Refusal(f"{active.id} is active", f"run `todo-flow ready {active.id}` first")
+        release_claim(txn, root)
+        board = Board(txn)
+        task = describe(board, board.tree.by_id[root.id])
+        return {
+            "message": f"Released {root.id}. Its branches are kept.",
+            "task": task,
+            "command": "todo-flow next",
+        }
+
+    return session.transact(step, request=("unclaim", root_id))

@@ -1,0 +1,1 @@
+"""From a verified task to the base: `done`, `merge` and `refresh`."""

@@ -1,0 +1,1 @@
+"""From the board to an active task: `next`, `claim` and `resume`."""

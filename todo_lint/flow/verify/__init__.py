@@ -1,0 +1,1 @@
+"""Running a task's commands, and judging them against its baseline."""

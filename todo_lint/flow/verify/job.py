@@ -1,0 +1,125 @@
+"""The task that is being finished, and where."""
+
+from __future__ import annotations
+
+from todo_lint.flow.board import Board
+from todo_lint.flow.branches import ownership, places, steps
+from todo_lint.flow.describe import regression_of
+from todo_lint.flow.verify import yardstick
+from todo_lint.flow.verify.baseline import Baseline
+from todo_lint.formats.ids import find_ids, root_of, task_of_branch
+from todo_lint.formats.tree.model import ACTIVE, DONE
+from todo_lint.store.errors import Conflict, Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from todo_lint.flow.session import Session
+    from todo_lint.formats.tree.model import Task
+    from todo_lint.store.transaction import Transaction
+    from todo_lint.store.view import View
+
+
+class Job:
+    def __init__(self, board: Board, task: Task, checkout: str) -> None:
+        view = board.view
+        self.task, self.checkout, self.root_id = task, checkout, task.root.id
+        self.branch = view.task_branches.get(task.id, view.base)
+        self.upstream = (
+            steps.branch_name(view, task.parent) if task.parent and view.clone.has_git else view.base
+        )
+        self.is_drained = board.live(self.root_id) is None
+        self.regression = regression_of(task, view.committed(self.upstream))  # should the work remove it
+        self._stated = Baseline(task.state["baseline"]) if "baseline" in task.state else None
+        self.baseline = self._stated
+        self.update_baseline(view)
+        self.unproven = _unproven(view, task, self.branch)
+
+    def update_baseline(self, view: View) -> None:
+        start, recorded = (
+            yardstick.last_start(view, self.task.id, self.branch) if view.clone.has_git else (None, None)
+        )
+        if start:
+            known = self._stated.no_looser_than(recorded) if self._stated else recorded
+            command = regression_of(self.task, view.files(self.branch)) or ""
+            self.baseline = known and yardstick.as_of_now(view, known, start, self.branch, command)
+
+    @property
+    def checks(self) -> list[str]:
+        return [*self.task.commands, self.task.regression or ""]
+
+
+def current_job(session: Session, view: Transaction) -> Job:
+    """The caller's active task, or its drained root."""
+    root_id = session.current_root(view) or root_of(task_of_branch(view.branch_here) or "") or None
+    session.focus(view, root_id)
+    board = Board(view)
+    if not view.clone.has_git:
+        root_id = next((root.id for root in board.roots if board.active(root.id)), None)
+    if not root_id:
+        raise _nothing_active(session, board)
+    ownership.require_ours(session, board, root_id)
+    if (hold := board.holds.get(root_id)) and hold["status"] not in ("working", "rejected", "drained"):
+        hint = (
+            f"run `todo-flow approve {root_id} -m TEXT`"
+            if hold["status"] == "reviewing"
+            else "run `todo-flow next`"
+        )
+        raise Conflict(f"{root_id} is not being worked on: its stage is {hold['status']}", hint)
+    checkout = places.checkout_of(view, root_id) if view.clone.has_git else view.clone.here
+    if not checkout:
+        raise Refusal(f"{root_id} is not checked out", f"run `todo-flow resume {root_id}`")
+    branch = view.branch_in(checkout) or ""
+    if view.clone.remote:
+        view.follow(branch)
+    tasks = view.files(branch).tree.by_id
+    if not board.live(root_id):
+        return Job(board, before_drain(board, root_id), checkout)
+    task = tasks.get(task_of_branch(branch) or "") if view.clone.has_git else board.active(root_id)
+    if task and task.marker in (ACTIVE, DONE):
+        return Job(board, task, checkout)
+    if task and task.blocked:
+        raise Refusal(
+            f"{task.id} is blocked: {task.blocked[0]}",
+            f"run `todo-flow ready {task.id}`, then `todo-flow next`",
+        )
+    active = board.active(root_id)
+    raise Refusal(
+        "no task is active on this branch",
+        f"run `todo-flow resume {active.id}`" if active else "run `todo-flow next`",
+    )
+
+
+def before_drain(board: Board, root_id: str) -> Task:
+    """A drained root as its branch last had it, with the commands and the baseline to verify it by."""
+    view = board.view
+    span = f"{view.require_tip(view.base)}..{view.require_tip(view.task_branches[root_id])}"
+    pattern = f"--grep=^{steps.subject('drain', root_id)}$"
+    parent = view.clone.ask("log", "-1", "--basic-regexp", pattern, "--format=%P", span, "--")
+    return (view.at(parent).tree.by_id.get(root_id) if parent else None) or board.tree.by_id[root_id]
+
+
+def _unproven(view: View, task: Task, branch: str) -> list[str]:
+    """The commands of a root's descendants that were ticked by hand, and never verified."""
+    if task.parent or not task.children or not view.clone.has_git:
+        return []
+    span = f"{view.require_tip(view.base)}..{view.require_tip(branch)}"
+    proven = find_ids(view.clone.ask("log", "--grep=^Verified: ", "--format=%s", span, "--"))
+    return [
+        command for one in task.subtree() if one.parent and one.id not in proven for command in one.commands
+    ]
+
+
+def _nothing_active(session: Session, board: Board) -> Refusal:
+    view = board.view
+    if session.handle:
+        if lost := view.journal.agents[session.handle].get("lost"):
+            return Conflict(f"{lost} is no longer yours: it was taken over", "run `todo-flow next`")
+        for root_id, hold in board.holds.items():
+            if hold["handle"] == session.handle and hold["status"] != "parked":
+                return Conflict(
+                    f"{root_id} is {hold['status']}, and no task of yours is active", "run `todo-flow next`"
+                )
+        return Refusal(f"{session.handle} has no active task", "run `todo-flow next`")
+    elsewhere = [path for branch, path in view.checkouts.items() if task_of_branch(branch)]
+    hint = f"run it in the task's worktree, such as {elsewhere[0]}" if elsewhere else "run `todo-flow next`"
+    return Refusal("no task is active here", hint)

@@ -1,0 +1,208 @@
+"""Verify and commit a job's work, count a failed attempt, and keep up with a base that moves."""
+
+from __future__ import annotations
+
+from todo_lint.flow.backlog.blocking import record_block, reopen
+from todo_lint.flow.board import Board
+from todo_lint.flow.branches import ownership, places, steps, work
+from todo_lint.flow.branches.merges import bring_in
+from todo_lint.flow.describe import attempts_of, model_for, tier_of
+from todo_lint.flow.verify import baseline, preparing
+from todo_lint.flow.verify.baseline import Baseline
+from todo_lint.flow.verify.verifying import Failure, Proof, verify
+from todo_lint.flow.verify.yardstick import result_trailer
+from todo_lint.formats.inline import code
+from todo_lint.formats.tree.model import ACTIVE, DONE, TIERS
+from todo_lint.store import checkouts, objects
+from todo_lint.store.errors import Conflict, Refusal, VerificationFailed
+from todo_lint.store.merging import MergeConflict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from todo_lint.flow.replies import Reply
+    from todo_lint.flow.session import Session
+    from todo_lint.flow.verify.job import Job
+    from todo_lint.store.transaction import Transaction
+
+ATTEMPTS = 3
+
+
+class Prover:
+    """With `commits=False` the checkout must be clean: the caller is landing work, not making it."""
+
+    def __init__(
+        self,
+        session: Session,
+        job: Job,
+        *,
+        commits: bool = True,
+        subject: str | None = None,
+        ignore_untracked: bool = False,
+        fewer_tests: str | None = None,
+    ) -> None:
+        self.session, self.job, self.commits, self.subject = session, job, commits, subject
+        self.ignore_untracked, self.fewer_tests = ignore_untracked, fewer_tests
+        self.proof = Proof(job)
+        self._when = ""
+
+    def prove(self) -> None:
+        """What is verified here is exactly what gets committed."""
+        session, job = self.session, self.job
+        if not session.clone.has_git:
+            self.proof = self._verify()
+            return
+        preparing.set_up(session, job.checkout, job.root_id)
+        if work.conclude_merge(job.checkout):
+            job.update_baseline(session.view())
+            work.push(session, job.checkout)
+        found = checkouts.changes(job.checkout, untracked=True)
+        changed = [path for path, status in found.items() if status != "??"]
+        if not self.commits and (paths := [*changed, *checkouts.strays(found, job.checkout)]):
+            raise Conflict(
+                f"uncommitted files are in the way of the tests in {job.checkout}: {places.listed(paths)}",
+                "move them away, or run `git stash -u` there; then repeat the command",
+            )
+        if not self.ignore_untracked:
+            work.require_tracked(session, found, job.checkout)
+        source = work.source_in(session, job.checkout)
+        self.proof = self._verify()
+        self._require_same(source, "while they were being verified")
+        if changed:
+            body = "\n".join([f"Refs: {job.task.id}", *self.proof.trailers])
+            work.commit(session, job.task, job.checkout, changed, self.subject, body)
+            self._require_same(source, "in a commit hook")
+            work.push(session, job.checkout)
+        self.proof.source = source
+        session.clone.remember(source, "trusted" if job.task.parent else "verified", job.root_id)
+        if self.proof.regression and not self.ignore_untracked:
+            run = self.proof.regression
+            baseline.remember(session.clone, source, run)
+            if session.clone.remote:
+                self.proof.trailers.append(result_trailer(source, run.command, Baseline.of(run)))
+
+    def settle(
+        self,
+        finish: Callable[[Transaction], Reply],
+        request: object,
+        before_proving: Callable[[Transaction, str], None] = lambda *_: None,
+        resolves_conflicts: bool = True,
+    ) -> Reply:
+        """Merge the upstream in and finish, in one transaction, as soon as that leaves verified source.
+
+        `before_proving` hears of each merge that must be verified, with the branch's tip before it.
+        """
+        session, job = self.session, self.job
+        waits: list[str] = []
+
+        def step(txn: Transaction) -> Reply | None:
+            ownership.require_ours(session, Board(txn), job.root_id, to_land=not self.commits)
+            if txn.clone.has_git:
+                before = txn.require_tip(job.branch)
+                bring_in(txn, job.branch, job.upstream)
+                # The merge may also have given the task another check, a child or a dependency.
+                job.task = txn.files(job.branch).tree.by_id.get(job.task.id, job.task)
+                waits[:] = self._reopen_if_waiting(txn)
+                source = objects.source_id(txn.clone, txn.require_tip(job.branch))
+                if waits or (source, job.checks) != (self.proof.source, self.proof.checks):
+                    before_proving(txn, before)
+                    job.update_baseline(txn)
+                    txn.check_out(job.checkout, job.branch)
+                    return None
+            reply = finish(txn)
+            reply["notes"], reply["passed"] = [*self.proof.notes, *reply.get("notes", ())], self.proof.passed
+            return reply
+
+        while True:
+            try:
+                reply = session.transact(step, request=request)
+            except MergeConflict as clash:
+                if not resolves_conflicts:
+                    raise
+                session.transact(lambda txn: txn.check_out(job.checkout, job.branch))
+                clash.leave_in(job.checkout)
+                raise Conflict(f"{clash.message} (in {job.checkout})", clash.hint) from clash
+            if reply is not None:
+                return reply
+            if waits:
+                message = (
+                    f"{job.task.id} now waits for {', '.join(waits)}, so it is open again with its work kept"
+                )
+                raise Conflict(message, "run `todo-flow next`")
+            self._when = f"after merging {job.upstream}, "
+            self.prove()
+
+    def _reopen_if_waiting(self, txn: Transaction) -> list[str]:
+        task, board = self.job.task, Board(txn)
+        if self.job.is_drained:
+            return []
+        waits = [child.id for child in task.children if child.marker != DONE]
+        waits += [need for need in task.needs if not board.is_finished(need, self.job.root_id)]
+        if waits:
+            reopen(self.session, txn, task.id, "ready")
+            if (hold := txn.journal.hold(task.id)) and hold["status"] == "reviewing":
+                hold["status"] = "rejected"
+        return waits
+
+    def _require_same(self, source: str, when: str) -> None:
+        if work.source_in(self.session, self.job.checkout) != source:
+            raise Refusal(
+                f"tracked files changed {when}; the task stays active and no attempt is spent",
+                "look at `git diff`, then run `todo-flow done`; untrack any file that the tests rewrite",
+            )
+
+    def _verify(self) -> Proof:
+        try:
+            return verify(self.session, self.job, self.fewer_tests)
+        except Failure as failure:
+            hint = self._count(failure) if self.commits and not self.job.is_drained else self._drained_hint()
+            lines = [
+                f"{self._when}`{failure.run.command}` {failure.reason}",
+                *failure.run.last_lines(20),
+                f"log: {failure.run.log}",
+            ]
+            raise VerificationFailed("\n  ".join(lines), hint) from failure
+
+    def _drained_hint(self) -> str:
+        return (
+            f"run `todo-flow resume {self.job.root_id}`, fix it in {self.job.checkout}, then `todo-flow done`"
+        )
+
+    def _count(self, failure: Failure) -> str:
+        """Spend an attempt, or block the task. Returns what to do next."""
+        session, job = self.session, self.job
+        attempts = min(attempts_of(job.task) + (not failure.is_offline), ATTEMPTS)
+        blocks = failure.is_offline or attempts == ATTEMPTS
+        if blocks and session.clone.has_git:
+            work.set_aside(session, job.task, job.checkout)
+
+        def step(txn: Transaction) -> str:
+            board = Board(txn)
+            ownership.require_ours(session, board, job.root_id)
+            task = txn.files(job.branch).tree.by_id.get(job.task.id)
+            if not task or task.marker != ACTIVE:
+                return "run `todo-flow status`"
+            if blocks:
+                record_block(session, txn, task.id, _blocker(failure))
+                return f"{task.id} is blocked, with its work kept; run `todo-flow next`"
+            tier = TIERS[min(TIERS.index(tier_of(task)) + 1, len(TIERS) - 1)]
+            state = {**task.state, "attempts": f"{attempts}/{ATTEMPTS}", "tier": tier, "next": "build"}
+            steps.set_task(txn, job.branch, task.id, steps.subject("edit", task.id), state=state)
+            model = model_for(tier, board.files)
+            raised = f"tier {tier} ({model})" if model else f"tier {tier}"
+            return f"attempt {attempts}/{ATTEMPTS}, {raised}; fix it, then run `todo-flow done`"
+
+        return session.transact(step)
+
+
+def _blocker(failure: Failure) -> tuple[str, str, str]:
+    lines = [line.strip()[:160].replace("`", "'").replace(" / ", "/") for line in failure.run.last_lines(4)]
+    error = " / ".join([failure.reason.partition(";")[0], *lines])
+    if failure.is_offline:
+        return "no network", f"{code(failure.run.command)} {error}", "restore the network, then make it ready"
+    return (
+        f"{ATTEMPTS} attempts failed",
+        f"{code(failure.run.command)} {error}",
+        "find the cause, then make it ready",
+    )
