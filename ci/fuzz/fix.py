@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fuzz.support import LOG, PLAN, TREE, Files, change, findings, parts, words
+from fuzz.support import LOG, PLAN, TREE, Files, change, findings, letters, parts, words
 from todo_lint.check.fix import fixed_texts
 from todo_lint.formats.text import newline
 
@@ -27,7 +27,8 @@ def fix(data):
         "--fix loses a box"
     )
     for path, text in after.items():
-        lost = _prose(path, text) - words(fixed[path]).keys()
+        left = letters(fixed[path])
+        lost = [word for word in _prose(path, text) - words(fixed[path]).keys() if word not in left]
         assert not lost or (path == TREE and drained), f"--fix loses a word of {path}"
         assert "\n" not in text or newline(fixed[path]) == newline(text), "--fix changes the line ends"
 

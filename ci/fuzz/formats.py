@@ -1,17 +1,35 @@
 """The targets for the three formats: the parser, the rules and the edits of each."""
 
+import re
+from functools import wraps
+
 from fuzz.support import LOG, PLAN, TREE, is_readable, judge_however_saved, one_line, parts, words
 from todo_lint.formats.changelog import edit as log_edit
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.changelog.release import propose_version, release
 from todo_lint.formats.plan import edit as plan_edit
 from todo_lint.formats.plan.parse import parse_plan
+from todo_lint.formats.readback import Misread
 from todo_lint.formats.tree import edit as tree_edit
 from todo_lint.formats.tree.model import BLOCKED, Task
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.formats.tree.sections import read_file
 
 NEW = "FEAT-987654"
+
+
+def _may_refuse(target):
+    """An edit may be refused, but only beside a fence, a comment, an underline or an indent."""
+
+    @wraps(target)
+    def run(data):
+        try:
+            target(data)
+        except Misread as error:
+            tricky = re.search(r"```|~~~|<!--|^[^\S\n]|^[=-]+\s*$", parts(data, 1)[0], re.MULTILINE)
+            assert tricky, f"in a plain file, {error}"
+
+    return run
 
 
 def tree(data):
@@ -55,6 +73,7 @@ def _placed(parsed):
     return [(task.meaning(), task.extent, task.offsets, task.level) for task in parsed.tasks]
 
 
+@_may_refuse
 def changelog(data):
     """A changelog, a user's text, and the changelog before."""
     text, typed, before = parts(data, 3)
@@ -93,6 +112,7 @@ def _released(text):
     return [(one.name, [entry.text for entry in one.entries]) for one in sections if not one.is_open]
 
 
+@_may_refuse
 def plan(data):
     """A plan, a user's text, the plan before, and a tree."""
     text, typed, before, tasks = parts(data, 4)

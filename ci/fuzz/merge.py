@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 
-from fuzz.support import LOG, PLAN, TREE, parts, words
+from fuzz.support import LOG, PLAN, TREE, letters, parts, words
 from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.inline import unescape
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.parse import boxes_of
 from todo_lint.formats.tree.parse import parse_tree
@@ -22,13 +21,12 @@ def merge(data):
         return
     if len(set(texts)) < 3:
         assert merged == (theirs if ours == base else ours), "the only change is not taken"
-    # A formatter may break or join words, so a word is there if its letters are, in a row.
-    known = f"{_letters(base)} {_letters(merged)}"
-    new = words(_BOOKKEEPING.sub("", f"{ours}\n{theirs}")).keys() - words(base).keys() - words(merged).keys()
+    known = f"{letters(base)} {letters(merged)}"
+    new = words(_BOOKKEEPING.sub(" ", f"{ours}\n{theirs}")).keys() - words(base).keys() - words(merged).keys()
     lost = [word for word in new if len(word) > 4 and word not in known]
     assert not lost, f"the merge of {path} loses a word that a side wrote"
     if path in _THINGS and "\xa0" not in data:  # a no-break space can unmake an item, and is no rewording
-        _compare(path, _letters(base), *(list(_THINGS[path](text)) for text in (*texts, merged)))
+        _compare(path, letters(base), *(list(_THINGS[path](text)) for text in (*texts, merged)))
 
 
 def _compare(path, old_letters, *versions):
@@ -42,7 +40,7 @@ def _compare(path, old_letters, *versions):
         homes = {home for side in versions[1:3] for one, _, home in side if one == name}
         most = len(homes) if base is None else 1
         assert merged_count[name] <= most, f"the merge of {path} doubles something"
-        if (base is None and _letters(name) not in old_letters) or None not in (ours, theirs):
+        if (base is None and letters(name) not in old_letters) or None not in (ours, theirs):
             assert name in merged, f"the merge of {path} loses something"
         if None not in (base, ours, theirs):
             assert merged[name] == (theirs if ours == base else ours), f"the merge of {path} loses a mark"
@@ -57,9 +55,9 @@ def _entries(text):
         for one in section.pieces:
             home = section.name, section.is_open or one.heading
             if one.kind == "entry":
-                yield one.id or _letters(one.text), "", (*home, one.id or one.body)
+                yield one.id or letters(one.text), "", (*home, one.id or one.body)
             elif one.kind in ("text", "code"):
-                yield _letters(one.text), "", one
+                yield letters(one.text), "", one
 
 
 def _boxes(text):
@@ -68,14 +66,10 @@ def _boxes(text):
         heading = (block.line, block.text) if block.kind == "heading" else heading
         for box in boxes_of(text, block):
             yield (
-                box.task_id or _letters(box.text),
+                box.task_id or letters(box.text),
                 box.mark.lower(),
                 "" if box.task_id else (heading, block.indent, box.text),
             )
-
-
-def _letters(text):
-    return "".join(filter(str.isalnum, unescape(text).casefold()))
 
 
 # A claim gives way to the work that follows it, and a heading goes with its last entry.

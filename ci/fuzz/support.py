@@ -33,6 +33,11 @@ def words(text):
     return Counter(re.findall(r"[^\W_]+", " ".join(map(unescape, text.split("\n"))).casefold()))
 
 
+def letters(text):
+    """A formatter or a fix may break or join words, so a word is there if its letters are, in a row."""
+    return "".join(filter(str.isalnum, unescape(text).casefold()))
+
+
 def one_line(text):
     return " ".join(text.split())
 

@@ -20,6 +20,7 @@ from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.edit import add_box, add_phase
 from todo_lint.formats.plan.parse import parse_plan
+from todo_lint.formats.readback import Misread
 from todo_lint.formats.tree.edit import EMPTY
 from todo_lint.formats.tree.parse import parse_tree
 
@@ -184,7 +185,7 @@ def test_the_headings_of_a_move_do_not_each_cost_a_parse():
     moves = [(entry, entry.heading) for entry in parse_changelog(text).sections[1].entries]
     parsed = parse_changelog.cache_info().misses
     move_entries(text, moves)
-    assert parse_changelog.cache_info().misses - parsed <= 1
+    assert parse_changelog.cache_info().misses - parsed <= 2  # the text between, and the result
 
 
 def test_phases_are_not_sorted_where_a_box_would_be_lost():
@@ -193,9 +194,16 @@ def test_phases_are_not_sorted_where_a_box_would_be_lost():
     assert fixed_texts(change(after)) == {}
 
 
-def test_a_new_phase_leaves_a_nested_heading_a_heading():
-    added = add_phase("## Phase 1\n- a\n    ## Notes\n- [ ] Box\n", "2", "New", "")
-    assert added == "## Phase 1\n- a\n\n## Phase 2: New\n\n## Notes\n- [ ] Box\n"
+@pytest.mark.parametrize(
+    ("edit", "text", "arguments"),
+    [
+        (add_box, "## Phase 1:\n  <!--\n- [ ]", ("1", "FIX-001", "New")),
+        (add_phase, "## Phase 1\n- a\n    ## Notes\n- [ ] Box\n", ("2", "New", "")),
+    ],
+)
+def test_an_edit_that_would_be_misread_is_refused(edit, text, arguments):
+    with pytest.raises(Misread):
+        edit(text, *arguments)
 
 
 @pytest.mark.parametrize(

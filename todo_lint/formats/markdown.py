@@ -29,21 +29,15 @@ class Block:
 
     `text` is what follows the bullet or the hashes, with continuation lines joined by one space.
     `line` and `end` are the first and last line, from 1; `start` is the first line's offset.
+    A fence or comment that `is_left_open` has no closer, and so hides what is written behind it.
     """
 
-    __slots__ = ("bullet", "end", "indent", "kind", "level", "line", "start", "text")
+    __slots__ = ("bullet", "end", "indent", "is_left_open", "kind", "level", "line", "start", "text")
 
     def __init__(self, kind: str, start: int, line: int, end: int, text: str = "", level: int = 0) -> None:
-        self.kind, self.start, self.line, self.end, self.text, self.level = (
-            kind,
-            start,
-            line,
-            end,
-            text,
-            level,
-        )
-        self.indent = 0
-        self.bullet = ""
+        self.kind, self.text, self.level = kind, text, level
+        self.start, self.line, self.end = start, line, end
+        self.indent, self.bullet, self.is_left_open = 0, "", False
 
 
 def hidden(text: str) -> list[tuple[int, int, str]]:
@@ -96,9 +90,10 @@ def landmarks(text: str) -> Iterator[tuple[Block, int]]:
             title, level = " ".join(map(str.strip, lines)), 1 if content[0] == "=" else 2
             block = Block("heading", above + shift, line - len(lines), line, title, level)
         else:
-            stop = _hidden_end(page, stop, content, lists.indents[-1])
+            stop, is_closed = _hidden_end(page, stop, content, lists.indents[-1])
             end = line + page.count("\n", start, stop)
             block = Block(kind, start + shift, line, end, page[start:stop].strip())
+            block.is_left_open = not is_closed
         block.indent = lists.indents[-1]
         yield block, stop + shift
 
@@ -239,10 +234,10 @@ def _title(text: str) -> str:
     return bare.rstrip() if bare[-1:] in ("", " ", "\t") else title
 
 
-def _hidden_end(text: str, stop: int, opening: str, container: int) -> int:
-    """Where a fence or comment ends: at its closer, or with the list item that holds it."""
+def _hidden_end(text: str, stop: int, opening: str, container: int) -> tuple[int, bool]:
+    """Where a fence or comment ends, and whether with a closer. It ends too with the item that holds it."""
     if opening[0] == "<" and "-->" in opening:
-        return stop
+        return stop, True
     fence = opening[: len(opening) - len(opening.lstrip(opening[0]))]
     while stop + 1 < len(text):
         following = _line_end(text, stop + 1)
@@ -253,10 +248,10 @@ def _hidden_end(text: str, stop: int, opening: str, container: int) -> int:
         stop = following
         if opening[0] == "<":
             if "-->" in line:
-                break
+                return stop, True
         elif content.startswith(fence) and not content.strip(fence[0]) and _indent(line) < container + 4:
-            break
-    return stop
+            return stop, True
+    return stop, False
 
 
 def _is_rule(content: str) -> bool:

@@ -57,6 +57,15 @@ def splice(text: str, splices: Iterable[Splice]) -> str:
     return BOM * text.startswith(BOM) + joined
 
 
+def replace_spans(text: str, changes: Iterable[tuple[tuple[int, int], str]]) -> str:
+    """Put new text between each pair of offsets. The spans must not overlap."""
+    pieces, taken = [], 0
+    for (start, stop), new in sorted(changes):
+        pieces += [text[taken:start], new]
+        taken = stop
+    return "".join(pieces) + text[taken:]
+
+
 def nearest(word: str, choices: Iterable[str], count: int = 1) -> list[str]:
     """The choices that look most like a mistyped word, best first."""
     import difflib

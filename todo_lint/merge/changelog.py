@@ -6,30 +6,28 @@ from collections import Counter
 from contextlib import suppress
 from itertools import groupby, pairwise, zip_longest
 
-from todo_lint.formats.changelog.compare import compare
 from todo_lint.formats.changelog.model import HEADINGS, LINK_LINE, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.changelog.titles import version_order
 from todo_lint.formats.ids import find_ids
 from todo_lint.formats.markdown import pasted_blocks
-from todo_lint.formats.text import Pattern
 from todo_lint.merge.outline import outline
-from todo_lint.merge.three_way import Conflict, merge_lists, pick_layout, pick_text, whole_file
+from todo_lint.merge.proofread import letters, proofread
+from todo_lint.merge.saved import whole_file
+from todo_lint.merge.three_way import Conflict, merge_lists, pick_layout, pick_text
 from todo_lint.merge.units import merge_units
 from todo_lint.merge.unreleased import count_entries, settle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
-    from todo_lint.formats.changelog.model import Section
+    from todo_lint.formats.changelog.model import Changelog, Section
     from todo_lint.merge.outline import Unit
 
     Key = tuple[str, int]  # a kind and name, and how many more of it stand further down
 
 PREAMBLE, OPEN, FOOTER = ("preamble", 0), ("open", 0), ("footer", 0)
-
-_WORD = Pattern(r"[^\W_]{3,}")
 
 
 class _Version:
@@ -59,24 +57,8 @@ def merge_changelog(base: str, ours: str, theirs: str) -> str:
     parts = _merge_parts(versions)
     order = [key for key in _order(versions) if key in parts]
     merged = "".join(parts[key] + _gap(versions, key, below) for key, below in zip_longest(order, order[1:]))
-    # A section can end up with no place, or inside a fence that the other side never closed.
-    if len(parse_changelog(merged).sections) != len(parts.keys() - {PREAMBLE, FOOTER}):
-        raise Conflict
-    _refuse_doubles(merged, (ours, theirs))
-    _refuse_copies([*versions, _Version(merged)])
-    _refuse_losses(merged, base, (ours, theirs))
+    _proofread([*(version.changelog for version in versions), parse_changelog(merged)])
     return merged
-
-
-def _refuse_losses(merged: str, base: str, sides: Sequence[str]) -> None:
-    """A word that a side wrote must be in the result. Only emptied headings and link lines may go."""
-    kept = {*base.split("\n"), *merged.split("\n")}
-    new = [line for side in sides for line in side.split("\n") if line not in kept]
-    words = set(
-        _WORD.findall(" ".join(line for line in new if line[:1] != "#" and "://" not in line).casefold())
-    )
-    if words and words.difference(_WORD.findall(f"{base} {merged}".casefold())):
-        raise Conflict
 
 
 def _merge_parts(versions: Sequence[_Version]) -> dict[Key, str]:
@@ -88,11 +70,8 @@ def _merge_parts(versions: Sequence[_Version]) -> dict[Key, str]:
     merged: dict[Key, str] = {}
     for key in sides[0].texts | sides[1].texts:
         texts = [version.texts.get(key, "") for version in versions]
-        if (
-            text := _merge_open(key, texts, releases)
-            if key[0].startswith("open")
-            else _merge_part(key, texts)
-        ):
+        is_open = key[0].startswith("open")
+        if text := _merge_open(key, texts, releases) if is_open else _merge_part(key, texts):
             merged[key] = text
     return merged
 
@@ -189,35 +168,26 @@ def _footer_start(last: Section) -> int:
     return min(last.start + sum(len(one) + 1 for one in above), last.stop)
 
 
-def _refuse_copies(versions: Sequence[_Version]) -> None:
-    """One side moved a text that the other moved elsewhere or removed, as when both split a release."""
-    same = set.intersection(*({*version.texts.items()} for version in versions))
-    base, ours, theirs, merged = (
-        Counter(
-            piece.wording
-            for key, section in (version.sections | {PREAMBLE: version.changelog.preamble}).items()
-            if (key, version.texts.get(key)) not in same
-            for piece in section.pieces
-            if piece.kind in ("entry", "text", "code")
-        )
-        for version in versions
-    )
-    if any(
-        merged[one] > max(min(ours[one], theirs[one]), ours[one] + theirs[one] - base[one]) for one in base
-    ):
+def _proofread(changelogs: Sequence[Changelog]) -> None:
+    """Of (base, ours, theirs, merged), only the sections that differ are read."""
+    versions = [[changelog.preamble, *changelog.sections] for changelog in changelogs]
+    same = set.intersection(*({section.text for section in version} for version in versions))
+    changed = [[section for section in version if section.text not in same] for version in versions]
+    proofread(*map(_contents, changed))
+
+    # Two entries for one ID are two tasks with one number, or one task told in two ways.
+    # Only a backport, which both sides have released, may stand twice.
+    _, ours, theirs, merged = (Counter(one.id for part in parts for one in part.entries) for parts in changed)
+    unreleased = {one.id for part in changed[-1] if part.is_open for one in part.entries if one.id}
+    if any(merged[task_id] > max(ours[task_id], theirs[task_id]) for task_id in unreleased):
         raise Conflict
 
 
-def _refuse_doubles(merged: str, sides: Sequence[str]) -> None:
-    """Two entries for one ID are two tasks with one number, or one task told in two ways."""
-    result = parse_changelog(merged)
-    gains = []
-    for side in sides:
-        comparison = compare(parse_changelog(side), result)
-        old, new = (
-            Counter(e.id for e in one if e.id) for one in (comparison.old_entries, comparison.new_entries)
-        )
-        gains.append(new - old)
-    for task_id in gains[0] & gains[1]:
-        if any(entry.section.is_open for entry in result.archive_entries(task_id)):
-            raise Conflict
+def _contents(sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
+    """Subheadings are left out, since they come and go with their entries."""
+    for section in sections:
+        if section.version:
+            yield "version", section.name
+        yield from (("entry", entry.id or letters(entry.text)) for entry in section.entries)
+        units = _units(section.text, is_section=False)
+        yield from ((unit.kind, letters(unit.words)) for unit in units if unit.kind != "heading")

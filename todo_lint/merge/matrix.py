@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from todo_lint.formats.matrix import rows
 from todo_lint.merge.outline import outline
-from todo_lint.merge.three_way import whole_file
+from todo_lint.merge.proofread import proofread
+from todo_lint.merge.saved import whole_file
 from todo_lint.merge.units import merge_units
 
 TYPE_CHECKING = False
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 
 @whole_file
 def merge_matrix(base: str, ours: str, theirs: str) -> str:
-    return merge_units((base, ours, theirs), _units)
+    merged = merge_units((base, ours, theirs), _units)
+    proofread(*([row.req.casefold() for row in rows(text)] for text in (base, ours, theirs, merged)))
+    return merged
 
 
 def _units(text: str) -> list[Unit]:

@@ -6,11 +6,15 @@ from collections import Counter
 
 from todo_lint.formats.plan.parse import FIELD, boxes_of, parse_plan
 from todo_lint.merge.outline import outline
-from todo_lint.merge.three_way import Conflict, whole_file
+from todo_lint.merge.proofread import letters, proofread
+from todo_lint.merge.saved import whole_file
+from todo_lint.merge.three_way import Conflict
 from todo_lint.merge.units import merge_units
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from todo_lint.formats.plan.model import Box, Phase
     from todo_lint.merge.outline import Unit
 
@@ -18,10 +22,18 @@ if TYPE_CHECKING:
 @whole_file
 def merge_plan(base: str, ours: str, theirs: str) -> str:
     merged = merge_units((base, ours, theirs), _units, _phases_by_label)
+    proofread(*map(_contents, (base, ours, theirs, merged)))
     repeats_a_label = _repeats(merged) - (_repeats(ours) | _repeats(theirs))
     if repeats_a_label or _outdates(base, ours, theirs) or _outdates(base, theirs, ours):
         raise Conflict
     return merged
+
+
+def _contents(text: str) -> Iterator[tuple[str, str]]:
+    for unit in _units(text):
+        boxes = boxes_of(text, unit.block)
+        yield from (("box", box.task_id or letters(box.text)) for box in boxes)
+        yield unit.kind, letters(unit.words)
 
 
 def _units(text: str) -> list[Unit]:

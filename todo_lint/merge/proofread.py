@@ -1,19 +1,37 @@
-"""Reading a merged outline back. Changes that are each fine can lose or double text when put together."""
+"""Reading a merge back. Changes that are each fine can lose or double text when put together."""
 
 from __future__ import annotations
 
 from collections import Counter
 
+from todo_lint.formats.inline import unescape
 from todo_lint.merge.three_way import Conflict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Hashable, Iterable, Mapping, Sequence
 
     from todo_lint.merge.outline import Unit
 
 
-def proofread(merged: list[Unit], parents: Mapping[int, int], outlines: Sequence[list[Unit]]) -> None:
+def proofread(*contents: Iterable[Hashable]) -> None:
+    """Each argument lists what a format's parser finds: in the base, ours, theirs and the result."""
+    counts = [Counter(things) for things in contents]
+    for thing in set().union(*counts):
+        base, ours, theirs, merged = (count[thing] for count in counts)
+        must_stay = ours + theirs > base  # a side added it, or both kept it
+        # Of a thing that is repeated, nobody can tell whether the sides kept the same copies.
+        most = ours + theirs if max(base, ours, theirs) > 1 else max(ours + theirs - base, 0)
+        if not must_stay <= merged <= most:
+            raise Conflict
+
+
+def letters(text: str) -> str:
+    """What a text is known by, whatever a formatter or an editor has put between its letters."""
+    return "".join(filter(str.isalnum, unescape(text).casefold()))
+
+
+def proofread_outline(merged: list[Unit], parents: Mapping[int, int], outlines: Sequence[list[Unit]]) -> None:
     """`parents` holds the key of each unit that was written, in order, with that of its parent."""
     for unit, key in zip(merged, parents, strict=False):
         unit.key = key

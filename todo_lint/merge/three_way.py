@@ -1,14 +1,15 @@
-"""What every merge is made of: choosing between a base and two sides, for a value, a list or a file."""
+"""What every merge is made of: choosing between a base and two sides, for a value or a list."""
 
 from __future__ import annotations
 
+from functools import cmp_to_key
+from itertools import combinations, pairwise
+
 from todo_lint.formats.inline import unescape
-from todo_lint.formats.text import BOM, newline
-from todo_lint.repo.damage import Damage, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable, Sequence
+    from collections.abc import Hashable, Sequence
     from typing import TypeVar
 
     Value = TypeVar("Value")
@@ -48,10 +49,9 @@ def wording(text: str) -> str:
 
 
 def merge_lists(base: Sequence[Key], ours: Sequence[Key], theirs: Sequence[Key]) -> list[Key]:
-    """What neither side removed, in the order of the side that reordered. Our additions come first."""
+    """What neither side removed, with both sides' moves. Our additions come first."""
     in_base, in_ours, in_theirs = set(base), set(ours), set(theirs)
     shared = in_base & in_ours & in_theirs
-    old, mine, other = ([key for key in side if key in shared] for side in (base, ours, theirs))
     added: dict[Key | None, list[Key]] = {}
     for side in (ours, theirs):
         anchor = None
@@ -61,37 +61,23 @@ def merge_lists(base: Sequence[Key], ours: Sequence[Key], theirs: Sequence[Key])
             elif key not in in_base and (side is ours or key not in in_ours):
                 added.setdefault(anchor, []).append(key)
     merged = added.get(None, [])
-    for key in other if mine == old else mine:
+    for key in _merge_orders(*([key for key in side if key in shared] for side in (base, ours, theirs))):
         merged += [key, *added.get(key, ())]
     return list(dict.fromkeys(merged))
 
 
-def whole_file(merge: Callable[[str, str, str], str]) -> Callable[[str, str, str], str | None]:
-    """Make a merge fit for files as they are saved. It then gives None for a conflict or a damaged side.
+def _merge_orders(*orders: list[Key]) -> list[Key]:
+    """Two keys change places if either side swapped them. Where no order allows that, the moves conflict."""
+    if any(one == other for one, other in combinations(orders, 2)):
+        return pick(*orders)
+    places = [{key: place for place, key in enumerate(order)} for order in orders]
 
-    `merge` gets three different texts with no byte-order mark, and LF after every line.
-    """
+    def compare(one: Key, other: Key) -> int:
+        return -1 if pick(*(place[one] < place[other] for place in places)) else 1
 
-    def merge_saved(*texts: str) -> str | None:
-        try:
-            for side in texts[1:]:
-                decode(side.encode(errors="surrogateescape"))
-            if len(set(texts)) < 3:
-                return pick(*texts)
-            bodies, *habits = zip(*map(_take_habits, texts), strict=True)
-            merged: str = pick(*bodies) if len(set(bodies)) < 3 else merge(*bodies)
-        except (Conflict, Damage):
-            return None
-        has_mark, is_crlf, is_unterminated = (pick(*habit) for habit in habits)
-        merged = merged.removesuffix("\n") if is_unterminated else merged
-        merged = merged.replace("\r\n", "\n").replace("\n", "\r\n") if is_crlf else merged
-        return BOM + merged if has_mark else merged
-
-    return merge_saved
-
-
-def _take_habits(text: str) -> tuple[str, bool, bool, bool]:
-    """The plain text, and whether it had a byte-order mark, CRLF, and no last newline."""
-    body = text.removeprefix(BOM).replace(newline(text), "\n")
-    is_unterminated = bool(body) and not body.endswith("\n")
-    return body + "\n" * is_unterminated, text.startswith(BOM), newline(text) != "\n", is_unterminated
+    merged = sorted(places[0], key=cmp_to_key(compare))
+    result = {key: place for place, key in enumerate(merged)}
+    neighbours = (pair for place in places for pair in pairwise(place))
+    if any((compare(one, other) < 0) != (result[one] < result[other]) for one, other in neighbours):
+        raise Conflict
+    return merged

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from todo_lint.formats.inline import take_comments
+from todo_lint.formats.markdown import blocks
 from todo_lint.formats.tree.edit import EMPTY, comments_on, lines_between
 from todo_lint.formats.tree.model import LINES
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.formats.tree.write import write_line
 from todo_lint.merge.layout import LANE, LANES, TASKS, TITLE, lay_out, pieces_of
+from todo_lint.merge.proofread import letters, proofread
+from todo_lint.merge.saved import whole_file
 from todo_lint.merge.tasks import is_same_task, is_untouched, merge_task
-from todo_lint.merge.three_way import Conflict, merge_lists, pick, pick_layout, whole_file
+from todo_lint.merge.three_way import Conflict, merge_lists, pick, pick_layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +27,14 @@ def merge_tree(base: str, ours: str, theirs: str) -> str:
     trees = _parse(base, ours, theirs)
     if not trees[0].is_task_tree or not all(map(_is_sound, trees[1:])) or collisions(base, ours, theirs):
         raise Conflict
-    merged = "".join(line + "\n" for line in _Merge(*trees).lines())
+    merge = _Merge(*trees)
+    tasks = merge.tasks()
+    merged = "".join(line + "\n" for line in merge.lines(tasks))
     # Changes that are each fine can clash in one task, as a State beside a Blocked does.
-    if not _is_sound(parse_tree(merged)):
+    read = parse_tree(merged)
+    if not _is_sound(read) or [task.meaning() for task in read.tasks] != [task.meaning() for task in tasks]:
         raise Conflict
+    proofread(*map(_asides, (*trees, read)))
     return merged
 
 
@@ -51,21 +59,27 @@ def _is_sound(tree: Tree) -> bool:
     return tree.is_task_tree and not tree.unread_lines and len(tree.tasks) == len(tree.by_id)
 
 
+def _asides(tree: Tree) -> Iterator[str]:
+    """The comments and the fenced code, wherever they stand."""
+    for block in blocks(tree.text):
+        yield from map(letters, [block.text] if block.kind == "code" else take_comments(block.text)[1])
+
+
 class _Merge:
     def __init__(self, base: Tree, ours: Tree, theirs: Tree) -> None:
         self.trees = self.base, self.ours, self.theirs = base, ours, theirs
         self.pieces = [pieces_of(tree) for tree in self.trees]
 
-    def lines(self) -> list[str]:
+    def tasks(self) -> list[Task]:
         self._check_removals()
+        return [task for root in self._siblings(None) for task in root.subtree()]
+
+    def lines(self, tasks: list[Task]) -> list[str]:
         lanes = self._lanes()
         has_lanes = pick(*(LANES in pieces for pieces in self.pieces))
         merged = {TITLE: self._heading(TITLE)} | ({LANES: self._heading(LANES)} if lanes or has_lanes else {})
         merged |= lanes | {TASKS: self._heading(TASKS)}
-        for root in self._siblings(None):
-            merged |= {
-                (task.id, name): lines for task in root.subtree() for name, lines in self._written(task)
-            }
+        merged |= {(task.id, name): lines for task in tasks for name, lines in self._written(task)}
         return lay_out(merged, *self.pieces)
 
     def _heading(self, key: Key) -> list[str]:

@@ -6,7 +6,7 @@ import re
 from itertools import pairwise
 
 from todo_lint.merge.outline import TOP, assign_keys
-from todo_lint.merge.proofread import proofread
+from todo_lint.merge.proofread import proofread_outline
 from todo_lint.merge.three_way import Conflict, merge_lists, pick, pick_layout, pick_text, wording
 
 TYPE_CHECKING = False
@@ -30,7 +30,7 @@ def merge_units(
     kept = _kept(*({unit.key: unit for unit in units} for units in outlines))
     order = _in_order(kept, outlines, tidy)
     merged = "".join(line + "\n" for line in _write(order, kept, outlines))
-    proofread(read(merged), {key: kept[key][1] for key in order}, outlines)
+    proofread_outline(read(merged), {key: kept[key][1] for key in order}, outlines)
     return merged
 
 
@@ -88,8 +88,6 @@ def _in_order(kept: Kept, outlines: list[list[Unit]], tidy: Callable[[list[Unit]
 def _siblings(base: list[Unit], ours: list[Unit], theirs: list[Unit]) -> list[Unit]:
     old, mine, other = ([unit.key for unit in units] for units in (base, ours, theirs))
     shared = set(mine) & set(other)
-    known = shared & set(old)
-    pick(*([key for key in keys if key in known] for keys in (old, mine, other)))  # both may have reordered
     if _new_prose(ours, shared) & _new_prose(theirs, shared):
         raise Conflict
     units = {unit.key: unit for unit in (*theirs, *ours)}

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import zip_longest
 
-from todo_lint.formats.changelog.edit import remove_pieces, unreleased_heading
-from todo_lint.formats.changelog.model import Changelog, heading_name
+from todo_lint.formats.changelog.model import heading_name
+from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.placing import unreleased_heading
+from todo_lint.formats.changelog.removal import remove_pieces
 from todo_lint.formats.text import splice
 from todo_lint.merge.three_way import Conflict, wording
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from todo_lint.formats.changelog.model import Entry, Piece, Section
 
@@ -31,11 +34,7 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
     gone |= (base & shipped[0] & shipped[1]) - (sides[0] & sides[1])  # a backport leaves its entry open
     unwanted = [gone, gone | (shipped[1] - base), gone | (shipped[0] - base)]
     unwanted[2] |= _new_entries(texts[0], texts[1])
-    shared = set.intersection(*(_heading_names(text) for text in texts[1:]))
-    old = _heading_names(texts[0])
-    texts = [
-        _without(text, wordings, base, old, shared) for text, wordings in zip(texts, unwanted, strict=True)
-    ]
+    texts = [_without(text, wordings, texts) for text, wordings in zip(texts, unwanted, strict=True)]
     if texts[0] and not all(texts) and any(releases):
         return _after_last_release(texts, is_main)
     return texts
@@ -84,28 +83,47 @@ def _after_last_release(texts: list[str], is_main: bool) -> list[str]:
     return ["", left, ""]
 
 
-def _without(text: str, wordings: set[str], base: set[str], old: set[str], shared: set[str]) -> str:
-    """The text less these pieces. An empty heading goes too, if it is old or came with one of them."""
-    pieces = [
-        piece for piece in _pieces(_sections(text)) if piece.kind != "heading" and piece.wording in wordings
-    ]
-    headings = (old | {heading_name(one.heading) for one in pieces if one.wording not in base}) - shared
+def _without(text: str, wordings: set[str], texts: Sequence[str]) -> str:
+    """The text less these pieces. Of more copies than the base has, the upper ones are new, and stay."""
+    copies = Counter(piece.wording for piece in _body(_sections(texts[0])))
+    seen: Counter[str] = Counter()
+    pieces = []
+    for piece in reversed(_body(_sections(text))):
+        seen[piece.wording] += 1
+        if piece.wording in wordings and seen[piece.wording] <= max(copies[piece.wording], 1):
+            pieces.append(piece)
     text = remove_pieces(text, pieces, keep_headings=True)
-    pieces = _pieces(_sections(text))
+
+    # An empty heading goes too, if it is old or came with one of the pieces. One that is underlined
+    # may be a remark above a rule.
+    old, ours, theirs = map(_heading_names, texts)
+    shared = ours & theirs
+    came_along = {heading_name(piece.heading) for piece in pieces if piece.wording not in copies}
     empty = [
-        piece
-        for piece, below in zip(pieces, [*pieces[1:], None], strict=False)
-        if piece.kind == "heading" and (not below or 0 < below.level <= piece.level)
+        heading
+        for heading, name in _empty_headings(text)
+        if name not in shared and (name in old or (name in came_along and heading.line == heading.end))
     ]
-    return remove_pieces(text, [one for one in empty if heading_name(one.text) in headings]).rstrip()
+    return remove_pieces(text, empty).rstrip()
+
+
+def _empty_headings(text: str) -> Iterator[tuple[Piece, str]]:
+    pieces = _pieces(_sections(text))
+    for piece, below in zip_longest(pieces, pieces[1:]):
+        if piece.kind == "heading" and (not below or 0 < below.level <= piece.level):
+            yield piece, heading_name(piece.text)
 
 
 def _sections(text: str) -> list[Section]:
-    return Changelog(text).sections
+    return parse_changelog(text).sections
 
 
 def _pieces(sections: Sequence[Section]) -> list[Piece]:
     return [piece for section in sections for piece in section.pieces]
+
+
+def _body(sections: Sequence[Section]) -> list[Piece]:
+    return [piece for piece in _pieces(sections) if piece.kind != "heading"]
 
 
 def _entries(text: str) -> list[Entry]:
@@ -113,7 +131,7 @@ def _entries(text: str) -> list[Entry]:
 
 
 def _wordings(sections: Sequence[Section]) -> set[str]:
-    return {piece.wording for piece in _pieces(sections) if piece.kind != "heading"}
+    return {piece.wording for piece in _body(sections)}
 
 
 def _heading_names(text: str) -> set[str]:

@@ -125,7 +125,8 @@ def _buried(changelog: Changelog) -> list[Section]:
 
 def _join_open_sections(text: str) -> str:
     """Fold each further Unreleased into the first, where it holds nothing but entries."""
-    from todo_lint.formats.changelog.edit import content, move_entries
+    from todo_lint.formats.changelog.edit import move_entries
+    from todo_lint.formats.changelog.placing import content
 
     plain = _plain_open_sections(text)
     turns = [

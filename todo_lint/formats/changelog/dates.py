@@ -52,8 +52,8 @@ def is_possible(date: str) -> bool:
     return year > 0 and 1 <= month <= 12 and 1 <= day <= days[month - 1]
 
 
-def date_edits(found: re.Match[str], date: str) -> list[tuple[int, int, str]]:
-    """The (start, stop, text) replacements that turn the date found into another of the same form."""
+def date_edits(found: re.Match[str], date: str) -> list[tuple[tuple[int, int], str]]:
+    """The replacements that turn the date found into another of the same form."""
     year, month, day = date.split("-")
     if found["m"].isalpha():
         name = MONTHS.split()[int(month) - 1]
@@ -65,7 +65,7 @@ def date_edits(found: re.Match[str], date: str) -> list[tuple[int, int, str]]:
         month, day = day, month
     ordinal = "th" if day in ("11", "12", "13") else {"1": "st", "2": "nd", "3": "rd"}.get(day[-1], "th")
     parts = {"y": year, "m": month, "d": day, "th": ordinal}
-    return [(*found.span(name), parts[name]) for name, text in found.groupdict().items() if text]
+    return [(found.span(name), parts[name]) for name, text in found.groupdict().items() if text]
 
 
 def _has_month_first(found: re.Match[str]) -> bool:

@@ -4,19 +4,31 @@ from __future__ import annotations
 
 from itertools import pairwise
 
+from todo_lint.formats.changelog.contents import read_back
 from todo_lint.formats.changelog.entry import find_parts
 from todo_lint.formats.changelog.model import HEADINGS, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.fences import is_left_open
+from todo_lint.formats.changelog.placing import (
+    bullet_like,
+    content,
+    heading_level,
+    insert_block,
+    outdented,
+    place_for_heading,
+    unreleased_heading,
+    usual_bullet,
+)
+from todo_lint.formats.changelog.removal import remove_pieces
 from todo_lint.formats.ids import KINDS, prefix_of
 from todo_lint.formats.inline import GUARD, code, escape
+from todo_lint.formats.readback import Misread
 from todo_lint.formats.text import BOM, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Collection, Iterable, Sequence
 
-    from todo_lint.formats.changelog.model import Changelog, Piece, Section
+    from todo_lint.formats.changelog.model import Piece, Section
     from todo_lint.formats.text import Splice
 
 EMPTY = "# Changelog\n\n## [Unreleased]\n"
@@ -56,22 +68,27 @@ def add_entry(text: str, heading: str, entry_text: str) -> str:
     return add_entries(text, [(heading, entry_text)])
 
 
-def add_entries(text: str, additions: Iterable[tuple[str, str]]) -> str:
+def add_entries(text: str, additions: Sequence[tuple[str, str]]) -> str:
     """`add_entry` for each (heading, text), in one pass. Those under one heading keep their order."""
-    text = add_unreleased(text)
+    entries = [("entry", " ".join(entry_text.split()), None) for _, entry_text in additions]
+    added = _with_entries(add_unreleased(text), additions)
+    return read_back("add an entry to the changelog", text, added, entries)
+
+
+def _with_entries(text: str, additions: Iterable[tuple[str, str]]) -> str:
     changelog = parse_changelog(text)
     section = changelog.unreleased
     assert section
     firsts, ends = _lists(section)
     loose = {one for one, two in pairwise(section.pieces) if two.kind == "entry" and two.line > one.end + 1}
-    usual_bullet, hashes = _usual_bullet(changelog), "#" * _heading_level(section)
-    places = [_place_for_heading(section, HEADINGS[rank + 1 :]) for rank in range(len(HEADINGS) + 1)]
+    usual, hashes = usual_bullet(changelog), "#" * heading_level(section)
+    places = [place_for_heading(section, HEADINGS[rank + 1 :]) for rank in range(len(HEADINGS) + 1)]
     splices: list[Splice] = []
     blocks: dict[int, list[str]] = {}  # what goes behind a line, with a blank line above each list
     groups = _by_heading(additions)
     for name in sorted(groups, key=lambda name: (name not in ends, _rank(name))):
         (heading, entry_texts), first = groups[name], firsts.get(name)
-        bullet, gap = _bullet(first) if first else usual_bullet, [""] * (first in loose)
+        bullet, gap = bullet_like(first) if first else usual, [""] * (first in loose)
         lines = [line for entry in entry_texts for line in (*_item_lines(bullet, entry), *gap)]
         if first:
             splices.append((first.line, first.line - 1, lines))
@@ -114,13 +131,6 @@ def _rank(name: str) -> int:
     return HEADINGS.index(name) if name in HEADINGS else len(HEADINGS)
 
 
-def outdented(lines: Sequence[str], after: int) -> list[Splice]:
-    """A heading may be indented a little, but a new list above it would take it in."""
-    below = ((index + 1, lines[index]) for index in range(after, len(lines)))
-    number, line = next(((number, line) for number, line in below if line.strip()), (0, ""))
-    return [(number, number, [line.strip()])] if line.startswith("  ") and line[:4].strip() else []
-
-
 def add_unreleased(text: str) -> str:
     """Give the file an open section if it has none."""
     if not text.removeprefix(BOM).strip():
@@ -141,23 +151,25 @@ def add_unreleased(text: str) -> str:
 def remove_entry(text: str, task_id: str) -> str:
     """Take out the entry that the ID leads, unless it is released."""
     entries = parse_changelog(text).archive_entries(task_id)
-    return remove_pieces(text, [entry for entry in entries if entry.id == task_id and entry.section.is_open])
-
-
-def remove_pieces(text: str, pieces: Iterable[Piece], *, keep_headings: bool = False) -> str:
-    """Take out pieces of this very text, and the headings that they leave empty."""
-    gone = set(pieces)
-    splices: list[Splice] = []
-    for section in {piece.section for piece in gone}:
-        gone |= set() if keep_headings else _emptied_headings(section, gone)
-        splices += _removals(section, gone)
-    return splice(text, splices) if splices else text
+    return _without(text, [entry for entry in entries if entry.id == task_id and entry.section.is_open])
 
 
 def move_entries(text: str, moves: Sequence[tuple[Piece, str]], dropped: Iterable[Piece] = ()) -> str:
-    """Move entries of this very text, in order, each to a heading of Unreleased; take out `dropped`."""
-    text = remove_pieces(text, [*(entry for entry, _ in moves), *dropped])
-    return add_entries(text, [(heading, _entry_body(entry)) for entry, heading in moves]) if moves else text
+    """Move entries of this very text, in order, each to a heading of Unreleased; take out `dropped`.
+
+    This is a fix, so it leaves the text as it is where the result would be misread.
+    """
+    # A heading in the writer's own words goes only with its entries.
+    dropped = [piece for piece in dropped if piece.kind != "heading" or _name(piece.text) in HEADINGS]
+    try:
+        rest = _without(text, {*(entry for entry, _ in moves), *dropped})
+        return add_entries(rest, [(heading, _entry_body(one)) for one, heading in moves]) if moves else rest
+    except Misread:
+        return text
+
+
+def _without(text: str, pieces: Collection[Piece]) -> str:
+    return read_back("take an entry out of the changelog", text, remove_pieces(text, pieces), gone=pieces)
 
 
 def _entry_body(entry: Piece) -> str:
@@ -166,35 +178,6 @@ def _entry_body(entry: Piece) -> str:
     words, margin = first.lstrip()[len(entry.bullet) :].lstrip(), entry.margin
     rest = [line.expandtabs(4) if line.startswith("\t") else line for line in rest]
     return "\n".join([words, *(line[:margin].lstrip() + line[margin:] for line in rest)])
-
-
-def content(section: Section) -> list[Piece]:
-    """Its pieces, less the link lines, comments and anchors at its end, which speak of other sections."""
-    pieces = list(section.pieces)
-    while pieces and _is_trailer(pieces[-1]):
-        pieces.pop()
-    return pieces
-
-
-def unreleased_heading(model: Section | None) -> list[str]:
-    """An Unreleased heading that looks like the model's."""
-    if model and model.heading_end > model.line:
-        title = "[Unreleased]" if model.title.startswith("[") else "Unreleased"
-        return [title, "=-"[model.level - 1] * len(title)]
-    bare = model and not model.title.startswith("[")
-    return ["#" * (model.level if model else 2) + (" Unreleased" if bare else " [Unreleased]")]
-
-
-def insert_block(section: Section, after: int, lines: Sequence[str]) -> Splice:
-    """Put lines behind line `after` of the section, with a blank line on each side."""
-    index = after + 1 - section.line
-    crowded = section.lines[index].strip() if index < len(section.lines) else not section.is_last
-    return after + 1, after, [*[""] * bool(after), *lines, *[""] * bool(crowded)]
-
-
-def _is_trailer(piece: Piece) -> bool:
-    is_aside = piece.kind in ("link", "comment", "rule") or piece.text.startswith("<a ")
-    return is_aside or is_left_open(piece.kind, piece.text)
 
 
 def _plain(text: str) -> str:
@@ -208,61 +191,3 @@ def _plain(text: str) -> str:
 def _item_lines(bullet: str, entry_text: str) -> list[str]:
     first, *rest = entry_text.split("\n")
     return [bullet + first, *(line and " " * len(bullet) + line for line in rest)]
-
-
-def _usual_bullet(changelog: Changelog) -> str:
-    entries = (entry for section in changelog.walk() for entry in section.entries)
-    return next((_bullet(entry) for entry in entries if len(entry.bullet) == 1), "- ")
-
-
-def _bullet(model: Piece) -> str:
-    """What starts an item like this one: indent, bullet and space."""
-    gap = model.margin - model.indent - len(model.bullet)
-    return " " * min(model.indent, 3) + model.bullet + " " * (gap if 0 < gap < 5 else 1)
-
-
-def _heading_level(section: Section) -> int:
-    levels = (piece.level for piece in section.pieces if piece.level > section.level)
-    return next(levels, min(section.level + 1, 6))
-
-
-def _place_for_heading(section: Section, later: Sequence[str]) -> int:
-    """The line after which a new heading goes, so that it stands above those named `later`."""
-    after = section.heading_end
-    for piece in content(section):
-        if piece.kind == "heading" and (heading_name(piece.text) in later or piece.level <= section.level):
-            break
-        after = piece.end
-    return after
-
-
-def _emptied_headings(section: Section, gone: set[Piece]) -> set[Piece]:
-    groups: list[list[Piece]] = [[]]
-    for piece in content(section):
-        if piece.kind == "heading":
-            groups.append([])
-        groups[-1].append(piece)
-    below = [group[0].level for group in groups[2:]] + [0]
-    return {
-        heading
-        for (heading, *rest), next_level in zip(groups[1:], below, strict=False)
-        if rest and gone.issuperset(rest) and next_level <= heading.level
-    }
-
-
-def _removals(section: Section, gone: set[Piece]) -> list[Splice]:
-    """Each run of pieces goes with the blank lines on one side, so that one gap is left, the wider."""
-    splices: list[Splice] = []
-    above = section.heading_end
-    run: list[Piece] = []
-    for piece in [*section.pieces, None]:
-        if piece and piece in gone:
-            run.append(piece)
-            continue
-        below = piece.line if piece else section.line + len(section.lines)
-        if run and (run[0].line - above <= below - run[-1].end or (not piece and section.is_last)):
-            splices.append((above + 1, run[-1].end, []))
-        elif run:
-            splices.append((run[0].line, below - 1, []))
-        above, run = piece.end if piece else above, []
-    return splices

@@ -228,13 +228,7 @@ def _number(task_id: str) -> str:
 
 def _is_nested(block: Block, entry: Piece) -> bool:
     """An open fence or comment left of the entry's text does not end with it, but with the file."""
-    if block.indent < entry.indent + 2:
-        return False
-    if block.kind not in ("code", "comment") or block.indent >= entry.margin:
-        return True
-    from todo_lint.formats.fences import is_left_open
-
-    return not is_left_open(block.kind, block.text)
+    return block.indent >= max(entry.indent + 2, entry.margin if block.is_left_open else 0)
 
 
 def _kind(block: Block) -> str:

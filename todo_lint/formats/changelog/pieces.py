@@ -25,6 +25,7 @@ class Piece:
         self.kind, self.section, self.heading = kind, section, heading
         self.text, self.line, self.end = block.text, block.line, block.end
         self.level, self.indent, self.bullet = block.level, block.indent, block.bullet
+        self.is_left_open = block.is_left_open
 
     @property
     def lines(self) -> list[str]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from itertools import islice
 
+from todo_lint.formats.changelog.contents import read_back
 from todo_lint.formats.changelog.dates import date_edits, find_date
-from todo_lint.formats.changelog.edit import add_unreleased, content, outdented, unreleased_heading
+from todo_lint.formats.changelog.edit import add_unreleased
 from todo_lint.formats.changelog.model import LINK_LINE, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.placing import content, outdented, unreleased_heading
 from todo_lint.formats.changelog.titles import read_title, split_version, version_order
-from todo_lint.formats.text import Pattern, splice
+from todo_lint.formats.text import Pattern, replace_spans, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +61,13 @@ def release(text: str, version: str, date: str) -> str:
     section = changelog.unreleased
     assert section
     version = version.removeprefix("v")
+    shipped = [("release", version, None), *(("entry", entry.body, version) for entry in section.entries)]
+    released = _released(changelog, section, version, date)
+    return read_back(f"write the heading of {version}", text, released, shipped, section.entries)
+
+
+def _released(changelog: Changelog, section: Section, version: str, date: str) -> str:
+    text = changelog.text
     model = next((one for one in changelog.walk() if not one.is_open), None)
     heading = _heading(section, model, version, date)
     if section.version:
@@ -105,15 +114,13 @@ def _retitle(model: Section, previous: str, version: str, date: str) -> str:
     start = masked.find(previous)
     if start < 0:
         return f"{version} - {date}"
-    edits = [(start, start + len(previous), version)]
+    edits = [((start, start + len(previous)), version)]
     dated = find_date(masked)
     edits += date_edits(dated, date) if dated else []
-    end = max(stop for _, stop, _ in edits)
+    end = max(stop for (_, stop), _ in edits)
     end += len(re.split(r"(?<![,\w]) |(?<=\w) ", masked[end:] + " ", maxsplit=1)[0])
-    edits += [(*url.span(), _next_link(url[0], previous, version)) for url in _TARGET.finditer(title, 0, end)]
-    title = title[:end]
-    for first, stop, new in sorted(edits, reverse=True):
-        title = title[:first] + new + title[stop:]
+    edits += [(url.span(), _next_link(url[0], previous, version)) for url in _TARGET.finditer(title, 0, end)]
+    title = replace_spans(title[:end], edits)
     title += ")" * (title.count("(") - title.count(")"))
     return title if dated else f"{title} - {date}"
 

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import re
 
-from todo_lint.formats.fences import is_left_open
 from todo_lint.formats.ids import ID, is_within
 from todo_lint.formats.inline import escape, mask
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.model import CANCELLED, DONE, OPEN, rank
 from todo_lint.formats.plan.parse import FIELD, LABEL, parse_plan
-from todo_lint.formats.text import BOM, splice
+from todo_lint.formats.readback import confirm
+from todo_lint.formats.text import BOM, replace_spans, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
-    from todo_lint.formats.plan.model import Box
-    from todo_lint.formats.text import Splice
+    from todo_lint.formats.plan.model import Box, Phase, Plan
 
 
 def empty(name: str) -> str:
@@ -51,7 +50,50 @@ def add_box(text: str, phase_label: str, task_id: str, title: str) -> str:
         raise KeyError(phase_label)
     if any(box.task_id == task_id and not box.is_cancelled for box in phase.boxes):
         return text
-    words = f"[ ] {task_id} {escape(title)}".rstrip()
+    added = _with_item(text, phase, f"[ ] {task_id} {escape(title)}".rstrip())
+    box = phase.whole.label, " ".join([task_id, *title.split()])
+    confirm(f"add a box to Phase {phase.label}", [*_contents(plan), box], _contents(parse_plan(added)))
+    return added
+
+
+def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[str] = ()) -> str:
+    """Add a phase in its sorted place. ValueError for a label that is none, or that is taken."""
+    plan, depends = parse_plan(text), list(depends)
+    for one in (label, *depends):
+        if not re.fullmatch(LABEL, one):
+            raise ValueError(f"{one!r} is not a phase label such as 2, 1.5, 2a or B")
+    if plan.find(label):
+        raise ValueError(f"the plan already has a Phase {label}")
+
+    track = [phase for phase in plan.phases if phase.track == plan.phases[-1].track]
+    earlier = [phase for phase in track if phase.rank < rank(label)]
+    neighbour = earlier[-1] if earlier else track[0] if track else None
+    new = _phase_lines(neighbour.level if neighbour else 2, label, title, goal, depends)
+    if neighbour and not earlier:
+        added = splice(text, [(neighbour.line, neighbour.line - 1, [*new, ""])])
+    else:
+        added = _insert_block(text, neighbour.end if neighbour else _last_line(text), new)
+    confirm(f"add Phase {label}", [*_contents(plan), label], _contents(parse_plan(added)))
+    return added
+
+
+def renumber(text: str, old_id: str, new_id: str) -> str:
+    """Give a task and its descendants another ID, wherever the plan names them."""
+
+    def renamed(found: re.Match[str]) -> str:
+        return new_id + found[0][len(old_id) :] if is_within(found[0].upper(), old_id) else found[0]
+
+    return re.sub(rf"(?<![A-Za-z0-9]){ID}", renamed, text, flags=re.IGNORECASE | re.ASCII)
+
+
+def _contents(plan: Plan) -> Iterator[str | tuple[str, str]]:
+    """Each phase's label, and each box with the label of its phase."""
+    yield from (phase.label for phase in plan.with_parts)
+    yield from ((phase.label, box.text) for phase in plan.phases for box in phase.boxes)
+
+
+def _with_item(text: str, phase: Phase, words: str) -> str:
+    """The item becomes a sibling of the phase's last outermost box, and stays above the phase's parts."""
     parts = [part.line for part in phase.whole.parts if phase.line < part.line <= phase.end]
     own = [box for box in phase.boxes if not parts or box.line < parts[0]] or phase.boxes
     if not own:
@@ -71,68 +113,28 @@ def add_box(text: str, phase_label: str, task_id: str, title: str) -> str:
     return splice(text, [(end + 1, end, [f"{indent}{bullet} {words}"])])
 
 
-def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[str] = ()) -> str:
-    """Add a phase in its sorted place. ValueError for a label that is none, or that is taken."""
-    plan, depends = parse_plan(text), list(depends)
-    for one in (label, *depends):
-        if not re.fullmatch(LABEL, one):
-            raise ValueError(f"{one!r} is not a phase label such as 2, 1.5, 2a or B")
-    if plan.find(label):
-        raise ValueError(f"the plan already has a Phase {label}")
-
-    track = [phase for phase in plan.phases if phase.track == plan.phases[-1].track]
-    earlier = [phase for phase in track if phase.rank < rank(label)]
-    neighbour = earlier[-1] if earlier else track[0] if track else None
+def _phase_lines(level: int, label: str, title: str, goal: str, depends: list[str]) -> list[str]:
     title = re.sub(r"(?<![^ ])#+$", r"\\\g<0>", escape(title))  # closing hashes are no part of a heading
-    new = [f"{'#' * (neighbour.level if neighbour else 2)} Phase {label}" + (title and f": {title}")]
+    lines = [f"{'#' * level} Phase {label}" + (title and f": {title}")]
     if goal := escape(goal):
         # Written as an entity, the colon of a goal's own "depends:" starts no field.
         colons = ((found.end() - 1, found.end()) for found in FIELD.finditer(mask(goal)))
-        new.append("> Goal: " + replace_spans(goal, ((at, f"&#{ord(goal[at[0]])};") for at in colons)))
+        lines.append("> Goal: " + replace_spans(goal, ((at, f"&#{ord(goal[at[0]])};") for at in colons)))
     if depends:
-        new.append("> Depends: " + ", ".join(f"Phase {one}" for one in depends))
-    if neighbour and not earlier:
-        above = neighbour.line - 1
-        return splice(text, [(above + 1, above, [*new, ""]), *_freed_heading(text, above)])
-    return _insert_block(text, neighbour.end if neighbour else _last_line(text), new)
-
-
-def renumber(text: str, old_id: str, new_id: str) -> str:
-    """Give a task and its descendants another ID, wherever the plan names them."""
-
-    def renamed(found: re.Match[str]) -> str:
-        return new_id + found[0][len(old_id) :] if is_within(found[0].upper(), old_id) else found[0]
-
-    return re.sub(rf"(?<![A-Za-z0-9]){ID}", renamed, text, flags=re.IGNORECASE | re.ASCII)
-
-
-def replace_spans(text: str, changes: Iterable[tuple[tuple[int, int], str]]) -> str:
-    """Put new text between each pair of offsets. The spans must not overlap."""
-    pieces, taken = [], 0
-    for (start, stop), new in sorted(changes):
-        pieces += [text[taken:start], new]
-        taken = stop
-    return "".join(pieces) + text[taken:]
+        lines.append("> Depends: " + ", ".join(f"Phase {one}" for one in depends))
+    return lines
 
 
 def _insert_block(text: str, after: int, lines: list[str]) -> str:
     """Put lines behind a line, with a blank one between them and each neighbour."""
     is_crowded = "".join(text.split("\n")[after : after + 1]).strip(f" \t\r{BOM}")
     padded = [""] * bool(after) + lines + [""] * bool(is_crowded)
-    return splice(text, [(after + 1, after, padded), *_freed_heading(text, after)])
-
-
-def _freed_heading(text: str, after: int) -> list[Splice]:
-    """A heading that is nested in a list item would be code once it is parted from the item."""
-    below = next((block for block in blocks(text) if block.line > after), None)
-    if not below or below.kind != "heading" or below.indent < 4:
-        return []
-    return [(below.line, below.line, [text.split("\n")[below.line - 1].strip()])]
+    return splice(text, [(after + 1, after, padded)])
 
 
 def _last_line(text: str) -> int:
     """The last line behind which something can be written and seen."""
-    return max((block.end for block in blocks(text) if not is_left_open(block.kind, block.text)), default=0)
+    return max((block.end for block in blocks(text) if not block.is_left_open), default=0)
 
 
 def _mark(text: str, task_ids: Iterable[str], old: str, new: str) -> str:

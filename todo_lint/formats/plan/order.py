@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from todo_lint.formats.plan.parse import parse_plan
-from todo_lint.formats.text import BOM, splice
+from todo_lint.formats.text import BOM, replace_spans, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,8 +43,6 @@ def sort_phases(text: str, tree: Tree) -> str:
 
     The text is left as it is where no one result is right: a cycle, an unknown or misplaced label.
     """
-    from todo_lint.formats.plan.edit import replace_spans
-
     plan = parse_plan(text)
     order = _sorted(plan, tree)
     moves = {phase: slot for phase, slot in zip(order, plan.phases, strict=False) if phase is not slot}

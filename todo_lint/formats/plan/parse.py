@@ -52,7 +52,8 @@ def parse_plan(text: str) -> Plan:
                 plan.name = _name(block.text)
             above.append((block, phase))
         inside = [phase for _, phase in above if phase]
-        if not inside or block.kind == "rule" or _hides_the_rest(block):
+        # What is added to a phase must go above a block that is left open, so that is no part of it.
+        if not inside or block.kind == "rule" or block.is_left_open:
             continue
         boxes = boxes_of(text, block)
         for phase in inside:
@@ -65,15 +66,6 @@ def parse_plan(text: str) -> Plan:
     for phase, first, last in quotes:
         _read_quote(phase, text[first.start : _stop(text, last)], first, has_dashes)
     return plan
-
-
-def _hides_the_rest(block: Block) -> bool:
-    """Such a block is no part of a phase, so that what is added to the phase goes above it."""
-    if block.kind not in ("code", "comment"):
-        return False
-    from todo_lint.formats.fences import is_left_open
-
-    return is_left_open(block.kind, block.text)
 
 
 def _name(title: str) -> str | None:

@@ -117,9 +117,7 @@ class SectionReader:
         self.tasks.keep(block)
         place = block.line, block.indent + 1
         if block.kind == "code":
-            from todo_lint.formats.fences import is_left_open
-
-            if is_left_open(block.kind, block.text):
+            if block.is_left_open:
                 self.left_open = True
                 self.tree.report("I3", place, "this code fence is never closed", "end it as it begins")
             return
