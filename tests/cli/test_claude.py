@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 
 import pytest
@@ -168,6 +169,28 @@ def test_the_frequent_calls_import_nothing_slow(project, command, also):
     loaded = set(done.stderr.split())
     assert f"todo_lint.cli.{command}" in loaded
     assert not loaded & {"subprocess", "tomllib", "typing", "argparse", "pathlib", "todo_lint.rules", *also}
+
+
+def test_the_status_line_is_kept_until_a_file_changes(project):
+    script = "import sys; from todo_lint.cli.lint import main; main(); print(*sys.modules, file=sys.stderr)"
+
+    def run():
+        done = project.run(sys.executable, "-c", script, "statusline")
+        return done.stdout, "todo_lint.formats.tree.parse" in done.stderr.split()
+
+    assert [run(), run()] == [(LINE, True), (LINE, False)]
+    kept = project.path / ".git/todo-lint-statusline"
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert run() == (LINE, True)
+    for name, old, new in (
+        ("TODO.md", "[x]", "[ ]"),
+        ("CHANGELOG.md", "3.1.1", "3.11 "),
+        (PLAN, "[-]", "[x]"),
+    ):
+        before, times = run()[0], (project.path / name).stat()
+        project.write({name: FILES[name].replace(old, new)})  # with its size and its time as they were
+        os.utime(project.path / name, ns=(times.st_atime_ns, times.st_mtime_ns))
+        assert run()[0] != before
 
 
 def test_the_shipped_settings_name_commands_that_run(project):

@@ -7,6 +7,8 @@ import pytest
 from backlog_samples import FILES, GROWN, REWRITTEN, TREE, clone, codes
 from scratch import Scratch
 
+from todo_lint.repo.git import HOOK_VARIABLES
+
 
 def verdicts(repo, text, path="CHANGELOG.md"):
     """The rules that a new changelog sets off in its commit, on its branch, and when it is pushed."""
@@ -120,3 +122,9 @@ def test_a_file_that_was_never_fetched_stops_no_other_commit(origin):
     copy.write({"notes.txt": "text\n"})
     copy.git("add", "notes.txt")
     assert copy.lint(GIT_INDEX_FILE=".git/index") == [] and not trace.exists()
+
+
+def test_no_variable_that_ties_git_to_a_repository_is_forgotten(repo):
+    chosen_by_the_user = ("GIT_CONFIG", "GIT_NO_REPLACE", "GIT_REPLACE", "GIT_INTERNAL")
+    names = repo.git("rev-parse", "--local-env-vars").split()
+    assert {name for name in names if not name.startswith(chosen_by_the_user)} <= set(HOOK_VARIABLES)

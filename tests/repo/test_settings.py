@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 from backlog_samples import BROKEN, codes
@@ -29,7 +30,10 @@ def test_keys_tables_and_defaults():
     [
         ('[tool.todo-lint]\nbase = "dev"', "dev"),
         ('[tool]\ntodo-lint.base = "dev"', "dev"),
+        ('tool = {todo-lint = {base = "dev"}}', "dev"),
+        ('[ "tool" . \'todo-lint\' ]\nbase = "dev"', "dev"),
         ('[project]\nname = "todo-lint"', None),
+        ('[tool.uv.sources]\ntodo-lint = {path = "x"}\nnever parsed', None),
         ("not [valid, and not ours", None),
     ],
 )
@@ -85,3 +89,14 @@ def test_a_commit_is_judged_by_the_staged_settings_or_by_untracked_ones(repo):
     repo.write({".todo-lint.toml": ""})
     assert repo.lint(GIT_INDEX_FILE=".git/index") == []
     assert codes(repo.lint()) == ["I2"]
+
+
+def test_unchanged_settings_are_not_parsed_again(repo):
+    script = "import sys; from todo_lint.cli.lint import main; main(); print('tomllib' in sys.modules)"
+
+    def run(level):
+        repo.write({"TODO.md": BROKEN, ".todo-lint.toml": f'[rules]\nI2 = "{level}"\n'})
+        words = repo.run(sys.executable, "-c", script).stdout.split()
+        return words[1] if words[1:] else None, words[-1]
+
+    assert [run("error"), run("error"), run("off")] == [("error", "True"), ("error", "False"), (None, "True")]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import subprocess
 
-from todo_lint.formats import readme
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import clean_environment
 from todo_lint.repo.snapshot import README
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 def run_tests(files: Folder) -> int:
     """The command's exit status. Its output goes straight to ours."""
-    command = files.settings.tests or readme.test_command(files.text(README) or "")
+    command = files.test_command
     if not command and (damage := files.damage(README)):
         raise UsageError(f"{README}:{damage.line}: {damage.message}", damage.hint)
     if not command:

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from todo_lint.repo.settings import PYPROJECT, SETTINGS_FILE
+from todo_lint.repo.settings import SOURCES, may_hold_settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,14 +44,14 @@ def settings_mention(word: str, folder: str) -> bool:
     """Whether a settings file here or above holds the word. Parsing TOML would double the run."""
     wanted = word.encode(errors="replace")
     for above in _upwards(folder):
-        for name, sign in ((SETTINGS_FILE, b""), (PYPROJECT, b"todo-lint")):
+        for name in SOURCES:
             if os.path.isfile(path := os.path.join(above, name)):
                 try:
                     with open(path, "rb") as file:
                         data = file.read()
                 except OSError:
                     continue
-                if sign in data and wanted in data:
+                if wanted in data and may_hold_settings(name, data):
                     return True
     return False
 

@@ -37,9 +37,7 @@ def explain(code: str | None) -> str:
         close = nearest(code.upper(), rules)
         guess = f"did you mean {close[0]}? " if close else ""
         raise UsageError(f"there is no rule {code}", guess + "`todo-lint explain` lists them all")
-    parts = [f"{rule.code} ({rule.level}): {rule.summary}", textwrap.fill(rule.why, 88)]
-    for caption, text in _exhibits(rule):
-        parts += [caption] if text is None else [caption + ":", textwrap.indent(text, "    ")]
+    parts = [f"{rule.code} ({rule.level}): {rule.summary}", textwrap.fill(rule.why, 88), *_examples(rule)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -54,28 +52,18 @@ def reference() -> str:
         parts += [f"## {FAMILIES[family]}", "\n".join(["| Rule | Level | Finding |", "|---|---|---|", *rows])]
         for rule in rules:
             parts += [f"### {rule.code}", f"**{rule.summary}.** {rule.why}"]
-            parts.append("<details><summary>Examples</summary>")
-            for caption, text in _exhibits(rule):
-                # Indented, so that no tool takes an example's conflict markers for real ones.
-                parts += [caption] if text is None else [caption + ":", textwrap.indent(text, "    ")]
-            parts.append("</details>")
+            parts += ["<details><summary>Examples</summary>", *_examples(rule), "</details>"]
     return "\n\n".join(parts) + "\n"
 
 
-def _exhibits(rule: Rule) -> Iterator[tuple[str, str | None]]:
-    """Captions with their texts. A starting point that both examples share is shown once."""
+def _examples(rule: Rule) -> Iterator[str]:
+    """A starting point that both examples share is shown once."""
     is_shared = rule.bad.before == rule.good.before
     if is_shared:
-        yield from (
-            (f"Before, {path} on main", _shown(text)) for path, text in (rule.bad.before or {}).items()
-        )
+        yield from (_shown(f"Before, {path} on main", text) for path, text in (rule.bad.before or {}).items())
     for verdict, example in (("Bad", rule.bad), ("Good", rule.good)):
         for caption, text in _steps(example, with_before=not is_shared):
-            yield (
-                (f"{verdict}, {caption} is deleted.", None)
-                if text is None
-                else (f"{verdict}, {caption}", _shown(text))
-            )
+            yield _shown(f"{verdict}, {caption}", text)
 
 
 def _steps(example: Example, with_before: bool) -> Iterator[tuple[str, str | None]]:
@@ -88,8 +76,11 @@ def _steps(example: Example, with_before: bool) -> Iterator[tuple[str, str | Non
         yield f"the commit message{where}", example.message
 
 
-def _shown(text: str) -> str:
-    return text.replace("\0", "<NUL>").strip("\n") or "(empty)"
+def _shown(caption: str, text: str | None) -> str:
+    """Indented, so that no tool takes an example's conflict markers for real ones."""
+    if text is None:
+        return f"{caption} is deleted."
+    return f"{caption}:\n\n" + textwrap.indent(text.replace("\0", "<NUL>").strip("\n") or "(empty)", "    ")
 
 
 if __name__ == "__main__":

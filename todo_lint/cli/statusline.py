@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from todo_lint.cli.claude_input import Event, settings_mention
 from todo_lint.cli.terminal import prepare_streams, write
-from todo_lint.formats.progress import Progress, current_phase, phase_summary
-from todo_lint.formats.tree.model import ACTIVE
+from todo_lint.repo.memo import remembered
 from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder
 
@@ -22,16 +23,23 @@ def statusline() -> int:
 
 
 def _line(top: str) -> str:
+    """It is asked for after every message, and the files change far less often than that."""
     files = Folder(top, Settings())
-    # Only [files] matters here.
-    if settings_mention("files", top) and any(
-        settings_mention(key, top) for key in ("tree", "changelog", "plan")
-    ):
-        files = Folder(top, load_settings(files.read))
+    if settings_mention("files", top):  # no other setting matters here
+        files = Folder(top, load_settings(files.read, top))
+    installed = os.path.getmtime(__file__)  # another version may word it differently
+    inputs = [(path, files.text(path), bool(files.damage(path))) for path in files.settings.files]
+    return remembered(top, "statusline", (installed, inputs), lambda: _summary(files))
+
+
+def _summary(files: Folder) -> str:
+    from todo_lint.formats.progress import Progress, current_phase, phase_summary
+    from todo_lint.formats.tree.model import ACTIVE
+
     parts = [f"{path} unreadable" for path in files.settings.files if files.damage(path)]
-    if files.exists(files.settings.plan) and (plan := files.plan).phases:
+    if (plan := files.plan).phases:
         parts.append(phase_summary(plan, current_phase(plan) or plan.phases[-1]))
-    if files.exists(files.settings.tree) and (tree := files.tree).is_task_tree:
+    if (tree := files.tree).is_task_tree:
         parts += [task.id for task in tree.tasks if task.marker == ACTIVE][:1]
         parts.append(Progress(tree.roots, files.changelog).bar)
     return " · ".join(parts) or "no backlog"

@@ -21,7 +21,9 @@ def prepare_streams() -> None:
             setattr(sys, name, io.StringIO())
         elif isinstance(stream, io.TextIOWrapper):
             is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
-            stream.reconfigure(encoding=stream.encoding if is_chosen else "utf-8", errors="backslashreplace")
+            encoding = stream.encoding if is_chosen else "utf-8"
+            # Windows would write CRLF, which breaks a completion script and a shell's `$(…)`.
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", newline="\n")
 
 
 def write(text: str) -> None:

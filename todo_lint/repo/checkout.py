@@ -6,10 +6,9 @@ import os
 import posixpath
 
 from todo_lint.repo.git import GitReader, clean_environment, find_top
-from todo_lint.repo.settings import PYPROJECT, SETTINGS_FILE, Settings, load_settings
+from todo_lint.repo.settings import SOURCES, Settings, load_settings
 from todo_lint.repo.snapshot import Folder, Revision, SparseFolder
 
-_SETTINGS = (SETTINGS_FILE, PYPROJECT)
 # A partial clone would fetch what it lacks. It may do that from a folder, and never over a network.
 _OFFLINE = {"GIT_ALLOW_PROTOCOL": "file"}
 
@@ -42,17 +41,16 @@ class Checkout:
     def settings(self) -> Settings:
         if self.git and self.in_commit:
             return settings_at(self.git, "")
-        return load_settings(self.working_files(Settings()).read)
+        return load_settings(self.working_files(Settings()).read, self.top)
 
     def keeps_usual_files(self) -> bool:
         """In a commit: whether the settings are unchanged and rename no file, told without parsing them."""
         assert self.git
         index, head = (Revision(self.git, revision, Settings()) for revision in ("", "HEAD"))
-        texts = (
-            index.text(path) or self.working_files(index.settings).text(path) or "" for path in _SETTINGS
-        )
-        return not any(index.differs(head, path) for path in _SETTINGS) and not any(
-            "files" in one for one in texts
+        working = self.working_files(index.settings)
+        return not any(
+            index.differs(head, path) or "files" in (index.text(path) or working.text(path) or "")
+            for path in SOURCES
         )
 
     def working_files(self, settings: Settings) -> Folder:
@@ -70,7 +68,7 @@ def settings_at(git: GitReader, revision: str) -> Settings:
             return stored.read(path)
         return Folder(git.top, stored.settings).read(path)
 
-    return load_settings(read)
+    return load_settings(read, git.top)
 
 
 def point_at(settings: Settings, key: str, path: str) -> None:

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
 HOOK_VARIABLES = (
     "GIT_DIR",
     "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
     "GIT_INDEX_FILE",
     "GIT_COMMON_DIR",
     "GIT_OBJECT_DIRECTORY",
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_GRAFT_FILE",
+    "GIT_SHALLOW_FILE",
     "GIT_PREFIX",
 )
 UNKNOWN_SIZE = -1
@@ -41,6 +44,13 @@ def find_top(folder: str) -> str | None:
             return None
         folder = os.path.dirname(folder)
     return folder
+
+
+def git_folder(checkout: str, entry: str = ".git") -> str:
+    """A checkout's own git folder. In a linked worktree or a submodule, `.git` is a file that names it."""
+    path = os.path.join(checkout, entry)
+    link = None if os.path.isdir(path) else _contents(path)
+    return os.path.realpath(os.path.join(checkout, link.removeprefix("gitdir: ")) if link else path)
 
 
 class GitReader:
@@ -94,13 +104,7 @@ class GitReader:
 
     def own_file(self, name: str) -> str | None:
         """A file in this checkout's own git folder, such as MERGE_HEAD."""
-        folder = os.path.join(self.top, self._environment.get("GIT_DIR", ".git"))
-        try:
-            if os.path.isfile(folder):  # a linked worktree or a submodule
-                folder = os.path.join(self.top, _contents(folder).removeprefix("gitdir: "))
-            return _contents(os.path.join(folder, name))
-        except OSError:
-            return None
+        return _contents(os.path.join(git_folder(self.top, self._environment.get("GIT_DIR", ".git")), name))
 
     def _request(self, verb: str, name: str) -> tuple[str, str, int] | None:
         if "\n" in name or "\0" in name:
@@ -137,6 +141,9 @@ class GitReader:
             ) from error
 
 
-def _contents(path: str) -> str:
-    with open(path, "rb") as file:
-        return os.fsdecode(file.read()).strip()
+def _contents(path: str) -> str | None:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read()).strip()
+    except OSError:
+        return None

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
-SETTINGS_FILE, PYPROJECT = ".todo-lint.toml", "pyproject.toml"
+SOURCES = SETTINGS_FILE, PYPROJECT = ".todo-lint.toml", "pyproject.toml"
 
 
 class Settings:
@@ -46,10 +46,13 @@ class Settings:
         return self.tree, self.changelog, self.plan
 
 
-def load_settings(read: Callable[[str], bytes | None]) -> Settings:
-    """The settings among the files that `read` gives, by their path from the top."""
+def load_settings(read: Callable[[str], bytes | None], top: str | None = None) -> Settings:
+    """The settings among the files that `read` gives, by their path from the top.
+
+    Loading the TOML parser is a third of a hook's run. Given `top`, unchanged settings are not parsed again.
+    """
     settings = Settings()
-    source, table = _find_table(read)
+    source, table = _find_table(read, top)
     if table is not None:
         from todo_lint.repo.keys import apply_keys
 
@@ -57,18 +60,37 @@ def load_settings(read: Callable[[str], bytes | None]) -> Settings:
     return settings
 
 
-def _find_table(read: Callable[[str], bytes | None]) -> tuple[str, object]:
-    for source in (SETTINGS_FILE, PYPROJECT):
+def may_hold_settings(source: str, data: bytes) -> bool:
+    """Told without parsing. Many a pyproject.toml names todo-lint only as a dependency."""
+    if source == SETTINGS_FILE:
+        return True
+    bare = data.translate(None, b" \t\"'") if b"todo-lint" in data else b""
+    return any(sign in bare for sign in (b"tool.todo-lint", b"[tool]", b"tool="))
+
+
+def parse_table(source: str, data: bytes) -> Any:
+    """Our table in a settings file, unchecked; None if there is none. ValueError for what is not TOML."""
+    import tomllib
+
+    document = tomllib.loads(data.decode("utf-8-sig"))
+    if source == SETTINGS_FILE:
+        return document
+    tools = document.get("tool")
+    return tools.get("todo-lint") if isinstance(tools, dict) else None
+
+
+def _find_table(read: Callable[[str], bytes | None], top: str | None) -> tuple[str, object]:
+    for source in SOURCES:
         try:
             data = read(source)
-            if data is None or (source == PYPROJECT and b"todo-lint" not in data):
-                continue
-            import tomllib
-
-            table = tomllib.loads(data.decode("utf-8-sig"))
+            if data is not None and may_hold_settings(source, data):
+                return source, _kept_table(top, source, data) if top else parse_table(source, data)
         except (Damage, ValueError, RecursionError) as error:
             raise UsageError(f"{source}: {error}", "make it valid TOML, in UTF-8") from None
-        if source == SETTINGS_FILE:
-            return source, table
-        return source, table["tool"].get("todo-lint") if isinstance(table.get("tool"), dict) else None
     return "", None
+
+
+def _kept_table(top: str, source: str, data: bytes) -> object:
+    from todo_lint.repo.memo import remembered
+
+    return remembered(top, "settings", (source, data), lambda: parse_table(source, data))

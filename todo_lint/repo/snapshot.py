@@ -75,6 +75,12 @@ class Snapshot:
 
         return parse_plan(self.text(self.settings.plan) or "")
 
+    @cached_property
+    def test_command(self) -> str | None:
+        from todo_lint.formats import readme
+
+        return self.settings.tests or readme.test_command(self.text(README) or "")
+
     def _load(self, path: str) -> str | Damage | None:
         if path not in self._loaded:
             try:
@@ -193,7 +199,7 @@ class Revision(Snapshot):
 
     def _is_only_announced(self, path: str) -> bool:
         """`git add -N` puts an empty file in the index, which a commit leaves out."""
-        full = os.path.join(self.git.top, path)
+        full = os.path.join(self.git.top, native(path))
         if self.revision or not os.path.isfile(full) or not os.path.getsize(full):
             return False
         return bool(self.git.ask("diff", "--name-only", "--diff-filter=A", "--", f":(literal){path}"))

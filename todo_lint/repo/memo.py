@@ -1,0 +1,35 @@
+"""The last result of a slow step, kept in the git folder beside all that it was worked out from."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from todo_lint.repo.git import git_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
+
+def remembered(top: str, name: str, inputs: object, work_out: Callable[[], Result]) -> Result:
+    """`work_out()`, which must depend on `inputs` alone. Where nothing can be kept, it runs every time."""
+    path = os.path.join(git_folder(top), f"todo-lint-{name}")
+    result: Result
+    try:
+        with open(path, "rb") as file:
+            result, old_inputs = marshal.loads(file.read())
+        if old_inputs == inputs:
+            return result
+    except (OSError, EOFError, ValueError, TypeError):  # none yet, or cut short by a kill
+        pass
+    result = work_out()
+    try:
+        with open(path, "wb") as file:
+            file.write(marshal.dumps((result, inputs)))  # type: ignore[arg-type]
+    except (OSError, ValueError):
+        pass
+    return result
