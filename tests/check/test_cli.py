@@ -1,14 +1,16 @@
 """Arguments, output and exit statuses."""
 
 import os
+import shutil
 import subprocess
 import sys
 from importlib.metadata import version
 
 import pytest
 from backlog_samples import BROKEN, FILES, task, tree
+from scratch import PROJECT
 
-from todo_lint.check.judge import stored_lines
+from todo_lint.check.message import stored_lines
 from todo_lint.cli.findings import as_annotation, as_text
 from todo_lint.rules.rule import Finding
 
@@ -144,13 +146,24 @@ def test_comments_and_the_diff_are_not_part_of_a_message():
     assert "\n".join(stored_lines(text).values()).strip() == "feat: x\n\nBody"
 
 
-def test_another_comment_character(repo):
+@pytest.mark.parametrize("key", ["core.commentChar", "core.commentString"])
+def test_another_comment_character(repo, key):
     repo.commit(FILES)
     repo.git("checkout", "-q", "-b", "todo/FEAT-001-part")
     repo.write({"message": "; Say why\nfeat: write it\n"})
     assert [finding["rule"] for finding in repo.lint("message", "message")] == ["M2"]
-    repo.git("config", "core.commentChar", ";")
+    repo.git("config", key, ";")
     assert repo.lint("message", "message") == []
+
+
+def test_a_subject_that_starts_like_a_comment_is_judged_when_git_keeps_it(repo):
+    repo.commit(FILES)
+    repo.git("checkout", "-q", "-b", "todo/FEAT-001-part")
+    shutil.copy(PROJECT / "hooks/commit-msg", repo.path / ".git/hooks")
+    commit = ("commit", "--allow-empty", "-m", "#12 Write it", "-m", "feat: write it")
+    assert "error M2" in repo.run("git", *commit).stderr
+    repo.git("-c", "commit.cleanup=strip", *commit)
+    assert repo.run("git", *commit, "--edit", GIT_EDITOR="true").returncode == 0
 
 
 def test_tests_names_a_readme_that_cannot_be_read(folder):

@@ -1,8 +1,8 @@
-"""The three occasions on which `todo-lint` judges: the files, a push, and a commit message."""
+"""What `todo-lint` judges when it is run on the files, and when it is run on a push."""
 
 from __future__ import annotations
 
-from todo_lint.check.run import CHECKS, check_message, in_order, run_checks
+from todo_lint.check.run import CHECKS, in_order, run_checks
 from todo_lint.check.touched import touches_backlog
 from todo_lint.repo.change import Change
 from todo_lint.repo.commit import place, staged_change
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from todo_lint.repo.checkout import Checkout
     from todo_lint.repo.git import GitReader
     from todo_lint.rules.rule import Finding
-
-_SCISSORS = " ------------------------ >8 ------------------------"
 
 
 def is_other_commit(checkout: Checkout) -> bool:
@@ -61,31 +59,3 @@ def judge_push(git: GitReader, remote: str | None, lines: str | None) -> list[Fi
                 finding.message += f" (on {push.source or push.target})"
         found += findings
     return in_order(found, list(dict.fromkeys(finding.path for finding in found)))
-
-
-def judge_message(checkout: Checkout, path: str, text: str) -> list[Finding]:
-    git, settings = checkout.git, checkout.settings()
-    lines = stored_lines(text, _comment_mark(git, text))
-    change = place(git, staged_change(git, settings)) if git else Change(checkout.working_files(settings))
-    change.message = "\n".join(lines.values())
-    findings, numbers = check_message(change), list(lines)
-    for finding in findings:
-        finding.path, finding.line = path, numbers[finding.line - 1]
-    return findings
-
-
-def stored_lines(text: str, mark: str = "#") -> dict[int, str]:
-    """The lines of a message that git will keep, by their number in the file."""
-    kept = {}
-    for number, line in enumerate(map(str.rstrip, text.removeprefix("\ufeff").split("\n")), 1):
-        if line.endswith(_SCISSORS):
-            break
-        if not line.startswith(mark):
-            kept[number] = line
-    return kept
-
-
-def _comment_mark(git: GitReader | None, text: str) -> str:
-    """The setting costs a process, and matters only where a comment could pass for the subject."""
-    mark = git.ask("config", "core.commentChar") if git and not text.lstrip()[:1].isalnum() else None
-    return mark if mark and mark != "auto" else "#"

@@ -5,21 +5,21 @@ from __future__ import annotations
 import os
 import sys
 
-from todo_lint.check.judge import find_change, is_other_commit, judge_message, judge_push
+from todo_lint.check.judge import find_change, is_other_commit, judge_push
 from todo_lint.check.run import CHECKS, run_checks
 from todo_lint.cli.lint_arguments import build_parser, parse
 from todo_lint.cli.terminal import completion, prepare_streams, write
 from todo_lint.repo.checkout import Checkout, point_at
-from todo_lint.repo.damage import MAX_BYTES
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from todo_lint.cli.lint_arguments import Arguments
-    from todo_lint.rules.rule import Finding
+    from collections.abc import Sequence
 
-_NAME_THE_FILE = "name the file that holds the commit message"
+    from todo_lint.cli.lint_arguments import Arguments
+    from todo_lint.repo.change import Change
+    from todo_lint.rules.rule import Finding
 
 
 def run(words: list[str]) -> int:
@@ -73,15 +73,24 @@ def _files(arguments: Arguments) -> list[Finding]:
         sides = (change.after, *change.befores)
         if path and is_other_file and not checkout.in_commit and not any(one.exists(path) for one in sides):
             raise UsageError(f"{arguments.path} does not exist", "check the path")
-        if arguments.fix:
-            from todo_lint.check.fix import fix_files
+        return run_checks(_fixed(checkout, change, checks) if arguments.fix else change, checks)
 
-            fixed = fix_files(change, checkout.working_files(settings), checks)
-            if fixed and isinstance(change.after, Revision):  # the index is still what is judged
-                print(f"todo-lint: fixed {', '.join(fixed)}; `git add` and commit again", file=sys.stderr)
-            elif fixed:
-                change = change.with_after(checkout.working_files(settings))
-        return run_checks(change, checks)
+
+def _fixed(checkout: Checkout, change: Change, checks: Sequence[str]) -> Change:
+    """Mend the working files, and return what is left to judge."""
+    from todo_lint.check.fix import fix_files
+
+    fixed = fix_files(change, checkout.working_files(change.settings), checks)
+    if not fixed:
+        return change
+    from todo_lint.store.recovery import sweep_drafts
+
+    for path in fixed:
+        sweep_drafts(os.path.realpath(os.path.join(checkout.top, path)))
+    if isinstance(change.after, Revision):  # the index is still what is judged
+        print(f"todo-lint: fixed {', '.join(fixed)}; `git add` and commit again", file=sys.stderr)
+        return change
+    return change.with_after(checkout.working_files(change.settings))
 
 
 def _push(arguments: Arguments) -> list[Finding]:
@@ -92,23 +101,10 @@ def _push(arguments: Arguments) -> list[Finding]:
 
 
 def _message(arguments: Arguments) -> list[Finding]:
+    from todo_lint.check.message import judge_message
+
     with Checkout() as checkout:
-        path = arguments.file or _withheld_message(checkout)
-        try:
-            with open(path, encoding="utf-8", errors="replace") as file:
-                text = file.read(MAX_BYTES)
-        except OSError as error:
-            raise UsageError(f"cannot read {path}: {error.strerror}", _NAME_THE_FILE) from None
-        return judge_message(checkout, path, text)
-
-
-def _withheld_message(checkout: Checkout) -> str:
-    """A top-level `files` or `exclude` in pre-commit's config keeps the message's file from the hook."""
-    git = checkout.git if os.environ.get("PRE_COMMIT") else None
-    paths = git and git.ask("rev-parse", "--git-path", "COMMIT_EDITMSG", "--git-path", "MERGE_MSG")
-    if written := list(filter(os.path.exists, (paths or "").split("\n"))):
-        return max(written, key=os.path.getmtime)
-    raise UsageError("message needs a FILE", _NAME_THE_FILE)
+        return judge_message(checkout, arguments.file)
 
 
 def _tests(arguments: Arguments) -> int:
