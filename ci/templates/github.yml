@@ -23,7 +23,8 @@ jobs:
         with:
           fetch-depth: 0 # the rules compare with the base, which a shallow clone lacks
       - name: Fetch the commit that a forced push replaced
-        if: github.event.forced && github.ref_name == github.event.repository.default_branch
+        if: github.event.forced
+        continue-on-error: true # only a push to the base needs it, and todo-lint then says so
         env:
           BEFORE: ${{ github.event.before }}
         run: git fetch origin "$BEFORE"

@@ -5,11 +5,13 @@ todo-lint:
     # What pip installs: git+URL@REVISION, or a path in this repository.
     TODO_LINT_SOURCE: git+https://example.com/todo-lint.git@REVISION
     GIT_DEPTH: "0" # the rules compare with the base, which a shallow clone lacks
-  rules:
+  rules: # delete these unless your other jobs run in merge request pipelines too
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH
       when: never
     - if: $CI_COMMIT_BRANCH
+  before_script: [] # the project's defaults are meant for another image
+  after_script: []
   script:
     - git fetch --quiet origin "+refs/heads/*:refs/remotes/origin/*"
     - python -m pip install "$TODO_LINT_SOURCE"

@@ -3,6 +3,8 @@ import shutil
 import pytest
 from scratch import Scratch
 
+from todo_lint.setup.installed import pip_source
+
 
 @pytest.fixture
 def healthy(project, follow):
@@ -45,6 +47,18 @@ def test_versions(healthy, tmp_path):
     assert [(item["kind"], item["id"]) for item in items] == [
         ("version", name) for name in ("git", str(old.path / "todo-lint"), ".pre-commit-config.yaml")
     ]
+
+
+@pytest.mark.parametrize(
+    ("repository", "source"),
+    [
+        ("https://example.com/t.git", "git+https://example.com/t.git@v1"),
+        ("git@example.com:team/t.git", "git+ssh://git@example.com/team/t.git@v1"),
+        ("/srv/my t", "git+file:///srv/my%20t@v1"),
+    ],
+)
+def test_a_pinned_repository_as_pip_spells_it(repository, source):
+    assert pip_source(repository, "v1") == source
 
 
 def test_a_deleted_worktree_a_stale_claim_and_a_lost_branch(healthy):

@@ -108,14 +108,15 @@ def test_from_a_linked_worktree(clone, follow):
     assert_guarded(side)
 
 
-def test_husky(clone, follow, contents):
+@pytest.mark.parametrize("home", [".husky", ".config/husky"])
+def test_husky(clone, follow, contents, home):
     for stage in STAGES:  # what husky 9 generates, in short
-        put_script(
-            clone, f".husky/_/{stage}", f'#!/bin/sh\n[ ! -f .husky/{stage} ] || sh -e .husky/{stage} "$@"\n'
-        )
-    clone.commit({".husky/_/.gitignore": "*", ".husky/pre-push": "cat > .git/log\nexit 0\n"})
-    clone.git("config", "core.hooksPath", ".husky/_")
+        script = f'#!/bin/sh\n[ ! -f {home}/{stage} ] || sh -e {home}/{stage} "$@"\n'
+        put_script(clone, f"{home}/_/{stage}", script)
+    clone.commit({f"{home}/_/.gitignore": "*", f"{home}/pre-push": "cat > .git/log\nexit 0\n"})
+    clone.git("config", "core.hooksPath", f"{home}/_")
     follow(clone, clone.flow("init", "--hooks"))
+    assert "todo-lint" in clone.git("show", f"HEAD:{home}/pre-commit")
     before = contents(clone)
     clone.flow("init", "--hooks")
     assert contents(clone) == before
@@ -139,10 +140,29 @@ def test_through_the_framework(clone, follow, contents, runner):
     assert_guarded(clone)
 
 
-def test_a_config_that_withholds_the_message_gets_the_plain_hook(clone, follow):
-    clone.commit({CONFIG: "files: ^src/\nrepos: []\n"})
-    follow(clone, clone.flow("init", "--hooks"))
-    assert "exec todo-lint message" in clone.read(".git/hooks/commit-msg")
+def test_beside_a_config_that_only_prek_reads(clone, follow):
+    hook = """{id = "mine", name = "mine", entry = "sh -c 'echo mine >> .git/log'", language = "system"}"""
+    clone.commit({"prek.toml": f'[[repos]]\nrepo = "local"\nhooks = [{hook}]\n'})
+    install = ("prek", "install", "--hook-type=pre-commit", "--hook-type=pre-push")
+    assert clone.run(*install).returncode == 0
+    reply = clone.flow("init", "--hooks")
+    assert clone.run(*install).returncode == 0
+    follow(clone, reply)
+    assert clone.read(".git/log") == "mine\n"
+    assert_guarded(clone)
+
+
+def test_our_hooks_in_that_config_are_enough(clone):
+    hooks = ", ".join(f'{{id = "{name}"}}' for name in OURS)
+    clone.write({"prek.toml": f'[[repos]]\nrepo = "../todo-lint"\nrev = "v0.1.0"\nhooks = [{hooks}]\n'})
+    assert clone.run("prek", "install", *(f"--hook-type={stage}" for stage in STAGES)).returncode == 0
+    assert [item for item in clone.flow("doctor")["items"] if item["kind"] == "hook"] == []
+    assert "Installed" not in clone.flow("init", "--hooks")["message"]
+
+
+def test_a_manager_that_will_replace_our_hook_is_named(clone):
+    put_script(clone, ".git/hooks/pre-commit", '#!/bin/sh\ncall_lefthook run "pre-commit" "$@"\n')
+    assert any("lefthook" in note for note in clone.flow("init", "--hooks")["notes"])
 
 
 PINNED = "repos:\n  - repo: ../todo-lint\n    rev: v0.1.0\n    hooks:\n      - id: todo-changelog\n"

@@ -80,6 +80,14 @@ def test_the_commit_command_leaves_out_ignored_and_staged_files_from_any_folder(
     assert repo.git("status", "--porcelain") == "M  src/a.py"
 
 
+def test_the_commit_command_takes_a_shared_file_only_for_our_part_in_it(repo):
+    repo.commit({"README.md": "# Shop\n\nTests: `pytest`\n", "pyproject.toml": "[tool.todo-lint]\n"})
+    repo.write({"README.md": "# Half a thought\n\nTests: `pytest`\n"})
+    repo.flow("init", "--pull-requests")
+    files = repo.flow("init")["files"]
+    assert "pyproject.toml" in files and "README.md" not in files
+
+
 def test_crlf_files_keep_their_line_ends_and_their_text(repo):
     files = {
         "TODO.md": "- [ ] One\n",
@@ -150,6 +158,30 @@ def test_claude_settings_are_merged(repo):
         "todo-lint claude",
     ]
     assert set(new["hooks"]) == {"Stop", "SessionStart", "PostToolUse", "FileChanged"}
+
+
+def test_claude_watches_the_files_by_the_names_they_have(repo):
+    repo.write({".todo-lint.toml": '[files]\nplan = "docs/PLAN.md"\n'})
+    repo.flow("init", "--claude")
+    (group,) = json.loads(repo.read(".claude/settings.json"))["hooks"]["FileChanged"]
+    assert group["matcher"] == "TODO.md|CHANGELOG.md|PLAN.md"
+
+
+@pytest.mark.parametrize(
+    ("old", "has_rules"),
+    [
+        ("", True),
+        ("test:\n  script: [make]\n", False),
+        ("test:\n  script: [make]  # not for a merge_request yet\n", False),
+        ("test:\n  script: [make]\n  only: [merge_requests]\n", True),
+        ("workflow:\n  rules:\n    - if: $CI_MERGE_REQUEST_IID\n", True),
+    ],
+)
+def test_the_gitlab_job_starts_no_pipeline_that_would_outrank_the_tests(repo, old, has_rules):
+    repo.write({".gitlab-ci.yml": old})
+    repo.flow("init", "--ci", "gitlab")
+    job = yaml.safe_load(repo.read(".gitlab-ci.yml"))["todo-lint"]
+    assert ("rules" in job, job["script"][-1]) == (has_rules, "todo-lint")
 
 
 def test_ci_jobs(repo):

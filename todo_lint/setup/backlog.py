@@ -34,13 +34,8 @@ def is_free_form(files: Snapshot) -> bool:
     return bool(files.tree.text.removeprefix(BOM).strip()) and not files.tree.is_task_tree
 
 
-def known_tests(files: Snapshot) -> str | None:
-    return files.settings.tests or readme.test_command(files.text(README) or "")
-
-
 def name_tests(draft: Draft) -> None:
-    if known_tests(draft.files):
-        draft.paths += [] if draft.settings.tests else [README]
+    if draft.files.test_command:
         return
     command = detect_tests(draft.top)
     if not command:

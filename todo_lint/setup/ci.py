@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 
 import yaml
 
 from todo_lint.formats.text import BOM, Pattern
-from todo_lint.setup.draft import Draft, appended, left_alone, shipped
-from todo_lint.setup.origin import origin
+from todo_lint.setup.draft import Draft, appended, left_alone
+from todo_lint.setup.installed import origin, pip_source, shipped
 from todo_lint.setup.yaml_text import compose, entries
 from todo_lint.store.errors import Refusal
 
 _PATHS = {"github": ".github/workflows/todo-lint.yml", "gitlab": ".gitlab-ci.yml"}
 _JOB = "todo-lint"
 _PLACEHOLDER = Pattern(r"git\+\S+@REVISION(?=\r?\n)")
+_RULES = Pattern(r"(?m)^  rules:.*\n(?:    .*\n)+")
+_FOR_REQUESTS = Pattern(r"(?im)^[^#\n]*merge_request")
 
 
 def add_job(draft: Draft, service: str) -> None:
@@ -23,34 +26,35 @@ def add_job(draft: Draft, service: str) -> None:
     path = _PATHS[service]
     job = shipped("templates", f"{service}.yml").partition("\n")[2]  # the first line says where to put it
     if source := origin():
-        job = _PLACEHOLDER.sub(lambda _: json.dumps(f"git+{source[0]}@{source[1]}"), job)
-    old = draft.read(path) or ""
-    root = compose(path, old.removeprefix(BOM))
+        job = _PLACEHOLDER.sub(lambda _: json.dumps(pip_source(*source)), job)
     if service == "github":
         draft.create(path, job)
     else:
-        text = old if _JOB in entries(root) else _with_gitlab_job(path, old, entries(root), job)
-        draft.put(path, text, f"Added a job to {path}.")
+        draft.put(path, _with_gitlab_job(draft, path, job), f"Added a job to {path}.")
     if _PLACEHOLDER.search(draft.read(path) or ""):
         draft.notes.append(f"Set TODO_LINT_SOURCE in {path} to a git URL or a path that pip can install.")
 
 
-def _with_gitlab_job(path: str, old: str, keys: dict[str, yaml.Node], job: str) -> str:
-    lines = job.splitlines()
-    own = lines.index(f"{_JOB}:") + 1
-    # The project's own preparations are for another image, and its stages may lack the default one.
-    if "before_script" in keys or "before_script" in entries(keys.get("default")):
-        lines.insert(own, "  before_script: []")
+def _with_gitlab_job(draft: Draft, path: str, job: str) -> str:
+    old = draft.read(path) or ""
+    keys = _top_keys(path, old)
+    if _JOB in keys:
+        return old
+    # A merge request's pipeline outranks its branch's. With ours as its only job, red tests could be merged.
+    if keys and not _FOR_REQUESTS.search(old):
+        job = _RULES.sub("", job)
+        draft.notes.append(f"{path} has no merge request pipelines, so the job runs where your others do.")
     listed = keys["stages"].value if isinstance(keys.get("stages"), yaml.SequenceNode) else []
     stages = [node.value for node in listed if isinstance(node.value, str)]
-    if stages and "test" not in stages:
-        lines.insert(own, f"  stage: {json.dumps(stages[0])}")
-    text = appended(old, lines)
-    try:
-        if list(entries(compose(path, text.removeprefix(BOM)))) == [*keys, _JOB]:
+    if stages and "test" not in stages:  # the stage of a job that names none
+        job = job.replace(f"{_JOB}:\n", f"{_JOB}:\n  stage: {json.dumps(stages[0])}\n", 1)
+    text = appended(old, job.splitlines())
+    with suppress(Refusal):
+        if list(_top_keys(path, text)) == [*keys, _JOB]:
             return text
-    except Refusal:
-        pass
-    raise left_alone(
-        path, "a job cannot be added to a file in this layout", f"add a job named {_JOB} by hand"
-    )
+    fault = "a job cannot be added to a file in this layout"
+    raise left_alone(path, fault, f"add a job named {_JOB} by hand")
+
+
+def _top_keys(path: str, text: str) -> dict[str, yaml.Node]:
+    return entries(compose(path, text.removeprefix(BOM)))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import posixpath
 from typing import Any
 
 from todo_lint.formats.text import BOM, Pattern
-from todo_lint.setup.draft import Draft, left_alone, shipped
+from todo_lint.setup.draft import Draft, left_alone
+from todo_lint.setup.installed import shipped
 from todo_lint.store.pending import with_line_ends
 
 SETTINGS, SKILL = ".claude/settings.json", ".claude/skills/todo-flow/SKILL.md"
@@ -17,6 +19,9 @@ _INDENT = Pattern(r"\n([ \t]+)")
 def install_claude(draft: Draft) -> None:
     old = draft.read(SETTINGS) or ""
     theirs, ours = _parse(old), json.loads(shipped("hooks", "claude/settings.json"))
+    # FileChanged fires only for the names in its matcher, and the project may have chosen others.
+    names = dict.fromkeys(map(posixpath.basename, draft.settings.files))
+    ours["hooks"]["FileChanged"][0]["matcher"] = "|".join(names)
     hooks = dict(theirs.get("hooks", {}))
     for event, groups in ours["hooks"].items():
         if "todo-lint claude" not in json.dumps(hooks.get(event)):

@@ -6,20 +6,23 @@ import re
 import shlex
 import shutil
 import subprocess
+import sysconfig
 from collections.abc import Iterator
 from importlib.metadata import version
 
 from todo_lint.flow.board import Board
 from todo_lint.flow.replies import Reply
 from todo_lint.flow.session import Session
+from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.errors import UsageError
+from todo_lint.repo.gaps import is_shallow
 from todo_lint.repo.git import GitReader
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.setup import driver
-from todo_lint.setup.backlog import is_free_form, known_tests
+from todo_lint.setup.backlog import is_free_form
 from todo_lint.setup.detect import detect_tests
-from todo_lint.setup.framework import CONFIG, Config
-from todo_lint.setup.origin import origin
+from todo_lint.setup.framework import CONFIG, Config, stages_of_prek
+from todo_lint.setup.installed import origin, pip_source
 from todo_lint.setup.stages import STAGES, Stages
 from todo_lint.store.clone import Clone
 from todo_lint.store.view import View
@@ -36,7 +39,7 @@ def doctor(session: Session) -> Reply:
     found = list(_files(files))
     if clone.has_git:
         git = GitReader(clone.here)
-        found += [*_git(git), *_programs(), *_hooks(clone, files), *_driver(clone, git), *_work(clone)]
+        found += [*_git(git), *_programs(), *_hooks(clone, files), *_driver(clone, git), *_work(clone, files)]
     else:
         found.append(("git", clone.here, "is not a git repository", "git init && todo-flow init --hooks"))
     lines = [f"{kind}: {subject} {detail} → {command}" for kind, subject, detail, command in found]
@@ -56,7 +59,7 @@ def _files(files: Folder) -> Iterator[Trouble]:
             yield "file", path, "is missing", "todo-flow init"
     if is_free_form(files):
         yield "file", settings.tree, "is not a task tree", "todo-flow init --migrate"
-    if not known_tests(files):
+    if not files.test_command:
         by_hand = f"printf '\\nTests: `COMMAND`\\n' >> {README}"
         command = "todo-flow init" if detect_tests(files.top) else by_hand
         yield "tests", README, "names no test command, so no regression runs", command
@@ -69,7 +72,7 @@ def _git(git: GitReader) -> Iterator[Trouble]:
     if not (git.ask("var", "GIT_AUTHOR_IDENT") and git.ask("var", "GIT_COMMITTER_IDENT")):
         command = 'git config user.name "NAME" && git config user.email "ADDRESS"'
         yield "identity", "git", "does not know who you are, so it cannot commit", command
-    if git.ask("rev-parse", "--is-shallow-repository") == "true":
+    if is_shallow(git):
         yield "history", "this clone", "is shallow, so changes cannot be judged", "git fetch --unshallow"
     if not git.ask("rev-parse", "--verify", "HEAD"):
         yield "history", "this branch", "has no commit yet", "git add . && git commit"
@@ -77,77 +80,65 @@ def _git(git: GitReader) -> Iterator[Trouble]:
 
 def _programs() -> Iterator[Trouble]:
     """Hooks and the merge driver run whatever is on PATH, which may not be this copy."""
-    import sysconfig
-
-    own = version("todo-lint")
     command = f'export PATH={shlex.quote(sysconfig.get_path("scripts"))}:"$PATH"'
-    program = shutil.which("todo-lint")
+    program, own = shutil.which("todo-lint"), version("todo-lint")
     if not program or not shutil.which("todo-flow"):
-        yield (
-            "path",
-            "todo-flow" if program else "todo-lint",
-            "is not on PATH, where git looks for it",
-            command,
-        )
-        return
-    try:
-        words = subprocess.run(
-            [program, "--version"], input="", capture_output=True, text=True
-        ).stdout.split()
-    except OSError:
-        words = []
-    if words[-1:] != [own]:
-        detail = f"is {words[-1]}" if words else "does not run"
+        name = "todo-flow" if program else "todo-lint"
+        yield "path", name, "is not on PATH, where git looks for it", command
+    elif (theirs := _version_of(program)) != own:
+        detail = f"is {theirs}" if theirs else "does not run"
         yield "version", program, f"{detail}, and this todo-flow is {own}", command
 
 
+def _version_of(program: str) -> str | None:
+    try:
+        done = subprocess.run([program, "--version"], input="", capture_output=True, errors="replace")
+    except OSError:
+        return None
+    return next(reversed(done.stdout.split()), None)
+
+
 def _hooks(clone: Clone, files: Folder) -> Iterator[Trouble]:
-    stages, listed = Stages(clone), set()
+    stages, listed = Stages(clone), stages_of_prek(files)
     if text := files.text(CONFIG):
         try:
             config = Config(text)
         except UsageError as error:
             yield "hook", CONFIG, f"cannot be used ({error.message})", "pre-commit validate-config"
         else:
-            listed = config.stages
-            yield from _pin(config)
+            listed |= config.stages
+            yield from _pins(config)
     for stage in STAGES:
-        if not (stages.calls_us(stage) or (stages.runner(stage) and stage in listed)):
+        if not stages.is_served(stage, listed):
             yield "hook", stage, "does not run todo-lint", "todo-flow init --hooks"
         elif not stages.is_live(stage):
             yield "hook", stage, "is not executable", f"chmod +x {shlex.quote(stages.path(stage))}"
 
 
-def _pin(config: Config) -> Iterator[Trouble]:
+def _pins(config: Config) -> Iterator[Trouble]:
     """A tag is compared with our version, and a commit with the one installed, where that is known."""
     own, source = version("todo-lint"), origin()
-    for url, rev in {
-        repo["repo"]: str(repo["rev"]) for repo in config.listed.values() if "rev" in repo
-    }.items():
-        is_other_version = re.fullmatch(r"v?\d+(\.\d+)+", rev) and rev.removeprefix("v") != own
-        is_other_commit = source and re.fullmatch(r"[0-9a-f]{7,}", rev) and not source[1].startswith(rev)
-        if is_other_version or is_other_commit:
-            detail = (
-                f"pins todo-lint at {rev}, and {own if is_other_version or not source else source[1]} runs"
-            )
-            spec = f"git+{url}@{rev}" if "://" in str(url) else f"git+file://{url}@{rev}"
-            yield "version", CONFIG, f"{detail} here", f"pip install --force-reinstall {shlex.quote(spec)}"
+    pins = {str(repo["repo"]): str(repo["rev"]) for repo in config.listed.values() if "rev" in repo}
+    for url, rev in pins.items():
+        if re.fullmatch(r"v?\d+(\.\d+)+", rev) and rev.removeprefix("v") != own:
+            installed = own
+        elif source and re.fullmatch(r"[0-9a-f]{7,}", rev) and not source[1].startswith(rev):
+            installed = source[1]
+        else:
+            continue
+        command = f"pip install --force-reinstall {shlex.quote(pip_source(url, rev))}"
+        yield "version", CONFIG, f"pins todo-lint at {rev}, and {installed} runs here", command
 
 
 def _driver(clone: Clone, git: GitReader) -> Iterator[Trouble]:
     named = driver.drivers(clone)
-    if lacking := [path for path, name in named.items() if name in driver.REPLACEABLE]:
-        yield (
-            "merge driver",
-            driver.ATTRIBUTES,
-            f"does not name it for {', '.join(lacking)}",
-            "todo-flow init",
-        )
+    if lacking := ", ".join(path for path, name in named.items() if name in driver.REPLACEABLE):
+        yield "merge driver", driver.ATTRIBUTES, f"does not name it for {lacking}", "todo-flow init"
     if not git.ask("config", "--get", driver.KEY):
         yield "merge driver", driver.KEY, "is not set in this clone", "todo-flow init"
 
 
-def _work(clone: Clone) -> Iterator[Trouble]:
+def _work(clone: Clone, files: Folder) -> Iterator[Trouble]:
     if clone.remote and clone.remote not in (clone.git.ask("remote") or "").split():
         yield "remote", clone.remote, "is not a remote of this clone", f"git remote add {clone.remote} URL"
     try:
@@ -157,14 +148,10 @@ def _work(clone: Clone) -> Iterator[Trouble]:
         try:
             _ = view.journal
         except UsageError as error:
-            yield "journal", "refs/todo/journal", f"cannot be read: {error.message}", error.hint
+            yield "journal", JOURNAL, f"cannot be read: {error.message}", error.hint
             return
-        files = Folder(clone.here, clone.settings)
-        if (
-            view.tip(view.base)
-            and files.tree.is_task_tree
-            and not any(map(files.damage, files.settings.files))
-        ):
+        is_sound = files.tree.is_task_tree and not any(map(files.damage, files.settings.files))
+        if is_sound and view.tip(view.base):
             yield from claim_troubles(Board(view))
     except UsageError as error:
         yield "claims", "the backlog", f"cannot be read: {error.message}", error.hint

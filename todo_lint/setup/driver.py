@@ -45,9 +45,8 @@ def register_driver(draft: Draft) -> None:
 
 def drivers(clone: Clone) -> dict[str, str]:
     """Each backlog file's `merge` attribute."""
-    words = clone.ask("check-attr", "-z", "merge", "--", *clone.settings.files, checkout=clone.here).split(
-        "\0"
-    )
+    listing = clone.ask("check-attr", "-z", "merge", "--", *clone.settings.files, checkout=clone.here)
+    words = listing.split("\0")
     return dict(zip(words[::3], words[2::3], strict=False))
 
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import re
+import tomllib
 from contextlib import suppress
 from typing import Any
 
 import yaml
 
 from todo_lint.formats.text import BOM
+from todo_lint.repo.snapshot import Snapshot
 from todo_lint.setup import yaml_text
 from todo_lint.setup.draft import Draft, left_alone
-from todo_lint.setup.origin import origin
+from todo_lint.setup.installed import origin
 from todo_lint.setup.stages import STAGES, Stages
 
 CONFIG = ".pre-commit-config.yaml"
@@ -41,17 +42,7 @@ class Config:
 
     @property
     def stages(self) -> set[str]:
-        """The stages at which one of our hooks runs."""
-        return {stage for name in self.listed for stage in _HOOKS[name][1]}
-
-    @property
-    def passes_message(self) -> bool:
-        """The top-level `files` and `exclude` apply to the message's file too, and may withhold it."""
-        wanted, unwanted = (str(self.data.get(key, "")) for key in ("files", "exclude"))
-        try:
-            return not wanted and not (unwanted and re.search(unwanted, ".git/COMMIT_EDITMSG"))
-        except re.error:
-            return False
+        return _stages(self.repos)
 
     def node(self, key: str) -> yaml.Node:
         return yaml_text.entries(self.root)[key]
@@ -66,9 +57,21 @@ def add_hooks(draft: Draft, stages: Stages) -> set[str]:
     return config.stages
 
 
+def stages_of_prek(files: Snapshot) -> set[str]:
+    """The stages that prek's own kind of config serves. It is read, and never written."""
+    with suppress(ValueError, RecursionError):
+        if _is_config(data := tomllib.loads(files.text("prek.toml") or "")):
+            return _stages(data["repos"] or [])
+    return set()
+
+
+def _stages(repos: list[dict[str, Any]]) -> set[str]:
+    """Those at which one of our hooks runs."""
+    return {stage for repo in repos for name in _our_hooks(repo) for stage in _HOOKS[name][1]}
+
+
 def _with_hooks(config: Config) -> Config:
     missing = [name for name in _HOOKS if name not in config.listed]
-    missing = [name for name in missing if name != "todo-message" or config.passes_message]
     if not missing:
         return config
     # Where the project has pinned us already, the further hooks come from the same revision.

@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-import os
-import shlex
-
 from todo_lint.flow.replies import Reply
 from todo_lint.flow.session import Session
-from todo_lint.repo.git import GitReader
 from todo_lint.setup import backlog
+from todo_lint.setup.committing import commit_command, uncommitted
 from todo_lint.setup.draft import Draft
 from todo_lint.setup.driver import register_driver
-from todo_lint.setup.settings import set_key, settings_file
-from todo_lint.store import checkouts
-
-_SUBJECT = "chore: set up todo-lint"
+from todo_lint.setup.settings import set_key
 
 
 def init(
@@ -47,7 +41,7 @@ def init(
         _protect_base(draft)
     draft.apply()
 
-    files = _uncommitted(draft)
+    files = uncommitted(draft)
     if backlog.is_free_form(draft.files):
         draft.notes.append(
             f"{draft.settings.tree} is not a task tree and was left alone; --migrate converts it."
@@ -55,7 +49,7 @@ def init(
         flags = {"--hooks": hooks, "--claude": claude, f"--ci {ci}": ci, "--pull-requests": pull_requests}
         command = " ".join(["todo-flow init --migrate", *filter(flags.get, flags)])
     elif files:
-        command = _commit_command(draft, files)
+        command = commit_command(draft, files)
     else:
         command = "todo-flow next" if draft.files.tree.roots else 'todo-flow add "TITLE" --run "COMMAND"'
     message = "\n".join(draft.steps) or "Already set up: nothing was changed."
@@ -83,27 +77,3 @@ def _protect_base(draft: Draft) -> None:
     if remote not in remotes:
         draft.notes.append(f"There is no remote {remote} yet. Add it with `git remote add {remote} URL`.")
     draft.notes.append(f"Get this set-up onto the base at {remote} before the first `todo-flow next`.")
-
-
-def _uncommitted(draft: Draft) -> list[str]:
-    """Our files that differ from HEAD, after this run or an earlier one. Ignored ones are not listed."""
-    if not draft.clone.has_git:
-        return []
-    changed = checkouts.changes(draft.top, untracked=True)
-    earlier = [path for path in changed if path.startswith("docs/plans/") and "-original" in path]
-    earlier += [settings_file(draft)] * (changed.get(settings_file(draft)) == "??")
-    full = (os.path.join(draft.top, path) for path in (*draft.paths, *earlier))
-    # The edit to a symbolic link is in the file behind it.
-    named = (one for path in full for one in (os.path.normpath(path), os.path.realpath(path)))
-    paths = (one.removeprefix(draft.top + os.sep).replace(os.sep, "/") for one in named)
-    return sorted({path for path in paths if path in changed})
-
-
-def _commit_command(draft: Draft, files: list[str]) -> str:
-    """It names its paths, so that whatever else the user has staged stays out."""
-    git = "git" if os.path.realpath(".") == draft.top else f"git -C {shlex.quote(draft.top)}"
-    paths = shlex.join(files)
-    if not GitReader(draft.top).ask("rev-parse", "--verify", "HEAD"):
-        draft.notes.append("This is the first commit: `git add` the project's own files too.")
-        return f'{git} add -- {paths} && {git} commit -m "{_SUBJECT}"'
-    return f'{git} add -- {paths} && {git} commit -m "{_SUBJECT}" -- {paths}'

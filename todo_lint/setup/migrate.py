@@ -23,6 +23,8 @@ from todo_lint.store.objects import PLANS
 from todo_lint.store.pending import with_line_ends
 from todo_lint.store.view import View
 
+NO_COMMAND = "no command yet", MANUAL, "give it one with todo-flow edit --run, then make it ready"
+
 _LEVELS = 3
 _TITLE, _NOTES = 160, 300  # characters; what is longer is reached through the task's Ref
 _HEADINGS = EMPTY.count("\n") + 1
@@ -104,14 +106,12 @@ class _Builder:
         task.ref = self._kept if is_long or len(notes) > _NOTES or "depends" in words.fields else None
         self.depends[task] = words.depends
 
-        reasons = [words.fields.get("blocked") or "it was listed as blocked"] * (words.state == "blocked")
-        reasons += ["no command yet"] * (not words.commands)
-        if reasons:
-            action = "settle that" if words.commands else "give it a command with todo-flow edit --run"
-            task.marker, task.blocked = (
-                BLOCKED,
-                (", and ".join(reasons), MANUAL, f"{action}, then make it ready"),
-            )
+        if not words.commands:
+            task.marker, task.blocked = BLOCKED, NO_COMMAND
+        if words.state == "blocked":
+            reason = words.fields.get("blocked") or "it was listed as blocked"
+            action = task.blocked[2] if task.blocked else "settle that, then make it ready"
+            task.marker, task.blocked = BLOCKED, (reason, MANUAL, action)
         return task
 
     def _id(self, words: Wording, parent: Task | None) -> str:
@@ -138,7 +138,7 @@ def _fitting(draft: Draft, roots: list[Task], kept: str) -> list[Task]:
     """Make room for all of them, unless the project has set a limit itself."""
     lengths = {root: sum(2 + bool(task.ref) for task in root.subtree()) for root in roots}
     needed, limit = _HEADINGS + sum(lengths.values()), draft.settings.max_lines
-    if "max-lines" not in given(draft):
+    if "max-lines" not in given(draft.files):
         if needed + _ROOM // 3 > limit:
             set_key(draft, "max-lines", round(needed + _ROOM, -1))
         return roots

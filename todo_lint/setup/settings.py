@@ -3,56 +3,46 @@
 from __future__ import annotations
 
 import json
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from todo_lint.formats.text import BOM, Pattern, splice
 from todo_lint.repo.keys import apply_keys
-from todo_lint.repo.settings import PYPROJECT, SETTINGS_FILE
+from todo_lint.repo.settings import PYPROJECT, SETTINGS_FILE, may_hold_settings, parse_table
+from todo_lint.repo.snapshot import Snapshot
 from todo_lint.setup.draft import Draft, appended, left_alone
 
 _HEADER = Pattern(r"""\s*\[\s*tool\s*\.\s*["']?todo-lint["']?\s*\]""")
 
 
-def given(draft: Draft) -> dict[str, Any]:
+def given(files: Snapshot) -> dict[str, Any]:
     """The keys that the project sets itself."""
-    path = settings_file(draft)
-    return _table(path, draft.read(path) or "") or {}
+    path = settings_file(files)
+    return parse_table(path, files.read(path) or b"") or {}
 
 
-def settings_file(draft: Draft) -> str:
-    project = draft.files.text(PYPROJECT) or ""
-    if not draft.files.exists(SETTINGS_FILE) and "todo-lint" in project:
-        return SETTINGS_FILE if _table(PYPROJECT, project) is None else PYPROJECT
-    return SETTINGS_FILE
+def settings_file(files: Snapshot) -> str:
+    project = b"" if files.exists(SETTINGS_FILE) else files.read(PYPROJECT) or b""
+    is_there = may_hold_settings(PYPROJECT, project) and parse_table(PYPROJECT, project) is not None
+    return PYPROJECT if is_there else SETTINGS_FILE
 
 
 def set_key(draft: Draft, key: str, value: str | int) -> None:
     """Add a top-level key. One that the project has set keeps its value."""
-    path, table = settings_file(draft), given(draft)
+    path, table = settings_file(draft.files), given(draft.files)
     line = f"{key} = {json.dumps(value, ensure_ascii=False)}"
     if key in table:
-        draft.paths.append(path)
         if table[key] != value:
             draft.notes.append(f"{path} sets {key} = {json.dumps(table[key])}, which was kept over {line}.")
         return
     for text in _placements(path, draft.read(path) or "", line):
-        with suppress(tomllib.TOMLDecodeError):
-            if _table(path, text) == table | {key: value}:
+        with suppress(ValueError):
+            if parse_table(path, text.encode()) == table | {key: value}:
                 draft.put(path, text, f"Set {line} in {path}.")
                 apply_keys(draft.settings, {key: value}, path)
                 return
     raise left_alone(path, f"{key} cannot be added to settings in this layout", f"add {line} by hand")
-
-
-def _table(path: str, text: str) -> dict[str, Any] | None:
-    document = tomllib.loads(text.removeprefix(BOM))
-    if path == SETTINGS_FILE:
-        return document
-    tools = document.get("tool")
-    return tools.get("todo-lint") if isinstance(tools, dict) else None
 
 
 def _placements(path: str, text: str, line: str) -> Iterator[str]:
