@@ -1,12 +1,13 @@
 """`todo-flow report`: the file that it writes, and what is in it."""
 
 import re
+import shutil
 import time
 from html.parser import HTMLParser
 
 import pytest
 from markupsafe import Markup
-from scratch import EMPTY_TREE
+from scratch import EMPTY_TREE, PROJECT
 
 from todo_lint.report.outline import ENTRIES, RELEASES
 
@@ -128,3 +129,12 @@ def test_white_space_hooks_find_nothing_to_change(project):
     project.flow("next", "--no-baseline")
     page = written(project)
     assert page.endswith("</html>\n") and not re.search(r"[ \t]$", page, re.MULTILINE)
+
+
+def test_the_policy_fits_assets_that_were_checked_out_with_crlf(project, tmp_path):
+    copy = shutil.copytree(PROJECT / "todo_lint", tmp_path / "site/todo_lint")
+    for path in (copy / "report/assets").glob("*.*"):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    policy = re.search("default-src.*", written(project))[0]
+    project.flow("report", PYTHONPATH=str(copy.parent))
+    assert policy in project.read(PAGE)

@@ -57,6 +57,5 @@ def _lines(task: TaskInfo, names: tuple[str, ...]) -> Iterator[str]:
     yield from (f"blocked by: {need}" for need in task.get("blocked_by", ()))
     for comment in task.get("comments", ()):
         # Indenting keeps a comment's own lines from passing for the helper's.
-        yield f"{comment['kind']} from {comment['by'] or 'a person'}: " + "\n    ".join(
-            comment["text"].splitlines()
-        )
+        text = "\n    ".join(comment["text"].splitlines())
+        yield f"{comment['kind']} from {comment['by'] or 'a person'}: {text}"

@@ -46,7 +46,8 @@ def _columns(group: list[str], before: Graph, after: Graph) -> list[list[str]]:
         column[node] = max((column[one] + 1 for one in before[node] if one in column), default=0)
         for target in after[node]:
             unmet[target] -= 1
-            free += [target] * (not unmet[target])
+            if not unmet[target]:
+                free.append(target)
     # Edges get shorter when a node that more leave than enter stands just before its first successor.
     for node in reversed(list(column)):
         if len(after[node]) >= len(before[node]):

@@ -6,7 +6,10 @@ import base64
 import hashlib
 import os
 import time
+from importlib.resources import files
 from typing import TYPE_CHECKING
+
+import jinja2
 
 from todo_lint.check.fix import write_atomically
 from todo_lint.flow import queries
@@ -16,6 +19,7 @@ from todo_lint.report.claims import claims_of
 from todo_lint.report.graph import groups_of
 from todo_lint.report.rows import rows_of
 from todo_lint.store.errors import Refusal
+from todo_lint.store.recovery import sweep_drafts
 from todo_lint.team.roster import ago
 
 if TYPE_CHECKING:
@@ -39,13 +43,12 @@ def report(session: Session, output: str | None = None) -> Reply:
         os.makedirs(os.path.dirname(path), exist_ok=True)
     except OSError as error:
         raise Refusal(f"cannot make the folder {os.path.dirname(path)}: {error.strerror}", _HINT) from error
+    sweep_drafts(path)
     write_atomically(path, page)
     return {"message": f"Wrote {output or path}", "paths": [path]}
 
 
 def render(board: Board) -> str:
-    import jinja2
-
     loader = jinja2.PackageLoader("todo_lint.report", "assets")
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     rows = rows_of(board)
@@ -56,7 +59,7 @@ def render(board: Board) -> str:
         "ago": ago,
         "utc": lambda moment: time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(moment)),
     }
-    style, script = (loader.get_source(templates, name)[0] for name in ("page.css", "page.js"))
+    style, script = _asset("page.css"), _asset("page.js")
     page = templates.get_template("page.html").render(
         style=style,
         script=script,
@@ -74,6 +77,11 @@ def render(board: Board) -> str:
         changelog=board.view.settings.changelog,
     )
     return page + "\n"
+
+
+def _asset(name: str) -> str:
+    """With LF even from a checkout that has CRLF, since that is what a browser hashes."""
+    return files("todo_lint.report").joinpath("assets", name).read_text("utf-8")
 
 
 def _policy(style: str, script: str) -> str:

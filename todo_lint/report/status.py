@@ -21,18 +21,9 @@ def status(session: Session, lane: str | None = None, ready: bool = False) -> Re
         rows[task["lane"]].append("  " * (depth + 1) + list_line(task))
     lines = []
     for one in reply["lanes"]:
-        lines += [
-            " · ".join(
-                filter(
-                    None,
-                    (
-                        f"Lane {one['name']}",
-                        one["description"].removeprefix(one["name"]) and one["description"],
-                    ),
-                )
-            ),
-            *(rows[one["name"]] or ["  (empty)"]),
-        ]
+        name, covers = one["name"], one["description"]
+        lines.append(f"Lane {name}" if covers in ("", name) else f"Lane {name} · {covers}")
+        lines += rows[name] or ["  (empty)"]
     return reply | {"message": "\n".join([*lines, reply["progress"]["summary"]])}
 
 
