@@ -4,11 +4,13 @@ TODO_LINT_THOROUGH=1 runs over 5,000 steps. Otherwise a seeded few hundred run.
 """
 
 import os
+import re
 import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
@@ -17,9 +19,11 @@ from scratch import ENV, THOROUGH
 
 from todo_lint import flow
 from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.ids import root_of
+from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.team import reviews
 from todo_lint.team.needs import need
-from todo_lint.team.roster import join
+from todo_lint.team.roster import join, leave
+from todo_lint.team.syncing import sync
 
 FILES = {
     # A task is done when its file exists, and the regression is red while anything is in bad/.
@@ -28,204 +32,295 @@ FILES = {
     "check.sh": '[ -f "done/$1" ]\n',
     ".gitattributes": "TODO.md merge=todo\nCHANGELOG.md merge=todo\n",
 }
-# None works alone, in a worktree of the tree it last took.
-agents = st.sampled_from([0, 1, 2, None])
-picks = st.integers(0, 20)
-tally = Counter()
+WAYS = {
+    "one clone": "",
+    "a server": 'remote = "origin"\n',
+    "pull requests": 'remote = "origin"\nprotected-base = true\n',
+}
+# Three with handles, of which the last has its own clone if there is a server; and one with none.
+AGENTS, ALONE, REVIEWER = (0, 1, 2, "alone"), "alone", "reviewer"
+agents, picks = st.sampled_from(AGENTS), st.integers(0, 20)
 
 
 class Team(RuleBasedStateMachine):
-    def __init__(self):
+    """`hub` is where people work on the base by hand, and where pull requests are merged."""
+
+    def __init__(self, way, tally):
         super().__init__()
+        self.tally, self.has_server, self.is_protected = tally, way != "one clone", way == "pull requests"
         self.folder = Path(tempfile.mkdtemp()).resolve()
-        self.project = Project(self.folder / "project").start(FILES, "max-lines = 999\n")
-        self.project.git("config", "merge.todo.driver", "todo-flow merge-file %O %A %B %P")
-        self.start = self.project.git("rev-parse", "HEAD")
-        self.handles = {None: None}
-        for agent in range(3):
-            self.handles[agent] = self.call(None, join)["handle"]
+        first = second = self.hub = Project(self.folder / "first").start(
+            FILES, "max-lines = 999\n" + WAYS[way]
+        )
+        if self.has_server:
+            server = first.publish()
+            second, self.hub = (first.clone(server.path, name) for name in ("second", "hub"))
+        for clone in (first, second):
+            clone.git("config", "merge.todo.driver", "todo-flow merge-file %O %A %B %P")
+        self.clones = {0: first, 1: first, 2: second, ALONE: first, REVIEWER: second, None: self.hub}
+        self.start, self.handles, self.history = first.git("rev-parse", "HEAD"), {}, []
+        for agent in (0, 1, 2, REVIEWER):
+            self.handles[agent] = self.call(agent, join)["handle"]
         self.tasks = {}  # agent: what it was last handed
         self.owners = {}  # root: the agent that it was last handed to
-        self.words, self.ids, self.released = 0, set(), ""
-        for _ in range(3):
+        self.pull_requests, self.words, self.ids, self.released = [], 0, set(), ""
+        self.look()
+        for _ in range(4):
             self.add(0, None, None)
 
     def call(self, agent, operation, *args, lease=120, place=None, **options):
         """The reply, or None for a refusal. Anything else that goes wrong fails the test."""
-        with flow.Session(place or self.project.path, handle=self.handles[agent]) as session:
+        with flow.Session((place or self.clones[agent]).path, handle=self.handles.get(agent)) as session:
             session.settings.lease_minutes = lease
             try:
-                reply = operation(session, *args, **options)
+                reply, self.refusal = operation(session, *args, **options), None
             except flow.Refusal as refusal:
-                assert refusal.hint and not refusal.message.startswith("git "), refusal.message
-                self.refusal = refusal
-                return None
-        tally[operation.__name__] += 1
+                reply, self.refusal = None, refusal
+        if operation.__name__ not in ("status", "sync") or not reply:
+            said = reply.get("message") or reply["task"]["id"] if reply else self.refusal.message
+            print(agent, operation.__name__, *args, options, "->", said[:300])
+        if not reply:
+            assert self.refusal.hint and not self.refusal.message.startswith("git ")
+            return None
+        self.tally[operation.__name__] += 1
+        if branch := re.search(r"--head (\S+)", reply.get("pull_request", "")):
+            self.pull_requests += {branch[1]} - {*self.pull_requests}
         return reply
 
-    def board(self):
-        return self.call(None, flow.status)["tasks"]
+    def look(self):
+        assert not self.has_server or self.call(None, sync)
+        self.board = self.call(None, flow.status)["tasks"]
 
     def some(self, pick, *states):
-        tasks = [task for task in self.board() if task["state"] in states]
+        tasks = [task for task in self.board if task["state"] in states]
         return tasks[pick % len(tasks)]["id"] if tasks else "FEAT-999"
 
     def place(self, agent):
         path = self.tasks.get(agent, {}).get("worktree")
-        return self.project.at(path) if path and os.path.isdir(path) else None
+        return self.hub.at(path) if path and os.path.isdir(path) else None
 
-    def spec(self):
+    def add_with(self, agent, operation, *args, **options):
         self.words += 1
-        return f"word{self.words}", f"sh check.sh word{self.words}"
+        word = f"word{self.words}"
+        if reply := self.call(agent, operation, *args, word, run=f"sh check.sh {word}", **options):
+            new_id = re.search(r"Added ([\w.-]*\d)", reply["message"])[1]
+            assert new_id not in self.ids, "an ID was reused"
+            self.ids.add(new_id)
 
-    def note_new(self, reply):
-        if reply:
-            assert reply["task"]["id"] not in self.ids, "an ID was reused"
-            self.ids.add(reply["task"]["id"])
+    def solve(self, place, task, is_bad=False):
+        shutil.rmtree(place.path / "bad", ignore_errors=True)
+        place.write({f"done/{task['commands'][0].split()[-1]}": "", **({"bad/one": ""} if is_bad else {})})
+        place.git("add", "done", *["bad"] * is_bad)
+
+    def by_hand(self, place, *command):
+        """Whether it went through. One that stops at a conflict is given up."""
+        stopped = place.run("git", *command, GIT_EDITOR="true").returncode
+        print("git", *command, "in", place.path.name, "-> stopped" * bool(stopped))
+        if stopped:
+            place.run("git", command[0], "--abort")
+        self.tally[f"git {command[0]}"] += not stopped
+        return not stopped
+
+    def share_the_hub(self):
+        if self.has_server:
+            self.hub.git("push", "-q")
 
     @rule(agent=agents, parent=st.none() | picks, needed=st.none() | picks)
     def add(self, agent, parent, needed):
-        title, run = self.spec()
-        parent = parent and self.some(parent, "open")
-        # Only what is added before it, so that waiting never goes round in a circle.
-        depends = [root_of(self.some(needed, "open", "active"))] if needed and not parent else None
-        self.note_new(self.call(agent, flow.add, title, run=run, parent=parent or None, depends=depends))
+        if parent:
+            self.add_with(agent, flow.add, parent=self.some(parent, "open"))
+        else:
+            # Only what is added before it, so that waiting never goes round in a circle.
+            depends = [root_of(self.some(needed, "open", "active"))] if needed else None
+            self.add_with(agent, flow.add, depends=depends)
 
-    @rule(agent=agents, lease=st.sampled_from([120, 120, 120, 0]))
+    @rule(agent=agents, lease=st.sampled_from([120, 120, 0]))
     def take(self, agent, lease):
-        place = self.place(agent) if agent is None else None
-        held = {task["id"]: task.get("holder") for task in self.board() if task["claimed"]}
-        reply = self.call(agent, flow.next_task, worktree=True, lease=lease, place=place and place.path)
-        if reply:
+        place = self.place(agent) if agent == ALONE else None
+        held = {task["id"]: task.get("holder") for task in self.board if task["claimed"]}
+        if reply := self.call(agent, flow.next_task, worktree=True, lease=lease, place=place):
             root = root_of(reply["task"]["id"])
-            if root in held and lease:
-                assert held[root] == self.handles[agent], "a tree has two holders"
+            assert root not in held or not lease or held[root] == self.handles.get(agent), "two holders"
             self.tasks[agent], self.owners[root] = reply["task"], agent
 
-    @rule(agent=agents, work=st.sampled_from(["good", "good", "good", "bad", "none"]), merge=st.booleans())
-    def work_and_finish(self, agent, work, merge):
+    @rule(
+        agent=agents,
+        work=st.sampled_from(["good", "good", "good", "good", "bad", "none"]),
+        end=st.sampled_from(["land", "land", "drain", "review"]),
+    )
+    def work_and_finish(self, agent, work, end):
+        if not any(task["ready"] for task in self.board):
+            self.add(agent, None, None)
         if agent not in self.tasks:
             self.take(agent, 120)
-        place, task = self.place(agent), self.tasks.get(agent)
+        place, task = self.place(agent), self.tasks.pop(agent, None)
         if not place:
-            self.tasks.pop(agent, None)
             return
         if work != "none":
-            self.solve(place, task["commands"][0], is_bad=work == "bad")
-        if reply := self.call(agent, flow.done, merge=merge, place=place.path):
-            root = root_of(reply["task"]["id"])
-            assert self.owners[root] == agent or task["state"] != "active" or root in self.drained, (
-                "two holders"
-            )
-            self.drained |= {root} if reply["task"]["state"] == "drained" else set()
-            self.tasks.pop(agent)
+            self.solve(place, task, is_bad=work == "bad")
+        if end == "review" and agent != ALONE and not task["parent"]:
+            reply = self.call(agent, reviews.review, task["id"], "look")
+        else:
+            reply = self.call(agent, flow.done, merge=end == "land", place=place)
+        if reply:
+            assert self.owners[root_of(reply["task"]["id"])] == agent, "two holders"
+        elif isinstance(self.refusal, flow.VerificationFailed):
+            self.tasks[agent] = task
 
-    drained = frozenset()
+    @rule(agent=agents, approves=st.sampled_from([True, True, False]))
+    def review(self, agent, approves):
+        self.work_and_finish(agent, "good", "review")
+        if reply := self.call(REVIEWER, reviews.next_review):
+            self.call(REVIEWER, reviews.approve if approves else reviews.reject, reply["task"]["id"], "why")
 
-    def solve(self, place, command, is_bad=False):
-        shutil.rmtree(place.path / "bad", ignore_errors=True)
-        place.write({f"done/{command.split()[-1]}": "", **({"bad/one": ""} if is_bad else {})})
-        place.git("add", "done", *["bad"] * is_bad)
-
-    @rule(
-        agent=agents, pick=picks, verb=st.sampled_from(["block", "ready", "ready", "drop", "unclaim", "edit"])
-    )
+    @rule(agent=agents, pick=picks, verb=st.sampled_from(["block", "ready", "drop", "unclaim", "edit"]))
     def change_state(self, agent, pick, verb):
-        task = self.some(pick, *{"ready": ["blocked", "active"]}.get(verb, ["open", "active", "blocked"]))
+        task = self.some(pick, "active", "blocked", *["open"] * (verb != "ready"))
         extra = {"block": {"reason": "stuck"}, "drop": {"reason": "no"}, "edit": {"criteria": f"c{pick}"}}
         self.call(agent, getattr(flow, verb), task, **extra.get(verb, {}))
 
-    @rule(agent=agents)
-    def ask_for_help(self, agent):
-        if agent is not None and agent in self.tasks:
-            title, run = self.spec()
-            self.note_new(self.call(agent, need, self.tasks[agent]["id"], title, run=run))
+    @rule(agent=st.sampled_from([0, 1, 2]), leaves=st.booleans())
+    def give_up(self, agent, leaves):
+        if agent not in self.tasks:
+            self.take(agent, 120)
+        if leaves and self.call(agent, leave):
+            del self.handles[agent]
+            self.handles[agent] = self.call(agent, join)["handle"]
+        elif agent in self.tasks:
+            self.add_with(agent, need, self.tasks[agent]["id"])
 
-    @rule(agent=agents, pick=picks, how=st.sampled_from(["merge", "refresh", "squash"]))
+    @rule(agent=agents, pick=picks, how=st.sampled_from(["helper", "helper", "--squash", "--no-ff"]))
     def land(self, agent, pick, how):
+        if self.some(pick, "drained") == "FEAT-999":
+            self.work_and_finish(agent, "good", "drain")
+            self.look()
         root = self.some(pick, "drained")
-        reply = self.call(agent, flow.merge if how == "merge" else flow.refresh, root)
-        if how == "squash" and reply and reply["tasks"] and not self.project.git("status", "--porcelain"):
-            self.project.git("merge", "--squash", reply["tasks"][0]["branch"])
-            self.project.git("commit", "-m", "feat: squashed")
-            tally["squash"] += 1
+        if how == "helper":
+            self.call(agent, flow.merge, root)
+        elif (reply := self.call(agent, flow.refresh, root)) and reply["tasks"]:
+            self.merge_on_the_hub(reply["tasks"][0]["branch"], how)
+
+    @rule(how=st.sampled_from(["--squash", "--no-ff"]))
+    def merge_the_pull_requests(self, how):
+        while self.pull_requests:
+            self.look()
+            branch = self.pull_requests.pop(0)
+            is_waiting = any(one["state"] == "drained" and one["branch"] == branch for one in self.board)
+            if is_waiting or not task_of_branch(branch):
+                self.merge_on_the_hub(branch, how)
+
+    def merge_on_the_hub(self, branch, how):
+        """As a server does it: by lines, and only if CI passes."""
+        hub = self.hub
+        if hub.git("status", "--porcelain"):
+            return
+        if self.has_server:
+            hub.git("pull", "-q", "--ff-only")
+        before = hub.git("rev-parse", "HEAD")
+        if self.by_hand(hub, "merge", how, "--no-commit", "origin/" * self.has_server + branch):
+            hub.commit(message=f"Merge {task_of_branch(branch) or branch} into main")
+            if not (errors := hub.errors("--base", before)):
+                self.tally[f"merged {how}"] += 1
+                self.share_the_hub()
+                return
+            print("CI refuses", errors)
+            assert not task_of_branch(branch) or self.is_protected
+        hub.git("reset", "-q", "--hard", before)
 
     @rule(agent=agents, verb=st.sampled_from(["merge", "rebase"]))
     def catch_up_by_hand(self, agent, verb):
+        if agent not in self.tasks:
+            self.take(agent, 120)
+        self.edit_by_hand(0, commits=True)
         if place := self.place(agent):
-            if place.run("git", verb, "main", GIT_EDITOR="true").returncode:
-                place.run("git", verb, "--abort")
-            tally[f"git {verb}"] += 1
+            place.run("git", "fetch", "-q")
+            if self.by_hand(place, verb, "origin/" * self.has_server + "main") and self.has_server:
+                place.run("git", "push", "-q", "--force-with-lease", "--force-if-includes", "origin", "HEAD")
 
     @rule(pick=picks, commits=st.booleans())
     def edit_by_hand(self, pick, commits):
-        free = [task for task in self.board() if not task["claimed"]]
-        if free:
-            title = free[pick % len(free)]["title"]
-            self.project.write(
-                {"TODO.md": self.project.read("TODO.md").replace(f"· {title}\n", f"· {title} too\n")}
-            )
-        if commits:
-            self.project.commit({f"notes/{pick}": str(self.words)})
+        self.look()
+        if free := [task["title"] for task in self.board if not task["claimed"]]:
+            line = f"· {free[pick % len(free)]}\n"
+            self.hub.write({"TODO.md": self.hub.read("TODO.md").replace(line, f"{line[:-1]} too\n")})
+        if commits or self.has_server:
+            self.hub.commit({f"notes/{pick}": str(self.words)})
+            self.share_the_hub()
 
-    @rule()
-    def revert_the_last_landing(self):
-        subject = self.project.subjects("-1")[0].split()
-        if subject[0] == "Merge" and not self.project.git("status", "--porcelain"):
-            self.project.git("revert", "--no-edit", "-m", "1", "HEAD")
-            assert self.call(None, flow.revert, subject[1]), self.refusal.message
+    @rule(agent=agents)
+    def revert_a_landing(self, agent):
+        self.land(agent, 0, "--no-ff" if self.is_protected else "helper")
+        self.look()
+        landed = re.fullmatch(r"Merge ([A-Z]+-\d+) into main", self.hub.subjects("-1")[0])
+        if landed and not self.hub.git("status", "--porcelain"):
+            assert self.by_hand(self.hub, "revert", "-m", "1", "HEAD")
+            self.share_the_hub()
+            assert self.call(None, flow.revert, landed[1])
+            self.merge_the_pull_requests("--no-ff")
 
     @rule()
     def release(self):
-        if self.call(None, flow.release, yes=True):
-            self.released = "## [" + self.project.read("CHANGELOG.md").split("## [", 2)[2]
+        self.call(None, flow.release, yes=True)
 
     @invariant()
     def the_base_is_verified_and_its_releases_stand(self):
-        tally["steps"] += 1
-        changelog = self.project.read("CHANGELOG.md")
+        self.tally["steps"] += 1
+        self.look()
+        changelog = self.hub.read("CHANGELOG.md")
         assert changelog.endswith(self.released), "a release changed"
-        assert not (self.project.path / "bad").exists(), "a red regression landed"
+        self.released = "".join(changelog.split("## [", 2)[2:])
+        assert not (self.hub.path / "bad").exists(), "a red regression landed"
         entries = parse_changelog(changelog).archived()
         assert len({entry.id for entry in entries}) == len(entries), "a tree was archived twice"
         for entry in entries:
-            assert (self.project.path / "done" / entry.validated[0].split()[-1]).exists(), (
+            assert (self.hub.path / "done" / entry.validated[0].split()[-1]).exists(), (
                 "unverified work landed"
             )
+        working = [
+            task["holder"] for task in self.board if task.get("stage") == "working" and not task["parent"]
+        ]
+        assert len(working) == len(set(working)), "an agent holds two trees"
 
     def teardown(self):
         try:
             self.finish_everything()
-            assert self.project.errors("--base", self.start) == []
+            assert self.hub.errors("--base", self.start) == []
         finally:
             os.chdir(tempfile.gettempdir())
         shutil.rmtree(self.folder)
 
     def finish_everything(self):
         """No state is a dead end: one agent can always empty the board."""
-        for task in self.board():
+        print("finishing")
+        self.look()
+        for task in self.board:
             if task["claimed"] and not task["parent"]:
-                assert self.call(None, flow.unclaim, task["id"]), self.refusal.message
+                assert self.call(None, flow.unclaim, task["id"])
         for _ in range(200):
-            if not (tasks := self.board()):
+            self.merge_the_pull_requests("--squash")
+            self.look()
+            if not self.board:
                 return
-            for task in tasks:
-                if task["state"] == "blocked":
-                    assert self.call(0, flow.ready, task["id"]), self.refusal.message
-            reply = self.call(0, flow.next_task)
-            assert reply, self.refusal.message
-            task = reply["task"]
-            if task["state"] in ("active", "drained"):
-                self.solve(self.project.at(task["worktree"]), task["commands"][0])
-                assert self.call(0, flow.done, merge=True), self.refusal.message
-        raise AssertionError(f"the board never empties: {self.board()}")
+            if blocked := [task["id"] for task in self.board if task["state"] == "blocked"]:
+                self.insist(flow.ready, blocked[0])
+            elif (task := self.insist(flow.next_task)["task"])["state"] in ("active", "drained"):
+                self.solve(self.hub.at(task["worktree"]), task)
+                self.insist(flow.done, merge=True)
+        raise AssertionError(f"the board never empties: {self.board}")
+
+    def insist(self, operation, *args, **options):
+        reply = self.call(0, operation, *args, **options)
+        assert reply, f"{self.refusal.message}; {self.refusal.hint}"
+        return reply
 
 
-def test_the_invariants_hold(monkeypatch, tmp_path):
+@pytest.mark.parametrize("way", WAYS)
+def test_the_invariants_hold(monkeypatch, tmp_path, way, record_property):
     monkeypatch.chdir(tmp_path)
     for name, value in ENV.items():
         monkeypatch.setenv(name, value)
-    size = {"max_examples": 130 if THOROUGH else 8, "stateful_step_count": 50, "phases": [Phase.generate]}
-    run_state_machine_as_test(Team, settings=settings(**size))
-    print(dict(tally))
-    assert tally["steps"] >= (5000 if THOROUGH else 200) and tally["done"] > 20
+    tally = Counter()
+    size = {"max_examples": 70 if THOROUGH else 4, "stateful_step_count": 30, "phases": [Phase.generate]}
+    run_state_machine_as_test(lambda: Team(way, tally), settings=settings(**size))
+    record_property("tally", dict(tally))
+    assert tally["steps"] >= (1700 if THOROUGH else 60) and tally["done"] > 10

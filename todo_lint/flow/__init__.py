@@ -10,6 +10,8 @@ Each name is imported on first use, so that a command loads only what it runs.
 
 from __future__ import annotations
 
+from functools import wraps
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.flow.backlog.adding import add, add_file
@@ -82,5 +84,16 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         for module, names in _HOMES.items():
             if name in names.split():
-                return getattr(__import__(f"todo_lint.{module}", fromlist=[name]), name)
+                found = getattr(__import__(f"todo_lint.{module}", fromlist=[name]), name)
+                return found if name[0].isupper() else _as_a_command(found)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def _as_a_command(operation):
+        """Each call chooses its base afresh, whichever the session's last one worked on."""
+
+        @wraps(operation)
+        def call(session, *args, **options):
+            session.clone.chosen_base = None
+            return operation(session, *args, **options)
+
+        return call

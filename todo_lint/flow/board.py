@@ -57,6 +57,10 @@ class Board:
         root = self.tree.by_id.get(root_id)
         return bool(root and (root.branch or "no git" in root.state))
 
+    def drained(self) -> list[str]:
+        """The claimed roots that are drained on their branches, and wait to land."""
+        return [root.id for root in self.roots if self.is_claimed(root.id) and not self.live(root.id)]
+
     def live(self, root_id: str) -> Task | None:
         """The tree with each task as its own branch has it. None once it is drained."""
         if root_id not in self._live:
@@ -145,11 +149,9 @@ class Board:
             hold = self.holds.get(root.id)
             if hold:
                 return f"held by {hold['handle']} ({hold['status']})"
-            return (
-                f"claimed on {root.branch or 'these files'}"
-                if self.live(root.id)
-                else "drained, to be merged"
-            )
+            if not self.live(root.id):
+                return "drained, to be merged"
+            return f"claimed on {root.branch or 'these files'}"
         live = self.live(root.id)
         if live and live.branched_from not in (None, view.base):
             return f"claimed from {live.branched_from}"
@@ -162,9 +164,8 @@ class Board:
     def rival(self, root_id: str) -> str | None:
         """Another tree that is at work in this one's lane."""
         lane = self.tree.by_id[root_id].lane
-        return (
-            next((one for one in self._worked_lanes.get(lane, ()) if one != root_id), None) if lane else None
-        )
+        rivals = self._worked_lanes.get(lane, ()) if lane else ()
+        return next((one for one in rivals if one != root_id), None)
 
     def tree_waits(self, root_id: str) -> str:
         """What a tree with no workable task waits for."""
@@ -200,11 +201,8 @@ class Board:
         lanes: dict[str, list[str]] = {}
         for root in self.tree.roots if not self.view.settings.parallel_lanes else ():
             if root.lane and root.lane != DEFAULT_LANE and self.is_claimed(root.id):
-                is_held_to_work = root.id not in self.holds or self.holds[root.id]["status"] in (
-                    "working",
-                    "rejected",
-                )
-                if is_held_to_work and self.has_work(root.id):
+                stage = self.holds[root.id]["status"] if root.id in self.holds else "working"
+                if stage in ("working", "rejected") and self.has_work(root.id):
                     lanes.setdefault(root.lane, []).append(root.id)
         return lanes
 
@@ -218,11 +216,8 @@ class Board:
         return view.at(tip) if view.has_read(tip) else self._passing(tip)
 
     def _compose(self, known: Task, parent: Task | None) -> Task:
-        tasks = (
-            self._files_of(known.id).tree.by_id
-            if known.marker != DONE and known.id in self.view.task_branches
-            else {}
-        )
+        has_branch = known.marker != DONE and known.id in self.view.task_branches
+        tasks = self._files_of(known.id).tree.by_id if has_branch else {}
         own = tasks.get(known.id, known)
         twin = own.copy()
         twin.parent = parent

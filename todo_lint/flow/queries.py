@@ -51,19 +51,7 @@ def search(session: Session, text: str) -> Reply:
 
     tasks: list[TaskInfo] = []
     for root in board.roots:
-        found = {
-            one.id
-            for one in (board.live(root.id) or root).subtree()
-            if matches(
-                one.id,
-                one.title,
-                one.criteria,
-                one.ref,
-                one.state.get("hyp"),
-                *one.commands,
-                *(one.blocked or ()),
-            )
-        }
+        found = {one.id for one in (board.live(root.id) or root).subtree() if matches(*_wording(one))}
         tasks += [info for info in describe_tree(board, root) if info["id"] in found] if found else []
     archive = board.files.changelog
     sections = (
@@ -106,6 +94,18 @@ def lanes_of(board: Board) -> list[Lane]:
 
 def board_progress(board: Board) -> Progress:
     return Progress([board.live(root.id) or _as_done(root) for root in board.roots], board.files.changelog)
+
+
+def _wording(task: Task) -> list[str | None]:
+    return [
+        task.id,
+        task.title,
+        task.criteria,
+        task.ref,
+        task.state.get("hyp"),
+        *task.commands,
+        *(task.blocked or ()),
+    ]
 
 
 def _as_done(task: Task) -> Task:

@@ -7,7 +7,7 @@ from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store.clone import Clone
-from todo_lint.store.errors import Busy, LostRace, Refusal
+from todo_lint.store.errors import Busy, OtherBase, Refusal
 from todo_lint.store.view import View
 
 TYPE_CHECKING = False
@@ -36,7 +36,6 @@ class Session:
         self.settings, self.handle, self.echo = self.clone.settings, handle and handle.lower(), echo
         self.unread = 0  # changes in the caller's feed, as of the last operation
         self.role = "worker"
-        self._is_focused = False
         if handle:
             self.require_git("a handle")
 
@@ -51,36 +50,28 @@ class Session:
             raise Refusal(f"{what} needs a git repository", "run `git init` and commit the project")
 
     def use_base(self, base: str | None) -> None:
-        if base:
-            self.clone.base, self._is_focused = base, True
+        self.clone.chosen_base = base or self.clone.chosen_base
 
     def focus(self, view: View, root_id: str | None) -> None:
         """Work on the base that this tree was claimed from. If that is another, the step starts again."""
-        if root_id is None or self._is_focused:
+        if root_id is None or self.clone.chosen_base:
             return
         hold = view.journal.hold(root_id)
         base = hold["base"] if hold else (self.clone.recall("claims", root_id) or "").partition(" ")[0]
         if base and base != view.base and root_id in view.task_branches:
             self.use_base(base)
-            raise LostRace
+            raise OtherBase
 
     def focus_on_checkout(self, view: View, *, to_edit: bool = False) -> None:
         """Someone alone on another branch, such as a release branch, edits the backlog that they see.
 
         That branch then serves as the base while the edit waits, or if the real base has no backlog.
         """
-        if (
-            view.branch_here is not None
-            or self.handle
-            or self.clone.remote
-            or view.is_protected
-            or self._is_focused
-        ):
+        is_alone = not (self.handle or self.clone.remote or view.is_protected)
+        if view.branch_here is not None or not is_alone or self.clone.chosen_base:
             return
-        branch, path = (
-            self.clone.ask("branch", "--show-current", checkout=self.clone.here),
-            self.settings.tree,
-        )
+        branch = self.clone.ask("branch", "--show-current", checkout=self.clone.here)
+        path = self.settings.tree
         working = Folder(self.clone.here, self.settings)
         if not branch or branch == view.base or not working.exists(path):
             return
@@ -90,7 +81,7 @@ class Session:
             or working.differs(view.at(HEADS + branch), path)
         ):
             self.use_base(branch)
-            raise LostRace
+            raise OtherBase
 
     def current_root(self, view: View) -> str | None:
         """The tree that the caller is working on: the one it holds, or that of the current branch."""
@@ -112,7 +103,7 @@ class Session:
         """Run a step that may `focus`, and changes nothing."""
         try:
             return step(self.view())
-        except LostRace:
+        except OtherBase:
             return step(self.view())
 
     def keep_alive(self) -> None:

@@ -46,6 +46,10 @@ def without_backlog_lines(text: str) -> str:
     return "\n".join(filter(None, lines))
 
 
+def is_same_source(one: str | None, other: str | None) -> bool:
+    return without_backlog_lines(one or "") == without_backlog_lines(other or "")
+
+
 def _values(text: str, wanted: str) -> list[str]:
     return [value for name, value, _ in _fields(text) if name == wanted] if wanted in text.lower() else []
 

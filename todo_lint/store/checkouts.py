@@ -2,42 +2,38 @@
 
 from __future__ import annotations
 
+import os
+from functools import cache
+
+from todo_lint.formats.text import Pattern
+from todo_lint.repo.git import GitReader
 from todo_lint.store import git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
+    from collections.abc import Iterable, Mapping
 
 _OUTPUT_FOLDERS = ("__pycache__", ".pytest_cache", "node_modules", "dist", "build", "target")
+# Once git ignores them, these are surely a tool's too, as is any folder with one of the tags.
+_TOOL_FOLDERS = (*_OUTPUT_FOLDERS, ".gradle", ".next", ".nuxt", ".tox", ".nox", "obj")
+_TOOL_TAGS = ("CACHEDIR.TAG", "pyvenv.cfg")
+_UNWATCHED = Pattern(r"\0[a-zS] ([^\0]+)")  # how `ls-files -v` marks assume-unchanged and skip-worktree
 
 
 def changes(checkout: str, *, untracked: bool = False) -> dict[str, str]:
     """Git's two status letters for each changed path, with "??" for an untracked file."""
-    mode = "--untracked-files=" + ("all" if untracked else "no")
-    listing = git.run(
-        checkout,
-        "status",
-        "--porcelain",
-        "-z",
-        "--no-renames",
-        "--ignore-submodules=dirty",
-        mode,
-        shielded=True,
-    )
+    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
+    listing = git.run(checkout, "status", *options, "-uall" if untracked else "-uno", shielded=True)
     return {row[3:]: row[:2] for row in listing.split("\0") if row}
 
 
 def strays(found: Mapping[str, str], checkout: str) -> list[str]:
     """The untracked files among these changes that no tool generated."""
-    from functools import cache
 
     @cache
     def is_output(folder: str) -> bool:
-        name = folder.rpartition("/")[2]
-        return name in _OUTPUT_FOLDERS and not git.run(
-            checkout, "--literal-pathspecs", "ls-files", "--", folder
-        )
+        is_named_so = folder.rpartition("/")[2] in _OUTPUT_FOLDERS
+        return is_named_so and not git.run(checkout, "--literal-pathspecs", "ls-files", "--", folder)
 
     def is_generated(path: str) -> bool:
         parts = path.split("/")
@@ -49,4 +45,40 @@ def strays(found: Mapping[str, str], checkout: str) -> list[str]:
 def is_clean(checkout: str) -> bool:
     """Whether it holds nothing but what is committed, ignored or generated."""
     found = changes(checkout, untracked=True)
-    return not set(found.values()) - {"??"} and not strays(found, checkout)
+    return not set(found.values()) - {"??"} and not strays(found, checkout) and not unwatched_edits(checkout)
+
+
+def unwatched_edits(checkout: str) -> list[str]:
+    """The edited files that git was told not to look at, so that neither `status` nor a commit has them."""
+    marked = _UNWATCHED.findall("\0" + git.run(checkout, "ls-files", "-v", "-z"))
+    return [name for name, is_same in compare(checkout, marked, "").items() if not is_same]
+
+
+def compare(checkout: str, names: Iterable[str], revision: str) -> dict[str, bool]:
+    """For each file that is on disk, whether it is as the revision has it. "" is the index."""
+    paths = {name: os.path.join(checkout, name) for name in names}
+    present = [name for name, path in paths.items() if os.path.isfile(path) and not os.path.islink(path)]
+    if not present:
+        return {}
+    hashes = git.run(checkout, "hash-object", "--stdin-paths", stdin=os.fsencode("\n".join(present))).split()
+    with GitReader(checkout) as reader:
+        stored = [reader.object_id(f"{revision}:{name}") for name in present]
+    return {name: one == other for name, one, other in zip(present, hashes, stored, strict=True)}
+
+
+def ignored_by_hand(checkout: str) -> list[str]:
+    """The ignored files and folders that no tool is known to make again."""
+
+    def is_a_tools(name: str) -> bool:
+        is_tagged = any(os.path.exists(os.path.join(checkout, name, tag)) for tag in _TOOL_TAGS)
+        return (
+            is_tagged
+            or name.endswith((".log", ".pyc"))
+            or any(map(_TOOL_FOLDERS.__contains__, name.split("/")))
+        )
+
+    listing = git.run(
+        checkout, "status", "--porcelain", "-z", "--ignored=matching", "-unormal", shielded=True
+    )
+    names = (row[3:].removesuffix("/") for row in listing.split("\0") if row.startswith("!!"))
+    return [name for name in names if not is_a_tools(name)]

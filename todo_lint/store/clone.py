@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from functools import cached_property
 
 from todo_lint.repo.base import base_name
+from todo_lint.repo.branches import HEADS, merge_base
 from todo_lint.repo.git import HOOK_VARIABLES, GitReader, find_top
 from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder
@@ -37,11 +39,13 @@ class Clone:
         self.settings = self._settings()
         self.caller = self.here  # whose interrupted request this would be: a handle's, or a checkout's
         self.remote = (remote or self.settings.remote) if top else None
+        self.chosen_base: str | None = None  # as for a hotfix
+        self._forks: dict[frozenset[str], str | None] = {}
 
-    @cached_property
+    @property
     def base(self) -> str:
-        """Where this command's work lands. A hotfix sets it to another branch."""
-        return self.usual_base
+        """Where this command's work lands."""
+        return self.chosen_base or self.usual_base
 
     @cached_property
     def usual_base(self) -> str:
@@ -61,6 +65,18 @@ class Clone:
                 f"git {args[0]} failed in {checkout or self.home}", "check that git works, then repeat"
             )
         return answer
+
+    def head_of(self, checkout: str) -> str:
+        return self.ask("rev-parse", "HEAD", checkout=checkout)
+
+    def fork(self, one: str, other: str) -> str | None:
+        """The merge base of two commits. One command asks for the same pair several times."""
+        pair = frozenset((one, other))
+        self._forks[pair] = self._forks.get(pair) or merge_base(self.git, one, [other])
+        return self._forks[pair]
+
+    def is_ancestor(self, commit: str, revision: str) -> bool:
+        return merge_base(self.git, commit, [revision]) == commit
 
     def settle_here(self) -> None:
         """Move to the main checkout once the current worktree is removed."""
@@ -87,14 +103,14 @@ class Clone:
 
     def remember(self, text: str, *names: str) -> None:
         """Whole or not at all, but not synced to disk: losing a note to a power cut loses no work."""
-        path, draft = self.local(*names), self.local(f"draft-{os.getpid()}")
+        path, draft = self.local(*names), self.local(f"draft-{os.getpid()}-{id(self)}")
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(draft, "w", encoding="utf-8", errors="surrogateescape") as file:
             file.write(text)
         os.replace(draft, path)
 
     def forget(self, *names: str) -> None:
-        if os.path.exists(self.local(*names)):
+        with suppress(FileNotFoundError):
             os.remove(self.local(*names))
 
     def rebasing(self) -> dict[str, str]:
@@ -102,7 +118,7 @@ class Clone:
         linked = os.path.join(self.common, "worktrees")
         folders = [os.path.join(linked, name) for name in os.listdir(linked)] if os.path.isdir(linked) else []
         return {
-            branch.removeprefix("refs/heads/"): folder
+            branch.removeprefix(HEADS): folder
             for folder in (self.common, *folders)
             for marker in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
             if (branch := _read(os.path.join(folder, marker)))

@@ -37,9 +37,13 @@ class VerificationFailed(Refusal):
     status = 6
 
 
-class NoWorktree(Refusal):
-    """All of a transaction happened, but for making its worktree."""
+class Abandoned(Refusal):
+    """A transaction's refs have moved, and what is left of it cannot be done: a worktree, or an edit."""
 
 
 class LostRace(Exception):
     """Another writer moved a ref first. The transaction starts again."""
+
+
+class OtherBase(LostRace):
+    """The step turns out to be about another base, and starts again on that."""

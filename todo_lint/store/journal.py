@@ -49,6 +49,9 @@ class Journal:
     def hold(self, task_id: str) -> Hold | None:
         return self.trees.get(root_of(task_id), {}).get("hold")
 
+    def drop_hold(self, root_id: str) -> None:
+        self.trees.get(root_id, {}).pop("hold", None)
+
     def close(self, root_id: str) -> None:
         """Forget a tree that has left the board. Its comments and attachments stay."""
         self.trees.pop(root_id, None)

@@ -44,7 +44,7 @@ class MergeConflict(Conflict):
 def merge(txn: Transaction, into: str, source: str, message: str) -> bool:
     """Stage a merge commit on `into`. False if it already has all of `source`."""
     ours, theirs = txn.require_tip(into), txn.require_tip(source)
-    fork = objects.merge_base(txn.clone, ours, theirs)
+    fork = txn.clone.fork(ours, theirs)
     if fork == theirs:
         return False
     if fork is None:

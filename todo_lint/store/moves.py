@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 
 from todo_lint.check.fix import write_atomically
+from todo_lint.repo.branches import HEADS
 from todo_lint.repo.git import GitReader
 from todo_lint.repo.snapshot import README, Folder, Revision
 from todo_lint.store import git, objects
-from todo_lint.store.checkouts import changes
+from todo_lint.store.checkouts import changes, compare
 from todo_lint.store.clone import require_idle
 from todo_lint.store.errors import Conflict
-from todo_lint.store.pending import carry
+from todo_lint.store.pending import carry, require_sound
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from todo_lint.store.clone import Clone
-    from todo_lint.store.records import Move
+    from todo_lint.store.records import Move, Write
     from todo_lint.store.view import View
 
 
@@ -42,10 +43,8 @@ def plan_move(
         if text is None or target is None or not working.differs(before, name):
             continue
         blobs[name] = move["staged"][name] = blob
-        move["files"][name] = (
-            text,
-            carry(name, view.settings, carried.get(name, before.text(name)), text, target),
-        )
+        old_text = carried.get(name, before.text(name))
+        move["files"][name] = text, carry(name, view.settings, old_text, text, target)
         with GitReader(path) as reader:
             staged = Revision(reader, "", view.settings).text(name)
         if staged and name not in carried and staged != before.text(name):
@@ -64,26 +63,25 @@ def rehearse(move: Move) -> None:
 def move_files(clone: Clone, move: Move) -> None:
     """Safe to repeat."""
     _read_tree(move)
-    working = Folder(move["path"], clone.settings)
-    for name, (expected, wanted) in move["files"].items():
-        text = carry(name, clone.settings, expected, working.text(name) or expected, wanted)
-        write_atomically(os.path.join(move["path"], name), text)
+    write_files(clone, move)
     if move["staged"]:
         rows = "".join(f"{objects.FILE} {blob}\t{name}\0" for name, blob in move["staged"].items())
         git.run(move["path"], "update-index", "-z", "--index-info", stdin=rows.encode(), shielded=True)
 
 
+def write_files(clone: Clone, write: Write) -> None:
+    """Whatever was typed into a file since it was read, or since a kill, stays in it."""
+    working = Folder(write["path"], clone.settings)
+    for name, (expected, wanted) in write["files"].items():
+        require_sound(working, [name])
+        text, path = working.text(name), os.path.join(write["path"], name)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        write_atomically(path, carry(name, clone.settings, expected, text, wanted) if text else wanted)
+
+
 def move_head(move: Move) -> None:
-    if move["head"]:
-        git.run(
-            move["path"],
-            "symbolic-ref",
-            "-m",
-            "todo-flow",
-            "HEAD",
-            f"refs/heads/{move['head']}",
-            shielded=True,
-        )
+    if branch := move["head"]:
+        git.run(move["path"], "symbolic-ref", "-m", "todo-flow", "HEAD", HEADS + branch, shielded=True)
     elif move["head"] is not None:
         git.run(move["path"], "update-ref", "--no-deref", "HEAD", move["new"], shielded=True)
 
@@ -91,27 +89,9 @@ def move_head(move: Move) -> None:
 def adopt_written(move: Move) -> None:
     """After a crash inside git, stage the files that it had already written, so that it can go on."""
     path = move["path"]
-
-    def differing(*revisions: str) -> set[str]:
-        return set(git.run(path, "diff-tree", "-r", "-z", "--name-only", *revisions).split("\0")) - {""}
-
-    names = sorted(differing(move["start"], move["new"]))
-    present = [name for name in names if os.path.isfile(os.path.join(path, name))]
-    hashes = git.run(path, "hash-object", "--stdin-paths", stdin=os.fsencode("\n".join(present))).split()
-    with GitReader(path) as reader:
-        written = [
-            name
-            for name, oid in zip(present, hashes, strict=True)
-            if oid == reader.object_id(f"{move['new']}:{name}")
-        ]
-    git.run(
-        path,
-        "update-index",
-        "--add",
-        "-z",
-        "--stdin",
-        stdin=os.fsencode("".join(f"{one}\0" for one in written)),
-    )
+    changed = git.run(path, "diff-tree", "-r", "-z", "--name-only", move["start"], move["new"]).split("\0")
+    written = "".join(f"{name}\0" for name, is_new in compare(path, changed, move["new"]).items() if is_new)
+    git.run(path, "update-index", "--add", "-z", "--stdin", stdin=os.fsencode(written))
 
 
 def _read_tree(move: Move, *options: str) -> None:

@@ -86,14 +86,6 @@ def write_commit(
     return git.run(clone.home, "commit-tree", *options, tree, stdin=message.encode() + b"\n", env=env)
 
 
-def merge_base(clone: Clone, one: str, other: str) -> str | None:
-    return one if one == other else clone.git.ask("merge-base", one, other)
-
-
-def is_ancestor(clone: Clone, older: str, newer: str) -> bool:
-    return merge_base(clone, older, newer) == older
-
-
 def is_backlog(clone: Clone, path: str) -> bool:
     return path in clone.settings.files or path.startswith(PLANS + "/")
 

@@ -13,6 +13,8 @@ from todo_lint.store.objects import PLANS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from todo_lint.repo.settings import Settings
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.clone import Clone
@@ -27,7 +29,7 @@ def edits(clone: Clone, checkout: str, head: Snapshot, newest: Snapshot) -> dict
     plans = os.listdir(os.path.join(checkout, PLANS)) if os.path.isdir(os.path.join(checkout, PLANS)) else []
     paths = [*clone.settings.files, README, *(f"{PLANS}/{name}" for name in plans if name.endswith(".md"))]
     texts = {path: text for path in paths if (text := working.text(path)) and working.differs(head, path)}
-    if README in texts and _source_part(texts[README]) != _source_part(head.text(README) or ""):
+    if README in texts and not readme.is_same_source(texts[README], head.text(README)):
         del texts[README]
     if new := [path for path in texts if not head.exists(path)]:
         hidden = ignored(clone, checkout, new)
@@ -46,8 +48,8 @@ def ignored(clone: Clone, checkout: str, paths: list[str]) -> list[str]:
     return clone.ask("ls-files", *options, "--", *literal, checkout=checkout).split("\0")
 
 
-def require_sound(files: Snapshot) -> None:
-    for path in files.settings.files:
+def require_sound(files: Snapshot, paths: Iterable[str] = ()) -> None:
+    for path in paths or files.settings.files:
         if damage := files.damage(path):
             raise Refusal(f"{path}:{damage.line}: {damage.message}", damage.hint)
 
@@ -72,7 +74,3 @@ def with_line_ends(text: str, model: str | None) -> str:
     """The text with the model's line ends, which `core.autocrlf` makes differ on disk and in git."""
     end = newline(model or "")
     return text if newline(text) == end else text.replace("\r\n", "\n").replace("\n", end)
-
-
-def _source_part(text: str) -> str:
-    return readme.without_backlog_lines(text)

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import nullcontext
 
-from todo_lint.check.fix import write_atomically
 from todo_lint.repo.change import JOURNAL
 from todo_lint.store import moves, receipts, refs, worktrees
-from todo_lint.store.errors import Busy, LostRace, NoWorktree, Refusal
+from todo_lint.store.errors import Abandoned, Busy, Conflict, LostRace, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,10 +22,14 @@ if TYPE_CHECKING:
 INTENT = "intent.json"
 
 
-def publish(clone: Clone, intent: Intent, *, is_locked: bool) -> None:
-    if not is_locked:
+def publish_unlocked(clone: Clone, intent: Intent) -> None:
+    """For the journal alone, which one compare-and-swap publishes."""
+    receipt, (_, commit) = intent["receipt"], intent["refs"][JOURNAL]
+    with receipts.pending(clone, receipt, commit) if receipt else nullcontext():
         refs.update(clone, intent["refs"])
-        return
+
+
+def publish(clone: Clone, intent: Intent) -> None:
     for move in intent["moves"]:
         moves.rehearse(move)
     for path in intent["new_worktrees"]:
@@ -43,7 +47,7 @@ def publish(clone: Clone, intent: Intent, *, is_locked: bool) -> None:
         raise
     try:
         apply(clone, intent)
-    except NoWorktree:
+    except Abandoned:
         clone.forget(INTENT)
         raise
     except LostRace:
@@ -67,10 +71,12 @@ def apply(clone: Clone, intent: Intent) -> None:
     for move in intent["moves"]:
         moves.move_head(move)
     for path in intent["old_worktrees"]:
-        worktrees.remove_worktree(clone, path)
+        worktrees.remove(clone, path)
     refs.update(clone, {ref: pair for ref, pair in intent["refs"].items() if not pair[1]})
-    for path, text in intent["writes"].items():
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        write_atomically(path, text)
+    for write in intent["writes"]:
+        try:
+            moves.write_files(clone, write)
+        except Conflict as clash:
+            raise Abandoned(clash.message, "repeat the command") from clash
     for path, branch in intent["new_worktrees"].items():
-        worktrees.add_worktree(clone, path, branch)
+        worktrees.add(clone, path, branch)

@@ -3,6 +3,7 @@
 from typing import Any, Literal, NotRequired, TypedDict
 
 Updates = dict[str, tuple[str | None, str | None]]  # ref: old, new
+Receipt = tuple[str, str, Any]  # a caller, its request, and the answer to give if it is repeated
 
 
 class Agent(TypedDict):
@@ -74,15 +75,20 @@ class Comment(TypedDict):
     text: str
 
 
-class Move(TypedDict):
-    """How one checkout follows its branch, or changes to another."""
+class Write(TypedDict):
+    """Edits to the working files of one checkout."""
 
     path: str
+    files: dict[str, tuple[str, str]]  # path: the working text expected, and the one to leave
+
+
+class Move(Write):
+    """How one checkout follows its branch, or changes to another."""
+
     old: str  # the commit it is at
     new: str
     start: str  # `old`, less the differences that `files` and `staged` take care of
     head: str | None  # the branch to change to; "" detaches, None stays
-    files: dict[str, tuple[str, str]]  # path: the working text expected, and the one to leave
     staged: dict[str, str]  # path: blob
 
 
@@ -95,5 +101,5 @@ class Intent(TypedDict):
     moves: list[Move]
     new_worktrees: dict[str, str]  # path: branch
     old_worktrees: list[str]
-    writes: dict[str, str]  # absolute path: text
-    receipt: tuple[str, str, Any] | None  # the caller, its request, and the answer to give if it is repeated
+    writes: list[Write]
+    receipt: Receipt | None

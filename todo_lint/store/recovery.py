@@ -9,11 +9,10 @@ import shutil
 import time
 
 from todo_lint.repo.git import GitReader
-from todo_lint.store import remote
+from todo_lint.store import moves, receipts, remote
 from todo_lint.store.clone import git_folder
-from todo_lint.store.errors import LostRace, NoWorktree
+from todo_lint.store.errors import Abandoned, LostRace
 from todo_lint.store.publish import INTENT, apply
-from todo_lint.store.receipts import leave_receipt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,21 +23,21 @@ if TYPE_CHECKING:
 def recover(clone: Clone, stored: str) -> None:
     """An intent whose refs have since been moved by hand is dropped."""
     intent: Intent = json.loads(stored)
-    edited = (os.path.join(move["path"], name) for move in intent["moves"] for name in move["files"])
-    for path in (*intent["writes"], *edited):
-        sweep_drafts(path)
+    for write in (*intent["writes"], *intent["moves"]):
+        for name in write["files"]:
+            sweep_drafts(os.path.join(write["path"], name))
     happened = True
     if intent["pushes"] and intent["remote"]:
         happened = remote.was_accepted(clone, intent["remote"], intent["pushes"])
     try:
         if happened:
             apply(clone, _remainder(clone, intent))
-    except NoWorktree:
+    except Abandoned:
         happened = False
     except LostRace:
         happened = bool(intent["pushes"])
     if happened and intent["receipt"]:
-        leave_receipt(clone, *intent["receipt"])
+        receipts.leave(clone, intent["receipt"])
     clone.forget(INTENT)
 
 
@@ -54,7 +53,7 @@ def _remainder(clone: Clone, intent: Intent) -> Intent:
     moved = {new for ref, (_, new) in intent["refs"].items() if ref not in refs}
     unfinished = []
     for move in intent["moves"]:
-        head = os.path.isdir(move["path"]) and clone.ask("rev-parse", "HEAD", checkout=move["path"])
+        head = os.path.isdir(move["path"]) and clone.head_of(move["path"])
         if head in (move["old"], move["new"], *moved):
             moves.adopt_written(move)
             unfinished.append(move)

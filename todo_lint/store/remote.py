@@ -9,7 +9,7 @@ import time
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL
-from todo_lint.store import git, objects
+from todo_lint.store import git
 from todo_lint.store.errors import Busy, LostRace, Refusal
 from todo_lint.store.view import tracking_ref
 
@@ -75,7 +75,7 @@ def was_accepted(clone: Clone, remote: str, updates: Updates) -> bool:
     pattern = "--format=%(objectname)"
     tips = {ref: clone.ask("for-each-ref", pattern, tracking_ref(remote, ref)) for ref in updates}
     if sent := {ref: new for ref, (_, new) in updates.items() if new}:
-        return any((tip := tips[ref]) and objects.is_ancestor(clone, new, tip) for ref, new in sent.items())
+        return any((tip := tips[ref]) and clone.is_ancestor(new, tip) for ref, new in sent.items())
     return not any(tips.values())
 
 

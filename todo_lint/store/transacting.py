@@ -29,8 +29,7 @@ def transact(
     """Run the step and publish what it staged. After a lost race it runs again, on the new state.
 
     A step that must not happen twice names its `request` and returns plain data: if it is killed
-    while publishing, repeating the request gives that answer. The journal alone needs no lock,
-    because one compare-and-swap publishes it.
+    while publishing, repeating the request gives that answer. The journal alone needs no lock.
     """
     is_locked = not journal_only or bool(clone.remote) or os.path.exists(clone.local(publish.INTENT))
     deadline = time.monotonic() + RACE_SECONDS
@@ -38,7 +37,7 @@ def transact(
     while True:
         try:
             with _lock(clone, is_locked):
-                answers: list[T] = receipts.take_receipt(clone, request) if request else []
+                answers: list[T] = receipts.take(clone, request) if request else []
                 return answers[0] if answers else _attempt(clone, step, request, is_locked)
         except LostRace:
             if time.monotonic() > deadline:
@@ -55,7 +54,7 @@ def _attempt(clone: Clone, step: Callable[[Transaction], T], request: str, is_lo
     txn = Transaction(clone)
     answer = step(txn)
     if intent := txn.intent((clone.caller, request, answer) if request else None):
-        publish.publish(clone, intent, is_locked=is_locked)
+        (publish.publish if is_locked else publish.publish_unlocked)(clone, intent)
     return answer
 
 

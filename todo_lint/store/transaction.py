@@ -8,22 +8,20 @@ from functools import cached_property
 from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL, Change
-from todo_lint.repo.snapshot import Edited, Folder
+from todo_lint.repo.snapshot import Edited
 from todo_lint.store import moves, objects
 from todo_lint.store.errors import Busy, Conflict
 from todo_lint.store.lint import require_clean
-from todo_lint.store.pending import with_line_ends
-from todo_lint.store.view import View
+from todo_lint.store.view import PROPOSALS, View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Mapping, Sequence
-    from typing import Any
 
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.rules.rule import Finding
     from todo_lint.store.clone import Clone
-    from todo_lint.store.records import Intent, Move
+    from todo_lint.store.records import Intent, Move, Receipt
 
 
 class Transaction(View):
@@ -41,7 +39,7 @@ class Transaction(View):
         self._carried: dict[str, dict[str, str]] = {}
         self._switches: dict[str, str] = {}
         self._old_worktrees: list[str] = []
-        self._writes: dict[str, str] = {}
+        self._writes: dict[str, dict[str, tuple[str, str]]] = {}  # by checkout
 
     def commit(self, branch: str, texts: Mapping[str, str], message: str) -> None:
         """Commit backlog files, along with the edits that wait in the branch's checkout."""
@@ -65,12 +63,12 @@ class Transaction(View):
 
     def write(self, branch: str, texts: Mapping[str, str]) -> None:
         """Leave backlog edits uncommitted in the branch's checkout."""
-        after = Edited(self.files(branch), texts)
+        before = self.files(branch)
+        after = Edited(before, texts)
         self.lint(branch, after, texts)
         self._files[branch] = after
-        working = Folder(self.checkouts[branch], self.settings)
         for path, text in texts.items():
-            self._writes[os.path.join(working.top, path)] = with_line_ends(text, working.text(path) or text)
+            self._rewrite(self.checkouts[branch], path, before.text(path) or "", text)
 
     def create_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         if self.clone.remote and self.token not in message:
@@ -139,7 +137,7 @@ class Transaction(View):
         self._switches.pop(path, None)
         self._old_worktrees += [] if path in self._old_worktrees else [path]
 
-    def intent(self, receipt: tuple[str, str, Any] | None) -> Intent | None:
+    def intent(self, receipt: Receipt | None) -> Intent | None:
         """All that was staged, or None if that is nothing."""
         refs = {HEADS + branch: self._tips[branch] for branch in self._moved}
         if "journal" in vars(self):
@@ -153,7 +151,7 @@ class Transaction(View):
             "moves": list(self._moves()),
             "new_worktrees": {path: branch for path, branch in self._switches.items() if _is_vacant(path)},
             "old_worktrees": self._old_worktrees,
-            "writes": self._writes,
+            "writes": [{"path": path, "files": files} for path, files in self._writes.items()],
             "receipt": None,
         }
         if not any(intent.values()):
@@ -168,11 +166,7 @@ class Transaction(View):
                 continue
             current = self.branch_in(path)
             final = self._switches.get(path, current or "")
-            old = (
-                self.local.get(HEADS + current)
-                if current
-                else self.clone.ask("rev-parse", "HEAD", checkout=path)
-            )
+            old = self.local.get(HEADS + current) if current else self.clone.head_of(path)
             new = self.require_tip(final or self.base)
             if old and (old != new or final != current):
                 head = final if final != current else None
@@ -198,21 +192,30 @@ class Transaction(View):
         self.warnings = require_clean(Change(edited), {*texts} & {path})
         self._files[self.base] = edited
         if any(text != (base.text(name) or "") for name, text in rest.items()):
-            self.proposal = self.proposal or f"backlog/{self.token[:8]}"
+            self.proposal = self.proposal or PROPOSALS + self.token[:8]
             self.move(self.proposal, self._tips.get(self.proposal) or self.require_tip(self.base))
             self.commit(self.proposal, rest, message)
 
     def _without_ignored(self, texts: Mapping[str, str]) -> dict[str, str]:
         for path in texts.keys() & self.ignored.keys():
-            self._writes[os.path.join(self.clone.home, path)] = self.ignored[path] = texts[path]
+            self._rewrite(self.clone.home, path, self.ignored[path], texts[path])
+            self.ignored[path] = texts[path]
         return {path: text for path, text in texts.items() if path not in self.ignored}
+
+    def _rewrite(self, checkout: str, path: str, old: str, new: str) -> None:
+        files = self._writes.setdefault(checkout, {})
+        files[path] = files[path][0] if path in files else old, new
 
     def _diverged(self, ref: str, ours: str, theirs: str) -> str:
         if ref == JOURNAL:
             # Entries made here without the remote never counted. They stay within reach.
             self._unshared[f"refs/todo/superseded/{self.token}"] = ours
             return theirs
-        self._split.add(ref.removeprefix(HEADS))
+        # A branch that was only rebased on the server has lost nothing, and is followed.
+        if self.clone.ask(
+            "rev-list", "-1", "--no-merges", "--cherry-pick", "--left-only", f"{ours}...{theirs}", "--"
+        ):
+            self._split.add(ref.removeprefix(HEADS))
         return theirs
 
     @cached_property

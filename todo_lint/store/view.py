@@ -10,7 +10,7 @@ from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.settings import load_settings
 from todo_lint.repo.snapshot import Edited, Folder, Revision
-from todo_lint.store import objects, pending
+from todo_lint.store import pending
 from todo_lint.store.errors import NotFound, Refusal
 from todo_lint.store.journal import Journal
 
@@ -18,6 +18,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.clone import Clone
+
+
+PROPOSALS = "backlog/"  # the branches that carry edits to a protected base
 
 
 def tracking_ref(remote: str, ref: str) -> str:
@@ -128,17 +131,15 @@ class View:
         if not self.clone.has_git or self.committed(self.base).exists(path):
             return {}
         text = Folder(self.clone.home, self.settings).text(path)
-        return (
-            {path: text}
-            if text is not None and path in pending.ignored(self.clone, self.clone.home, [path])
-            else {}
-        )
+        if text is None or path not in pending.ignored(self.clone, self.clone.home, [path]):
+            return {}
+        return {path: text}
 
     def _newest(self, ref: str) -> str | None:
         ours, theirs = self.local.get(ref), self.on_remote(ref)
         if not ours or not theirs or (self.is_protected and ref == HEADS + self.base):
             return theirs or ours
-        fork = objects.merge_base(self.clone, ours, theirs)
+        fork = self.clone.fork(ours, theirs)
         return ours if fork == theirs else theirs if fork == ours else self._diverged(ref, ours, theirs)
 
     def _diverged(self, ref: str, ours: str, theirs: str) -> str:
@@ -149,18 +150,19 @@ class View:
         clone = self.clone
         refs = [HEADS + self.base, HEADS + "todo/", JOURNAL]
         refs += [tracking_ref(clone.remote, ref) for ref in refs] if clone.remote else []
+        refs += [HEADS + PROPOSALS + "[0-9a-f]" * 8] if self.is_protected else []
         listing = clone.ask("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)", *refs)
         for row in listing.splitlines():
             commit, ref, path = row.split(" ", 2)
             self.local[ref] = commit
             if path:
-                # Git names a submodule's checkout by its git folder.
-                path = clone.home if (path := os.path.realpath(path)) == clone.common else path
-                if path == clone.common:
-                    raise Refusal(
-                        f"cannot tell where {ref} is checked out", "run `todo-flow status` there once"
-                    )
-                known = self.checkouts if os.path.isdir(path) else self.deleted_checkouts
-                known[ref.removeprefix(HEADS)] = path
+                self._note_checkout(ref.removeprefix(HEADS), os.path.realpath(path))
         if not self.local and clone.git.ask("symbolic-ref", "HEAD") == HEADS + self.base:
             self.checkouts[self.base] = clone.home
+
+    def _note_checkout(self, branch: str, path: str) -> None:
+        # Git names a submodule's checkout by its git folder.
+        path = self.clone.home if path == self.clone.common else path
+        if path == self.clone.common:
+            raise Refusal(f"cannot tell where {branch} is checked out", "run `todo-flow status` there once")
+        (self.checkouts if os.path.isdir(path) else self.deleted_checkouts)[branch] = path

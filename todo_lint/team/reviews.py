@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
-    from todo_lint.store.records import Hold
+    from todo_lint.store.records import Handoff, Hold
     from todo_lint.store.transaction import Transaction
 
 REJECTIONS = 3
@@ -63,16 +63,14 @@ def review(
         _set_step(txn, job.root_id, "drain")
         hold = presence.take(txn, job.root_id, handle)
         source = prover.proof.source
-        hold["status"], hold["handoff"] = (
-            "review",
-            {
-                "note": note,
-                "source": source,
-                "verified": source,
-                "checks": job.checks,
-                "fewer_tests": fewer_tests,
-            },
-        )
+        hold["status"] = "review"
+        hold["handoff"] = {
+            "note": note,
+            "source": source,
+            "verified": source,
+            "checks": job.checks,
+            "fewer_tests": fewer_tests,
+        }
         post(txn, job.root_id, handle, "review", note, txn.journal.with_role("reviewer"))
         task = describe(Board(txn), job.task, job.checkout)
         return {
@@ -151,14 +149,7 @@ def approve(session: Session, root_id: str, text: str) -> Reply:
         session.focus(txn, root_id)
         board = Board(txn)
         hold = _begin(session, board, root_id)
-        if (
-            objects.source_id(txn.clone, txn.require_tip(txn.task_branches[root_id]))
-            != hold["handoff"]["source"]
-        ):
-            raise Conflict(
-                f"{root_id} has changed since it was handed over",
-                f'run `todo-flow reject {root_id} -m "hand it over again"`',
-            )
+        _require_unchanged(txn, root_id, txn.require_tip(txn.task_branches[root_id]))
         return Job(board, board.find(root_id), places.choose_checkout(txn, root_id, worktree=True)), hold
 
     job, hold = session.transact(locate)
@@ -167,12 +158,7 @@ def approve(session: Session, root_id: str, text: str) -> Reply:
 
     def follow_base(txn: Transaction, before: str) -> None:
         """Only the base may be added to what was reviewed."""
-        handoff = Board(txn).holds[root_id]["handoff"]
-        if objects.source_id(txn.clone, before) != handoff["source"]:
-            raise Conflict(
-                f"{root_id} has changed during the review",
-                f'run `todo-flow reject {root_id} -m "hand it over again"`',
-            )
+        handoff = _require_unchanged(txn, root_id, before)
         handoff["source"] = objects.source_id(txn.clone, txn.require_tip(job.branch))
 
     def land(txn: Transaction) -> Reply:
@@ -221,6 +207,16 @@ def _begin(session: Session, board: Board, root_id: str) -> Hold:
     hold["status"], hold["reviewer"] = "reviewing", handle
     presence.stamp(board.view, hold)
     return hold
+
+
+def _require_unchanged(txn: Transaction, root_id: str, tip: str) -> Handoff:
+    handoff = Board(txn).holds[root_id]["handoff"]
+    if objects.source_id(txn.clone, tip) != handoff["source"]:
+        raise Conflict(
+            f"{root_id} has changed since it was handed over",
+            f'run `todo-flow reject {root_id} -m "hand it over again"`',
+        )
+    return handoff
 
 
 def _send_back(txn: Transaction, handle: str, root_id: str, text: str, *, counts: bool) -> Reply:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from todo_lint.flow.branches.pulls import tidy_landed
+from todo_lint.flow.branches.landed import tidy_landed
 from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
@@ -21,7 +21,7 @@ def sync(session: Session) -> Reply:
 
     def step(txn: Transaction) -> Reply:
         txn.follow(txn.base)
-        landed = [f"{root_id} has landed." for root_id in tidy_landed(txn, session.handle)]
+        landed = tidy_landed(txn, session.handle)
         return {
             "message": f"Up to date with {txn.clone.remote}.",
             "notes": landed,

@@ -52,15 +52,11 @@ def claim_troubles(board: Board) -> Iterator[Item]:
             yield "branch gone", root.id, f"is claimed on {root.branch}, which is not here", release
         elif hold and presence.has_lapsed(view, root.id, hold):
             settle = "todo-flow next --review" if hold["status"] == "reviewing" else release
-            yield (
-                "stale claim",
-                root.id,
-                f"was last renewed by {presence.actor(hold)} {ago(hold['renewed'])}",
-                settle,
-            )
+            detail = f"was last renewed by {presence.actor(hold)} {ago(hold['renewed'])}"
+            yield "stale claim", root.id, detail, settle
         elif not hold and (live := board.live(root.id)):
             tip = view.require_tip(board.home_of(board.active(root.id) or live))
-            touched = _commit_time(view.clone.git.read(tip) or b"")
+            touched = int(view.clone.ask("log", "-1", "--format=%ct", tip, "--"))
             if time.time() - touched > view.settings.lease_minutes * 60:
                 yield "stale claim", root.id, f"had its last commit {ago(touched)}", release
 
@@ -74,17 +70,12 @@ def _held(board: Board) -> Iterator[Item]:
                 "parked",
                 root_id,
                 f"was rejected {hold.get('rejections')} times",
-                f"todo-flow assign {root_id} {_worker_for(board, root_id)}",
+                _assignment(board, root_id),
             )
         elif hold["status"] == "parked" and (needs := unmet_needs(board, root_id)):
             yield "parked", root_id, f"waits for {', '.join(needs)}", f"todo-flow rank {needs[0]} --top"
         elif hold["status"] == "parked" and board.has_work(root_id):
-            yield (
-                "parked",
-                root_id,
-                f"can go on, and waits for {hold['handle']}",
-                f"todo-flow assign {root_id} {_worker_for(board, root_id)}",
-            )
+            yield "parked", root_id, f"can go on, and waits for {hold['handle']}", _assignment(board, root_id)
         elif hold["status"] == "drained":
             verb = "refresh" if board.view.is_protected else "merge"
             yield "drained", root_id, "waits to land", f"todo-flow {verb} {root_id}"
@@ -116,12 +107,7 @@ def _unmatched(board: Board) -> Iterator[Item]:
     journal = board.view.journal
     free = list(free_trees(board, (), None))
     for root_id in free:
-        yield (
-            "unassigned",
-            root_id,
-            board.tree.by_id[root_id].title,
-            f"todo-flow assign {root_id} {_worker_for(board, root_id)}",
-        )
+        yield "unassigned", root_id, board.tree.by_id[root_id].title, _assignment(board, root_id)
     for handle in _idle(board):
         agent = journal.agents[handle]
         fitting = next((one for one in free if in_lanes(board.tree.by_id[one], agent["lanes"])), None)
@@ -136,15 +122,12 @@ def _idle(board: Board) -> list[str]:
     return [handle for handle in board.view.journal.with_role("worker") if handle not in busy]
 
 
-def _worker_for(board: Board, root_id: str) -> str:
-    """An idle worker of the tree's lane if there is one, and the most recently seen first."""
+def _assignment(board: Board, root_id: str) -> str:
+    """To an idle worker of the tree's lane if there is one, the most recently seen first."""
     journal, root = board.view.journal, board.tree.by_id.get(root_id)
     fitting = [
         one for one in journal.with_role("worker") if not root or in_lanes(root, journal.agents[one]["lanes"])
     ]
     idle = _idle(board)
-    return max(fitting, key=lambda one: (one in idle, journal.agents[one]["seen"]), default="HANDLE")
-
-
-def _commit_time(commit: bytes) -> int:
-    return int(commit.partition(b"\ncommitter ")[2].partition(b"\n")[0].split()[-2])
+    best = max(fitting, key=lambda one: (one in idle, journal.agents[one]["seen"]), default="HANDLE")
+    return f"todo-flow assign {root_id} {best}"

@@ -10,6 +10,7 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.start.turns import candidates, free_trees
 from todo_lint.formats.text import Pattern
 from todo_lint.store.errors import Busy, NothingToDo, Refusal
+from todo_lint.team.reviews import handoffs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,8 +48,6 @@ def wait(session: Session, *, timeout: str | float = "9m") -> Reply:
 
 
 def _reason_to_wake(view: View, handle: str | None) -> Reply | None:
-    from todo_lint.team.reviews import handoffs
-
     board = Board(view)
     agent = view.journal.agents[handle] if handle else None
     if not handle or not agent:
@@ -56,19 +55,15 @@ def _reason_to_wake(view: View, handle: str | None) -> Reply | None:
     elif agent["role"] == "reviewer":
         found, command = handoffs(board, handle, agent["lanes"]), "todo-flow next --review"
     elif agent["role"] == "pm":
-        found, command = (
-            (one for one, hold in board.holds.items() if presence.has_lapsed(view, one, hold)),
-            "todo-flow triage",
-        )
+        found = (one for one, hold in board.holds.items() if presence.has_lapsed(view, one, hold))
+        command = "todo-flow triage"
     else:
         found, command = candidates(board, handle, agent["lanes"]), "todo-flow next"
     if root_id := next(found, None):
         return {"message": f"{root_id} needs you.", "command": command}
-    return (
-        {"message": "There is news for you.", "command": "todo-flow check"}
-        if agent and agent["news"]
-        else None
-    )
+    if agent and agent["news"]:
+        return {"message": "There is news for you.", "command": "todo-flow check"}
+    return None
 
 
 def _seconds(text: str) -> float:

@@ -2,34 +2,27 @@
 
 from __future__ import annotations
 
-import os
-
 from todo_lint.flow.backlog import fields
 from todo_lint.flow.backlog.amending import amend_base, amend_task, amended, editable
+from todo_lint.flow.backlog.specs import LEVELS, build_tasks, plan_with
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import steps
 from todo_lint.flow.branches.pulls import with_proposal
 from todo_lint.flow.describe import describe
 from todo_lint.flow.numbering import Numbering
-from todo_lint.formats.command.judge import PLACEHOLDER
-from todo_lint.formats.ids import KINDS
 from todo_lint.formats.tree import edit
-from todo_lint.formats.tree.model import BLOCKED, MANUAL, OPEN, Task
+from todo_lint.formats.tree.model import OPEN, Task
 from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-    from typing import Any
+    from collections.abc import Sequence
 
+    from todo_lint.flow.backlog.specs import Spec
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.transaction import Transaction
-
-    Spec = Mapping[str, Any]
-
-_LEVELS = 3
 
 
 def add(
@@ -60,17 +53,21 @@ def add(
         "phase": phase,
         "type": kind,
         "priority": priority,
+        "complexity": complexity,
+        "size": size,
+        "depends": depends,
+        "from": origin,
+        "ref": ref,
+        "lane": lane,
+        "regression": regression,
     }
-    spec |= {"complexity": complexity, "size": size, "depends": depends, "from": origin, "ref": ref}
-    spec |= {"lane": lane, "regression": regression}
 
     def step(txn: Transaction) -> Reply:
         session.focus_on_checkout(txn, to_edit=not parent)
-        task = (
-            _add_child(session, txn, parent, spec, commit)
-            if parent
-            else add_roots(session, txn, {"tasks": [spec]}, commit)[0]
-        )
+        if parent:
+            task = _add_child(session, txn, parent, spec, commit)
+        else:
+            (task,) = add_roots(session, txn, {"tasks": [spec]}, commit)
         if note:
             session.require_git("a note")
             txn.journal.add_comment(task.id, session.handle, "note", note)
@@ -96,7 +93,7 @@ def add_file(session: Session, document: object, *, commit: bool = False) -> Rep
     try:
         error = best_match(Draft202012Validator(load_schema("tasks")).iter_errors(document))
     except RecursionError:
-        raise Refusal(f"tasks nest {_LEVELS} deep at most", "flatten them; nothing was added") from None
+        raise Refusal(f"tasks nest {LEVELS} deep at most", "flatten them; nothing was added") from None
     if error:
         raise Refusal(
             f"{error.json_path}: {error.message[:300]}", "see `todo-lint schema tasks`; nothing was added"
@@ -116,14 +113,14 @@ def add_file(session: Session, document: object, *, commit: bool = False) -> Rep
 
 def add_roots(session: Session, txn: Transaction, document: Spec, commit: bool) -> list[Task]:
     board = Board(txn)
-    specs = _build(board, Numbering(txn), document.get("tasks", ()), None)
+    specs = build_tasks(board, Numbering(txn), document.get("tasks", ()), None)
     roots = [task for task in specs if not task.parent]
     text = board.tree.text or edit.EMPTY
     for lane in document.get("lanes", ()):
         text = edit.add_lane(text, lane["name"], fields.one_line(lane.get("description", "")))
     for root in roots:
         text = edit.add(fields.with_lane(text, root.lane), root)
-    texts = {txn.settings.tree: text, **_plan_with(txn, board.files, document.get("phases", ()), specs)}
+    texts = {txn.settings.tree: text, **plan_with(txn, board.files, document.get("phases", ()), specs)}
     if roots and board.files.changelog.text and not board.files.changelog.unreleased:
         from todo_lint.formats.changelog.edit import add_unreleased
 
@@ -145,7 +142,7 @@ def _add_child(session: Session, txn: Transaction, parent_id: str, spec: Spec, c
             f"run `todo-flow ready {parent.id}` first",
         )
     board = Board(txn)
-    specs = _build(board, Numbering(txn, board.home_of(parent)), [spec], parent)
+    specs = build_tasks(board, Numbering(txn, board.home_of(parent)), [spec], parent)
     (child,) = specs
 
     def amendment(files: Snapshot) -> dict[str, str]:
@@ -153,83 +150,7 @@ def _add_child(session: Session, txn: Transaction, parent_id: str, spec: Spec, c
         if state.pop("next", None) and state.keys() & {"branch", "no git"}:
             state["next"] = "build children"
         text = edit.update(edit.add(files.tree.text, child, parent.id), parent.id, state=state)
-        return {txn.settings.tree: edit.resize(text, parent.root.id), **_plan_with(txn, files, (), specs)}
+        return {txn.settings.tree: edit.resize(text, parent.root.id), **plan_with(txn, files, (), specs)}
 
     amend_task(session, txn, parent.id, amendment, steps.subject("add", child.id), commit=commit)
     return child
-
-
-def _build(
-    board: Board, numbering: Numbering, specs: Iterable[Spec], parent: Task | None
-) -> dict[Task, Spec]:
-    """The new tasks in the file's order. All get their IDs first, so that a key may point ahead."""
-    built: dict[Task, Spec] = {}
-    keys: dict[str, str] = {}
-    pending = [(spec, parent) for spec in reversed(list(specs))]
-    while pending:
-        spec, above = pending.pop()
-        if above and len(above.lineage()) == _LEVELS:
-            raise Refusal(
-                f"{above.id} is at the deepest of the {_LEVELS} levels",
-                "add it beside that task, or as a root",
-            )
-        task = Task(
-            numbering.child(above.id)
-            if above
-            else numbering.root(fields.choice(spec.get("type") or "feat", KINDS, "type"))
-        )
-        task.parent, task.priority, built[task] = above, None if above else "P1", spec
-        if above and above is not parent:
-            above.children.append(task)
-        if "key" in spec and keys.setdefault(spec["key"], task.id) != task.id:
-            raise Refusal(f"the key {spec['key']!r} is used twice", "give each task its own key")
-        pending += [(child, task) for child in reversed(spec.get("children", ()))]
-    new_ids = {task.id for task in built}
-    for task, spec in built.items():
-        depends = spec.get("depends") or ()
-        given = {
-            **spec,
-            "depends": depends if isinstance(depends, str) else [keys.get(one, one) for one in depends],
-        }
-        vars(task).update(fields.read(given, board, task.id, new_ids=new_ids))
-        task.criteria = task.criteria or task.title
-    for task in reversed(built):
-        _complete(task)
-    return built
-
-
-def _complete(task: Task) -> None:
-    """A leaf of a parent's size waits to be split, and a task with no command waits for one."""
-    if task.size in ("L", "XL") and not task.children and task.commands:
-        task.state = {"next": "decompose"}
-    task.size = task.true_size
-    if not task.commands:
-        task.marker, task.commands = BLOCKED, (PLACEHOLDER,)
-        task.blocked = "no command yet", MANUAL, "give it one with todo-flow edit --run, then make it ready"
-
-
-def _plan_with(
-    txn: Transaction, files: Snapshot, phases: Iterable[Spec], specs: Mapping[Task, Spec]
-) -> dict[str, str]:
-    path = txn.settings.plan
-    text = files.text(path)
-    for phase in phases:
-        from todo_lint.formats.plan.edit import add_phase, empty
-
-        title, depends = fields.one_line(phase.get("title", "")), map(str, phase.get("depends", ()))
-        try:
-            text = add_phase(
-                text or empty(os.path.basename(txn.clone.home)),
-                str(phase["label"]),
-                title,
-                fields.one_line(phase.get("goal", title)),
-                depends,
-            )
-        except ValueError as error:
-            raise Refusal(
-                str(error), "leave out a phase that the plan has; tasks can still name it"
-            ) from error
-    for task, spec in specs.items():
-        if spec.get("phase") is not None:
-            text = fields.with_box(text, spec["phase"], task.id, task.title)
-    return {path: text} if text and text != files.text(path) else {}

@@ -6,6 +6,7 @@ from todo_lint.flow.backlog import fields
 from todo_lint.flow.backlog.amending import amend_task, amended, editable
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import steps
+from todo_lint.flow.branches.work import set_aside
 from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import is_within
 from todo_lint.formats.tree import edit as tree
@@ -23,11 +24,8 @@ if TYPE_CHECKING:
 
 def block(session: Session, task_id: str, reason: str, *, action: str | None = None) -> Reply:
     """Set a task aside. Uncommitted work on an active one is committed to its branch."""
-    blocker = (
-        fields.required(reason, "the reason"),
-        MANUAL,
-        (action or "").strip() or "settle this, then make it ready",
-    )
+    remedy = (action or "").strip() or "settle this, then make it ready"
+    blocker = fields.required(reason, "the reason"), MANUAL, remedy
     keep_work(session, task_id)
 
     def step(txn: Transaction) -> Reply:
@@ -46,10 +44,10 @@ def block(session: Session, task_id: str, reason: str, *, action: str | None = N
 def record_block(session: Session, txn: Transaction, task_id: str, blocker: tuple[str, str, str]) -> None:
     set_fields(session, txn, task_id, "block", marker=BLOCKED, blocked=blocker, state={})
     txn.journal.tell(task_id, f"blocked: {blocker[0]}", session.handle, txn.journal.with_role("pm"))
-    park_if_stuck(txn, task_id)
+    _park_if_stuck(txn, task_id)
 
 
-def park_if_stuck(txn: Transaction, task_id: str) -> None:
+def _park_if_stuck(txn: Transaction, task_id: str) -> None:
     """An agent whose tree has nothing left to start is free to take another."""
     hold = txn.journal.hold(task_id)
     if hold and hold["status"] == "working":
@@ -68,20 +66,17 @@ def ready(session: Session, task_id: str) -> Reply:
         if task.marker == OPEN:
             return amended(txn, task.id, f"{task.id} is already open.")
         if task.commands == (PLACEHOLDER,):
+            hint = f'run `todo-flow edit {task.id} --run "COMMAND"` first'
             raise Refusal(
-                f"{task.id} has no command yet", f'run `todo-flow edit {task.id} --run "COMMAND"` first'
+                f"{task.id} has no command yet", hint + ", and merge its pull request" * txn.is_protected
             )
         reopen(session, txn, task.id, "ready")
         txn.journal.tell(task.id, "ready again", session.handle)
-        is_elsewhere = (
-            not session.handle
-            and Board(txn).is_claimed(task.root.id)
-            and session.current_root(txn) != task.root.id
-        )
-        following = (
-            f"todo-flow resume {task.root.id}" if is_elsewhere and txn.clone.has_git else "todo-flow next"
-        )
-        return amended(txn, task.id, f"{task.id} is open again.", following)
+        root_id, message = task.root.id, f"{task.id} is open again."
+        is_elsewhere = Board(txn).is_claimed(root_id) and session.current_root(txn) != root_id
+        if is_elsewhere and txn.clone.has_git and not session.handle:
+            return amended(txn, task.id, message, f"todo-flow resume {root_id}")
+        return amended(txn, task.id, message)
 
     return session.transact(step)
 
@@ -105,7 +100,6 @@ def set_fields(session: Session, txn: Transaction, task_id: str, verb: str, **va
 
 def keep_work(session: Session, task_id: str) -> None:
     """Commit the work on the task if it is active. Hooks run, so this is outside the lock."""
-    from todo_lint.flow.branches.work import set_aside
 
     def locate(txn: Transaction) -> tuple[Task, str | None]:
         task = editable(session, txn, task_id)

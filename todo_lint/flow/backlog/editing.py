@@ -7,7 +7,7 @@ from todo_lint.flow.backlog.amending import amend_task, amended, editable
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import steps
 from todo_lint.formats.tree import edit as tree
-from todo_lint.formats.tree.model import ACTIVE
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED
 from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
@@ -42,8 +42,12 @@ def edit(
     commit: bool = False,
 ) -> Reply:
     """Change the fields that are given. An empty value clears one."""
-    given = {"title": title, "run": run, "criteria": criteria, "priority": priority, "complexity": complexity}
-    given |= {
+    given = {
+        "title": title,
+        "run": run,
+        "criteria": criteria,
+        "priority": priority,
+        "complexity": complexity,
         "size": size,
         "depends": depends,
         "from": origin,
@@ -64,11 +68,8 @@ def edit(
             raise Refusal(f"{task.id} is blocked and has no State", f"run `todo-flow ready {task.id}` first")
 
         def amendment(files: Snapshot) -> dict[str, str]:
-            state = {
-                name: value
-                for name, value in {**files.tree.by_id[task.id].state, **items}.items()
-                if value or name == "no git"
-            }
+            merged = files.tree.by_id[task.id].state | items
+            state = {name: value for name, value in merged.items() if value or name == "no git"}
             text = tree.resize(tree.update(files.tree.text, task.id, **values, state=state), task.root.id)
             texts = {txn.settings.tree: fields.with_lane(text, lane)}
             if phase:
@@ -83,13 +84,7 @@ def edit(
             session.require_git("a due date")
             fields.set_due(txn, task.id, due)
         txn.journal.tell(task.id, "edited", session.handle)
-        following = (
-            f"todo-flow ready {task.id}"
-            if task.blocked
-            else "todo-flow done"
-            if task.marker == ACTIVE
-            else "todo-flow next"
-        )
-        return amended(txn, task.id, f"Edited {task.id}.", following)
+        following = {BLOCKED: f"ready {task.id}", ACTIVE: "done"}.get(task.marker, "next")
+        return amended(txn, task.id, f"Edited {task.id}.", f"todo-flow {following}")
 
     return session.transact(change)

@@ -40,14 +40,10 @@ def release(
         if not version:
             return changelog.propose_version(archive)
         latest = changelog.latest_release(archive)
-        if (
-            latest
-            and latest.version
-            and not base
-            and version_order(version.removeprefix("v")) <= version_order(latest.version)
-        ):
-            raise Refusal(f"{version} is not above {latest.version}", "give a higher version, or none")
-        return version.removeprefix("v")
+        number, last = version.removeprefix("v"), latest and latest.version
+        if last and not base and version_order(number) <= version_order(last):
+            raise Refusal(f"{version} is not above {last}", "give a higher version, or none")
+        return number
 
     def step(txn: Transaction) -> Reply:
         chosen, archive = choose(txn), txn.files(txn.base).changelog
@@ -87,11 +83,7 @@ def _files_with(txn: Transaction, version: str) -> list[str]:
 
 def _tag_command(txn: Transaction, version: str) -> str:
     """Tags start with `v`, unless the project's newest one does not."""
-    newest = (
-        txn.clone.ask(
-            "for-each-ref", "--count=1", "--sort=-creatordate", "--format=%(refname:strip=2)", "refs/tags"
-        )
-        or "v"
-    )
+    options = ("--count=1", "--sort=-creatordate", "--format=%(refname:strip=2)")
+    newest = txn.clone.ask("for-each-ref", *options, "refs/tags") or "v"
     tag = version if newest[0].isdigit() else f"v{version}"
     return f"git tag -a {tag} -m {tag}"

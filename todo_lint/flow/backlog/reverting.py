@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from todo_lint.flow.backlog.amending import amend_task, amended
 from todo_lint.flow.board import Board
-from todo_lint.flow.branches import ownership, steps
+from todo_lint.flow.branches import ownership, places, steps
+from todo_lint.flow.branches.landed import REDO, is_left_over, landing_of
 from todo_lint.flow.numbering import Numbering
 from todo_lint.formats.changelog.edit import remove_entry
 from todo_lint.formats.changelog.parse import parse_changelog
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from todo_lint.store.transaction import Transaction
 
 _REVERTS = Pattern(r"This reverts commit ([0-9a-f]{40,})")
-_REDO = {"next": "redo after revert"}
 
 
 def revert(session: Session, task_id: str) -> Reply:
@@ -38,7 +38,7 @@ def revert(session: Session, task_id: str) -> Reply:
         board = Board(txn)
         if task_id != root_of(task_id):
             new_id = _reopen_child(session, txn, board.find(task_id))
-        elif task_id in board.tree.by_id or (is_id(task_id) and _landing(txn, task_id)):
+        elif task_id in board.tree.by_id or (is_id(task_id) and landing_of(txn, task_id)):
             new_id = _reopen_root(txn, board, task_id)
         else:
             raise board.missing(task_id)
@@ -55,16 +55,8 @@ def _reopen_child(session: Session, txn: Transaction, task: Task) -> str:
     board = Board(txn)
     ownership.require_ours(session, board, task.root.id)
     home = board.home_of(task.parent)
-    merge = txn.clone.ask(
-        "log",
-        "-1",
-        "--format=%H",
-        "-F",
-        f"--grep=Merge {task.id} into ",
-        "--merges",
-        txn.require_tip(home),
-        "--",
-    )
+    options = ("-1", "--format=%H", "--merges", "-F", f"--grep=Merge {task.id} into ")
+    merge = txn.clone.ask("log", *options, txn.require_tip(home), "--")
     _require_revert(txn, task.id, home, merge)
 
     # The tests that went with the child are not missed at its new start.
@@ -79,13 +71,15 @@ def _reopen_child(session: Session, txn: Transaction, task: Task) -> str:
 
 def _reopen_root(txn: Transaction, board: Board, root_id: str) -> str:
     settings, files = txn.settings, board.files
-    if board.is_claimed(root_id) and root_id in txn.task_branches and not files.changelog.archives(root_id):
-        if board.live(root_id):
-            raise Conflict(f"{root_id} is being worked on, not reverted", f"run `todo-flow resume {root_id}`")
+    branch = txn.task_branches.get(root_id)
+    if branch and is_left_over(txn, root_id, branch):
+        places.vacate(txn, branch)
+        txn.move(branch, None)
+    elif branch and board.is_claimed(root_id) and not files.changelog.archives(root_id):
         raise Conflict(
-            f"{txn.task_branches[root_id]} still exists", "delete it with `git branch -d`, then repeat"
+            f"{root_id} has work on {branch} that never landed", f"run `todo-flow resume {root_id}`"
         )
-    landing = _landing(txn, root_id)
+    landing = landing_of(txn, root_id)
     undone = _require_revert(txn, root_id, txn.base, landing)
     archive = _with_released_entry(txn, files, undone, root_id)
     text = files.tree.text or edit.EMPTY
@@ -103,18 +97,6 @@ def _reopen_root(txn: Transaction, board: Board, root_id: str) -> str:
     txn.journal.close(root_id)
     txn.commit(txn.base, texts, steps.subject("revert", new_id) + f"\n\nRefs: {root_id}")
     return new_id
-
-
-def _landing(txn: Transaction, root_id: str) -> str | None:
-    """The newest commit of the base that archived the root, however it was merged."""
-    options = ("--first-parent", "--format=%H", "--no-patch", f"-S{root_id}")
-    commits = txn.clone.ask("log", *options, txn.require_tip(txn.base), "--", txn.settings.changelog)
-    for commit in commits.split():
-        if txn.at(commit).changelog.archives(root_id) and not txn.at(f"{commit}~1").changelog.archives(
-            root_id
-        ):
-            return commit
-    return None
 
 
 def _require_revert(txn: Transaction, task_id: str, branch: str, merge: str | None) -> str:
@@ -156,17 +138,14 @@ def _with_root(txn: Transaction, text: str, commit: str, root_id: str) -> str:
     entry = txn.at(commit).changelog.archive_entry(root_id)
     assert entry
     root = Task(root_id)
-    root.priority, root.title, root.criteria, root.commands, root.ref = (
-        "P1",
-        entry.title,
-        entry.title,
-        entry.validated,
-        entry.ref,
-    )
+    root.title = root.criteria = entry.title
+    root.priority, root.commands, root.ref = "P1", entry.validated, entry.ref
     return edit.add(text, root)
 
 
 def _reopened(text: str, task: Task) -> str:
     for one in task.subtree():
-        text = edit.update(text, one.id, marker=OPEN, blocked=None, state=_REDO if one is task else {})
+        text = edit.update(
+            text, one.id, marker=OPEN, blocked=None, state={"next": REDO} if one is task else {}
+        )
     return edit.resize(text, task.root.id)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from todo_lint.flow import presence
 from todo_lint.flow.board import Board
+from todo_lint.flow.branches.landed import REDO
 from todo_lint.flow.branches.ownership import note_claim, require_not_held
 from todo_lint.flow.branches.steps import branch_name, placed, set_task, subject
 from todo_lint.flow.describe import describe
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from todo_lint.store.transaction import Transaction
 
 # Requests that outlive a claim, unlike the steps that only say where the work stands.
-_STANDING = ("decompose", "redo after revert")
+_STANDING = ("decompose", REDO)
 
 
 def stake_claim(txn: Transaction, root: Task, *, in_place: bool) -> None:
@@ -27,7 +28,7 @@ def stake_claim(txn: Transaction, root: Task, *, in_place: bool) -> None:
     state = placed(txn, root, "decompose" if root.state.get("next") == "decompose" else step)
     message = f"{subject('claim', root.id)} on {branch_name(txn, root)}\n\nClaim: {txn.token}"
     set_task(txn, txn.base, root.id, message, state=state)
-    txn.journal.trees.get(root.id, {}).pop("hold", None)
+    txn.journal.drop_hold(root.id)
     if txn.clone.has_git:
         note_claim(txn, root.id, txn.token, in_place=in_place)
 
@@ -39,7 +40,7 @@ def release_claim(txn: Transaction, root: Task, verb: str = "release") -> None:
         if name not in ("branch", "no git") and (name != "next" or value in _STANDING)
     }
     set_task(txn, txn.base, root.id, subject(verb, root.id), state=state)
-    txn.journal.trees.get(root.id, {}).pop("hold", None)
+    txn.journal.drop_hold(root.id)
 
 
 def unclaim(session: Session, root_id: str) -> Reply:

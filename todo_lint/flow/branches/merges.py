@@ -8,7 +8,6 @@ from todo_lint.formats.ids import parent_of, prefix_of, task_of_branch
 from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.tree import edit
 from todo_lint.merge.tree import collisions
-from todo_lint.store import objects
 from todo_lint.store.merging import merge
 
 TYPE_CHECKING = False
@@ -23,7 +22,7 @@ def merge_subject(source: str, into: str) -> str:
 def bring_in(txn: Transaction, branch: str, source: str) -> bool:
     """Merge `source` into a task's branch. False if there was nothing new."""
     ours, theirs = txn.require_tip(branch), txn.require_tip(source)
-    fork = objects.merge_base(txn.clone, ours, theirs)
+    fork = txn.clone.fork(ours, theirs)
     if fork == theirs:
         return False
     if fork and fork != ours:

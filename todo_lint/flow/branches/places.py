@@ -44,11 +44,8 @@ def source_changes(view: View, checkout: str) -> list[str]:
     """The tracked files with uncommitted changes, backlog files aside."""
     paths = [path for path in checkouts.changes(checkout) if not objects.is_backlog(view.clone, path)]
     if README in paths:
-        texts = (
-            Folder(checkout, view.settings).text(README),
-            GitReader(checkout).ask("cat-file", "blob", f"HEAD:{README}"),
-        )
-        if len({readme.without_backlog_lines(text or "") for text in texts}) == 1:
+        committed = GitReader(checkout).ask("cat-file", "blob", f"HEAD:{README}")
+        if readme.is_same_source(Folder(checkout, view.settings).text(README), committed):
             paths.remove(README)
     return paths
 

@@ -53,6 +53,12 @@ def require_tracked(session: Session, found: dict[str, str], checkout: str) -> N
             f"untracked files would be tested but not committed: {listed(paths)}",
             f"run `git {place}add -- {shlex.join(paths[:50])}`, or ignore them, or pass --ignore-untracked",
         )
+    if paths := checkouts.unwatched_edits(checkout):
+        raise Refusal(
+            f"edits that git was told not to see would be tested but not committed: {listed(paths)}",
+            "unmark them with `git update-index --no-assume-unchanged` or `--no-skip-worktree`,"
+            " or pass --ignore-untracked",
+        )
 
 
 def conclude_merge(checkout: str) -> bool:
@@ -111,7 +117,8 @@ def _commit(checkout: str, *options: str) -> None:
     # GitPython sets the C locale, which the user's hooks should not inherit.
     locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}
     try:
-        git.run(checkout, "commit", "--all", "--quiet", *options, env=locale)
+        # A change that was staged and then undone on disk adds up to nothing.
+        git.run(checkout, "commit", "--all", "--allow-empty", "--quiet", *options, env=locale)
     except git.GitFailed as failure:
         words = "\n  ".join(f"{failure.output}\n{failure.errors}".strip().splitlines()[-30:])
         raise Refusal(

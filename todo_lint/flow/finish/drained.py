@@ -6,7 +6,7 @@ import shlex
 
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, places
-from todo_lint.flow.branches.pulls import tidy_landed
+from todo_lint.flow.branches.landed import tidy_landed
 from todo_lint.flow.finish.landing import conclude
 from todo_lint.flow.verify.job import Job, before_drain
 from todo_lint.flow.verify.proving import Prover
@@ -16,8 +16,6 @@ from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
     from todo_lint.store.transaction import Transaction
@@ -28,7 +26,7 @@ def merge(session: Session, root_id: str | None = None) -> Reply:
     session.require_git("merge")
     if reply := session.transact(lambda txn: _already_landed(session, txn, root_id)):
         return reply
-    return _with_drained(session, root_id, lambda txn, prover: conclude(session, txn, prover, land=True))
+    return _with_drained(session, root_id, land=True)
 
 
 def refresh(session: Session, root_id: str | None = None, *, every: bool = False) -> Reply:
@@ -41,17 +39,16 @@ def refresh(session: Session, root_id: str | None = None, *, every: bool = False
         board = Board(txn)
         if not every:
             return landed, [] if root_id and board.files.changelog.archives(root_id.upper()) else [root_id]
-        waiting = [root.id for root in board.roots if board.is_claimed(root.id) and not board.live(root.id)]
-        return landed, [one for one in waiting if one in board.holds or ownership.is_this_clones(txn, one)]
+        return landed, [
+            one for one in board.drained() if one in board.holds or ownership.is_this_clones(txn, one)
+        ]
 
-    landed, waiting = session.transact(survey)
-    lines, tasks = [f"{one} has landed." for one in landed], []
+    lines, waiting = session.transact(survey)
+    tasks = []
     failures: list[tuple[str | None, Refusal]] = []
     for one in waiting:
         try:
-            reply = _with_drained(
-                session, one, lambda txn, prover: conclude(session, txn, prover, land=False)
-            )
+            reply = _with_drained(session, one, land=False)
         except Refusal as refusal:
             failures.append((one, refusal))
         else:
@@ -79,9 +76,7 @@ def _already_landed(session: Session, txn: Transaction, root_id: str | None) -> 
     return {"message": f"{wanted} has landed on {txn.base}.", "landed": True, "command": "todo-flow next"}
 
 
-def _with_drained(
-    session: Session, root_id: str | None, finish: Callable[[Transaction, Prover], Reply]
-) -> Reply:
+def _with_drained(session: Session, root_id: str | None, *, land: bool) -> Reply:
     """Bring a drained root up to date and finish it. A checkout is borrowed only if tests must run."""
 
     def locate(txn: Transaction) -> tuple[Job, str | None, bool]:
@@ -104,7 +99,7 @@ def _with_drained(
     prover.proof.source = session.clone.recall("verified", job.root_id) or ""
 
     def finish_and_return(txn: Transaction) -> Reply:
-        reply = finish(txn, prover)
+        reply = conclude(session, txn, prover, land=land)
         if is_borrowed and job.branch in txn.checkouts:
             if txn.clone.is_own_worktree(job.checkout):
                 txn.remove_worktree(job.checkout)
@@ -118,8 +113,7 @@ def _with_drained(
 def _drained_root(session: Session, board: Board, root_id: str | None) -> str:
     wanted = board.find_root(root_id).id if root_id else session.current_root(board.view)
     if not wanted:
-        drained = [root.id for root in board.roots if board.is_claimed(root.id) and not board.live(root.id)]
-        drained = [one for one in drained if board.holder(one) == session.handle]
+        drained = [one for one in board.drained() if board.holder(one) == session.handle]
         if len(drained) != 1:
             hint = f"name one of {shlex.join(drained)}" if drained else "run `todo-flow next`"
             raise Refusal("several trees wait to land" if drained else "no drained tree waits to land", hint)

@@ -8,7 +8,7 @@ from todo_lint.formats.changelog import edit as changelog
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.ids import KINDS, find_ids, prefix_of
 from todo_lint.formats.plan import edit as plan
-from todo_lint.formats.readme import without_backlog_lines
+from todo_lint.formats.readme import is_same_source
 from todo_lint.formats.tree import edit
 from todo_lint.repo.snapshot import README
 from todo_lint.store import objects
@@ -88,10 +88,7 @@ def _docs_changed(txn: Transaction, branch: str) -> list[str]:
         "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", base, tip, "--", README, "docs"
     )
     paths = [path for path in listing.split("\0") if path and not objects.is_backlog(txn.clone, path)]
-    if (
-        README in paths
-        and len({without_backlog_lines(txn.at(one).text(README) or "") for one in (base, tip)}) == 1
-    ):
+    if README in paths and is_same_source(txn.at(base).text(README), txn.at(tip).text(README)):
         paths.remove(README)
     return paths
 

@@ -10,8 +10,7 @@ from todo_lint.flow.finish.landing import conclude, require_reviewed
 from todo_lint.flow.verify.job import Job, current_job
 from todo_lint.flow.verify.proving import Prover
 from todo_lint.formats.tree.model import DONE
-from todo_lint.store import merging
-from todo_lint.store.receipts import take_receipt
+from todo_lint.store import merging, receipts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ def done(
     """With `merge`, a drained root also lands on the base."""
 
     def locate(txn: Transaction) -> Job | Reply:
-        answers: list[Reply | None] = take_receipt(txn.clone, repr("done"))
+        answers: list[Reply | None] = receipts.take(txn.clone, repr("done"))
         job = next(filter(None, answers), None) or current_job(session, txn)
         if isinstance(job, Job) and not job.task.parent and (merge or not job.is_drained):
             require_reviewed(txn, job)

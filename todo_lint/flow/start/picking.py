@@ -47,14 +47,15 @@ def next_task(
 
     if dry_run:
         return _preview(session, choose)
+    start = Start(session, choose, worktree=worktree, no_baseline=no_baseline)
     try:
-        return Start(session, choose, worktree=worktree, no_baseline=no_baseline).run(("next", lane))
+        return start.run(("next", lane))
     except _Unmerged as interrupted:
         from todo_lint.flow.finish.finishing import done
 
         resume(session, str(interrupted))
         done(session)
-        return Start(session, choose, worktree=worktree, no_baseline=no_baseline).run(("next", lane))
+        return start.run(("next", lane))
 
 
 def claim(

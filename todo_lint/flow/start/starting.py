@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, places, steps
-from todo_lint.flow.branches.pulls import tidy_landed
+from todo_lint.flow.branches.landed import tidy_landed
 from todo_lint.flow.describe import regression_of
 from todo_lint.flow.start.branching import enter_tree, open_branches
 from todo_lint.flow.start.handout import MEASURE, hand_out, is_to_start
@@ -14,7 +14,7 @@ from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree.model import ACTIVE, OPEN
 from todo_lint.repo.branches import HEADS
 from todo_lint.store import objects
-from todo_lint.store.errors import Conflict, NothingToDo
+from todo_lint.store.errors import Conflict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,18 +34,14 @@ class Start:
     """A baseline that has to be measured makes it two transactions, as tests never run under the lock."""
 
     def __init__(self, session: Session, choose: Choose, *, worktree: bool, no_baseline: bool) -> None:
-        self.session, self.choose, self.worktree, self.no_baseline = session, choose, worktree, no_baseline
+        self.session, self.choose, self.no_baseline = session, choose, no_baseline
+        self.worktree = worktree or bool(session.handle) or session.clone.is_own_worktree(session.clone.here)
         self._clashes: list[MergeConflict] = []
-        self._landed: list[str] = []
 
     def run(self, request: object) -> Reply:
         session = self.session
-        try:
-            reply = session.transact(self._begin, request=request)
-        except NothingToDo:
-            if self._landed:
-                session.transact(lambda txn: tidy_landed(txn, session.handle))
-            raise
+        reply = session.transact(self._tidy_or_begin, request=request)
+        reply = reply or session.transact(self._begin, request=request)
         info, notes = reply["task"], reply["notes"]
         checkout = info["worktree"] or session.clone.here
         preparing.set_up(session, checkout, root_of(info["id"]))
@@ -57,18 +53,19 @@ class Start:
             raise Conflict(f"{info['id']} is started in {checkout}, but {clash.message}", clash.hint)
         return reply
 
+    def _tidy_or_begin(self, txn: Transaction) -> Reply | None:
+        """With several clones, a tree may have landed elsewhere. What it left behind goes first."""
+        is_shared = txn.clone.remote or txn.is_protected
+        return None if is_shared and tidy_landed(txn, self.session.handle) else self._begin(txn)
+
     def _begin(self, txn: Transaction) -> Reply:
         session, self._clashes = self.session, []
-        # With several clones, the caller's last tree may have landed elsewhere.
-        self._landed = tidy_landed(txn, session.handle) if txn.clone.remote or txn.is_protected else []
         board = Board(txn)
         chosen = self.choose(board)
         root = board.tree.by_id[root_of(chosen)]
         is_claimed = board.is_claimed(root.id)
         notes = [] if is_claimed else _claim_notes(session, board)
-        worktree = (
-            self.worktree or bool(session.handle) or (is_claimed and not ownership.was_in_place(txn, root.id))
-        )
+        worktree = self.worktree or (is_claimed and not ownership.was_in_place(txn, root.id))
         checkout = places.choose_checkout(txn, root.id, worktree=worktree)
 
         board = enter_tree(session, txn, board, root, checkout)

@@ -1,19 +1,20 @@
-"""Verify and commit a job's work, count a failed attempt, and keep up with a base that moves."""
+"""Verify and commit a job's work, and keep up with a base that moves."""
 
 from __future__ import annotations
 
-from todo_lint.flow.backlog.blocking import record_block, reopen
+import os
+
+from todo_lint.flow.backlog.blocking import reopen
 from todo_lint.flow.board import Board
-from todo_lint.flow.branches import ownership, places, steps, work
+from todo_lint.flow.branches import ownership, places, work
 from todo_lint.flow.branches.merges import bring_in
-from todo_lint.flow.describe import attempts_of, model_for, tier_of
 from todo_lint.flow.verify import baseline, preparing
+from todo_lint.flow.verify.attempts import spend_attempt
 from todo_lint.flow.verify.baseline import Baseline
 from todo_lint.flow.verify.verifying import Failure, Proof, verify
 from todo_lint.flow.verify.yardstick import result_trailer
-from todo_lint.formats.inline import code
-from todo_lint.formats.tree.model import ACTIVE, DONE, TIERS
-from todo_lint.store import checkouts, objects
+from todo_lint.formats.tree.model import DONE
+from todo_lint.store import checkouts, objects, worktrees
 from todo_lint.store.errors import Conflict, Refusal, VerificationFailed
 from todo_lint.store.merging import MergeConflict
 
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
     from todo_lint.flow.session import Session
     from todo_lint.flow.verify.job import Job
     from todo_lint.store.transaction import Transaction
-
-ATTEMPTS = 3
 
 
 class Prover:
@@ -124,6 +123,9 @@ class Prover:
                 clash.leave_in(job.checkout)
                 raise Conflict(f"{clash.message} (in {job.checkout})", clash.hint) from clash
             if reply is not None:
+                kept = worktrees.kept_from(session.clone, job.checkout)
+                if os.path.isdir(kept) and not os.path.isdir(job.checkout):
+                    reply["notes"].append(f"Its ignored files stay in {kept} for {worktrees.KEPT_DAYS} days.")
                 return reply
             if waits:
                 message = (
@@ -153,56 +155,16 @@ class Prover:
             )
 
     def _verify(self) -> Proof:
-        try:
-            return verify(self.session, self.job, self.fewer_tests)
-        except Failure as failure:
-            hint = self._count(failure) if self.commits and not self.job.is_drained else self._drained_hint()
-            lines = [
-                f"{self._when}`{failure.run.command}` {failure.reason}",
-                *failure.run.last_lines(20),
-                f"log: {failure.run.log}",
-            ]
-            raise VerificationFailed("\n  ".join(lines), hint) from failure
-
-    def _drained_hint(self) -> str:
-        return (
-            f"run `todo-flow resume {self.job.root_id}`, fix it in {self.job.checkout}, then `todo-flow done`"
-        )
-
-    def _count(self, failure: Failure) -> str:
-        """Spend an attempt, or block the task. Returns what to do next."""
         session, job = self.session, self.job
-        attempts = min(attempts_of(job.task) + (not failure.is_offline), ATTEMPTS)
-        blocks = failure.is_offline or attempts == ATTEMPTS
-        if blocks and session.clone.has_git:
-            work.set_aside(session, job.task, job.checkout)
-
-        def step(txn: Transaction) -> str:
-            board = Board(txn)
-            ownership.require_ours(session, board, job.root_id)
-            task = txn.files(job.branch).tree.by_id.get(job.task.id)
-            if not task or task.marker != ACTIVE:
-                return "run `todo-flow status`"
-            if blocks:
-                record_block(session, txn, task.id, _blocker(failure))
-                return f"{task.id} is blocked, with its work kept; run `todo-flow next`"
-            tier = TIERS[min(TIERS.index(tier_of(task)) + 1, len(TIERS) - 1)]
-            state = {**task.state, "attempts": f"{attempts}/{ATTEMPTS}", "tier": tier, "next": "build"}
-            steps.set_task(txn, job.branch, task.id, steps.subject("edit", task.id), state=state)
-            model = model_for(tier, board.files)
-            raised = f"tier {tier} ({model})" if model else f"tier {tier}"
-            return f"attempt {attempts}/{ATTEMPTS}, {raised}; fix it, then run `todo-flow done`"
-
-        return session.transact(step)
-
-
-def _blocker(failure: Failure) -> tuple[str, str, str]:
-    lines = [line.strip()[:160].replace("`", "'").replace(" / ", "/") for line in failure.run.last_lines(4)]
-    error = " / ".join([failure.reason.partition(";")[0], *lines])
-    if failure.is_offline:
-        return "no network", f"{code(failure.run.command)} {error}", "restore the network, then make it ready"
-    return (
-        f"{ATTEMPTS} attempts failed",
-        f"{code(failure.run.command)} {error}",
-        "find the cause, then make it ready",
-    )
+        try:
+            return verify(session, job, self.fewer_tests)
+        except Failure as failure:
+            if self.commits and not job.is_drained:
+                hint = spend_attempt(session, job, failure)
+            else:
+                hint = (
+                    f"run `todo-flow resume {job.root_id}`, fix it in {job.checkout}, then `todo-flow done`"
+                )
+            run = failure.run
+            lines = [f"{self._when}`{run.command}` {failure.reason}", *run.last_lines(20), f"log: {run.log}"]
+            raise VerificationFailed("\n  ".join(lines), hint) from failure

@@ -37,7 +37,7 @@ def as_of_now(view: View, known: Baseline, start: str, branch: str, command: str
     commit, accepted = _trailer(view, f"{FEWER_TESTS}: ", tip, f"^{start}", f"^{base}")
     if (count := accepted.removesuffix(")").rpartition(" to ")[2]).isdecimal():
         start, known = commit, Baseline.counting(known.failures, int(count))
-    first, last = (objects.merge_base(view.clone, one, base) for one in (start, tip))
+    first, last = (view.clone.fork(one, base) for one in (start, tip))
     if not first or not last or first == last:
         return known
     then = _result_at(view, first, command) or known
@@ -56,7 +56,7 @@ def trusted(view: View, root_id: str, branch: str, command: str, measured: Basel
     if not clone.has_git:
         return measured
     tip = view.require_tip(branch)
-    fork = objects.merge_base(clone, tip, view.require_tip(view.base)) or tip
+    fork = clone.fork(tip, view.require_tip(view.base)) or tip
     if fork == tip or objects.source_id(clone, tip) in (
         objects.source_id(clone, fork),
         clone.recall("trusted", root_id),
