@@ -94,6 +94,15 @@ def test_a_tracked_hooks_folder(clone, follow):
     assert_guarded(clone)
 
 
+def test_tracked_hooks_outlast_a_checkout_that_converts_line_ends(clone, follow):
+    clone.git("config", "core.hooksPath", ".githooks")
+    clone.git("config", "core.autocrlf", "true")
+    follow(clone, clone.flow("init", "--hooks"))
+    clone.write({f".githooks/{stage}": None for stage in STAGES})
+    clone.git("restore", ".")
+    assert_guarded(clone)
+
+
 def test_a_hooks_folder_of_all_repositories_is_refused(clone, tmp_path):
     (tmp_path / "config").write_text(f"[core]\nhooksPath = {tmp_path}/shared\n")
     reply = clone.flow("init", "--hooks", status=1, GIT_CONFIG_GLOBAL=str(tmp_path / "config"))

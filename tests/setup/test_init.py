@@ -80,12 +80,14 @@ def test_the_commit_command_leaves_out_ignored_and_staged_files_from_any_folder(
     assert repo.git("status", "--porcelain") == "M  src/a.py"
 
 
-def test_the_commit_command_takes_a_shared_file_only_for_our_part_in_it(repo):
-    repo.commit({"README.md": "# Shop\n\nTests: `pytest`\n", "pyproject.toml": "[tool.todo-lint]\n"})
-    repo.write({"README.md": "# Half a thought\n\nTests: `pytest`\n"})
-    repo.flow("init", "--pull-requests")
-    files = repo.flow("init")["files"]
-    assert "pyproject.toml" in files and "README.md" not in files
+def test_the_commit_command_has_what_earlier_runs_wrote_and_no_work_of_the_users(repo, follow):
+    repo.commit({"README.md": "# Shop\n", "go.mod": "", "pyproject.toml": "[tool.todo-lint]\n"})
+    for flag in ("--pull-requests", "--claude", "--ci=github"):
+        repo.flow("init", flag)
+    follow(repo, repo.flow("init"))
+    assert repo.git("status", "--porcelain") == ""
+    repo.write({"README.md": repo.read("README.md") + "\nHalf a thought\n"})
+    assert repo.flow("init")["files"] == []
 
 
 def test_crlf_files_keep_their_line_ends_and_their_text(repo):

@@ -13,7 +13,7 @@ from todo_lint.cli.findings import as_text
 from todo_lint.cli.terminal import prepare_streams, write
 from todo_lint.formats.matrix import MATRIX, locate
 from todo_lint.formats.progress import Progress, current_phase, phase_summary
-from todo_lint.formats.readme import without_backlog_lines
+from todo_lint.formats.readme import is_same_source
 from todo_lint.formats.tree.model import ACTIVE
 from todo_lint.repo.checkout import Checkout
 from todo_lint.repo.errors import UsageError
@@ -61,9 +61,7 @@ def _is_backlog(checkout: Checkout, files: Folder) -> bool:
     path, git = checkout.path or "", checkout.git
     if path == README and locate(files.text) != README:
         old = Revision(git, "HEAD", files.settings).text(README) if git else None
-        return old is not None and without_backlog_lines(old) == without_backlog_lines(
-            files.text(README) or ""
-        )
+        return old is not None and is_same_source(old, files.text(README))
     known = (*files.settings.files, MATRIX, README)
     # A backlog file may be a link to the one that was edited, or be spelt in another case.
     edited, *others = (os.path.join(files.top, one) for one in (path, *known))

@@ -20,9 +20,7 @@ def create_files(draft: Draft) -> None:
     tree, changelog, plan = draft.settings.files
     for key, path in zip(("tree", "changelog", "plan"), draft.settings.files, strict=True):
         _require_no_twin(draft, key, path)
-    if (draft.read(tree) or "").removeprefix(BOM).strip():
-        draft.paths.append(tree)
-    else:
+    if not (draft.read(tree) or "").removeprefix(BOM).strip():
         draft.put(tree, EMPTY, f"Created {tree}.")
     old = draft.read(changelog)
     step = f"Gave {changelog} an Unreleased section." if old else f"Created {changelog}."

@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
-from contextlib import suppress
 
-from todo_lint.formats import readme
 from todo_lint.repo.git import GitReader
-from todo_lint.repo.snapshot import README, Revision
+from todo_lint.repo.settings import SETTINGS_FILE
 from todo_lint.setup.draft import Draft
-from todo_lint.setup.settings import given, settings_file
 from todo_lint.store import checkouts
-from todo_lint.store.objects import PLANS
 
 _SUBJECT = "chore: set up todo-lint"
+_NOTE = "init.json"  # each file that `init` has written, with the version that HEAD had of it then
 
 
-def uncommitted(draft: Draft) -> list[str]:
-    """Our files that differ from HEAD. Ignored ones are not listed."""
+def note_writes(draft: Draft) -> list[str]:
+    """The files that this run is about to write, and those of earlier runs that no commit has had since."""
     if not draft.clone.has_git:
         return []
-    changed = checkouts.changes(draft.top, untracked=True)
-    originals = [path for path in changed if path.startswith(f"{PLANS}/") and "-original" in path]
-    paths = [*draft.paths, *originals, *_changed_in_our_part(draft)]
-    # The edit to a symbolic link is in the file behind it.
-    paths += [os.path.realpath(os.path.join(draft.top, path)) for path in paths]
-    return sorted(changed.keys() & map(draft.shown, paths))
+    noted = json.loads(draft.clone.recall(_NOTE) or "{}")
+    written = _in_checkout(draft, draft.written)
+    with GitReader(draft.top) as git:
+        versions = {path: git.object_id(f"HEAD:{path}") for path in (*noted, *written)}
+    waiting = {path: one for path, one in versions.items() if path in written or one == noted[path]}
+    draft.clone.remember(json.dumps(waiting), _NOTE)
+    return list(waiting)
+
+
+def uncommitted(draft: Draft, written: list[str]) -> list[str]:
+    """Those of them, and of the files that are wholly ours, that differ from HEAD and are not ignored."""
+    changed = checkouts.changes(draft.top, untracked=True) if draft.clone.has_git else {}
+    return sorted(changed.keys() & {*written, *draft.settings.files, SETTINGS_FILE})
 
 
 def commit_command(draft: Draft, files: list[str]) -> str:
@@ -39,14 +44,7 @@ def commit_command(draft: Draft, files: list[str]) -> str:
     return f'{git} add -- {paths} && {git} commit -m "{_SUBJECT}" -- {paths}'
 
 
-def _changed_in_our_part(draft: Draft) -> list[str]:
-    """The README and pyproject.toml are mostly the project's, and may hold work of the user's instead."""
-    now, paths = draft.files, []
-    with GitReader(draft.top) as git:
-        head = Revision(git, "HEAD", draft.settings)
-        if len({readme.test_command(files.text(README) or "") for files in (head, now)}) > 1:
-            paths.append(README)
-        with suppress(ValueError):  # HEAD's may be no TOML at all
-            if given(head) == given(now):
-                return paths
-    return [*paths, settings_file(now)]
+def _in_checkout(draft: Draft, paths: list[str]) -> set[str]:
+    """As git names them. The edit to a symbolic link is in the file behind it."""
+    targets = [os.path.realpath(os.path.join(draft.top, path)) for path in paths]
+    return {path for path in map(draft.shown, paths + targets) if not os.path.isabs(path)}

@@ -19,6 +19,7 @@ from todo_lint.repo.gaps import is_shallow
 from todo_lint.repo.git import GitReader
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.setup import driver
+from todo_lint.setup.attributes import ATTRIBUTES
 from todo_lint.setup.backlog import is_free_form
 from todo_lint.setup.detect import detect_tests
 from todo_lint.setup.framework import CONFIG, Config, stages_of_prek
@@ -133,7 +134,7 @@ def _pins(config: Config) -> Iterator[Trouble]:
 def _driver(clone: Clone, git: GitReader) -> Iterator[Trouble]:
     named = driver.drivers(clone)
     if lacking := ", ".join(path for path, name in named.items() if name in driver.REPLACEABLE):
-        yield "merge driver", driver.ATTRIBUTES, f"does not name it for {lacking}", "todo-flow init"
+        yield "merge driver", ATTRIBUTES, f"does not name it for {lacking}", "todo-flow init"
     if not git.ask("config", "--get", driver.KEY):
         yield "merge driver", driver.KEY, "is not set in this clone", "todo-flow init"
 

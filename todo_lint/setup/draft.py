@@ -17,7 +17,6 @@ class Draft:
 
     def __init__(self, clone: Clone) -> None:
         self.clone, self.top, self.settings = clone, clone.here, clone.settings
-        self.paths: list[str] = []  # all that is ours to commit, changed by this run or not
         self.steps: list[str] = []  # what is done, in words
         self.notes: list[str] = []  # what is left to the user
         self._working = Folder(self.top, self.settings)
@@ -31,6 +30,10 @@ class Draft:
         """The checkout as it will be."""
         return Edited(self._working, self._texts)
 
+    @property
+    def written(self) -> list[str]:
+        return [*self._texts, *self._moves.values()]
+
     def read(self, path: str) -> str | None:
         files = self.files
         if damage := files.damage(path):
@@ -38,7 +41,6 @@ class Draft:
         return files.text(path)
 
     def put(self, path: str, text: str, step: str, *, executable: bool = False) -> None:
-        self.paths.append(path)
         if path in self._moves or text != self.read(path):
             self._texts[path] = text
             self.steps.append(step)
@@ -51,7 +53,6 @@ class Draft:
 
     def move(self, path: str, to: str) -> None:
         self._moves[path] = to
-        self.paths.append(to)
 
     def run(self, *command: str, step: str) -> None:
         self._commands.append(command)

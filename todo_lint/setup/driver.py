@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import json
-import re
-
 from todo_lint.repo.git import GitReader
-from todo_lint.setup.draft import Draft, appended
+from todo_lint.setup.attributes import ATTRIBUTES, add_attribute
+from todo_lint.setup.draft import Draft
 from todo_lint.store.clone import Clone
 
 NAME = "todo-flow"
 KEY = f"merge.{NAME}.driver"
-ATTRIBUTES = ".gitattributes"
 
 # A driver that is missing or fails leaves only our side in the file, with no markers. So anything but
 # a merge (0) or a marked conflict (3) goes on to git's own line merge.
@@ -26,19 +23,13 @@ REPLACEABLE = ("unspecified", "set", "text", "union")
 
 def register_driver(draft: Draft) -> None:
     git = GitReader(draft.top)
-    old = draft.read(ATTRIBUTES) or ""
-    lines = []
+    step = f"Named the merge driver in {ATTRIBUTES}."
     for path, driver in drivers(draft.clone).items():
-        line = f"{_pattern(path)} merge={NAME}"
-        if driver in REPLACEABLE and line not in old.splitlines():
-            lines.append(line)
+        if driver in REPLACEABLE and add_attribute(draft, path, f"merge={NAME}", step):
             if driver == "union":
                 draft.notes.append(f"{path} had merge=union, which can double a line. {NAME} now merges it.")
         elif driver != NAME:
             draft.notes.append(f"{path} keeps its merge attribute ({driver}), so {NAME} does not merge it.")
-    if lines or old:
-        step = f"Named the merge driver in {ATTRIBUTES}."
-        draft.put(ATTRIBUTES, appended(old, lines) if lines else old, step)
     if not git.ask("config", "--get", KEY):
         draft.run("git", "config", "--local", KEY, COMMAND, step="Registered the merge driver in this clone.")
 
@@ -48,9 +39,3 @@ def drivers(clone: Clone) -> dict[str, str]:
     listing = clone.ask("check-attr", "-z", "merge", "--", *clone.settings.files, checkout=clone.here)
     words = listing.split("\0")
     return dict(zip(words[::3], words[2::3], strict=False))
-
-
-def _pattern(path: str) -> str:
-    """The leading slash keeps a package's own CHANGELOG.md out of it."""
-    pattern = "/" + re.sub(r"[*?\[\\]", r"\\\g<0>", path)
-    return json.dumps(pattern, ensure_ascii=False) if len(pattern.split()) > 1 else pattern

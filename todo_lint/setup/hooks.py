@@ -20,7 +20,6 @@ def install_hooks(draft: Draft) -> None:
     listed = add_hooks(draft, stages) if draft.files.exists(CONFIG) else set()
     served = [stage for stage in STAGES if stages.is_served(stage, listed | stages_of_prek(draft.files))]
     for stage in served:
-        draft.paths.append(stages.path(stage))
         if not stages.is_live(stage):
             draft.notes.append(f"Git skips {draft.shown(stages.path(stage))} until it is executable.")
     missing = [stage for stage in STAGES if stage not in served]

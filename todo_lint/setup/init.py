@@ -5,7 +5,7 @@ from __future__ import annotations
 from todo_lint.flow.replies import Reply
 from todo_lint.flow.session import Session
 from todo_lint.setup import backlog
-from todo_lint.setup.committing import commit_command, uncommitted
+from todo_lint.setup.committing import commit_command, note_writes, uncommitted
 from todo_lint.setup.draft import Draft
 from todo_lint.setup.driver import register_driver
 from todo_lint.setup.settings import set_key
@@ -39,9 +39,10 @@ def init(
         add_job(draft, ci)
     if pull_requests:
         _protect_base(draft)
+    written = note_writes(draft)
     draft.apply()
 
-    files = uncommitted(draft)
+    files = uncommitted(draft, written)
     if backlog.is_free_form(draft.files):
         draft.notes.append(
             f"{draft.settings.tree} is not a task tree and was left alone; --migrate converts it."
@@ -52,7 +53,7 @@ def init(
         command = commit_command(draft, files)
     else:
         command = "todo-flow next" if draft.files.tree.roots else 'todo-flow add "TITLE" --run "COMMAND"'
-    message = "\n".join(draft.steps) or "Already set up: nothing was changed."
+    message = "\n".join(dict.fromkeys(draft.steps)) or "Already set up: nothing was changed."
     return {"message": message, "notes": draft.notes, "files": files, "command": command}
 
 

@@ -23,7 +23,7 @@ from todo_lint.store.objects import PLANS
 from todo_lint.store.pending import with_line_ends
 from todo_lint.store.view import View
 
-NO_COMMAND = "no command yet", MANUAL, "give it one with todo-flow edit --run, then make it ready"
+_NO_COMMAND = "no command yet", MANUAL, "give it one with todo-flow edit --run, then make it ready"
 
 _LEVELS = 3
 _TITLE, _NOTES = 160, 300  # characters; what is longer is reached through the task's Ref
@@ -107,7 +107,7 @@ class _Builder:
         self.depends[task] = words.depends
 
         if not words.commands:
-            task.marker, task.blocked = BLOCKED, NO_COMMAND
+            task.marker, task.blocked = BLOCKED, _NO_COMMAND
         if words.state == "blocked":
             reason = words.fields.get("blocked") or "it was listed as blocked"
             action = task.blocked[2] if task.blocked else "settle that, then make it ready"

@@ -8,6 +8,7 @@ import shlex
 from itertools import count
 
 from todo_lint.formats.text import Pattern, splice
+from todo_lint.setup.attributes import ATTRIBUTES, add_attribute
 from todo_lint.setup.draft import Draft
 from todo_lint.setup.installed import shipped
 from todo_lint.setup.stages import Stages
@@ -31,6 +32,9 @@ def install_plain(draft: Draft, stages: Stages, stage: str) -> None:
         draft.move(path, os.path.normpath(stages.path(kept)))
         lines = _running_first(lines, kept, call, has_input=stage == "pre-push")
         step += f" Your hook is now {draft.shown(stages.path(kept))}, and runs first."
+    if not os.path.isabs(shown := draft.shown(path)) and not shown.startswith(".git/"):
+        # Where git checks a tracked script out with CRLF, its first line names no program.
+        add_attribute(draft, shown, "text eol=lf", f"Kept the hooks' line ends LF in {ATTRIBUTES}.")
     draft.put(path, "\n".join([*lines, ""]), step, executable=True)
 
 
