@@ -7,9 +7,8 @@ from itertools import islice
 from todo_lint.formats.ids import number_of
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import DEFAULT_LANE, DONE, DONE_WHEN, LINKS, STATE, STATE_ITEMS
+from todo_lint.rules import samples
 from todo_lint.rules.rule import WARNING, Example, Rule
-from todo_lint.rules.samples import task as sample
-from todo_lint.rules.samples import tree as samples
 from todo_lint.rules.shape import on_task
 
 TYPE_CHECKING = False
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from todo_lint.rules.rule import Finding
 
 _MANUAL = {"docs/export.md": "# Export\n\n## CSV\n"}
-_BILLING = sample("FEAT-001", "Links: Lane: billing")
+_BILLING = samples.task("FEAT-001", "Links: Lane: billing")
 
 W5 = Rule(
     "W5",
@@ -31,11 +30,13 @@ W5 = Rule(
     "logins, secrets, permissions or cryptography, should say what is rejected. Only English criteria "
     "are judged.",
     bad=Example(
-        samples(sample("FEAT-001", title="Add login", done_when="a user gets in; `pytest tests/login`"))
+        samples.tree(
+            samples.task("FEAT-001", title="Add login", done_when="a user gets in; `pytest tests/login`")
+        )
     ),
     good=Example(
-        samples(
-            sample(
+        samples.tree(
+            samples.task(
                 "FEAT-001", title="Add login", done_when="a wrong password is refused; `pytest tests/login`"
             )
         )
@@ -47,24 +48,24 @@ W8 = Rule(
     "A Ref leads nowhere",
     "Whoever takes the task reads its Ref first. The file must exist, and an anchor must be one of its "
     "headings or occur in its text. URLs are not fetched.",
-    bad=Example(samples(sample("FEAT-001", "Links: Ref: docs/export.md#pdf")) | _MANUAL),
-    good=Example(samples(sample("FEAT-001", "Links: Ref: docs/export.md#csv")) | _MANUAL),
+    bad=Example(samples.tree(samples.task("FEAT-001", "Links: Ref: docs/export.md#pdf")) | _MANUAL),
+    good=Example(samples.tree(samples.task("FEAT-001", "Links: Ref: docs/export.md#csv")) | _MANUAL),
 )
 W9 = Rule(
     "W9",
     WARNING,
     "A lane is not declared",
     "A mistyped lane is a new lane that nobody is working. Declare every lane but `main`.",
-    bad=Example(samples(_BILLING)),
-    good=Example(samples(_BILLING, lanes="- billing: invoices and tax")),
+    bad=Example(samples.tree(_BILLING)),
+    good=Example(samples.tree(_BILLING, lanes="- billing: invoices and tax")),
 )
 W10 = Rule(
     "W10",
     WARNING,
     "State items are out of order",
     "With one order, one state is always one line, and diffs show only real changes. `--fix` sorts them.",
-    bad=Example(samples(sample("FEAT-001", "State: next: build; attempts 1/3", marker="/"))),
-    good=Example(samples(sample("FEAT-001", "State: attempts 1/3; next: build", marker="/"))),
+    bad=Example(samples.tree(samples.task("FEAT-001", "State: next: build; attempts 1/3", marker="/"))),
+    good=Example(samples.tree(samples.task("FEAT-001", "State: attempts 1/3; next: build", marker="/"))),
 )
 W11 = Rule(
     "W11",
@@ -72,8 +73,8 @@ W11 = Rule(
     "Two roots share a number",
     "Root numbers are one sequence across FEAT, FIX and TASK, so that a number alone names one task. A "
     "repeat usually comes from two branches that each added a root.",
-    bad=Example(samples(sample("FEAT-001"), sample("FIX-001", title="Round tax per line"))),
-    good=Example(samples(sample("FEAT-001"), sample("FIX-002", title="Round tax per line"))),
+    bad=Example(samples.tree(samples.task("FEAT-001"), samples.task("FIX-001", title="Round tax per line"))),
+    good=Example(samples.tree(samples.task("FEAT-001"), samples.task("FIX-002", title="Round tax per line"))),
 )
 
 _RISKY_STEMS = ("auth", "login", "passw", "token", "secret", "credential", "permission", "session", "crypt")

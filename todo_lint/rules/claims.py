@@ -7,9 +7,8 @@ from itertools import islice
 from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DONE, DONE_WHEN, HEADER, LINES, STATE
 from todo_lint.repo.snapshot import Revision
+from todo_lint.rules import samples
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
-from todo_lint.rules.samples import task as sample
-from todo_lint.rules.samples import tree as samples
 from todo_lint.rules.shape import on_task
 
 TYPE_CHECKING = False
@@ -24,9 +23,9 @@ if TYPE_CHECKING:
 _BRANCH = "todo/FEAT-001-export-invoices"
 _CLAIM = f"State: branch {_BRANCH} from main; next: start FEAT-001"
 _WORKING = f"State: attempts 0/3; branch {_BRANCH} from main; next: build"
-_OPEN, _CLAIMED = samples(sample("FEAT-001")), samples(sample("FEAT-001", _CLAIM))
-_STARTED = samples(sample("FEAT-001", _WORKING, marker="/"))
-_RETITLED = samples(sample("FEAT-001", _CLAIM, title="Export invoices as CSV"))
+_OPEN, _CLAIMED = samples.tree(samples.task("FEAT-001")), samples.tree(samples.task("FEAT-001", _CLAIM))
+_STARTED = samples.tree(samples.task("FEAT-001", _WORKING, marker="/"))
+_RETITLED = samples.tree(samples.task("FEAT-001", _CLAIM, title="Export invoices as CSV"))
 
 G1 = Rule(
     "G1",
@@ -53,8 +52,12 @@ G3 = Rule(
     "A root is added on a task's branch",
     "Other branches cannot see it there, and may give its number to another task. `todo-flow add` commits "
     "a new root to the base from any branch.",
-    bad=Example(samples(sample("FEAT-001", _CLAIM), sample("FIX-002")), _CLAIMED, branch=_BRANCH),
-    good=Example(samples(sample("FEAT-001", _CLAIM), sample("FEAT-001.1")), _CLAIMED, branch=_BRANCH),
+    bad=Example(
+        samples.tree(samples.task("FEAT-001", _CLAIM), samples.task("FIX-002")), _CLAIMED, branch=_BRANCH
+    ),
+    good=Example(
+        samples.tree(samples.task("FEAT-001", _CLAIM), samples.task("FEAT-001.1")), _CLAIMED, branch=_BRANCH
+    ),
 )
 G4 = Rule(
     "G4",
@@ -63,7 +66,9 @@ G4 = Rule(
     "The first claimant would go on working without knowing. Release the claim in a commit of its own, "
     "then claim the tree again.",
     bad=Example(
-        samples(sample("FEAT-001", _CLAIM.replace("export-invoices", "mine"))), _CLAIMED, branch="main"
+        samples.tree(samples.task("FEAT-001", _CLAIM.replace("export-invoices", "mine"))),
+        _CLAIMED,
+        branch="main",
     ),
     good=Example(_CLAIMED, _OPEN, branch="main"),
 )
@@ -73,11 +78,13 @@ G5 = Rule(
     "Done when changes while the task is active",
     "Weakening the check is the easiest way to pass it. It may be right, but a reviewer should see it.",
     bad=Example(
-        samples(sample("FEAT-001", _WORKING, marker="/", done_when="it imports; `pytest tests/smoke`")),
+        samples.tree(
+            samples.task("FEAT-001", _WORKING, marker="/", done_when="it imports; `pytest tests/smoke`")
+        ),
         _STARTED,
         branch=_BRANCH,
     ),
-    good=Example(samples(sample("FEAT-001", done_when="it imports; `pytest tests/smoke`")), _OPEN),
+    good=Example(samples.tree(samples.task("FEAT-001", done_when="it imports; `pytest tests/smoke`")), _OPEN),
 )
 
 
@@ -238,11 +245,5 @@ def _changed_checks(change: Change, tree: Tree) -> Iterator[Finding]:
         olds = _versions(task.id, change.befores)
         if task.commands and all(old.meaning(DONE_WHEN) != task.meaning(DONE_WHEN) for old in olds):
             hint = "put it back, or say in the commit message why the check had to change"
-            yield on_task(
-                G5,
-                change,
-                task,
-                f"Done when of {task.id} changed after the task was started",
-                hint,
-                DONE_WHEN,
-            )
+            message = f"Done when of {task.id} changed after the task was started"
+            yield on_task(G5, change, task, message, hint, DONE_WHEN)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from todo_lint.formats.command.judge import refusal, weaknesses
 from todo_lint.formats.tree.model import DONE_WHEN
+from todo_lint.rules import samples
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
-from todo_lint.rules.samples import task as sample
-from todo_lint.rules.samples import tree as samples
 from todo_lint.rules.shape import I3
 
 TYPE_CHECKING = False
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _checked_by(command: str) -> Example:
-    return Example(samples(sample("FEAT-001", done_when=f"a month exports; `{command}`")))
+    return Example(samples.tree(samples.task("FEAT-001", done_when=f"a month exports; `{command}`")))
 
 
 _GOOD = _checked_by("pytest tests/test_export.py")

@@ -5,10 +5,8 @@ from __future__ import annotations
 from todo_lint.formats.ids import number_of
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED_BY, DONE, LINKS, STATE
+from todo_lint.rules import samples
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
-from todo_lint.rules.samples import ARCHIVE
-from todo_lint.rules.samples import task as sample
-from todo_lint.rules.samples import tree as samples
 from todo_lint.rules.shape import faults, on_task
 
 TYPE_CHECKING = False
@@ -20,7 +18,7 @@ if TYPE_CHECKING:
     from todo_lint.repo.change import Change
     from todo_lint.rules.rule import Finding
 
-_EXPORT, _ROUND = sample("FEAT-001"), sample("FIX-002", title="Round tax per line")
+_EXPORT, _ROUND = samples.task("FEAT-001"), samples.task("FIX-002", title="Round tax per line")
 _SHORT = {".todo-lint.toml": "max-lines = 6\n"}
 _SUGGESTIONS = 10  # each one searches every ID
 
@@ -30,16 +28,16 @@ I1 = Rule(
     "More than one task is active",
     "A checkout works on one task at a time, so that a commit belongs to one task. A parent becomes active "
     "only for its integration step, once all its children are `[x]`.",
-    bad=Example(samples(sample("FEAT-001", marker="/"), sample("FIX-002", marker="/"))),
-    good=Example(samples(sample("FEAT-001", marker="/"), sample("FIX-002"))),
+    bad=Example(samples.tree(samples.task("FEAT-001", marker="/"), samples.task("FIX-002", marker="/"))),
+    good=Example(samples.tree(samples.task("FEAT-001", marker="/"), samples.task("FIX-002"))),
 )
 I2 = Rule(
     "I2",
     ERROR,
     "An ID is used twice",
     "Links, branches, commits and changelog entries all name a task by its ID alone.",
-    bad=Example(samples(_EXPORT, sample("FEAT-001", title="Import invoices"))),
-    good=Example(samples(_EXPORT, sample("FEAT-002", title="Import invoices"))),
+    bad=Example(samples.tree(_EXPORT, samples.task("FEAT-001", title="Import invoices"))),
+    good=Example(samples.tree(_EXPORT, samples.task("FEAT-002", title="Import invoices"))),
 )
 I4 = Rule(
     "I4",
@@ -48,8 +46,8 @@ I4 = Rule(
     "An agent reads the whole file for every task, so it holds only the work that is near. State, Blocked "
     "and wrapped lines do not count. It is only a warning in a merge, on a `todo/` branch, and for a "
     "change that does not lengthen the file.",
-    bad=Example(samples(_EXPORT, _ROUND) | _SHORT),
-    good=Example(samples(_EXPORT) | _SHORT),
+    bad=Example(samples.tree(_EXPORT, _ROUND) | _SHORT),
+    good=Example(samples.tree(_EXPORT) | _SHORT),
 )
 I5 = Rule(
     "I5",
@@ -57,8 +55,8 @@ I5 = Rule(
     "A task is both in the tree and archived",
     "Either a drain stopped halfway, and `--fix` finishes it, or a new task took the ID of a finished one "
     "and needs another number.",
-    bad=Example(samples(_EXPORT, _ROUND) | ARCHIVE),
-    good=Example(samples(_ROUND) | ARCHIVE),
+    bad=Example(samples.tree(_EXPORT, _ROUND) | samples.ARCHIVE),
+    good=Example(samples.tree(_ROUND) | samples.ARCHIVE),
 )
 I7 = Rule(
     "I7",
@@ -66,8 +64,8 @@ I7 = Rule(
     "A link names a task that exists nowhere",
     "A task that depends on a mistyped or dropped ID would wait for ever. The ID may be in the tree, in "
     "the changelog, or in the base branch's copy of either.",
-    bad=Example(samples(_EXPORT, sample("FIX-002", "Links: Depends: FEAT-010"))),
-    good=Example(samples(_EXPORT, sample("FIX-002", "Links: Depends: FEAT-001"))),
+    bad=Example(samples.tree(_EXPORT, samples.task("FIX-002", "Links: Depends: FEAT-010"))),
+    good=Example(samples.tree(_EXPORT, samples.task("FIX-002", "Links: Depends: FEAT-001"))),
 )
 I8 = Rule(
     "I8",
@@ -76,8 +74,12 @@ I8 = Rule(
     "A child has its parent's ID plus `.n` and two more spaces of indent, down to three levels. A parent "
     "is `[x]` only after its children, and a root never is: it is drained. A size is `S` or `M` on a leaf, "
     "`L` over children and `XL` over grandchildren. `--fix` mends indents and sizes.",
-    bad=Example(samples(sample("FEAT-001", size="S"), sample("FEAT-001.1", title="Write the header"))),
-    good=Example(samples(sample("FEAT-001", size="L"), sample("FEAT-001.1", title="Write the header"))),
+    bad=Example(
+        samples.tree(samples.task("FEAT-001", size="S"), samples.task("FEAT-001.1", title="Write the header"))
+    ),
+    good=Example(
+        samples.tree(samples.task("FEAT-001", size="L"), samples.task("FEAT-001.1", title="Write the header"))
+    ),
 )
 I9 = Rule(
     "I9",
@@ -87,9 +89,12 @@ I9 = Rule(
     "task that depends on part of another tree waits until that whole tree has landed. A child also waits "
     "for what its ancestors depend on.",
     bad=Example(
-        samples(sample("FEAT-001", "Links: Depends: FIX-002"), sample("FIX-002", "Links: Depends: FEAT-001"))
+        samples.tree(
+            samples.task("FEAT-001", "Links: Depends: FIX-002"),
+            samples.task("FIX-002", "Links: Depends: FEAT-001"),
+        )
     ),
-    good=Example(samples(sample("FEAT-001", "Links: Depends: FIX-002"), sample("FIX-002"))),
+    good=Example(samples.tree(samples.task("FEAT-001", "Links: Depends: FIX-002"), samples.task("FIX-002"))),
 )
 
 

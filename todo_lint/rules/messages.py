@@ -98,10 +98,5 @@ def _unknown(change: Change, line: str, number: int) -> Iterator[Finding]:
         if not change.knows(task_id) and not any(task_id in files.tree.by_id for files in snapshots):
             near = nearest(task_id, change.after.tree.by_id)
             hint = f"did you mean {near[0]}?" if near else "`todo-flow status` lists the tasks"
-            yield M3.at(
-                MESSAGE_FILE,
-                number,
-                f"there is no task {task_id}",
-                hint,
-                column=line.upper().find(task_id) + 1,
-            )
+            column = line.upper().find(task_id) + 1
+            yield M3.at(MESSAGE_FILE, number, f"there is no task {task_id}", hint, column=column)

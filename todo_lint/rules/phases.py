@@ -5,10 +5,9 @@ from __future__ import annotations
 from todo_lint.formats.plan.order import needs, sort_phases
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import DONE
+from todo_lint.rules import samples
 from todo_lint.rules.old_faults import as_old, judge
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
-from todo_lint.rules.samples import ARCHIVE, TASK
-from todo_lint.rules.samples import tree as samples
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,8 +61,8 @@ PH4 = Rule(
     "A box is ticked before its task is finished",
     "A box that begins with a task's ID mirrors that task. Only passing its commands finishes a task, and "
     "`todo-flow done` then ticks the box.",
-    bad=_example(f"{_STORAGE}- [x] FEAT-001 Export invoices\n", samples(TASK)),
-    good=_example(f"{_STORAGE}- [ ] FEAT-001 Export invoices\n", samples(TASK)),
+    bad=_example(f"{_STORAGE}- [x] FEAT-001 Export invoices\n", samples.tree(samples.TASK)),
+    good=_example(f"{_STORAGE}- [ ] FEAT-001 Export invoices\n", samples.tree(samples.TASK)),
 )
 PH5 = Rule(
     "PH5",
@@ -71,8 +70,8 @@ PH5 = Rule(
     "A box is open after its task was archived, or follows no known task",
     "Nothing will tick such a box any more, and while it is open the tasks of later phases are not handed "
     "out. `--fix` ticks the box of an archived task.",
-    bad=_example(f"{_STORAGE}- [ ] FEAT-001 Export invoices\n", ARCHIVE),
-    good=_example(f"{_STORAGE}- [x] FEAT-001 Export invoices\n", ARCHIVE),
+    bad=_example(f"{_STORAGE}- [ ] FEAT-001 Export invoices\n", samples.ARCHIVE),
+    good=_example(f"{_STORAGE}- [x] FEAT-001 Export invoices\n", samples.ARCHIVE),
 )
 PH6 = Rule(
     "PH6",
@@ -158,9 +157,8 @@ class _Ticks:
         was_excused, was_there = ({box.text for box in group} for group in (excused, old.boxes))
         reworded = len(was_excused - {box.text for box in phase.boxes})
         unknown = [box for box in boxes if box.text not in was_there]
-        return [box for box in boxes if box.text in was_there and box.text not in was_excused] + unknown[
-            reworded:
-        ]
+        known = [box for box in boxes if box.text in was_there and box.text not in was_excused]
+        return known + unknown[reworded:]
 
 
 def _names(phase: Phase) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from todo_lint.formats.changelog.compare import compare
 from todo_lint.rules import sections
 from todo_lint.rules.rule import ERROR, Example, Rule
-from todo_lint.rules.samples import ADDED, RELEASE, changelog
+from todo_lint.rules.samples import ADDED, MAIL, RELEASE, changelog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from todo_lint.rules.rule import Finding
 
 _REWORDED = RELEASE.replace("CSV", "TSV")
-_ENTRY = "- Send invoices by mail.\n"
 
 C1 = Rule(
     "C1",
@@ -35,8 +34,8 @@ C2 = Rule(
     "When a branch adds an entry under Unreleased and the base releases meanwhile, git merges the entry "
     "into the version that shipped without it, and reports no conflict. `--fix` moves it back. This is a "
     "warning while the release is not on the base yet.",
-    bad=Example(changelog(RELEASE + _ENTRY), changelog(RELEASE)),
-    good=Example(changelog(RELEASE, unreleased=ADDED + _ENTRY), changelog(RELEASE)),
+    bad=Example(changelog(RELEASE + MAIL), changelog(RELEASE)),
+    good=Example(changelog(RELEASE, unreleased=ADDED + MAIL), changelog(RELEASE)),
 )
 
 

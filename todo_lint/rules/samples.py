@@ -6,6 +6,7 @@ from todo_lint.rules.rule import Example
 
 ADDED = "### Added\n\n"
 RELEASE = f"## [1.0.0] - 2026-01-15\n\n{ADDED}- Export invoices as CSV.\n"
+MAIL = "- Send invoices by mail.\n"
 ENTRY = "- **FEAT-001** (feat): Export invoices. Validated: `pytest tests/export`.\n"
 
 
