@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun
 _PYTHON_LOCKS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements*.txt")
 _MAKE_TARGET = Pattern(r"(?m)^(test|check)[ \t]*:(?!=)")
+_HERE = "" if os.name == "nt" else "./"  # cmd.exe looks in the current folder, and takes a slash for a flag
 _SAMPLE = 50  # test files looked at
 
 
@@ -28,9 +30,9 @@ def _compiled(top: Path) -> str | None:
     if _has(top, "go.mod"):
         return "go test ./..."
     if _has(top, "pom.xml"):
-        return "./mvnw test" if _has(top, "mvnw") else "mvn test"
+        return f"{_HERE}mvnw test" if _has(top, "mvnw") else "mvn test"
     if _has(top, "build.gradle*", "settings.gradle*"):
-        return "./gradlew test" if _has(top, "gradlew") else "gradle test"
+        return f"{_HERE}gradlew test" if _has(top, "gradlew") else "gradle test"
     return "dotnet test" if _has(top, "*.sln", "*.slnx", "*.csproj", "*.fsproj") else None
 
 

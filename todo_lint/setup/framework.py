@@ -52,7 +52,9 @@ def add_hooks(draft: Draft, stages: Stages) -> set[str]:
     """Returns the stages that the config now serves."""
     old = draft.read(CONFIG) or ""
     config = Config(old if old.strip() else "repos: []\n")
-    config = _with_stages(_with_hooks(config), stages)
+    was_listed, config = config.listed, _with_stages(_with_hooks(config), stages)
+    if not was_listed and not origin():
+        draft.notes.append(f"{CONFIG} runs todo-lint from PATH: install it wherever that runs, CI included.")
     draft.put(CONFIG, BOM * old.startswith(BOM) + config.text, f"Added the hooks to {CONFIG}.")
     return config.stages
 
