@@ -336,3 +336,11 @@ def test_a_root_drained_by_hand_is_verified_by_merge(project):
     entry = f"\n### Added\n\n- **FEAT-001** (feat): root. Validated: `{TESTS}`. Includes: FEAT-001.1.\n"
     project.commit({"TODO.md": EMPTY_TREE, "CHANGELOG.md": EMPTY_CHANGELOG + entry})
     assert "test_root.py" in project.flow("merge", status=6)["error"]
+
+
+def test_a_staged_change_that_was_undone_on_disk_does_not_stop_done(project, task):
+    project.solve(task).commit({"extra.txt": ""})
+    project.write({"extra.txt": "staged\n"})
+    project.git("add", "extra.txt")
+    project.write({"extra.txt": ""})
+    assert project.flow("done", "--merge")["landed"]

@@ -191,3 +191,13 @@ def test_a_breaking_commit_marks_the_entry_and_a_skipped_claim_is_reported(proje
     assert f"claimed: {first}" in reply["notes"][0]
     project.solve(reply["task"]).flow("done", "--merge", "-m", "fix!: drop the old format")
     assert "**FIX-002** (fix!): two" in project.read("CHANGELOG.md")
+
+
+def test_a_session_does_not_stay_on_a_hotfixs_base(project):
+    project.add("one", "--commit")
+    second = project.add("two", "--commit")
+    project.git("branch", "release")
+    with flow.Session(project.path) as session:
+        flow.claim(session, second, base="release", worktree=True)
+        flow.add(session, "three", run=TESTS)
+    assert "three" in project.read("TODO.md") and "three" not in project.git("show", "release:TODO.md")

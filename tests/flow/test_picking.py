@@ -152,3 +152,22 @@ def test_a_claim_that_another_clone_made_since_is_not_ours(project):
 def test_the_slug_is_a_short_valid_ref_name(project, title, slug):
     project.flow("add", "--run", "make test", "--", title)
     assert project.flow("next", "--no-baseline")["task"]["branch"] == f"todo/FEAT-001-{slug}"
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_tree_that_kept_its_branch_can_be_blocked_and_made_ready_unclaimed(project, by_hand):
+    first, second = project.add("one"), project.add("two")
+    project.flow("next", "--worktree")
+    project.flow("unclaim", first)
+    project.flow("ready", first)
+    if by_hand:
+        text = project.read("TODO.md").replace("- [ ]", "- [!]", 1)
+        project.commit(
+            {"TODO.md": text.replace("one.py`\n", "one.py`\n  - Blocked: no → n/a (manual) → wait\n")}
+        )
+    else:
+        project.flow("block", first, "-m", "no")
+    assert project.task(first)["state"] == "blocked" and project.finish()["task"]["id"] == second
+    assert not project.flow("ready", first)["task"]["claimed"]
+    assert project.flow("edit", first, "--criteria", "newer")["task"]["criteria"] == "newer"
+    assert project.finish("--worktree")["landed"]

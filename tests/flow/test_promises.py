@@ -1,7 +1,9 @@
 """What the helper leaves alone."""
 
+import os
+
 import pytest
-from projects import Project
+from projects import Project, unit_test
 
 MINE = "- [ ] **TASK-050** · P2 · low · typed by hand\n  - Done when: ok; `pytest`\n"
 
@@ -102,3 +104,40 @@ def test_merge_verifies_elsewhere_when_the_checkout_is_in_use(project):
         project.git("status", "--porcelain") == "?? notes.txt"
         and project.git("worktree", "list").count("\n") == 0
     )
+
+
+def test_a_removed_worktrees_ignored_files_are_kept_unless_a_tool_made_them(project):
+    project.commit({".gitignore": ".env\nnotes/\n.venv/\nnode_modules/\n__pycache__/\n"})
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.write(dict.fromkeys([".env", "notes/a.md", ".venv/pyvenv.cfg", "web/node_modules/a.js"], "mine\n"))
+    old = project.at(project.path / ".git/todo/kept/FEAT-900").path
+    os.utime(old, (0, 0))
+    assert "kept/FEAT-001" in place.flow("done", "--merge")["notes"][-1]
+    (kept,) = project.path.glob(".git/todo/kept/*/*")
+    files = {path.relative_to(kept).as_posix() for path in kept.rglob("*") if path.is_file()}
+    assert files == {".env", "notes/a.md"} and not place.path.exists() and not old.exists()
+
+
+@pytest.mark.parametrize("has_commit", [False, True])
+def test_a_worktree_whose_submodule_has_commits_of_its_own_is_kept(project, tmp_path, has_commit):
+    submodule = ("-c", "protocol.file.allow=always", "submodule", "-q")
+    project.git(*submodule, "add", str(Project(tmp_path / "inner").start().path), "inner")
+    project.commit()
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.git(*submodule, "update", "--init")
+    if has_commit:
+        place.at(place.path / "inner").commit({"mine.txt": "mine\n"})
+    assert place.flow("done", "--merge")["landed"] and place.path.exists() == has_commit
+
+
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_is_hidden_from_git_is_neither_trusted_nor_lost(project, mark):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.git("update-index", mark, "README.md", "tests/test_first.py")
+    place.write({"tests/test_first.py": unit_test("mine")})
+    assert place.flow("done", "--merge", status=1)["error"].endswith("not committed: tests/test_first.py")
+    assert place.flow("done", "--merge", "--ignore-untracked")["landed"]
+    assert "mine" in place.read("tests/test_first.py")

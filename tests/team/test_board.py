@@ -237,3 +237,11 @@ def test_another_agent_may_land_a_drained_tree_and_not_rework_it(project):
     bob.flow("resume", root, status=3)
     bob.flow("drop", root, "-m", "no", status=3)
     assert bob.flow("merge", root)["landed"]
+
+
+def test_a_handle_cannot_finish_what_was_claimed_without_one(project):
+    ann, root = project.join(), project.add("one")
+    place = ann.solve(project.flow("next", "--worktree")["task"])
+    assert f"resume {root}" in place.flow("done", status=3)["hint"]
+    ann.flow("resume", root)
+    assert ann.flow("done", "--merge")["landed"]

@@ -165,7 +165,7 @@ def test_other_edits_of_a_protected_base_go_to_a_branch(tmp_path):
     project.flow("sync")
     assert "P0" in project.read("TODO.md") and project.task(root)["version"] == "0.1.0"
     project.flow("drop", project.add("never"), "-m", "no")
-    assert project.add("four") == "FEAT-004" and server.branches() == ["main"]
+    assert project.add("four") == "FEAT-004" and server.branches() == project.branches() == ["main"]
 
 
 def test_under_a_protected_base_child_ids_are_unique_and_a_landed_root_can_be_reverted(tmp_path):
@@ -215,3 +215,33 @@ def test_the_pre_push_hook_runs_once_for_the_work_in_its_own_checkout(tmp_path):
     ann.flow("need", root, "tool", "--run", TESTS)
     assert (tmp_path / "seen").read_text() == "test_first.py\ntest_one.py\n"
     assert "test_one" in server.git("log", "--all", "--name-only")
+
+
+def test_a_branch_that_was_rebased_on_the_server_is_followed(tmp_path):
+    project, server = served(tmp_path, "protected-base = true\n")
+    root = project.add("one")
+    branch = project.finish("--worktree")["task"]["branch"]
+    hub = project.clone(server.path, "hub")
+    hub.commit({"other.txt": "other\n"})
+    hub.git("switch", "-q", branch)
+    hub.git("rebase", "-q", "main")
+    hub.git("push", "-q", "--force", "origin", "main", branch)
+    project.flow("refresh", root)
+    assert project.git("rev-parse", branch) == hub.git("rev-parse", branch)
+
+
+@pytest.mark.parametrize("how", ["--squash", "--no-ff"])
+def test_reverted_work_comes_back_from_no_branch_that_outlived_its_landing(tmp_path, how):
+    project, server = served(tmp_path, "protected-base = true\n")
+    root = project.add("one")
+    branch = project.finish("--worktree")["task"]["branch"]
+    hub = project.clone(server.path, "hub")
+    hub.git("merge", how, "--no-commit", f"origin/{branch}")
+    hub.commit(message=f"Merge {root}")
+    hub.git("revert", "--no-edit", "-m", "1", "HEAD")
+    hub.git("push", "-q")
+    hub.flow("revert", root)
+    task = project.flow("next", "--worktree")["task"]
+    assert (
+        task["state"] == "active" and not (project.at(task["worktree"]).path / "tests/test_one.py").exists()
+    )

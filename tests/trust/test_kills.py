@@ -16,7 +16,7 @@ import time
 
 import pytest
 from projects import TESTS, Project
-from scratch import THOROUGH
+from scratch import EMPTY_TREE, THOROUGH
 
 # Counts git calls. At the chosen one it kills todo-flow afterwards, or fails as on a full disk.
 GIT_SHIM = """#!/bin/sh
@@ -44,6 +44,7 @@ def strike(event, args):
 sys.addaudithook(strike)
 """
 CHECK = ("--run", f"{TESTS} -p test_new.py")
+PROTECTED = "protected-base = true\n"
 
 
 def with_own_hook(project):
@@ -114,6 +115,43 @@ def reviewer(project):
     return project.join("reviewer")
 
 
+def with_news(project):
+    worker = working(project)
+    project.flow("comment", "FEAT-001", "news")
+    return worker
+
+
+def with_file(project):
+    root = {"title": "new", "run": TESTS, "phase": 1, "children": [{"title": "part", "run": TESTS}]}
+    project.write({"../tasks.json": json.dumps({"tasks": [root], "phases": [{"label": 1, "title": "One"}]})})
+    return project
+
+
+def free_form(project):
+    project.commit({"TODO.md": "# Things\n\n- [ ] Export invoices\n- [ ] Round the tax\n"})
+    return project
+
+
+def away(project):
+    solved(lone(project)).commit()
+    project.git("switch", "-q", "main")
+    return project
+
+
+def behind(project):
+    landed(project.clone(project.path.parent / "server.git", "other"))
+    return project
+
+
+def carried(project):
+    """A task that a pull request has brought to the base."""
+    project.commit(
+        {"TODO.md": f"{EMPTY_TREE}\n- [ ] **FEAT-001** · P1 · mid · old\n  - Done when: ok; `{TESTS}`\n"}
+    )
+    project.git("push", "-q")
+    return project
+
+
 def remote(start, settings=""):
     def prepare(project):
         project.commit({".todo-lint.toml": 'remote = "origin"\n' + settings})
@@ -125,12 +163,15 @@ def remote(start, settings=""):
 
 SCENARIOS = {
     "init": (with_own_hook, ("init", "--hooks", "--claude")),
+    "init and migrate": (free_form, ("init", "--migrate")),
     "add": (lone, ("add", "new", *CHECK)),
     "add and commit": (lone, ("add", "new", "--commit", *CHECK)),
+    "add a file": (with_file, ("add", "--file", "../tasks.json")),
     "edit": (lambda project: solved(lone(project)), ("edit", "FEAT-001", "--hyp", "off by one")),
     "next": (planned, ("next",)),
     "next in a worktree": (planned, ("next", "--worktree")),
     "claim": (lone, ("claim", "FEAT-001", "--no-baseline")),
+    "resume": (away, ("resume", "FEAT-001")),
     "done of a child": (lambda project: solved(planned(project)), ("done",)),
     "done of a root": (lambda project: solved(lone(project)), ("done", "--merge")),
     "done on a moved base": (with_moved_base, ("done", "--merge")),
@@ -142,20 +183,29 @@ SCENARIOS = {
     "unclaim": (after(("next", "--worktree")), ("unclaim", "FEAT-001")),
     "revert": (reverted, ("revert", "FEAT-001")),
     "release": (landed, ("release", "--yes")),
+    "report": (lone, ("report",)),
     "next with a handle": (agent, ("next",)),
     "need": (working, ("need", "FEAT-001", "new", *CHECK)),
     "leave": (working, ("leave",)),
     "review": (working, ("review", "FEAT-001", "-m", "look")),
     "approve": (reviewer, ("approve", "FEAT-001", "-m", "fine")),
     "reject": (reviewer, ("reject", "FEAT-001", "-m", "no")),
+    "comment": (agent, ("comment", "FEAT-001", "hello")),
+    "check": (with_news, ("check",)),
     "assign": (agent, ("assign", "FEAT-001", "worker-1")),
     "rank": (agent, ("rank", "FEAT-001", "--top")),
     "attach": (agent, ("attach", "FEAT-001", "README.md")),
     "add on a remote": (remote(lone), ("add", "new", *CHECK)),
     "next on a remote": (remote(lone), ("next", "--no-baseline")),
     "done on a remote": (remote(working), ("done", "--merge")),
-    "done for a pull request": (remote(working, "protected-base = true\n"), ("done", "--merge")),
+    "sync": (remote(behind), ("sync",)),
+    "done for a pull request": (remote(working, PROTECTED), ("done", "--merge")),
+    "edit for a pull request": (remote(carried, PROTECTED), ("edit", "FEAT-001", "-p", "P0")),
 }
+IN_WORKTREES = [
+    *("done on a moved base", "merge", "refresh", "unclaim", "need", "leave", "review", "approve", "reject"),
+    *("done on a remote", "done for a pull request"),
+]
 
 
 class Trial:
@@ -186,6 +236,14 @@ class Trial:
         done = self.place.run("todo-flow", *self.command, **env)
         assert "internal error" not in done.stderr and "Traceback" not in done.stderr, done.stderr
         return done.returncode
+
+    def points(self, *hows):
+        """Every step at which the command can be struck. It is left run to its end."""
+        found = []
+        for shim in self.shims:
+            assert self.strike(shim, "kill", 0) == 0
+            found += [(shim, how, step + 1) for step in range(self.steps.stat().st_size) for how in hows]
+        return found
 
     def kill_after(self, seconds):
         self.restore()
@@ -230,10 +288,14 @@ class Trial:
         }
         state["config"] = project.git("config", "--list")
         state["attached"] = project.run("git", "ls-tree", "-r", "refs/todo/journal", "files").stdout
+        state["said"] = re.findall(
+            r'"text": .*', project.run("git", "grep", "", "refs/todo/journal", "comments").stdout
+        )
         for repository in (project.path, *self.site.glob("server.git")):
-            state[repository] = project.git(
+            branches = project.git(
                 "-C", repository, "for-each-ref", "--format=%(refname) %(tree)", "refs/heads"
             )
+            state[repository] = re.sub(r"backlog/\w+", "backlog/", branches)
         for checkout in (project.path, *self.site.glob("project.todo/*")):
             state[checkout.name] = [
                 project.run("git", "-C", checkout, *question).stdout
@@ -242,20 +304,18 @@ class Trial:
         return state
 
 
+def sample(points, seed, count):
+    return points if THOROUGH else random.Random(seed).sample(points, min(count, len(points)))
+
+
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_the_job_is_finished_after_a_kill_or_a_full_disk(tmp_path, scenario, record_property):
     trial = Trial(tmp_path, scenario)
-    points = []
-    for shim in ("git", "write"):
-        started = time.monotonic()
-        assert trial.strike(shim, "kill", 0) == 0
-        points += [
-            (shim, how, step + 1) for step in range(trial.steps.stat().st_size) for how in ("kill", "fail")
-        ]
-    duration, expected, chance = time.monotonic() - started, trial.state(), random.Random(scenario)
+    started, points = time.monotonic(), trial.points("kill", "fail")
+    duration, expected, chance = (time.monotonic() - started) / 2, trial.state(), random.Random(scenario)
     instants = [chance.uniform(0.3, 1) * duration for _ in range(8 if THOROUGH else 1)]
     record_property("points", len(points) + len(instants))
-    for point in points if THOROUGH else chance.sample(points, 4):
+    for point in sample(points, scenario, 3):
         print("striking", point)
         if trial.strike(*point):
             trial.finish(expected)
@@ -265,6 +325,60 @@ def test_the_job_is_finished_after_a_kill_or_a_full_disk(tmp_path, scenario, rec
         print("killing after", seconds)
         if trial.kill_after(seconds) and trial.state() != expected:
             trial.finish(expected)
+
+
+@pytest.mark.parametrize("scenario", ["add", "add and commit", "next", "done of a root", "release"])
+def test_what_is_typed_after_a_kill_is_kept(tmp_path, scenario, record_property):
+    trial, typed = Trial(tmp_path, scenario), "<!-- typed by hand -->\n"
+    points = trial.points("kill")
+    record_property("points", len(points))
+    for point in [*sample(points[:-1], scenario, 1), points[-1]]:
+        print("striking", point)
+        trial.strike(*point)
+        trial.place.write({"TODO.md": typed + trial.place.read("TODO.md")})
+        status, reply = trial.place.attempt(*trial.command)
+        assert status in (0, 3), reply
+        assert trial.place.read("TODO.md").startswith(typed) or typed in trial.place.git("log", "--all", "-p")
+
+
+def test_news_that_a_killed_check_never_printed_is_not_lost(tmp_path):
+    trial = Trial(tmp_path, "check")
+    for point in trial.points("kill"):
+        assert not trial.strike(*point) or trial.place.flow("check")["changes"], point
+
+
+def test_a_killed_join_leaves_at_most_a_spare_handle(tmp_path, monkeypatch):
+    monkeypatch.setitem(SCENARIOS, "join", (lone, ("join",)))
+    trial = Trial(tmp_path, "join")
+    for point in sample(trial.points("kill", "fail"), "join", 2):
+        trial.strike(*point)
+        assert trial.place.join().handle in ("worker-1", "worker-2")
+
+
+@pytest.mark.parametrize("scenario", sample(list(SCENARIOS), "locks", 2))
+def test_the_job_is_finished_after_a_stale_index_lock(tmp_path, scenario):
+    trial = Trial(tmp_path, scenario)
+    trial.strike("git", "kill", 0)
+    expected = trial.state()
+    trial.restore()
+    for index in trial.project.path.glob(".git/**/index"):
+        index.with_suffix(".lock").touch()
+    trial.finish(expected)
+
+
+@pytest.mark.parametrize("scenario", sample(IN_WORKTREES, "worktrees", 3))
+def test_the_job_is_finished_after_its_worktree_was_deleted_by_hand(tmp_path, scenario):
+    trial = Trial(tmp_path, scenario)
+    (worktree,) = trial.site.glob("project.todo/*")
+    trial.place.at(worktree).commit()
+    trial.place = trial.place.at(trial.project.path)
+    shutil.rmtree(worktree)
+    status, reply = trial.place.attempt(*trial.command)
+    if status:
+        hinted = shlex.split(re.search(r"`todo-flow ([^`]*)`", reply["hint"])[1])
+        trial.place.at(trial.place.flow(*hinted)["task"]["worktree"]).flow(*trial.command)
+    assert "test_root.py" in trial.place.git("log", "--all", "--name-only") or scenario == "unclaim"
+    assert trial.project.run("git", "fsck").returncode == 0 and trial.project.errors() == []
 
 
 def test_a_read_only_file_keeps_its_mode_and_takes_the_edit(project):

@@ -68,7 +68,7 @@ class Board:
             if root and root_id in self.view.task_branches:
                 files = self._files_of(root_id)
                 is_drained = root_id not in files.tree.by_id and files.changelog.archives(root_id)
-                root = None if is_drained else self._compose(root, None)
+                root = None if is_drained and not root.blocked else self._compose(root, None)
             self._live[root_id] = root
         return self._live[root_id]
 
@@ -221,6 +221,8 @@ class Board:
         own = tasks.get(known.id, known)
         twin = own.copy()
         twin.parent = parent
+        if known.blocked and not parent:  # on the base, where only a tree that nobody holds can be
+            twin.marker, twin.blocked, twin.state = BLOCKED, known.blocked, {}
         if parent and own.marker == DONE and known.marker != DONE:
             self._unmerged.setdefault(root_of(twin.id), twin)
         # An ancestor that is blocked on any of the tree's branches is blocked.

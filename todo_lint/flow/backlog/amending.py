@@ -44,25 +44,27 @@ def amend_task(
     *,
     commit: bool = True,
 ) -> None:
-    """Make the edit wherever the task lives: on the base, or on each of its tree's branches that has it."""
+    """Make the edit wherever the task lives: on its tree's branches, and on the base unless it is claimed."""
     board = Board(txn)
     task = board.find(task_id)
-    known = board.tree.by_id.get(task.id)
     home = board.home_of(task)
-    # Branches that outlive a claim keep their markers, and nothing else of theirs counts.
-    if home == txn.base or (known and known.marker == task.marker and not board.is_claimed(task.root.id)):
-        amend_base(session, txn, amendment(board.files), message, commit=commit)
-        return
+
+    def marker_on(branch: str) -> str | None:
+        copy = txn.files(branch).tree.by_id.get(task.id)
+        return copy.marker if copy else None
+
     # The same edit on the branches below it, and on the one in use, merges cleanly later.
-    others = [
+    branches = [
         branch
         for one, branch in txn.task_branches.items()
-        if root_of(one) == task.root.id and branch != home
-        if is_within(one, task.id) or branch in txn.checkouts
-        if (copy := txn.files(branch).tree.by_id.get(task.id)) and copy.marker == task.marker
+        if root_of(one) == task.root.id
+        and (branch == home or is_within(one, task.id) or branch in txn.checkouts)
+        if marker_on(branch) == task.marker or (branch == home and marker_on(branch))
     ]
-    for branch in (home, *others):
+    for branch in branches:
         txn.commit(branch, amendment(txn.files(branch)), message)
+    if home == txn.base or (not board.is_claimed(task.root.id) and marker_on(txn.base) == task.marker):
+        amend_base(session, txn, amendment(board.files), message, commit=commit)
 
 
 def editable(session: Session, txn: Transaction, task_id: str) -> Task:

@@ -38,7 +38,7 @@ def block(session: Session, task_id: str, reason: str, *, action: str | None = N
         record_block(session, txn, task.id, blocker)
         return amended(txn, task.id, f"Blocked {task.id}.")
 
-    return session.transact(step)
+    return session.transact(step, request=("block", task_id, blocker))
 
 
 def record_block(session: Session, txn: Transaction, task_id: str, blocker: tuple[str, str, str]) -> None:
@@ -78,7 +78,7 @@ def ready(session: Session, task_id: str) -> Reply:
             return amended(txn, task.id, message, f"todo-flow resume {root_id}")
         return amended(txn, task.id, message)
 
-    return session.transact(step)
+    return session.transact(step, request=("ready", task_id))
 
 
 def reopen(session: Session, txn: Transaction, task_id: str, verb: str, **values: object) -> None:
@@ -92,7 +92,11 @@ def reopen(session: Session, txn: Transaction, task_id: str, verb: str, **values
 
 def set_fields(session: Session, txn: Transaction, task_id: str, verb: str, **values: object) -> None:
     def amendment(files: Snapshot) -> dict[str, str]:
-        text = tree.update(files.tree.text, task_id, **values)
+        # On the base, a State that names a branch would be a claim.
+        is_base = txn.clone.has_git and files is txn.files(txn.base)
+        text = tree.update(
+            files.tree.text, task_id, **values | ({"state": {}} if is_base and "state" in values else {})
+        )
         return {txn.settings.tree: tree.resize(text, files.tree.by_id[task_id].root.id)}
 
     amend_task(session, txn, task_id, amendment, steps.subject(verb, task_id))

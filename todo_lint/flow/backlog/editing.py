@@ -87,4 +87,4 @@ def edit(
         following = {BLOCKED: f"ready {task.id}", ACTIVE: "done"}.get(task.marker, "next")
         return amended(txn, task.id, f"Edited {task.id}.", f"todo-flow {following}")
 
-    return session.transact(change)
+    return session.transact(change, request=("edit", task_id, given, items, phase, due))

@@ -58,7 +58,11 @@ def current_job(session: Session, view: Transaction) -> Job:
     if not root_id:
         raise _nothing_active(session, board)
     ownership.require_ours(session, board, root_id)
-    if (hold := board.holds.get(root_id)) and hold["status"] not in ("working", "rejected", "drained"):
+    hold = board.holds.get(root_id)
+    if session.handle and not hold:
+        hint = f"run `todo-flow next`, or if it is yours, `todo-flow resume {root_id}`"
+        raise Conflict(f"{root_id} was claimed without a handle", hint)
+    if hold and hold["status"] not in ("working", "rejected", "drained"):
         hint = (
             f"run `todo-flow approve {root_id} -m TEXT`"
             if hold["status"] == "reviewing"
