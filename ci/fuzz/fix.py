@@ -4,6 +4,8 @@ from collections import Counter
 
 from fuzz.support import LOG, PLAN, TREE, Files, change, findings, letters, parts, words
 from todo_lint.check.fix import fixed_texts
+from todo_lint.formats.changelog.model import HEADINGS, heading_name
+from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.text import newline
 
 
@@ -34,9 +36,14 @@ def fix(data):
 
 
 def _prose(path, text):
-    """Sizes, labels and the headings that an entry leaves empty are the fixes' to change."""
-    lines = (line for line in text.split("\n") if path != LOG or not line.lstrip().startswith("###"))
-    return {word for word in words("\n".join(lines)) if len(word) > 4 and word.isalpha()}
+    """Sizes, the usual headings and those that an entry leaves empty are the fixes' to change."""
+    lines = dict(enumerate(text.split("\n"), 1))
+    for section in parse_changelog(text).sections if path == LOG else ():
+        filled = {entry.heading for entry in section.entries}
+        for one in section.subheadings:
+            if one.text in filled or heading_name(one.text) in HEADINGS:
+                lines |= dict.fromkeys(range(one.line, one.end + 1), "")
+    return {word for word in words("\n".join(lines.values())) if len(word) > 4 and word.isalpha()}
 
 
 def _tasks(files, drained):

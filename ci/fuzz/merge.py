@@ -22,7 +22,8 @@ def merge(data):
     if len(set(texts)) < 3:
         assert merged == (theirs if ours == base else ours), "the only change is not taken"
     known = f"{letters(base)} {letters(merged)}"
-    new = words(_BOOKKEEPING.sub(" ", f"{ours}\n{theirs}")).keys() - words(base).keys() - words(merged).keys()
+    written = re.sub(_BOOKKEEPING.get(path, "$"), " ", f"{ours}\n{theirs}", flags=re.MULTILINE)
+    new = words(written).keys() - words(base).keys() - words(merged).keys()
     lost = [word for word in new if len(word) > 4 and word not in known]
     assert not lost, f"the merge of {path} loses a word that a side wrote"
     if path in _THINGS and "\xa0" not in data:  # a no-break space can unmake an item, and is no rewording
@@ -37,8 +38,8 @@ def _compare(path, old_letters, *versions):
         if not name or max(count[name] for count in counts) > 1:
             continue
         base, ours, theirs = (version.get(name) for version in marks)
-        homes = {home for side in versions[1:3] for one, _, home in side if one == name}
-        most = len(homes) if base is None else 1
+        # What both sides added may stand twice, but not in one place.
+        most = len({home for one, _, home in versions[-1] if one == name}) if base is None else 1
         assert merged_count[name] <= most, f"the merge of {path} doubles something"
         if (base is None and letters(name) not in old_letters) or None not in (ours, theirs):
             assert name in merged, f"the merge of {path} loses something"
@@ -53,25 +54,26 @@ def _tasks(text):
 def _entries(text):
     for section in parse_changelog(text).sections:
         for one in section.pieces:
-            home = section.name, section.is_open or one.heading
+            home = section.is_open or (section.line, one.heading)
             if one.kind == "entry":
-                yield one.id or letters(one.text), "", (*home, one.id or one.body)
-            elif one.kind in ("text", "code"):
-                yield letters(one.text), "", one
+                yield one.id or letters(one.text), "", (home, one.id or one.body)
+            elif one.kind in ("text", "code"):  # prose merges by the line
+                texts = one.lines if one.kind == "text" else [one.text]
+                yield from ((letters(text), "", one) for text in texts)
 
 
 def _boxes(text):
-    heading = 0
+    above = []  # the heading and the items that a block stands under
     for block in blocks(text):
-        heading = (block.line, block.text) if block.kind == "heading" else heading
+        if block.kind == "heading":
+            above = []
+        above = [one for one in above if one.kind == "heading" or one.indent + 2 <= block.indent]
         for box in boxes_of(text, block):
-            yield (
-                box.task_id or letters(box.text),
-                box.mark.lower(),
-                "" if box.task_id else (heading, block.indent, box.text),
-            )
+            home = "" if box.task_id else (*above, box.text)
+            yield box.task_id or letters(box.text), box.mark.lower(), home
+        above += [block] * (block.kind in ("heading", "item"))
 
 
 # A claim gives way to the work that follows it, and a heading goes with its last entry.
-_BOOKKEEPING = re.compile(r"State:|branch .*|next: .*|^ *#+ .*", re.MULTILINE)
+_BOOKKEEPING = {TREE: r"(?i)state\b|branch\b.*|next\b.*|^ *#+ .*", LOG: r"^ *#+ .*|(?i:unreleased)"}
 _THINGS = {TREE: _tasks, LOG: _entries, PLAN: _boxes}

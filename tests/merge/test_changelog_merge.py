@@ -176,6 +176,12 @@ MERGES = {
         log(A + "\n-\xa0Bravo two."),
         log(A + "..\n-\xa0Bravo two."),
     ),
+    "an old text is said again beside its release": (
+        log(A, OLD),
+        log(NEW, A, OLD),
+        log(A + "\n- Alpha.", OLD),
+        log(A, NEW, A, OLD),
+    ),
     "conflict markers": (log(), log(A), log("<<<<<<< ours\n=======\n>>>>>>> theirs"), None),
 }
 
@@ -229,13 +235,5 @@ def test_no_entry_is_lost_doubled_or_moved():
             assert not merged or merged.count("nested") == sum(text.endswith(":") for text, _ in expected)
 
 
-@pytest.mark.parametrize(
-    ("ours", "theirs"),
-    [
-        ("Unreleased\n---\n*\n", "Unreleased\n---\n   word\n---\n*\n"),
-        ("v1.0.0\n---\n---\n", "Unreleased\n---\n* **FIX-808**\n---\n---more\n"),
-    ],
-)
-def test_words_under_stacked_underlines_are_never_lost(ours, theirs):
-    merged = merge_changelog("", ours, theirs)
-    assert merged is None or set(theirs.split()) <= set(merged.split())
+def test_a_remark_above_a_rule_outlasts_the_entry_below_it():
+    assert "Remark\n---" in merge_changelog("", log("- One."), log("Remark\n---", "- One."))

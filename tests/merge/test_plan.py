@@ -97,6 +97,14 @@ def test_a_continuation_is_never_doubled(line):
     assert merge_plan(base, ours, theirs) is merge_plan(base, theirs, ours) is None
 
 
+def test_both_sides_move_boxes():
+    def plan(order):
+        return "## Phase 1\n" + "".join(f"- [ ] {letter}\n" for letter in order)
+
+    assert merge_plan(plan("abcd"), plan("bacd"), plan("abdc")) == plan("badc")
+    assert merge_plan(plan("abc"), plan("bac"), plan("acb")) is None
+
+
 def test_both_sides_begin_the_same_plan():
     start = edit.add_phase(edit.empty("Ledger"), "1", "Work", "done")
     ours, theirs = (edit.add_box(start, "1", task_id, "New") for task_id in ("FIX-001", "FIX-002"))

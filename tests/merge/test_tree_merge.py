@@ -1,4 +1,4 @@
-from functools import partial
+from functools import partial, reduce
 from random import Random
 
 import pytest
@@ -169,3 +169,35 @@ def test_no_task_change_or_comment_is_lost_or_doubled():
         for word in (f"w{number}{step}" for number in (1, 2) for step in range(4)):
             assert merged.count(word) == "".join(sides).count(word)
     assert merges > 250
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("21345", "12354", "21354"),
+        ("51234", "13245", "51324"),
+        ("51234", "23451", "52341"),
+        ("41235", "42135", "42135"),
+        ("31245", "12453", None),
+    ],
+)
+def test_both_sides_moves_are_kept_where_they_fit_together(one, other, expected):
+    def tree(order):
+        return reduce(edit.add, (new_task(f"FIX-00{digit}") for digit in order), edit.EMPTY)
+
+    for sides in ((one, other), (other, one)):
+        assert merge_tree(tree("12345"), *map(tree, sides)) == (expected and tree(expected))
+
+
+def test_a_comment_on_a_heading_is_never_lost():
+    ours, theirs = (FULL.replace("Backlog", f"Backlog <!-- {word} -->") for word in ("one", "two"))
+    assert merge_tree(FULL, ours, theirs) is None
+
+
+@pytest.mark.parametrize("done", ["`a`; regression: `b` remark", "`a` remark; regression: `b`"])
+def test_words_behind_the_commands_outlast_a_merge_and_an_edit(done):
+    base = edit.EMPTY + "\n- [ ] **FIX-001** · P1 · mid · Round\n  - Done when: it is; `a`; regression: `b`\n"
+    noted = base.replace("`a`; regression: `b`", done)
+    rerun = update("FIX-001", commands=("c",))
+    assert "remark" in rerun(noted)
+    assert "remark" in merge_tree(base, rerun(base), noted)

@@ -9,7 +9,7 @@ from scratch import PROJECT
 sys.path.append(str(PROJECT / "ci"))
 
 from fuzz.inputs import mutate, seeds
-from fuzz.support import LOG, PLAN, TREE, change, findings
+from fuzz.support import CUT, LOG, PLAN, TREE, change, findings
 from fuzz.targets import TARGETS, fault_of
 
 from todo_lint.check.fix import fixed_texts
@@ -41,6 +41,65 @@ def inputs(target):
 def test_the_invariants_hold(target):
     faults = {fault: data for data in inputs(target) if (fault := fault_of(target, data))}
     assert faults == {}
+
+
+# name: the target and the parts of an input that once broke an invariant
+FOUND = {
+    "an item under stacked underlines": (
+        "merge",
+        LOG,
+        "",
+        "v1.0.0\n---\n---\n",
+        "Unreleased\n---\n* **FIX-808**\n---\n---more\n",
+    ),
+    "one entry in two releases": (
+        "merge",
+        LOG,
+        "## Unreleased\n- FEAT-001 a\n",
+        "## 9.1.0\n- FEAT-001\n",
+        "## 9\x0e1.0\n- FEAT-001\n",
+    ),
+    "a box with control characters": ("merge", PLAN, "  - [ ]\a\a c\n", "-\n##\n- [ ] c\n", "-\n- [ ] c\n"),
+    "a section nested in the other side's item": ("merge", LOG, "", "-\n", "  ## Unreleased\n Add\n"),
+    "an entry under a second Unreleased": (
+        "merge",
+        LOG,
+        "",
+        "## Unreleased\n- a\n",
+        "## Unreleased\n## Unreleased\n- a\n",
+    ),
+    "prose that becomes part of an item": (
+        "merge",
+        LOG,
+        "",
+        "## Unreleased\n-\n:",
+        "## Unreleased\n  **TA**\n",
+    ),
+    "a closer that is indented too far": ("changelog", "  ~~~\n    ~~~"),
+    "a phase behind such a closer": ("plan", "~~~a\n    ~~~"),
+    "a fence that a new box would take in": ("plan", "## Phase 1:\n```;\n  ```\n  ```\n- [ ]\n"),
+    "a heading that a new entry would take in": ("changelog", "## Unreleased\n### Added\n     -\n"),
+    "two versions in one heading": ("changelog", " word81.0 S)1.0\n---\n"),
+    "a carriage return at the very end": (
+        "tree",
+        f"{EMPTY}- [ ] **FIX-001** · P1 · mid · A\n  - Done when: a; `pytest`\r",
+    ),
+    "an empty heading under a second Unreleased": (
+        "fix",
+        "",
+        "## Unreleased\n## Unreleased\n## Links:\n",
+        "",
+        "",
+        "\n",
+    ),
+    "a label without its space": ("fix", " [ ] **FEAT-001** P1\n  Donewhen: `pytest tests/a`\n"),
+}
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_what_fuzzing_found(name):
+    target, *parts = FOUND[name]
+    TARGETS[target](CUT.join(parts))
 
 
 def test_a_byte_order_mark_in_the_middle_is_text():

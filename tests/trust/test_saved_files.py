@@ -1,6 +1,7 @@
 """Files as people and their tools save them: each way gives what the clean files give."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -149,5 +150,18 @@ def test_a_whole_journey(tmp_path, way):
     assert "test_one.py" in project.read("docs/RTM.md")
 
     project.commit()
-    project.write({LOG: project.read(LOG).replace("CSV,", "TSV,")})
-    assert [finding["rule"] for finding in project.lint()] == ["C1"]
+    sound = project.read(LOG)
+    project.write({LOG: sound.replace("CSV,", "TSV,")})
+    assert rules(project) == ["C1"]
+    project.git("add", "--all")
+    assert rules(project, GIT_INDEX_FILE=".git/index") == ["C1"]
+
+    project.write({LOG: re.sub(r"([-*]) Export [*_]", r"\1 Late.\n\g<0>", sound)})
+    save(project)
+    assert rules(project) == ["C2"]
+    assert project.lint("--fix") == []
+    assert "Late." in parse_changelog(project.read(LOG)).unreleased.text and holds(project)
+
+
+def rules(project, **env):
+    return [finding["rule"] for finding in project.lint(**env)]

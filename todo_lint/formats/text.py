@@ -51,10 +51,7 @@ def splice(text: str, splices: Iterable[Splice]) -> str:
         result += [line + end[:-1] for line in new]
         taken = max(taken, last)
     result += lines[taken:]
-    joined = "\n".join([*result, ""])
-    if unterminated:
-        joined = joined.removesuffix("\n").removesuffix("\r")
-    return BOM * text.startswith(BOM) + joined
+    return BOM * text.startswith(BOM) + "\n".join([*result, ""]).removesuffix(end * unterminated)
 
 
 def replace_spans(text: str, changes: Iterable[tuple[tuple[int, int], str]]) -> str:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from todo_lint.formats.plan.parse import FIELD, boxes_of, parse_plan
 from todo_lint.merge.outline import outline
-from todo_lint.merge.proofread import letters, proofread
+from todo_lint.merge.proofread import letters, proofread, refuse_doubles
 from todo_lint.merge.saved import whole_file
 from todo_lint.merge.three_way import Conflict
 from todo_lint.merge.units import merge_units
@@ -23,8 +21,8 @@ if TYPE_CHECKING:
 def merge_plan(base: str, ours: str, theirs: str) -> str:
     merged = merge_units((base, ours, theirs), _units, _phases_by_label)
     proofread(*map(_contents, (base, ours, theirs, merged)))
-    repeats_a_label = _repeats(merged) - (_repeats(ours) | _repeats(theirs))
-    if repeats_a_label or _outdates(base, ours, theirs) or _outdates(base, theirs, ours):
+    refuse_doubles(*map(_labels, (ours, theirs, merged)))  # one side renumbers, and the other adds a phase
+    if _outdates(base, ours, theirs) or _outdates(base, theirs, ours):
         raise Conflict
     return merged
 
@@ -69,10 +67,8 @@ def _phases_by_label(siblings: list[Unit]) -> list[Unit]:
     return [next(ordered) if unit in slots else unit for unit in siblings]
 
 
-def _repeats(text: str) -> Counter[object]:
-    """The labels that are used twice, as when one side renumbers and the other adds a phase."""
-    labels: Counter[object] = Counter((phase.track, phase.rank) for phase in parse_plan(text).phases)
-    return labels - Counter(set(labels))
+def _labels(text: str) -> list[object]:
+    return [(phase.track, phase.rank) for phase in parse_plan(text).phases]
 
 
 def _outdates(base: str, one: str, other: str) -> bool:

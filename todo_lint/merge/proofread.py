@@ -26,6 +26,13 @@ def proofread(*contents: Iterable[Hashable]) -> None:
             raise Conflict
 
 
+def refuse_doubles(*contents: Iterable[Hashable]) -> None:
+    """Of ours, theirs and the result: things that should stand once, unless a side repeats them."""
+    ours, theirs, merged = map(Counter, contents)
+    if any(count > max(ours[thing], theirs[thing], 1) for thing, count in merged.items()):
+        raise Conflict
+
+
 def letters(text: str) -> str:
     """What a text is known by, whatever a formatter or an editor has put between its letters."""
     return "".join(filter(str.isalnum, unescape(text).casefold()))
@@ -38,14 +45,10 @@ def proofread_outline(merged: list[Unit], parents: Mapping[int, int], outlines: 
     # An item swallows a new neighbour that is indented further, and a fence that is never closed all.
     if [unit.parent_key for unit in merged] != list(parents.values()):
         raise Conflict
-    if _doubles_a_unit(*outlines[1:], merged) or _doubles_a_line(*outlines, merged):
+    # One side may have reworded a unit into what the other side added.
+    refuse_doubles(*([(unit.parent_key, unit.name) for unit in units] for units in (*outlines[1:], merged)))
+    if _doubles_a_line(*outlines, merged):
         raise Conflict
-
-
-def _doubles_a_unit(*outlines: list[Unit]) -> bool:
-    """One side may have reworded a unit into what the other side added."""
-    ours, theirs, merged = (Counter((unit.parent_key, unit.name) for unit in units) for units in outlines)
-    return any(count > max(ours[name], theirs[name], 1) for name, count in merged.items())
 
 
 def _doubles_a_line(*outlines: list[Unit]) -> bool:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from todo_lint.formats.inline import take_comments
 from todo_lint.formats.markdown import blocks
-from todo_lint.formats.tree.edit import EMPTY, comments_on, lines_between
+from todo_lint.formats.tree.edit import comments_on, lines_between, parse_or_begin
 from todo_lint.formats.tree.model import LINES
 from todo_lint.formats.tree.parse import parse_tree
-from todo_lint.formats.tree.write import write_line
+from todo_lint.formats.tree.write import write_commented
 from todo_lint.merge.layout import LANE, LANES, TASKS, TITLE, lay_out, pieces_of
 from todo_lint.merge.proofread import letters, proofread
 from todo_lint.merge.saved import whole_file
@@ -52,7 +52,7 @@ def collisions(base: str, ours: str, theirs: str) -> list[str]:
 
 def _parse(base: str, ours: str, theirs: str) -> tuple[Tree, Tree, Tree]:
     """Without a base, both sides created the file."""
-    return parse_tree(base if base.strip() else EMPTY), parse_tree(ours), parse_tree(theirs)
+    return parse_or_begin(base), parse_tree(ours), parse_tree(theirs)
 
 
 def _is_sound(tree: Tree) -> bool:
@@ -150,12 +150,9 @@ class _Merge:
                 and all(getattr(version, one) == getattr(task, one) for one in attributes)
                 and _comments(tree, task.id, name) == comments
             ]
-            if fitting:
-                lines = pick_layout(base, fitting)
-            elif line := write_line(task, name, task.level):
-                lines = [" ".join([line, *comments])]
-            else:
-                lines = ["  " * (task.level + 1) + comment for comment in comments]
+            lines = (
+                pick_layout(base, fitting) if fitting else write_commented(task, name, task.level, comments)
+            )
             if lines:
                 yield name, lines
 

@@ -22,11 +22,16 @@ def content(section: Section) -> list[Piece]:
 
 def unreleased_heading(model: Section | None) -> list[str]:
     """An Unreleased heading that looks like the model's."""
-    if model and model.heading_end > model.line:
-        title = "[Unreleased]" if model.title.startswith("[") else "Unreleased"
+    if not model:
+        return ["## [Unreleased]"]
+    return heading_like(model, "[Unreleased]" if model.title.startswith("[") else "Unreleased")
+
+
+def heading_like(model: Section, title: str) -> list[str]:
+    """At the model's level, and underlined if that is."""
+    if model.heading_end > model.line:
         return [title, "=-"[model.level - 1] * len(title)]
-    bare = model and not model.title.startswith("[")
-    return ["#" * (model.level if model else 2) + (" Unreleased" if bare else " [Unreleased]")]
+    return [f"{'#' * model.level} {title}"]
 
 
 def insert_block(section: Section, after: int, lines: Sequence[str]) -> Splice:

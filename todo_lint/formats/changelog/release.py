@@ -10,7 +10,7 @@ from todo_lint.formats.changelog.dates import date_edits, find_date
 from todo_lint.formats.changelog.edit import add_unreleased
 from todo_lint.formats.changelog.model import LINK_LINE, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.changelog.placing import content, outdented, unreleased_heading
+from todo_lint.formats.changelog.placing import content, heading_like, outdented, unreleased_heading
 from todo_lint.formats.changelog.titles import read_title, split_version, version_order
 from todo_lint.formats.text import Pattern, replace_spans, splice
 
@@ -102,9 +102,7 @@ def _heading(section: Section, model: Section | None, version: str, date: str) -
         # What clung to the old version may read as a part of the new one.
         read = read_title(styled, nested=False)
         title = title if read and read.version != version and version in (read.version or "") else styled
-    if section.heading_end > section.line:
-        return [title, "=-"[section.level - 1] * len(title)]
-    return [f"{'#' * section.level} {title}"]
+    return heading_like(section, title)
 
 
 def _retitle(model: Section, previous: str, version: str, date: str) -> str:

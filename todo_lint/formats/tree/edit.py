@@ -8,7 +8,7 @@ from todo_lint.formats.text import splice
 from todo_lint.formats.tree.model import HEADER, LINES, STATE, TITLE
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.formats.tree.sections import read_file
-from todo_lint.formats.tree.write import write_line, write_task
+from todo_lint.formats.tree.write import write_commented, write_task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 EMPTY = f"# {TITLE}\n\n## 🌳 Task Tree\n"
 
 
+def parse_or_begin(text: str) -> Tree:
+    """A blank file is an empty tree."""
+    return parse_tree(text if text.strip() else EMPTY)
+
+
 def update(text: str, task_id: str, **fields: Any) -> str:
     """Set attributes of a task. `state` is the whole dict; a field left with nothing loses its line."""
     tree = parse_tree(text)
@@ -29,7 +34,7 @@ def update(text: str, task_id: str, **fields: Any) -> str:
 
 def add(text: str, task: Task, parent_id: str | None = None) -> str:
     """Add a task with its children, as the last child of a task or as the last root."""
-    tree = parse_tree(text if text.strip() else EMPTY)
+    tree = parse_or_begin(text)
     if not parent_id:
         return _append_root(tree, write_task(task, 0))
     parent = tree.by_id[parent_id]
@@ -82,16 +87,13 @@ def order_states(text: str) -> str:
 
 def add_lane(text: str, name: str, description: str) -> str:
     """Declare a lane, or describe a declared one anew."""
-    tree = parse_tree(text if text.strip() else EMPTY)
+    tree = parse_or_begin(text)
     line = f"- {name}: {escape(description) or name}"
     if name in tree.lanes:
         first, last = tree.lane_lines[name]
-        same = tree.lanes[name] == " ".join(description.split())
-        return (
-            text
-            if same
-            else splice(text, [(first, last, [" ".join([line, *comments_on(tree, first, last)])])])
-        )
+        if tree.lanes[name] == " ".join(description.split()):
+            return text
+        return splice(text, [(first, last, [" ".join([line, *comments_on(tree, first, last)])])])
     if tree.lanes:
         last, new = max(last for _, last in tree.lane_lines.values()), [line]
     elif tree.lanes_heading:
@@ -128,7 +130,7 @@ def source(text: str, task_id: str) -> str:
 
 def put(text: str, source: str) -> str:
     """Replace the root that `source` holds, or add it as the last root."""
-    tree = parse_tree(text if text.strip() else EMPTY)
+    tree = parse_or_begin(text)
     lines = source.replace("\r\n", "\n").removesuffix("\n").split("\n")
     root = tree.by_id.get(read_file(EMPTY + source).roots[0].id)
     return splice(text, [(*root.extent, lines)]) if root else _append_root(tree, lines)
@@ -147,10 +149,7 @@ def rewrite(tree: Tree, task: Task, fields: Mapping[str, object]) -> Iterator[Sp
     for line, names in LINES.items() if changed else ():
         first, last = task.lines_of(line) if line in task.offsets else (last + 1, last)
         if changed.intersection(names):
-            written = write_line(new, line, task.level)
-            comments = comments_on(tree, first, last)
-            indented = ["  " * (task.level + 1) + comment for comment in comments]
-            yield first, last, [" ".join([written, *comments])] if written else indented
+            yield first, last, write_commented(new, line, task.level, comments_on(tree, first, last))
 
 
 def lines_between(tree: Tree, first: int, last: int) -> list[str]:

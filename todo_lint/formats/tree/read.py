@@ -104,20 +104,21 @@ def _read_parts(task: Task, parts: list[str]) -> Problem | None:
 
 
 def _read_done_when(task: Task, text: str) -> Problem | None:
-    """Every code span is a command. The criteria are what comes before the closing run of them."""
+    """Every code span is a command. The criteria are what comes before the closing run of them.
+
+    With words behind the commands, the criteria are the whole text, so that no rewriting loses any.
+    """
     commands: list[str] = []
     regression: list[str] = []
     criteria, taken = text, 0
     for start, stop in code_spans(text):
         gap = text[taken:start].rstrip()
-        if gap[-11:].lower() == "regression:" or regression:
-            regression.append(code_text(text[start:stop]))
-        else:
-            commands.append(code_text(text[start:stop]))
-            if not taken or gap.strip(",; ") not in ("", "and"):
-                criteria = text[:start].rstrip().removesuffix(";")
+        is_label = gap[-11:].lower() == "regression:"
+        (regression if is_label or regression else commands).append(code_text(text[start:stop]))
+        if not taken or (gap[:-11] if is_label else gap).strip(",;. ") not in ("", "and"):
+            criteria = text if regression else text[:start].rstrip().removesuffix(";")
         taken = stop
-    if not regression and text[taken:].strip(".; "):
+    if text[taken:].strip(".; "):
         criteria = text
     task.typed["criteria"], task.criteria = criteria, unescape(criteria)
     task.commands = tuple(filter(None, commands))

@@ -19,6 +19,12 @@ def write_line(task: Task, name: str, level: int) -> str | None:
     return f"{'  ' * level}  - {name}: {content}" if content else None
 
 
+def write_commented(task: Task, name: str, level: int, comments: list[str]) -> list[str]:
+    """The line with comments behind it. They outlast a field that is left with nothing."""
+    line = write_line(task, name, level)
+    return [" ".join([line, *comments])] if line else ["  " * (level + 1) + comment for comment in comments]
+
+
 def write_task(task: Task, level: int) -> list[str]:
     """The lines of a task and its descendants."""
     lines: list[str] = []
