@@ -111,3 +111,26 @@ def test_a_translated_git_an_old_terminal_and_loud_settings(project):
         project.git("config", name, value)
     journey(project)
     assert "\\xb7" in project.run("todo-flow", "status").stdout
+
+
+@pytest.mark.parametrize("options", [(), ("--worktree",)])
+@pytest.mark.parametrize("locale", ["C", "de_DE.ISO-8859-1"])
+def test_other_scripts_in_a_locale_that_is_not_utf8(tmp_path, locale, options):
+    settings = '[files]\ntree = "docs/할일.md"\n'
+    files = {"README.md": "# 데모\n\nTests: `sh 시험.sh`\n", "시험.sh": "true\n", "TODO.md": "# Other\n"}
+    project = Project(tmp_path / "größe").start(files, settings)
+    if locale != "C" and project.run("sh", "-c", f"localedef -i de_DE -f ISO-8859-1 ../{locale}").returncode:
+        pytest.skip("needs localedef and the sources of locales")
+    project.env |= {"LC_ALL": locale, "LOCPATH": str(tmp_path), "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    project.flow("init", "--hooks")
+    project.commit()
+    project.write({"../tasks.json": '{"tasks": [{"title": "내보내기", "run": "grep -q 됨 결과.txt"}]}'})
+    project.write({"docs/plans/계획.md": "plan\n"})
+    project.flow("add", "--file", "../tasks.json")
+    task = project.flow("next", *options)["task"]
+    place = project.at(tmp_path / "größe.todo/FEAT-001") if options else project
+    place.write({"결과.txt": "됨\n"})
+    place.git("add", "결과.txt")
+    assert task["branch"] == "todo/FEAT-001-내보내기" and place.flow("done", "--merge")["landed"]
+    assert "feat: 내보내기" in project.subjects() and project.git("status", "--porcelain") == ""
+    assert "내보내기" in project.read("CHANGELOG.md") and project.errors() == []

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import tempfile
-
 from todo_lint.check.run import CHECKS, run_checks
 from todo_lint.check.touched import touches_backlog
 from todo_lint.repo.errors import UsageError
+from todo_lint.repo.git import on_disk
 from todo_lint.repo.snapshot import Edited, Folder
+from todo_lint.repo.writing import write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +29,7 @@ def fix_files(change: Change, working: Folder, checks: Sequence[str] = CHECKS) -
             hint = "check it out if the checkout is sparse, and run `todo-lint --fix` again"
             raise UsageError(f"{path} is no longer as it was read, so nothing was fixed", hint)
     for path, text in texts.items():
-        write_atomically(os.path.join(working.top, path), text)
+        write_atomically(on_disk(working.top, path), text)
     return list(texts)
 
 
@@ -47,21 +45,3 @@ def fixed_texts(change: Change, checks: Sequence[str] = CHECKS) -> dict[str, str
         if texts == previous:
             break
     return {path: text for path, text in texts.items() if text != (change.after.text(path) or "")}
-
-
-def write_atomically(path: str, text: str) -> None:
-    """A crash leaves the old file or the new one. A symbolic link stays a link, and the mode is kept."""
-    target = os.path.realpath(path)
-    try:
-        with tempfile.TemporaryDirectory(prefix=".todo-lint-", dir=os.path.dirname(target)) as folder:
-            draft = os.path.join(folder, "draft")
-            with open(draft, "wb") as file:
-                file.write(text.encode())
-                file.flush()
-                os.fsync(file.fileno())
-            if os.path.exists(target):
-                shutil.copymode(target, draft)
-            os.replace(draft, target)
-    except OSError as error:
-        hint = "check the permissions of the file and its folder, and the free space"
-        raise UsageError(f"cannot write {path}: {error.strerror}", hint) from error

@@ -17,6 +17,7 @@ from todo_lint.formats.readme import is_same_source
 from todo_lint.formats.tree.model import ACTIVE
 from todo_lint.repo.checkout import Checkout
 from todo_lint.repo.errors import UsageError
+from todo_lint.repo.git import on_disk
 from todo_lint.repo.snapshot import README, Folder, Revision
 from todo_lint.rules.rule import ERROR
 
@@ -64,7 +65,7 @@ def _is_backlog(checkout: Checkout, files: Folder) -> bool:
         return old is not None and is_same_source(old, files.text(README))
     known = (*files.settings.files, MATRIX, README)
     # A backlog file may be a link to the one that was edited, or be spelt in another case.
-    edited, *others = (os.path.join(files.top, one) for one in (path, *known))
+    edited, *others = (on_disk(files.top, one) for one in (path, *known))
     is_same = os.path.exists(edited) and any(
         os.path.samefile(edited, one) for one in filter(os.path.exists, others)
     )
@@ -77,13 +78,13 @@ def _tick_archived(files: Folder) -> None:
     named = {box.task_id for box in files.plan.boxes if box.is_open and box.task_id}
     archived = {one for one in named if one not in files.tree.by_id and files.changelog.archives(one)}
     if archived and not files.damage(files.settings.tree):
-        from todo_lint.check.fix import write_atomically
         from todo_lint.formats.plan.edit import tick
+        from todo_lint.repo.writing import write_atomically
 
         # Read again at the last moment: other hooks run in parallel.
         text = Folder(files.top, files.settings).text(path)
         if text and (ticked := tick(text, archived)) != text:
-            write_atomically(os.path.join(files.top, path), ticked)
+            write_atomically(on_disk(files.top, path), ticked)
 
 
 def _hand_back_errors(checkout: Checkout) -> int:
@@ -102,7 +103,7 @@ def _introduce(files: Folder) -> None:
         reply = {
             "hookEventName": "SessionStart",
             "additionalContext": "\n".join(line[:_LONGEST] for line in _briefing(files)),
-            "watchPaths": [os.path.normpath(os.path.join(files.top, path)) for path in files.settings.files],
+            "watchPaths": [os.path.normpath(on_disk(files.top, path)) for path in files.settings.files],
         }
         write(json.dumps({"hookSpecificOutput": reply}, ensure_ascii=False) + "\n")
 

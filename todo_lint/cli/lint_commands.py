@@ -83,10 +83,11 @@ def _fixed(checkout: Checkout, change: Change, checks: Sequence[str]) -> Change:
     fixed = fix_files(change, checkout.working_files(change.settings), checks)
     if not fixed:
         return change
-    from todo_lint.store.recovery import sweep_drafts
+    from todo_lint.repo.git import on_disk
+    from todo_lint.repo.writing import sweep_drafts
 
     for path in fixed:
-        sweep_drafts(os.path.realpath(os.path.join(checkout.top, path)))
+        sweep_drafts(on_disk(checkout.top, path))
     if isinstance(change.after, Revision):  # the index is still what is judged
         print(f"todo-lint: fixed {', '.join(fixed)}; `git add` and commit again", file=sys.stderr)
         return change

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 STATES = {OPEN: "open", ACTIVE: "active", BLOCKED: "blocked", DONE: "done"}
 
 # Asked once for every task on the board.
-_test_command, _models = lru_cache(4)(readme.test_command), lru_cache(4)(readme.models)
+_models = lru_cache(4)(readme.models)
 
 
 def describe(board: Board, task: Task, worktree: str | None = None) -> TaskInfo:
@@ -100,11 +100,9 @@ def describe_archived(task_id: str, entry: Entry) -> TaskInfo:
 
 
 def regression_of(task: Task, files: Snapshot) -> str | None:
-    if command := task.regression or files.settings.tests:
-        return command
-    if damage := files.damage(README):
+    if not (task.regression or files.settings.tests) and (damage := files.damage(README)):
         raise Refusal(f"the test command cannot be read from {README}: {damage.message}", damage.hint)
-    return _test_command(files.text(README) or "")
+    return task.regression or files.test_command
 
 
 def model_for(tier: str, files: Snapshot) -> str | None:

@@ -7,6 +7,7 @@ import os
 from todo_lint.formats.ids import find_ids, number_of
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store import objects
+from todo_lint.store.pending import plans_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,8 +50,7 @@ class Numbering:
 def _texts(view: View, branches: tuple[str, ...]) -> Iterator[str]:
     clone, settings = view.clone, view.settings
     working = Folder(clone.here, settings)
-    folder = os.path.join(clone.here, objects.PLANS)
-    plans = {*(os.listdir(folder) if os.path.isdir(folder) else ())}
+    plans = set(plans_in(clone.here))
     if clone.has_git:
         plans |= {*objects.entries(clone, view.tip(view.base), objects.PLANS)}
         yield _in_subjects(clone, view.tip(view.base))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 
-from todo_lint.repo.git import GitReader, clean_environment, find_top
+from todo_lint.repo.git import GitReader, clean_environment, find_top, portable
 from todo_lint.repo.settings import SOURCES, Settings, load_settings
 from todo_lint.repo.snapshot import Folder, Revision, SparseFolder
 
@@ -29,7 +29,7 @@ class Checkout:
         self.path = None
         if path:
             relative = os.path.relpath(os.path.join(folder, os.path.basename(path)), self.top)
-            self.path = os.fsencode(relative).decode(errors="surrogateescape").replace(os.sep, "/")
+            self.path = portable(relative).replace(os.sep, "/")
 
     def __enter__(self) -> Checkout:
         return self

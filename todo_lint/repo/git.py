@@ -32,6 +32,16 @@ def native(text: str) -> str:
     return text if text.isascii() else os.fsdecode(text.encode(errors="surrogateescape"))
 
 
+def portable(text: str) -> str:
+    """The other way: what the system gave, as git and the files hold it."""
+    return os.fsencode(text).decode(errors="surrogateescape")
+
+
+def on_disk(top: str, path: str) -> str:
+    """Where a checkout has the file that git calls `path`. An absolute one is the system's already."""
+    return path if os.path.isabs(path) else os.path.join(top, native(path))
+
+
 def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
 

@@ -7,7 +7,7 @@ import posixpath
 from functools import cached_property
 
 from todo_lint.repo.damage import Damage, check_size, conflict, decode
-from todo_lint.repo.git import native
+from todo_lint.repo.git import on_disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Folder(Snapshot):
         self.top = top
 
     def read(self, path: str) -> bytes | None:
-        full = os.path.join(self.top, native(path))
+        full = on_disk(self.top, path)
         try:
             size = os.stat(full).st_size
             if not os.path.isfile(full):  # opening a named pipe would wait for ever
@@ -116,7 +116,7 @@ class Folder(Snapshot):
             raise Damage("H2", 1, f"the file cannot be read: {error.strerror}", hint) from None
 
     def exists(self, path: str) -> bool:
-        return os.path.exists(os.path.join(self.top, native(path)))
+        return os.path.exists(on_disk(self.top, path))
 
 
 class SparseFolder(Folder):
@@ -163,9 +163,7 @@ class Revision(Snapshot):
 
     def exists(self, path: str) -> bool:
         # The index has no entries for folders.
-        return bool(self._find(path)) or (
-            not self.revision and os.path.isdir(f"{self.git.top}/{native(path)}")
-        )
+        return bool(self._find(path)) or (not self.revision and os.path.isdir(on_disk(self.git.top, path)))
 
     def differs(self, other: Snapshot, path: str) -> bool:
         if isinstance(other, Revision) and self._find(path) == other._find(path):
@@ -199,7 +197,7 @@ class Revision(Snapshot):
 
     def _is_only_announced(self, path: str) -> bool:
         """`git add -N` puts an empty file in the index, which a commit leaves out."""
-        full = os.path.join(self.git.top, native(path))
+        full = on_disk(self.git.top, path)
         if self.revision or not os.path.isfile(full) or not os.path.getsize(full):
             return False
         return bool(self.git.ask("diff", "--name-only", "--diff-filter=A", "--", f":(literal){path}"))

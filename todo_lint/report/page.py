@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
-from todo_lint.check.fix import write_atomically
 from todo_lint.flow import queries
 from todo_lint.flow.branches.work import STATUS_PAGE
+from todo_lint.repo.writing import sweep_drafts, write_atomically
 from todo_lint.report import markup, outline
 from todo_lint.report.claims import claims_of
 from todo_lint.report.graph import groups_of
 from todo_lint.report.rows import rows_of
 from todo_lint.store.errors import Refusal
-from todo_lint.store.recovery import sweep_drafts
 from todo_lint.team.roster import ago
 
 if TYPE_CHECKING:

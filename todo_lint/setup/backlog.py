@@ -25,7 +25,7 @@ def create_files(draft: Draft) -> None:
     old = draft.read(changelog)
     step = f"Gave {changelog} an Unreleased section." if old else f"Created {changelog}."
     draft.put(changelog, add_unreleased(old or ""), step)
-    draft.create(plan, empty(os.path.basename(draft.clone.home)))
+    draft.create(plan, empty(draft.clone.name))
 
 
 def is_free_form(files: Snapshot) -> bool:
@@ -42,7 +42,7 @@ def name_tests(draft: Draft) -> None:
     old, line = draft.files.text(README), f"Tests: {code(command)}"
     # A new README.md would hide a README.rst, and a line below an open fence would not be read.
     has_other = old is None and any(name.lower().startswith("readme") for name in os.listdir(draft.top))
-    text = appended(old or f"# {os.path.basename(draft.clone.home)}\n", [line])
+    text = appended(old or f"# {draft.clone.name}\n", [line])
     if has_other or readme.test_command(text) != command:
         set_key(draft, "tests", command)
     else:

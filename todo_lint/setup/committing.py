@@ -6,7 +6,7 @@ import json
 import os
 import shlex
 
-from todo_lint.repo.git import GitReader
+from todo_lint.repo.git import GitReader, on_disk
 from todo_lint.repo.settings import SETTINGS_FILE
 from todo_lint.setup.draft import Draft
 from todo_lint.store import checkouts
@@ -46,5 +46,5 @@ def commit_command(draft: Draft, files: list[str]) -> str:
 
 def _in_checkout(draft: Draft, paths: list[str]) -> set[str]:
     """As git names them. The edit to a symbolic link is in the file behind it."""
-    targets = [os.path.realpath(os.path.join(draft.top, path)) for path in paths]
+    targets = [os.path.realpath(on_disk(draft.top, path)) for path in paths]
     return {path for path in map(draft.shown, paths + targets) if not os.path.isabs(path)}

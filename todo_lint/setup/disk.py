@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from todo_lint.check.fix import write_atomically
 from todo_lint.repo.errors import UsageError
-from todo_lint.store.recovery import sweep_drafts
+from todo_lint.repo.writing import replacing, sweep_drafts, write_atomically
 
 
 class Disk:
@@ -27,7 +25,7 @@ class Disk:
         """Put a program in a file's place. The file is copied first, and so is at work until then."""
         self._prepare(path)
         self._prepare(to)
-        with _replacing(to) as draft:
+        with replacing(to) as draft:
             shutil.copy2(path, draft, follow_symlinks=False)
         self._undoing.append(lambda: os.replace(to, path))
         _write_program(path, program)
@@ -56,15 +54,6 @@ def _restore(path: str, old: str | None) -> None:
 
 def _write_program(path: str, text: str) -> None:
     """Git silently skips a hook that appears before its mode does."""
-    with _replacing(path) as draft:
+    with replacing(path) as draft:
         write_atomically(draft, text)
         os.chmod(draft, os.stat(draft).st_mode | 0o111)
-
-
-@contextmanager
-def _replacing(path: str) -> Iterator[str]:
-    """A scratch path that then takes the place of `path`, even if that is a link."""
-    with tempfile.TemporaryDirectory(prefix=".todo-lint-", dir=os.path.dirname(path)) as folder:
-        draft = os.path.join(folder, "draft")
-        yield draft
-        os.replace(draft, path)

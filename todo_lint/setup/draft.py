@@ -6,6 +6,7 @@ import os
 import subprocess
 
 from todo_lint.formats.text import BOM, splice
+from todo_lint.repo.git import on_disk, portable
 from todo_lint.repo.snapshot import Edited, Folder
 from todo_lint.setup.disk import Disk
 from todo_lint.store.clone import Clone
@@ -76,10 +77,12 @@ class Draft:
 
     def shown(self, path: str) -> str:
         """As git names it, if it is in the checkout."""
-        return os.path.normpath(self._full(path)).removeprefix(self.top + os.sep).replace(os.sep, "/")
+        return portable(os.path.normpath(self._full(path)).removeprefix(self.top + os.sep)).replace(
+            os.sep, "/"
+        )
 
     def _full(self, path: str) -> str:
-        return os.path.join(self.top, path)
+        return on_disk(self.top, path)
 
     def _run(self, command: tuple[str, ...]) -> None:
         done = subprocess.run(command, cwd=self.top, input="", capture_output=True, errors="replace")

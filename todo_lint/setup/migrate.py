@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from itertools import count
 
+from todo_lint.flow.backlog.specs import LEVELS, NO_COMMAND
 from todo_lint.flow.numbering import Numbering
 from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import number_of, parent_of
@@ -23,9 +24,6 @@ from todo_lint.store.objects import PLANS
 from todo_lint.store.pending import with_line_ends
 from todo_lint.store.view import View
 
-_NO_COMMAND = "no command yet", MANUAL, "give it one with todo-flow edit --run, then make it ready"
-
-_LEVELS = 3
 _TITLE, _NOTES = 160, 300  # characters; what is longer is reached through the task's Ref
 _HEADINGS = EMPTY.count("\n") + 1
 _ROOM = 30  # lines left free for the next tasks
@@ -82,7 +80,7 @@ class _Builder:
             return [task for child in still_open for task in self._tasks(child, parent)]
         task = self._task(words, parent)
         finished = self.finished
-        is_deepest = len(task.lineage()) == _LEVELS
+        is_deepest = len(task.lineage()) == LEVELS
         others = [one for child in below for one in self._tasks(child, parent if is_deepest else task)]
         if self.finished > finished:
             task.ref = self._kept
@@ -107,7 +105,7 @@ class _Builder:
         self.depends[task] = words.depends
 
         if not words.commands:
-            task.marker, task.blocked = BLOCKED, _NO_COMMAND
+            task.marker, task.blocked = BLOCKED, NO_COMMAND
         if words.state == "blocked":
             reason = words.fields.get("blocked") or "it was listed as blocked"
             action = task.blocked[2] if task.blocked else "settle that, then make it ready"

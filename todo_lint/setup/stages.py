@@ -6,6 +6,7 @@ import os
 from collections.abc import Container
 
 from todo_lint.formats.text import Pattern
+from todo_lint.repo.git import native
 from todo_lint.store.clone import Clone
 
 STAGES = ("pre-commit", "pre-merge-commit", "commit-msg", "pre-push")
@@ -22,7 +23,7 @@ class Stages:
         found = clone.ask("config", "--show-scope", "--default=", "core.hooksPath", checkout=top)
         scope, _, setting = found.partition("\t")
         self.is_redirected = bool(setting)
-        folder = os.path.join(top, clone.ask("rev-parse", "--git-path", "hooks", checkout=top))
+        folder = os.path.join(top, native(clone.ask("rev-parse", "--git-path", "hooks", checkout=top)))
         folder = os.path.normpath(folder)
         # A relative path is taken from each repository's own top.
         self.is_shared = scope in ("global", "system") and os.path.isabs(os.path.expanduser(setting))

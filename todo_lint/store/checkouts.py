@@ -6,7 +6,7 @@ import os
 from functools import cache
 
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.git import GitReader
+from todo_lint.repo.git import GitReader, on_disk
 from todo_lint.store import git
 
 TYPE_CHECKING = False
@@ -56,11 +56,11 @@ def unwatched_edits(checkout: str) -> list[str]:
 
 def compare(checkout: str, names: Iterable[str], revision: str) -> dict[str, bool]:
     """For each file that is on disk, whether it is as the revision has it. "" is the index."""
-    paths = {name: os.path.join(checkout, name) for name in names}
+    paths = {name: on_disk(checkout, name) for name in names}
     present = [name for name, path in paths.items() if os.path.isfile(path) and not os.path.islink(path)]
     if not present:
         return {}
-    hashes = git.run(checkout, "hash-object", "--stdin-paths", stdin=os.fsencode("\n".join(present))).split()
+    hashes = git.run(checkout, "hash-object", "--stdin-paths", stdin=git.encode("\n".join(present))).split()
     with GitReader(checkout) as reader:
         stored = [reader.object_id(f"{revision}:{name}") for name in present]
     return {name: one == other for name, one, other in zip(present, hashes, stored, strict=True)}
@@ -70,7 +70,7 @@ def ignored_by_hand(checkout: str) -> list[str]:
     """The ignored files and folders that no tool is known to make again."""
 
     def is_a_tools(name: str) -> bool:
-        is_tagged = any(os.path.exists(os.path.join(checkout, name, tag)) for tag in _TOOL_TAGS)
+        is_tagged = any(os.path.exists(on_disk(checkout, f"{name}/{tag}")) for tag in _TOOL_TAGS)
         return (
             is_tagged
             or name.endswith((".log", ".pyc"))

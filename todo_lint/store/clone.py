@@ -8,7 +8,7 @@ from functools import cached_property
 
 from todo_lint.repo.base import base_name
 from todo_lint.repo.branches import HEADS, merge_base
-from todo_lint.repo.git import HOOK_VARIABLES, GitReader, find_top
+from todo_lint.repo.git import HOOK_VARIABLES, GitReader, find_top, git_folder, native, on_disk, portable
 from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store.errors import Busy, Refusal
@@ -33,14 +33,19 @@ class Clone:
         self.common = _common_folder(self.here) if top else ""
         if top and self.common != git_folder(top):
             self.home = self._main_checkout()
-        elif top and not self.common.endswith(os.sep + ".git") and self.recall("home") != top:
-            self.remember(top, "home")
+        elif top and not self.common.endswith(os.sep + ".git") and self.recall("home") != portable(top):
+            self.remember(portable(top), "home")
         self.git = GitReader(self.home)
         self.settings = self._settings()
         self.caller = self.here  # whose interrupted request this would be: a handle's, or a checkout's
         self.remote = (remote or self.settings.remote) if top else None
         self.chosen_base: str | None = None  # as for a hotfix
         self._forks: dict[frozenset[str], str | None] = {}
+
+    @property
+    def name(self) -> str:
+        """The project's, for a title."""
+        return os.fsencode(os.path.basename(self.home)).decode(errors="replace")
 
     @property
     def base(self) -> str:
@@ -129,7 +134,7 @@ class Clone:
         if self.common.endswith(os.sep + ".git"):
             return os.path.dirname(self.common)
         known = self.recall("home") or GitReader(self.common).ask("rev-parse", "--show-toplevel")
-        return known if known and git_folder(known) == self.common else self.common
+        return native(known) if known and git_folder(native(known)) == self.common else self.common
 
     def _settings(self) -> Settings:
         settings = load_settings(Folder(self.here, Settings()).read)
@@ -140,18 +145,13 @@ class Clone:
                 {name: getattr(shared, name) for name in _TEAM_KEYS if name in vars(shared)}
             )
         # Edits go to the file behind a symbolic link.
+        targets = (
+            os.path.relpath(os.path.realpath(on_disk(self.here, one)), self.here) for one in settings.files
+        )
         settings.tree, settings.changelog, settings.plan = (
-            os.path.relpath(os.path.realpath(os.path.join(self.here, path)), self.here).replace(os.sep, "/")
-            for path in settings.files
+            portable(one).replace(os.sep, "/") for one in targets
         )
         return settings
-
-
-def git_folder(checkout: str) -> str:
-    """A checkout's own git folder, which holds its HEAD and index."""
-    entry = os.path.join(checkout, ".git")
-    link = None if os.path.isdir(entry) else _read(entry)
-    return os.path.realpath(os.path.join(checkout, link.removeprefix("gitdir: ")) if link else entry)
 
 
 def unfinished(checkout: str) -> str | None:

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 from todo_lint.formats.text import Pattern
+from todo_lint.repo.git import native
 from todo_lint.store.errors import Busy, Refusal
 
 TYPE_CHECKING = False
@@ -37,7 +38,11 @@ def start(
     if not os.path.isdir(folder):
         raise Refusal(f"the checkout {folder} is gone", "run `todo-flow doctor` in the main checkout")
     wrapped = Git(folder).execute(
-        ["git", *args], as_process=True, istream=subprocess.PIPE, env=env, start_new_session=shielded
+        ["git", *map(native, args)],
+        as_process=True,
+        istream=subprocess.PIPE,
+        env=env,
+        start_new_session=shielded,
     )
     # The wrapper kills its process when collected, so take the process out of it.
     process, wrapped.proc = wrapped.proc, None
@@ -75,7 +80,7 @@ def exchange(process: subprocess.Popen[bytes], request: str) -> str:
     """Send a request to a running git, and read one line. "" if it has ended; its status says why."""
     assert process.stdin and process.stdout
     with suppress(BrokenPipeError):
-        process.stdin.write(request.encode(errors="surrogateescape"))
+        process.stdin.write(encode(request))
         process.stdin.flush()
     return decode(process.stdout.readline())
 
@@ -83,6 +88,10 @@ def exchange(process: subprocess.Popen[bytes], request: str) -> str:
 def refuse_held_lock(errors: str) -> None:
     if held := _HELD_LOCK.search(errors):
         raise Busy(f"git's lock {held[1]} is held", f"if no git is running, delete {held[1]}; then repeat")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def decode(data: bytes) -> str:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
-
-from todo_lint.check.fix import write_atomically
 from todo_lint.formats import MATRIX
 from todo_lint.merge.files import merge_backlog_file
+from todo_lint.repo.git import on_disk
 from todo_lint.repo.snapshot import README
+from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git, objects
 from todo_lint.store.errors import Conflict
 
@@ -36,7 +35,7 @@ class MergeConflict(Conflict):
             if "CONFLICT" not in failure.output:
                 raise Conflict(f"{self.subject} cannot start: {failure.errors}", failure.hint) from failure
         for path, text in self.texts.items():
-            write_atomically(os.path.join(checkout, path), text)
+            write_atomically(on_disk(checkout, path), text)
         if self.texts:
             git.run(checkout, "add", "--", *self.texts, shielded=True)
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from todo_lint.check.fix import write_atomically
 from todo_lint.repo.branches import HEADS
-from todo_lint.repo.git import GitReader
+from todo_lint.repo.git import GitReader, on_disk
 from todo_lint.repo.snapshot import README, Folder, Revision
+from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git, objects
 from todo_lint.store.checkouts import changes, compare
 from todo_lint.store.clone import require_idle
@@ -66,7 +66,7 @@ def move_files(clone: Clone, move: Move) -> None:
     write_files(clone, move)
     if move["staged"]:
         rows = "".join(f"{objects.FILE} {blob}\t{name}\0" for name, blob in move["staged"].items())
-        git.run(move["path"], "update-index", "-z", "--index-info", stdin=rows.encode(), shielded=True)
+        git.run(move["path"], "update-index", "-z", "--index-info", stdin=git.encode(rows), shielded=True)
 
 
 def write_files(clone: Clone, write: Write) -> None:
@@ -74,7 +74,7 @@ def write_files(clone: Clone, write: Write) -> None:
     working = Folder(write["path"], clone.settings)
     for name, (expected, wanted) in write["files"].items():
         require_sound(working, [name])
-        text, path = working.text(name), os.path.join(write["path"], name)
+        text, path = working.text(name), on_disk(write["path"], name)
         os.makedirs(os.path.dirname(path), exist_ok=True)
         write_atomically(path, carry(name, clone.settings, expected, text, wanted) if text else wanted)
 
@@ -91,7 +91,7 @@ def adopt_written(move: Move) -> None:
     path = move["path"]
     changed = git.run(path, "diff-tree", "-r", "-z", "--name-only", move["start"], move["new"]).split("\0")
     written = "".join(f"{name}\0" for name, is_new in compare(path, changed, move["new"]).items() if is_new)
-    git.run(path, "update-index", "--add", "-z", "--stdin", stdin=os.fsencode(written))
+    git.run(path, "update-index", "--add", "-z", "--stdin", stdin=git.encode(written))
 
 
 def _read_tree(move: Move, *options: str) -> None:

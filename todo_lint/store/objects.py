@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from todo_lint.formats import readme
 from todo_lint.repo.snapshot import README
 from todo_lint.store import git
@@ -83,7 +81,7 @@ def write_commit(
     env: Mapping[str, str] | None = None,
 ) -> str:
     options = [word for parent in parents for word in ("-p", parent)] + ["-S"] * sign
-    return git.run(clone.home, "commit-tree", *options, tree, stdin=message.encode() + b"\n", env=env)
+    return git.run(clone.home, "commit-tree", *options, tree, stdin=git.encode(message + "\n"), env=env)
 
 
 def is_backlog(clone: Clone, path: str) -> bool:
@@ -104,8 +102,8 @@ def source_id(clone: Clone, treeish: str) -> str:
                 folders.append(path + "/")
             elif path == README:
                 digest.update(
-                    os.fsencode(readme.without_backlog_lines(git.decode(clone.git.read(oid) or b"")))
+                    git.encode(readme.without_backlog_lines(git.decode(clone.git.read(oid) or b"")))
                 )
             elif path not in outside:
-                digest.update(os.fsencode(f"{path}\0{mode}{oid}"))
+                digest.update(git.encode(f"{path}\0{mode}{oid}"))
     return digest.hexdigest()

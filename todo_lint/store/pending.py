@@ -6,6 +6,7 @@ import os
 
 from todo_lint.formats import readme
 from todo_lint.formats.text import newline
+from todo_lint.repo.git import portable
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.store.clone import unfinished
 from todo_lint.store.errors import Conflict, Refusal
@@ -26,7 +27,7 @@ def edits(clone: Clone, checkout: str, head: Snapshot, newest: Snapshot) -> dict
         return {}
     working = Folder(checkout, clone.settings)
     require_sound(working)
-    plans = os.listdir(os.path.join(checkout, PLANS)) if os.path.isdir(os.path.join(checkout, PLANS)) else []
+    plans = plans_in(checkout)
     paths = [*clone.settings.files, README, *(f"{PLANS}/{name}" for name in plans if name.endswith(".md"))]
     texts = {path: text for path in paths if (text := working.text(path)) and working.differs(head, path)}
     if README in texts and not readme.is_same_source(texts[README], head.text(README)):
@@ -40,6 +41,11 @@ def edits(clone: Clone, checkout: str, head: Snapshot, newest: Snapshot) -> dict
         )
         for path, text in texts.items()
     }
+
+
+def plans_in(checkout: str) -> list[str]:
+    folder = os.path.join(checkout, PLANS)
+    return [portable(name) for name in os.listdir(folder)] if os.path.isdir(folder) else []
 
 
 def ignored(clone: Clone, checkout: str, paths: list[str]) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import time
 import zlib
 from contextlib import contextmanager
@@ -51,4 +50,4 @@ def void(clone: Clone) -> None:
 
 
 def _note(*keys: str) -> tuple[str, str]:
-    return "receipts", str(zlib.crc32(os.fsencode(" ".join(keys))))
+    return "receipts", str(zlib.crc32(ascii(keys).encode()))

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import glob
 import json
 import os
-import shutil
 import time
 
-from todo_lint.repo.git import GitReader
+from todo_lint.repo.git import GitReader, git_folder, on_disk
+from todo_lint.repo.writing import sweep_drafts
 from todo_lint.store import moves, receipts, remote
-from todo_lint.store.clone import git_folder
 from todo_lint.store.errors import Abandoned, LostRace
 from todo_lint.store.publish import INTENT, apply
 
@@ -25,7 +23,7 @@ def recover(clone: Clone, stored: str) -> None:
     intent: Intent = json.loads(stored)
     for write in (*intent["writes"], *intent["moves"]):
         for name in write["files"]:
-            sweep_drafts(os.path.join(write["path"], name))
+            sweep_drafts(on_disk(write["path"], name))
     happened = True
     if intent["pushes"] and intent["remote"]:
         happened = remote.was_accepted(clone, intent["remote"], intent["pushes"])
@@ -64,12 +62,6 @@ def _remainder(clone: Clone, intent: Intent) -> Intent:
         path: one for path, one in intent["new_worktrees"].items() if not os.path.isdir(path)
     }
     return rest
-
-
-def sweep_drafts(path: str) -> None:
-    """A kill inside `write_atomically` leaves its scratch folder beside the file."""
-    for draft in glob.glob(os.path.join(glob.escape(os.path.dirname(path)), ".todo-lint-*")):
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _await_orphans(clone: Clone, intent: Intent) -> None:

@@ -8,6 +8,7 @@ from functools import cached_property
 from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL
+from todo_lint.repo.git import native
 from todo_lint.repo.settings import load_settings
 from todo_lint.repo.snapshot import Edited, Folder, Revision
 from todo_lint.store import pending
@@ -156,7 +157,7 @@ class View:
             commit, ref, path = row.split(" ", 2)
             self.local[ref] = commit
             if path:
-                self._note_checkout(ref.removeprefix(HEADS), os.path.realpath(path))
+                self._note_checkout(ref.removeprefix(HEADS), os.path.realpath(native(path)))
         if not self.local and clone.git.ask("symbolic-ref", "HEAD") == HEADS + self.base:
             self.checkouts[self.base] = clone.home
 

@@ -7,8 +7,8 @@ import shutil
 import time
 from contextlib import suppress
 
+from todo_lint.repo.git import git_folder, native, portable
 from todo_lint.store import checkouts, git
-from todo_lint.store.clone import git_folder
 from todo_lint.store.errors import Abandoned, Refusal
 
 TYPE_CHECKING = False
@@ -21,9 +21,9 @@ KEPT_DAYS = 14
 def add(clone: Clone, path: str, branch: str) -> None:
     # One that was deleted by hand is still registered.
     with suppress(git.GitFailed):
-        git.run(clone.home, "worktree", "remove", "--force", "--", path, shielded=True)
+        git.run(clone.home, "worktree", "remove", "--force", "--", portable(path), shielded=True)
     try:
-        git.run(clone.home, "worktree", "add", "--quiet", "--", path, branch, shielded=True)
+        git.run(clone.home, "worktree", "add", "--quiet", "--", portable(path), branch, shielded=True)
     except git.GitFailed as failure:
         raise Abandoned(
             f"cannot make the worktree {path}: {failure.errors or 'a post-checkout hook failed'}",
@@ -39,7 +39,7 @@ def remove(clone: Clone, path: str) -> None:
     for _ in range(2):  # another program may have a file open for a moment
         with suppress(git.GitFailed):
             if not os.path.isdir(path) or _make_dispensable(clone, path):
-                git.run(clone.home, "worktree", "remove", "--force", "--", path, shielded=True)
+                git.run(clone.home, "worktree", "remove", "--force", "--", portable(path), shielded=True)
                 return
     with suppress(Refusal):
         git.run(path, "update-ref", "--no-deref", "HEAD", "HEAD", shielded=True)
@@ -57,7 +57,7 @@ def _make_dispensable(clone: Clone, path: str) -> bool:
     if names := checkouts.ignored_by_hand(path):
         _prune(clone.local("kept"))
         folder = os.path.join(kept_from(clone, path), time.strftime("%Y-%m-%d-%H%M%S"))
-        for name in names:
+        for name in map(native, names):
             os.makedirs(os.path.dirname(os.path.join(folder, name)), exist_ok=True)
             shutil.move(os.path.join(path, name), os.path.join(folder, name))
     return True

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from todo_lint.flow.backlog import fields
 from todo_lint.flow.board import Board
 from todo_lint.flow.numbering import Numbering
@@ -23,6 +21,7 @@ if TYPE_CHECKING:
     Spec = Mapping[str, Any]
 
 LEVELS = 3
+NO_COMMAND = "no command yet", MANUAL, "give it one with todo-flow edit --run, then make it ready"
 
 
 def build_tasks(
@@ -68,7 +67,7 @@ def _complete(task: Task) -> None:
     task.size = task.true_size
     if not task.commands:
         task.marker, task.commands = BLOCKED, (PLACEHOLDER,)
-        task.blocked = "no command yet", MANUAL, "give it one with todo-flow edit --run, then make it ready"
+        task.blocked = NO_COMMAND
 
 
 def plan_with(
@@ -82,7 +81,7 @@ def plan_with(
         title, depends = fields.one_line(phase.get("title", "")), map(str, phase.get("depends", ()))
         try:
             text = add_phase(
-                text or empty(os.path.basename(txn.clone.home)),
+                text or empty(txn.clone.name),
                 str(phase["label"]),
                 title,
                 fields.one_line(phase.get("goal", title)),

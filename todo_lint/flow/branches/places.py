@@ -6,10 +6,9 @@ import os
 
 from todo_lint.formats import readme
 from todo_lint.formats.ids import root_of, task_of_branch
-from todo_lint.repo.git import GitReader
+from todo_lint.repo.git import GitReader, git_folder
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.store import checkouts, objects
-from todo_lint.store.clone import git_folder
 from todo_lint.store.errors import Conflict
 
 TYPE_CHECKING = False

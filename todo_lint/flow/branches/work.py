@@ -10,8 +10,9 @@ from contextlib import suppress
 from todo_lint.flow.branches.places import listed
 from todo_lint.formats.ids import KINDS, prefix_of
 from todo_lint.formats.text import Pattern
+from todo_lint.repo.git import git_folder, on_disk
 from todo_lint.store import checkouts, git, objects, remote
-from todo_lint.store.clone import git_folder, require_idle, unfinished
+from todo_lint.store.clone import require_idle, unfinished
 from todo_lint.store.errors import Conflict, Refusal
 
 TYPE_CHECKING = False
@@ -25,6 +26,10 @@ STATUS_PAGE = "docs/status.html"
 _CONVENTIONAL = Pattern(r"[a-z]+(\([^()]+\))?!?: \S")
 _MARKER = Pattern(rb"(?m)^(<{7}|>{7}) ")
 _SCOPE = Pattern(r"[\w.-]+")
+
+
+class _Declined(Refusal):
+    """A commit that a hook, or git itself, would not make."""
 
 
 def source_in(session: Session, checkout: str) -> str:
@@ -67,7 +72,7 @@ def conclude_merge(checkout: str) -> bool:
         require_idle(checkout)
         return False
     found = checkouts.changes(checkout)
-    contents = {path: _content(os.path.join(checkout, path)) for path in found}
+    contents = {path: _content(on_disk(checkout, path)) for path in found}
     if paths := [path for path, data in contents.items() if _MARKER.search(data)]:
         raise Conflict(f"conflicts remain in: {listed(paths)}", "resolve them, then run `todo-flow done`")
     # A deleted or binary file has no markers whose removal would show that somebody chose a side.
@@ -106,7 +111,7 @@ def set_aside(session: Session, task: Task, checkout: str | None) -> None:
     If a hook refuses, the work stays where it is, uncommitted.
     """
     if checkout and not unfinished(checkout) and checkouts.changes(checkout):
-        with suppress(Refusal):
+        with suppress(_Declined):
             _commit(
                 checkout, "--cleanup=whitespace", f"--message=chore(wip): {task.title}\n\nRefs: {task.id}"
             )
@@ -120,8 +125,10 @@ def _commit(checkout: str, *options: str) -> None:
         # A change that was staged and then undone on disk adds up to nothing.
         git.run(checkout, "commit", "--all", "--allow-empty", "--quiet", *options, env=locale)
     except git.GitFailed as failure:
+        # Its words may be translated. This one raises Busy if a lock was the cause.
+        git.run(checkout, "update-index", "--force-write-index")
         words = "\n  ".join(f"{failure.output}\n{failure.errors}".strip().splitlines()[-30:])
-        raise Refusal(
+        raise _Declined(
             f"git or a hook refused the commit; the task stays active and no attempt is spent\n  {words}",
             "mend what it reports, then run `todo-flow done`",
         ) from failure

@@ -124,6 +124,8 @@ def _nothing_active(session: Session, board: Board) -> Refusal:
                     f"{root_id} is {hold['status']}, and no task of yours is active", "run `todo-flow next`"
                 )
         return Refusal(f"{session.handle} has no active task", "run `todo-flow next`")
+    if task_id := next(filter(None, map(task_of_branch, view.deleted_checkouts)), None):
+        return Refusal(f"the worktree of {task_id} was deleted", f"run `todo-flow resume {task_id}`")
     elsewhere = [path for branch, path in view.checkouts.items() if task_of_branch(branch)]
     hint = f"run it in the task's worktree, such as {elsewhere[0]}" if elsewhere else "run `todo-flow next`"
     return Refusal("no task is active here", hint)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from todo_lint.store.clone import git_folder
+from todo_lint.repo.git import git_folder
 from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False

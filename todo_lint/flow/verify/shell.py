@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 
 from todo_lint.formats.command.counts import counting_environment, read_counts
-from todo_lint.repo.git import clean_environment
+from todo_lint.repo.git import clean_environment, native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def run(session: Session, command: str, checkout: str, name: str) -> Run:
         session.echo(f"$ {command}\n")
     with open(log, "wb") as sink, open(log, "rb") as source:
         process = subprocess.Popen(
-            command,
+            native(command),
             shell=True,
             cwd=checkout,
             env=environment,
