@@ -92,6 +92,14 @@ FOUND = {
         "",
         "\n",
     ),
+    "an open fence under a second Unreleased": (
+        "fix",
+        "",
+        "## Unreleased\n-\n## Unreleased\n  ~~~\n- a\n",
+        "",
+        "",
+        "\n",
+    ),
     "a label without its space": ("fix", " [ ] **FEAT-001** P1\n  Donewhen: `pytest tests/a`\n"),
 }
 
@@ -244,7 +252,7 @@ def test_the_headings_of_a_move_do_not_each_cost_a_parse():
     moves = [(entry, entry.heading) for entry in parse_changelog(text).sections[1].entries]
     parsed = parse_changelog.cache_info().misses
     move_entries(text, moves)
-    assert parse_changelog.cache_info().misses - parsed <= 2  # the text between, and the result
+    assert parse_changelog.cache_info().misses - parsed <= 1
 
 
 def test_phases_are_not_sorted_where_a_box_would_be_lost():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from todo_lint.check.run import CHECKS, run_checks
 from todo_lint.check.touched import touches_backlog
+from todo_lint.formats.changelog.contents import has_same_entries
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import on_disk
 from todo_lint.repo.snapshot import Edited, Folder
@@ -41,7 +42,10 @@ def fixed_texts(change: Change, checks: Sequence[str] = CHECKS) -> dict[str, str
         found = run_checks(change.with_after(files), checks)
         for path, edit in dict.fromkeys((finding.path, finding.fix) for finding in found if finding.fix):
             text = texts.get(path, files.text(path) or "")
-            texts[path] = edit(text)
+            fixed = edit(text)
+            # A line that is moved or taken out can change how its old and new neighbours are read.
+            if path != change.settings.changelog or has_same_entries(text, fixed):
+                texts[path] = fixed
         if texts == previous:
             break
     return {path: text for path, text in texts.items() if text != (change.after.text(path) or "")}

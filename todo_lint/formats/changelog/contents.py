@@ -25,6 +25,15 @@ def read_back(what: str, old: str, new: str, added: Iterable[Thing] = (), gone: 
     return new
 
 
+def has_same_entries(old: str, new: str) -> bool:
+    """Whether the two have the same releases and entries, wherever and however often these stand."""
+    before, after = (
+        ({*log.releases}, {entry.wording for section in log.sections for entry in section.entries})
+        for log in map(parse_changelog, (old, new))
+    )
+    return before == after
+
+
 def _things(sections: Sequence[Section]) -> Iterator[Thing]:
     for section in sections:
         if version := _release_of(section):

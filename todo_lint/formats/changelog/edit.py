@@ -21,12 +21,11 @@ from todo_lint.formats.changelog.placing import (
 from todo_lint.formats.changelog.removal import remove_pieces
 from todo_lint.formats.ids import KINDS, prefix_of
 from todo_lint.formats.inline import GUARD, code, escape
-from todo_lint.formats.readback import Misread
 from todo_lint.formats.text import BOM, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Sequence
+    from collections.abc import Iterable, Sequence
 
     from todo_lint.formats.changelog.model import Piece, Section
     from todo_lint.formats.text import Splice
@@ -65,17 +64,14 @@ def add_entry(text: str, heading: str, entry_text: str) -> str:
 
     The section and the heading are created if need be. With `heading=""` it goes above all headings.
     """
-    return add_entries(text, [(heading, entry_text)])
-
-
-def add_entries(text: str, additions: Sequence[tuple[str, str]]) -> str:
-    """`add_entry` for each (heading, text), in one pass. Those under one heading keep their order."""
-    entries = [("entry", " ".join(entry_text.split()), None) for _, entry_text in additions]
-    added = _with_entries(add_unreleased(text), additions)
-    return read_back("add an entry to the changelog", text, added, entries)
+    added = _with_entries(text, [(heading, entry_text)])
+    entry = "entry", " ".join(entry_text.split()), None
+    return read_back("add an entry to the changelog", text, added, [entry])
 
 
 def _with_entries(text: str, additions: Iterable[tuple[str, str]]) -> str:
+    """Each (heading, text) in one pass. Those under one heading keep their order."""
+    text = add_unreleased(text)
     changelog = parse_changelog(text)
     section = changelog.unreleased
     assert section
@@ -151,25 +147,16 @@ def add_unreleased(text: str) -> str:
 def remove_entry(text: str, task_id: str) -> str:
     """Take out the entry that the ID leads, unless it is released."""
     entries = parse_changelog(text).archive_entries(task_id)
-    return _without(text, [entry for entry in entries if entry.id == task_id and entry.section.is_open])
+    gone = [entry for entry in entries if entry.id == task_id and entry.section.is_open]
+    return read_back("take an entry out of the changelog", text, remove_pieces(text, gone), gone=gone)
 
 
 def move_entries(text: str, moves: Sequence[tuple[Piece, str]], dropped: Iterable[Piece] = ()) -> str:
-    """Move entries of this very text, in order, each to a heading of Unreleased; take out `dropped`.
-
-    This is a fix, so it leaves the text as it is where the result would be misread.
-    """
+    """Move entries of this very text, in order, each to a heading of Unreleased; take out `dropped`."""
     # A heading in the writer's own words goes only with its entries.
     dropped = [piece for piece in dropped if piece.kind != "heading" or _name(piece.text) in HEADINGS]
-    try:
-        rest = _without(text, {*(entry for entry, _ in moves), *dropped})
-        return add_entries(rest, [(heading, _entry_body(one)) for one, heading in moves]) if moves else rest
-    except Misread:
-        return text
-
-
-def _without(text: str, pieces: Collection[Piece]) -> str:
-    return read_back("take an entry out of the changelog", text, remove_pieces(text, pieces), gone=pieces)
+    text = remove_pieces(text, [*(entry for entry, _ in moves), *dropped])
+    return _with_entries(text, [(heading, _entry_body(entry)) for entry, heading in moves]) if moves else text
 
 
 def _entry_body(entry: Piece) -> str:
