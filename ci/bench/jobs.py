@@ -72,6 +72,9 @@ REAL_LINT = replace(LINT, stage=at.adopted)
 REAL_KACL = _reads(at.adopted, "kacl-cli verify", r"Success|\d+ error", status=None)
 
 PYTHON = _reads(at.fresh, "python -c pass", _SILENT)
+_STATUS_LINE = _reads(
+    at.started, "todo-lint statusline", rf"Phase 2.*{FIRST}.*\d+/\d+", stdin='{"cwd": "{repo}"}'
+)
 IDLE = {
     "`todo-lint` in a commit of other files": _passes(
         at.source_staged, "todo-lint", _REWORDED, env=_IN_COMMIT
@@ -79,9 +82,10 @@ IDLE = {
     "`todo-lint claude` on another file": _reads(
         at.started, "todo-lint claude", _SILENT, stdin=_edited("src/export.py")
     ),
-    "`todo-lint statusline`": _reads(
-        at.started, "todo-lint statusline", rf"Phase 2.*{FIRST}.*\d+/\d+", stdin='{"cwd": "{repo}"}'
+    "`todo-lint statusline`, first after an edit": replace(
+        _STATUS_LINE, proof=Call("ls .git/todo-lint-statusline")
     ),
+    "`todo-lint statusline`, again": _STATUS_LINE,
 }
 
 NEXT = _writes(at.fresh, "todo-flow next --no-baseline", _ACTIVE)

@@ -171,3 +171,19 @@ def test_a_tree_that_kept_its_branch_can_be_blocked_and_made_ready_unclaimed(pro
     assert not project.flow("ready", first)["task"]["claimed"]
     assert project.flow("edit", first, "--criteria", "newer")["task"]["criteria"] == "newer"
     assert project.finish("--worktree")["landed"]
+
+
+def test_edits_made_between_two_claims_land_with_the_tree(project):
+    root = project.add("root")
+    waiting = project.add("waiting", "--parent", root)
+    project.add("begun", "--parent", root)
+    project.flow("block", waiting, "-m", "no")
+    project.flow("next", "--worktree")
+    project.flow("unclaim", root)
+    project.flow("ready", waiting)
+    project.add("late", "--parent", root)
+    place, finished = project, []
+    for _ in range(4):
+        place = project.solve(place.flow("next", "--worktree")["task"])
+        finished.append(place.flow("done", "--merge")["task"]["title"])
+    assert finished == ["begun", "waiting", "late", "root"] and "FEAT-001.3" in project.read("CHANGELOG.md")

@@ -33,7 +33,8 @@ def enter_tree(session: Session, txn: Transaction, board: Board, root: Task, che
             text = edit.put(txn.files(branch).tree.text, edit.source(txn.files(txn.base).tree.text, root.id))
             message = f"{steps.subject('claim', root.id)} on {branch}\n\nClaim: {txn.token}"
             txn.commit(branch, {txn.settings.tree: text}, message)
-    elif is_new and not board.active(root.id):
+    elif is_new and not ((active := board.active(root.id)) and active.id == root.id):
+        # What was edited while nobody held the tree is on both sides, and is joined before either goes on.
         _bring_in(txn, branch, txn.base, [])
     return Board(txn)
 
