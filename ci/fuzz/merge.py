@@ -57,9 +57,8 @@ def _entries(text):
             home = section.is_open or (section.line, one.heading)
             if one.kind == "entry":
                 yield one.id or letters(one.text), "", (home, one.id or one.body)
-            elif one.kind in ("text", "code"):  # prose merges by the line
-                texts = one.lines if one.kind == "text" else [one.text]
-                yield from ((letters(text), "", one) for text in texts)
+            elif one.kind in ("text", "code"):  # prose merges line by line, each with its continuation
+                yield from ((letters(block.text), "", one) for block in blocks("\n".join(one.lines)))
 
 
 def _boxes(text):

@@ -100,6 +100,10 @@ FOUND = {
         "",
         "\n",
     ),
+    "fields that an indent would put in a stray item": (
+        "fix",
+        "## Task Tree\n- [ ] **FIX-001**\n-\n" + "- Done when: `a`\n" * 11,
+    ),
     "a label without its space": ("fix", " [ ] **FEAT-001** P1\n  Donewhen: `pytest tests/a`\n"),
 }
 

@@ -82,7 +82,7 @@ class TaskReader:
             task, proper, problem = _read_again(Task(""), HEADER, text)
             if not task.id:
                 return False
-        if self._is_in_stray(block) and all(above.id != parent_of(task.id) for above in self.open):
+        if self._is_in_stray(block.indent) and all(above.id != parent_of(task.id) for above in self.open):
             return False
         self.stray = None
         task.line, task.indent = block.line, block.indent
@@ -138,12 +138,14 @@ class TaskReader:
         return None
 
     def _field(self, block: Block, name: str, content: str, text: str, comments: list[str]) -> None:
-        if not self.open or self._is_in_stray(block):
+        if not self.open or self._is_in_stray(block.indent):
             return self._stray(block, "")
-        self.stray = None
         task = self.open[-1]
         if block.indent <= task.indent and DONE_WHEN in task.offsets:
             task = self._holder(block) or task
+        indent = 2 * task.level + 2
+        has_place = not task.children and not self._is_in_stray(indent)  # where a fix may put it
+        self.stray = None
         task.reach = block.end - task.line
         if name in task.offsets:
             return self._report("I3", block, (f"{task.id} has a second {name} line", "merge the two lines"))
@@ -153,8 +155,8 @@ class TaskReader:
             _, content, problem = _read_again(task, name, content)
         if problem := problem or self._clash(task, name):
             self._report("I3", block, problem)
-        if not task.children:
-            self._check_form(block, task, 2 * task.level + 2, text, f"{name}: {content}", comments)
+        if has_place:
+            self._check_form(block, task, indent, text, f"{name}: {content}", comments)
         return None
 
     def _clash(self, task: Task, name: str) -> Problem | None:
@@ -221,10 +223,10 @@ class TaskReader:
         if (task, name) not in self.excused:
             self.tree.report("I3", task.place(), f"{task.id} has no {name} line", hint)
 
-    def _is_in_stray(self, block: Block) -> bool:
+    def _is_in_stray(self, indent: int) -> bool:
         """Nested in what is probably a task's header, though it could not be read."""
         stray = self.stray
-        return stray is not None and block.indent > stray.indent and (stray.kind != "text" or not self.open)
+        return stray is not None and indent > stray.indent and (stray.kind != "text" or not self.open)
 
     def _holder(self, block: Block) -> Task | None:
         return next((task for task in reversed(self.open) if task.indent < block.indent), None)
