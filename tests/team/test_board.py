@@ -245,3 +245,12 @@ def test_a_handle_cannot_finish_what_was_claimed_without_one(project):
     assert f"resume {root}" in place.flow("done", status=3)["hint"]
     ann.flow("resume", root)
     assert ann.flow("done", "--merge")["landed"]
+
+
+def test_a_parked_tree_returns_when_a_pm_withdraws_what_it_needs(project):
+    worker, pm = project.join(), project.join("pm")
+    root = pm.add("one")
+    worker.flow("next")
+    worker.flow("need", root, "tool", "--run", "sh tool.sh")
+    pm.flow("edit", root, "--depends", "")
+    assert worker.flow("next")["task"]["id"] == root

@@ -394,3 +394,25 @@ def test_a_write_that_the_system_refuses_loses_nothing(project):
     done = project.run("sh", "-c", "ulimit -f 0; exec todo-flow add two")
     assert done.returncode == 1 and "File too large" in done.stderr and project.read("TODO.md") == before
     assert project.add("two") == "FEAT-002"
+
+
+def test_a_file_that_git_left_half_written_is_written_again(project):
+    whole = "line\n" * 200_000
+    root = project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.commit({"big.txt": whole})
+    place.flow("done")
+    done = project.run("sh", "-c", f"ulimit -f 200; exec todo-flow merge {root}")
+    assert 0 < len(project.read("big.txt")) < len(whole)
+    os.remove(re.search(r"delete (\S+\.lock)", done.stderr)[1])
+    assert project.flow("merge", root)["landed"]
+    assert project.read("big.txt") == whole and project.git("status", "--porcelain") == ""
+
+
+def test_a_checkout_that_was_put_to_other_use_after_a_kill_stays_so(tmp_path):
+    trial = Trial(tmp_path, "claim")
+    for point in trial.points("kill")[-4:]:
+        trial.strike(*point)
+        trial.place.git("switch", "-qc", "hotfix")
+        trial.place.add("other")
+        assert trial.place.git("branch", "--show-current") == "hotfix", point

@@ -27,6 +27,8 @@ class Board:
 
     def __init__(self, view: View) -> None:
         self.view = view
+        if view.clone.has_git and view.clone.chosen_base:
+            view.require_tip(view.base)
         self.files = view.files(view.base)
         require_sound(self.files)
         self.tree = self.files.tree
@@ -153,7 +155,7 @@ class Board:
                 return "drained, to be merged"
             return f"claimed on {root.branch or 'these files'}"
         live = self.live(root.id)
-        if live and live.branched_from not in (None, view.base):
+        if live and view.is_other_base(live.branched_from):
             return f"claimed from {live.branched_from}"
         assignee = view.journal.trees.get(root.id, {}).get("assignee")
         if assignee and assignee != handle:

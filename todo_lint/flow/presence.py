@@ -36,7 +36,7 @@ def holds(view: View) -> dict[str, Hold]:
     return {
         root_id: hold
         for root_id, hold in found.items()
-        if hold["base"] != view.base or (root_id in tasks and tasks[root_id].branch)
+        if view.is_other_base(hold["base"]) or (root_id in tasks and tasks[root_id].branch)
     }
 
 

@@ -58,7 +58,7 @@ class Session:
             return
         hold = view.journal.hold(root_id)
         base = hold["base"] if hold else (self.clone.recall("claims", root_id) or "").partition(" ")[0]
-        if base and base != view.base and root_id in view.task_branches:
+        if root_id in view.task_branches and view.is_other_base(base):
             self.use_base(base)
             raise OtherBase
 

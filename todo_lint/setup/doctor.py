@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import shutil
@@ -145,7 +146,10 @@ def _work(clone: Clone, files: Folder) -> Iterator[Trouble]:
     try:
         view = View(clone)
         for branch, path in view.deleted_checkouts.items():
-            yield "worktree", path, f"was deleted by hand, and still holds {branch}", "git worktree prune"
+            if os.path.isdir(moved := clone.worktree_for(os.path.basename(path))):
+                yield "worktree", path, f"has moved to {moved}", f"git worktree repair {shlex.quote(moved)}"
+            else:
+                yield "worktree", path, f"was deleted by hand, and still holds {branch}", "git worktree prune"
         try:
             _ = view.journal
         except UsageError as error:

@@ -17,6 +17,7 @@ _OUTPUT_FOLDERS = ("__pycache__", ".pytest_cache", "node_modules", "dist", "buil
 # Once git ignores them, these are surely a tool's too, as is any folder with one of the tags.
 _TOOL_FOLDERS = (*_OUTPUT_FOLDERS, ".gradle", ".next", ".nuxt", ".tox", ".nox", "obj")
 _TOOL_TAGS = ("CACHEDIR.TAG", "pyvenv.cfg")
+_EDITED_SUBMODULE = Pattern(r"\x001 .. S.M. (?:\w+ ){5}([^\0]+)")  # in `status --porcelain=v2`
 _UNWATCHED = Pattern(r"\0[a-zS] ([^\0]+)")  # how `ls-files -v` marks assume-unchanged and skip-worktree
 
 
@@ -52,6 +53,31 @@ def unwatched_edits(checkout: str) -> list[str]:
     """The edited files that git was told not to look at, so that neither `status` nor a commit has them."""
     marked = _UNWATCHED.findall("\0" + git.run(checkout, "ls-files", "-v", "-z"))
     return [name for name, is_same in compare(checkout, marked, "").items() if not is_same]
+
+
+def stale_submodules(found: Mapping[str, str], checkout: str) -> list[str]:
+    """Those among these changes that are still at a commit that git has since moved on from."""
+
+    def was_recorded(name: str) -> bool:
+        commit = git.run(on_disk(checkout, name), "rev-parse", "HEAD")
+        return bool(
+            git.run(
+                checkout, "log", "-1", "--format=%H", f"--find-object={commit}", "--", f":(literal){name}"
+            )
+        )
+
+    moved = (
+        name for name, status in found.items() if status[1] == "M" and os.path.isdir(on_disk(checkout, name))
+    )
+    return list(filter(was_recorded, moved))
+
+
+def edited_submodules(checkout: str) -> list[str]:
+    """Those with uncommitted edits inside them, unless git is set to ignore that."""
+    if not os.path.exists(os.path.join(checkout, ".gitmodules")):
+        return []
+    listing = git.run(checkout, "status", "--porcelain=v2", "-z", "--no-renames", "-uno", shielded=True)
+    return _EDITED_SUBMODULE.findall("\0" + listing)
 
 
 def compare(checkout: str, names: Iterable[str], revision: str) -> dict[str, bool]:

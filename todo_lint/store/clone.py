@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from todo_lint.repo.base import base_name
-from todo_lint.repo.branches import HEADS, merge_base
+from todo_lint.repo.branches import HEADS, branch_of, merge_base
 from todo_lint.repo.git import HOOK_VARIABLES, GitReader, find_top, git_folder, native, on_disk, portable
 from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder
@@ -40,6 +40,7 @@ class Clone:
         self.caller = self.here  # whose interrupted request this would be: a handle's, or a checkout's
         self.remote = (remote or self.settings.remote) if top else None
         self.chosen_base: str | None = None  # as for a hotfix
+        self.own_branch: str | None = None  # a chosen base that is the user's to push, and so not protected
         self._forks: dict[frozenset[str], str | None] = {}
 
     @property
@@ -71,8 +72,21 @@ class Clone:
             )
         return answer
 
-    def head_of(self, checkout: str) -> str:
-        return self.ask("rev-parse", "HEAD", checkout=checkout)
+    def head_of(self, checkout: str) -> tuple[str, str]:
+        """The checkout's commit, and its branch or "" if it is detached."""
+        commit, ref = self.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", checkout=checkout).split(
+            "\n"
+        )
+        return commit, branch_of(ref) or ""
+
+    def was_at(self, ref: str, commit: str) -> bool:
+        """By the ref's reflog."""
+        return self.git.ask("merge-base", "--fork-point", ref, commit) == commit
+
+    def was_only_rebased(self, ref: str, old: str, new: str) -> bool:
+        """Whether the ref has gone from `old` to a commit that has all the same patches."""
+        unmatched = ("--no-merges", "--cherry-pick", "--left-only", f"{old}...{new}", "--")
+        return self.was_at(ref, old) and not self.ask("rev-list", "-1", *unmatched)
 
     def fork(self, one: str, other: str) -> str | None:
         """The merge base of two commits. One command asks for the same pair several times."""

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from todo_lint.formats import readme
 from todo_lint.formats.text import newline
+from todo_lint.repo.damage import Damage, decode
 from todo_lint.repo.git import portable
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.store.clone import unfinished
@@ -30,6 +32,10 @@ def edits(clone: Clone, checkout: str, head: Snapshot, newest: Snapshot) -> dict
     plans = plans_in(checkout)
     paths = [*clone.settings.files, README, *(f"{PLANS}/{name}" for name in plans if name.endswith(".md"))]
     texts = {path: text for path in paths if (text := working.text(path)) and working.differs(head, path)}
+    for path in _filtered(clone, checkout, list(texts)):
+        del texts[path]
+        if (text := _as_stored(clone, checkout, path)) and text != head.text(path):
+            texts[path] = text
     if README in texts and not readme.is_same_source(texts[README], head.text(README)):
         del texts[README]
     if new := [path for path in texts if not head.exists(path)]:
@@ -41,6 +47,28 @@ def edits(clone: Clone, checkout: str, head: Snapshot, newest: Snapshot) -> dict
         )
         for path, text in texts.items()
     }
+
+
+def _filtered(clone: Clone, checkout: str, paths: list[str]) -> set[str]:
+    """The files that git stores otherwise than they are on disk, as when it encrypts them."""
+    attributes = ("filter", "ident", "working-tree-encoding")
+    words = (
+        clone.ask("check-attr", "-z", *attributes, "--", *paths, checkout=checkout).split("\0")
+        if paths
+        else []
+    )
+    return {
+        path
+        for path, value in zip(words[::3], words[2::3], strict=False)
+        if value not in ("unspecified", "unset")
+    }
+
+
+def _as_stored(clone: Clone, checkout: str, path: str) -> str | None:
+    """None if that is no text. Such a file is left for the user to commit."""
+    with suppress(Damage):
+        return decode(clone.git.read(clone.ask("hash-object", "-w", "--", path, checkout=checkout)) or b"")
+    return None
 
 
 def plans_in(checkout: str) -> list[str]:

@@ -88,7 +88,7 @@ class Move(Write):
     old: str  # the commit it is at
     new: str
     start: str  # `old`, less the differences that `files` and `staged` take care of
-    head: str | None  # the branch to change to; "" detaches, None stays
+    branches: tuple[str, str]  # the one it is on, and the one to be on; "" is a detached HEAD
     staged: dict[str, str]  # path: blob
 
 

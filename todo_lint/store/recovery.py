@@ -51,8 +51,9 @@ def _remainder(clone: Clone, intent: Intent) -> Intent:
     moved = {new for ref, (_, new) in intent["refs"].items() if ref not in refs}
     unfinished = []
     for move in intent["moves"]:
-        head = os.path.isdir(move["path"]) and clone.head_of(move["path"])
-        if head in (move["old"], move["new"], *moved):
+        head, branch = clone.head_of(move["path"]) if os.path.isdir(move["path"]) else ("", "")
+        # A checkout that has since been put to other use is left to it.
+        if head in (move["old"], move["new"], *moved) and branch in move["branches"]:
             moves.adopt_written(move)
             unfinished.append(move)
     rest = intent.copy()

@@ -12,7 +12,7 @@ from todo_lint.repo.snapshot import Edited
 from todo_lint.store import moves, objects
 from todo_lint.store.errors import Busy, Conflict
 from todo_lint.store.lint import require_clean
-from todo_lint.store.view import PROPOSALS, View
+from todo_lint.store.view import PROPOSALS, View, tracking_ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +99,8 @@ class Transaction(View):
             remote = self.clone.remote
             raise Conflict(
                 f"{branch} and {remote}/{branch} have diverged",
-                f"on {branch}, run `git pull --no-rebase {remote} {branch}`; then repeat the command",
+                f"on {branch}, run `git pull --no-rebase {remote} {branch}`, or if you rewrote it on purpose,"
+                f" `git push --force-with-lease {remote} {branch}`; then repeat the command",
             )
         self._tips[branch] = commit
         self._moved.add(branch)
@@ -165,12 +166,11 @@ class Transaction(View):
             if path in self._old_worktrees or _is_vacant(path):
                 continue
             current = self.branch_in(path)
-            final = self._switches.get(path, current or "")
-            old = self.local.get(HEADS + current) if current else self.clone.head_of(path)
+            old, was = (self.local.get(HEADS + current), current) if current else self.clone.head_of(path)
+            final = self._switches.get(path, was)
             new = self.require_tip(final or self.base)
-            if old and (old != new or final != current):
-                head = final if final != current else None
-                yield moves.plan_move(self, path, old, new, head, self._carried.get(current or "", {}))
+            if old and (old != new or final != was):
+                yield moves.plan_move(self, path, (was, old), (final, new), self._carried.get(was, {}))
 
     def _require_not_rebasing(self, refs: Collection[str]) -> None:
         wanted = {*refs, *(HEADS + branch for branch in self._switches.values())} - {JOURNAL}
@@ -179,7 +179,8 @@ class Transaction(View):
                 raise Busy(f"{branch} is being rebased or bisected ({folder})", "finish that, then repeat")
 
     def _is_shared(self, ref: str) -> bool:
-        is_local = ref in self._unshared or (self.is_protected and ref == HEADS + self.base)
+        keeps_base = self.is_protected or self.base == self.clone.own_branch
+        is_local = ref in self._unshared or (keeps_base and ref == HEADS + self.base)
         return bool(self.clone.remote) and not is_local
 
     def _propose(self, texts: Mapping[str, str], message: str) -> None:
@@ -206,17 +207,16 @@ class Transaction(View):
         files = self._writes.setdefault(checkout, {})
         files[path] = files[path][0] if path in files else old, new
 
-    def _diverged(self, ref: str, ours: str, theirs: str) -> str:
+    def _note_lag(self, ref: str, ours: str, theirs: str, *, has_diverged: bool) -> None:
+        branch = ref.removeprefix(HEADS)
         if ref == JOURNAL:
-            # Entries made here without the remote never counted. They stay within reach.
-            self._unshared[f"refs/todo/superseded/{self.token}"] = ours
-            return theirs
-        # A branch that was only rebased on the server has lost nothing, and is followed.
-        if self.clone.ask(
-            "rev-list", "-1", "--no-merges", "--cherry-pick", "--left-only", f"{ours}...{theirs}", "--"
-        ):
-            self._split.add(ref.removeprefix(HEADS))
-        return theirs
+            if has_diverged:  # entries made here without the remote never counted, but stay within reach
+                self._unshared[f"refs/todo/superseded/{self.token}"] = ours
+        elif has_diverged:
+            if not self.clone.was_only_rebased(tracking_ref(self.clone.remote or "", ref), ours, theirs):
+                self._split.add(branch)
+        elif task_of_branch(branch) and self.clone.was_at(ref, theirs):  # so it was rewound by hand
+            self._split.add(branch)
 
     @cached_property
     def _signs(self) -> bool:

@@ -6,6 +6,7 @@ import os
 from functools import cached_property
 
 from todo_lint.formats.ids import task_of_branch
+from todo_lint.repo.base import USUAL_NAMES
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.git import native
@@ -36,7 +37,7 @@ class View:
 
     def __init__(self, clone: Clone) -> None:
         self.clone, self.settings, self.base = clone, clone.settings, clone.base
-        self.is_protected = clone.has_git and clone.settings.protected_base
+        self.is_protected = clone.has_git and clone.settings.protected_base and self.base != clone.own_branch
         self.local: dict[str, str] = {}  # ref: commit
         self.checkouts: dict[str, str] = {}  # branch: folder
         self.deleted_checkouts: dict[str, str] = {}  # the same, for worktrees removed by hand
@@ -83,12 +84,22 @@ class View:
             self._tips[branch] = self._newest(HEADS + branch)
         return self._tips[branch]
 
+    def is_other_base(self, name: str | None) -> bool:
+        """Whether a tree that was claimed from this branch is a hotfix. `master` may have been renamed."""
+        if not name or name == self.base:
+            return False
+        refs = [HEADS + name, *([tracking_ref(self.clone.remote, HEADS + name)] if self.clone.remote else [])]
+        return name not in USUAL_NAMES or any(map(self.clone.git.commit_id, refs))
+
     def require_tip(self, branch: str) -> str:
         if tip := self.tip(branch):
             return tip
         if branch in self.checkouts:
             raise Refusal(f"{branch} has no commit yet", "commit the project first: git add . && git commit")
-        raise NotFound(f"there is no branch {branch}", f"fetch or create it: git switch {branch}")
+        raise NotFound(
+            f"there is no branch {branch}",
+            f"fetch it, or restore it from `git reflog` with `git branch {branch} COMMIT`",
+        )
 
     def at(self, commit: str) -> Revision:
         if commit not in self._revisions:
@@ -141,11 +152,13 @@ class View:
         if not ours or not theirs or (self.is_protected and ref == HEADS + self.base):
             return theirs or ours
         fork = self.clone.fork(ours, theirs)
-        return ours if fork == theirs else theirs if fork == ours else self._diverged(ref, ours, theirs)
-
-    def _diverged(self, ref: str, ours: str, theirs: str) -> str:
-        """The server decides."""
+        if fork == theirs:
+            return ours
+        self._note_lag(ref, ours, theirs, has_diverged=fork != ours)
         return theirs
+
+    def _note_lag(self, ref: str, ours: str, theirs: str, *, has_diverged: bool) -> None:
+        """For reading, the server's copy counts. A transaction must also know if ours may be moved to it."""
 
     def _read_refs(self) -> None:
         clone = self.clone

@@ -125,7 +125,8 @@ def next_review(session: Session, *, lane: str | None = None) -> Reply:
 
 def handoffs(board: Board, handle: str, lanes: Collection[str]) -> Iterator[str]:
     """The roots that this agent could review: the one it has begun, those that wait, those abandoned."""
-    held = {root_id: hold for root_id, hold in board.holds.items() if hold["handle"] != handle}
+    branches = board.view.task_branches
+    held = {one: hold for one, hold in board.holds.items() if hold["handle"] != handle and one in branches}
     yield from (
         one for one, hold in held.items() if hold["status"] == "reviewing" and hold["reviewer"] == handle
     )
@@ -196,6 +197,10 @@ def _begin(session: Session, board: Board, root_id: str) -> Hold:
     hold = board.holds.get(root_id)
     if not hold or hold["status"] not in ("review", "reviewing"):
         raise Refusal(f"{root_id} is not waiting for a review", "run `todo-flow next --review`")
+    if root_id not in board.view.task_branches:
+        raise Conflict(
+            f"the branch of {root_id} is gone", f"restore it, or have a pm run `todo-flow unclaim {root_id}`"
+        )
     if hold["handle"] == handle:
         raise Refusal(f"{root_id} is your own work", "another agent must review it; run `todo-flow next`")
     if presence.actor(hold) not in (hold["handle"], handle) and not presence.has_lapsed(

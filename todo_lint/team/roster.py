@@ -120,7 +120,7 @@ def leave(session: Session) -> Reply:
             elif (
                 hold["handle"] == handle
                 and hold["status"] in ("working", "parked", "rejected")
-                and hold["base"] == txn.base
+                and not txn.is_other_base(hold["base"])
             ):
                 for task_id, branch in list(txn.task_branches.items()):
                     if is_within(task_id, root_id):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 from todo_lint.flow.backlog.amending import amend_task, amended
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, places, steps
@@ -16,7 +18,7 @@ from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import OPEN, Task
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.store import objects
-from todo_lint.store.errors import Conflict, Refusal
+from todo_lint.store.errors import Conflict, OtherBase, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,15 +41,34 @@ def revert(session: Session, task_id: str) -> Reply:
         if task_id != root_of(task_id):
             new_id = _reopen_child(session, txn, board.find(task_id))
         elif task_id in board.tree.by_id or (is_id(task_id) and landing_of(txn, task_id)):
+            _follow_to_own_branch(session, txn, task_id)
             new_id = _reopen_root(txn, board, task_id)
         else:
             raise board.missing(task_id)
         txn.journal.tell(new_id, "reopened after a revert", session.handle, txn.journal.with_role("pm"))
-        return amended(
-            txn, new_id, f"{task_id} is open again" + (f" as {new_id}." if new_id != task_id else ".")
-        )
+        message = f"{task_id} is open again" + (f" as {new_id}" if new_id != task_id else "")
+        if txn.base != txn.clone.own_branch:
+            return amended(txn, new_id, f"{message}.")
+        push = shlex.join(["git", "push", "-u", txn.clone.remote or "origin", txn.base])
+        return amended(txn, new_id, f"{message} once {txn.base} is merged into {txn.clone.usual_base}.", push)
 
     return session.transact(step, request=("revert", task_id))
+
+
+def _follow_to_own_branch(session: Session, txn: Transaction, root_id: str) -> None:
+    """A revert that is to go through a pull request is on the current branch, and not yet on the base."""
+    clone = txn.clone
+    if txn.branch_here is not None or clone.chosen_base or not (landing := landing_of(txn, root_id)):
+        return
+    tip, branch = clone.head_of(clone.here)
+    if (
+        branch
+        and not _revert_of(txn, root_id, txn.require_tip(txn.base), landing)
+        and _revert_of(txn, root_id, tip, landing)
+    ):
+        session.use_base(branch)
+        clone.own_branch = branch
+        raise OtherBase
 
 
 def _reopen_child(session: Session, txn: Transaction, task: Task) -> str:
@@ -103,20 +124,25 @@ def _require_revert(txn: Transaction, task_id: str, branch: str, merge: str | No
     """The commit that reverted the merge."""
     if not merge:
         raise Refusal(f"{task_id} was never merged into {branch}", "run `todo-flow status`")
-    span = f"{merge}..{txn.require_tip(branch)}"
-    log = txn.clone.ask(
-        "log", "-z", "--format=%H %B", "-i", "--grep=^Revert", "--grep=^This reverts", span, "--"
+    if commit := _revert_of(txn, task_id, txn.require_tip(branch), merge):
+        return commit
+    place = f"a new branch from {branch}" if txn.is_protected and branch == txn.base else branch
+    parent = "-m 1 " * bool(txn.clone.git.commit_id(f"{merge}^2"))
+    raise Refusal(
+        f"the merge of {task_id} has not been reverted",
+        f"on {place}, run `git revert {parent}{merge[:12]}`; then repeat the command",
     )
+
+
+def _revert_of(txn: Transaction, task_id: str, tip: str, merge: str) -> str | None:
+    options = ("-z", "--format=%H %B", "-i", "--grep=^Revert", "--grep=^This reverts")
+    log = txn.clone.ask("log", *options, f"{merge}..{tip}", "--")
     for commit, _, message in (row.partition(" ") for row in log.split("\0") if row):
         undone = _REVERTS.findall(message)
         messages = [message, *((txn.clone.git.read(one) or b"").decode(errors="replace") for one in undone)]
         if merge in undone or any(task_id in find_ids(text) for text in messages):
             return commit
-    parent = "-m 1 " * bool(txn.clone.git.commit_id(f"{merge}^2"))
-    raise Refusal(
-        f"the merge of {task_id} has not been reverted",
-        f"on {branch}, run `git revert {parent}{merge[:12]}` first",
-    )
+    return None
 
 
 def _with_released_entry(txn: Transaction, files: Snapshot, undone: str, root_id: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 
 from todo_lint.formats import readme
 from todo_lint.formats.ids import root_of, task_of_branch
@@ -35,7 +36,10 @@ def choose_checkout(view: View, root_id: str, *, worktree: bool) -> str:
         return clone.here
     path = clone.worktree_for(root_id)
     if os.path.isdir(path) and os.listdir(path) and not git_folder(path).startswith(clone.common + os.sep):
-        raise Conflict(f"{path} is in the way of the worktree", "move it away, then repeat the command")
+        repair = f"if it was moved with the repository, run `git worktree repair {shlex.quote(path)}`"
+        raise Conflict(
+            f"{path} is in the way of the worktree", f"{repair}, or else move it away; then repeat"
+        )
     return path
 
 
@@ -51,7 +55,16 @@ def source_changes(view: View, checkout: str) -> list[str]:
 
 def require_committed(view: View, checkout: str, hint: str) -> None:
     if paths := source_changes(view, checkout):
+        require_submodules_current(checkouts.changes(checkout), checkout)
         raise Conflict(f"uncommitted changes are in the way in {checkout}: {listed(paths)}", hint)
+
+
+def require_submodules_current(found: dict[str, str], checkout: str) -> None:
+    if paths := checkouts.stale_submodules(found, checkout):
+        raise Conflict(
+            f"these submodules in {checkout} are behind the commit that git records: {listed(paths)}",
+            "there, run `git submodule update`, or `git add` one that you put back on purpose; then repeat",
+        )
 
 
 def vacate(txn: Transaction, branch: str) -> None:

@@ -7,8 +7,8 @@ import shlex
 from collections import Counter
 from contextlib import suppress
 
-from todo_lint.flow.branches.places import listed
-from todo_lint.formats.ids import KINDS, prefix_of
+from todo_lint.flow.branches.places import listed, require_submodules_current
+from todo_lint.formats.ids import KINDS, prefix_of, task_of_branch
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.git import git_folder, on_disk
 from todo_lint.store import checkouts, git, objects, remote
@@ -58,12 +58,26 @@ def require_tracked(session: Session, found: dict[str, str], checkout: str) -> N
             f"untracked files would be tested but not committed: {listed(paths)}",
             f"run `git {place}add -- {shlex.join(paths[:50])}`, or ignore them, or pass --ignore-untracked",
         )
+    if paths := checkouts.edited_submodules(checkout):
+        raise Refusal(
+            f"edits inside a submodule would be tested but not committed: {listed(paths)}",
+            "commit them there and `git add` the submodule, or pass --ignore-untracked",
+        )
     if paths := checkouts.unwatched_edits(checkout):
         raise Refusal(
             f"edits that git was told not to see would be tested but not committed: {listed(paths)}",
             "unmark them with `git update-index --no-assume-unchanged` or `--no-skip-worktree`,"
             " or pass --ignore-untracked",
         )
+
+
+def require_settled(found: dict[str, str], checkout: str) -> None:
+    """`git commit -a` would take a conflict as it stands, and put a submodule back to where it was."""
+    if paths := _unmerged(found):
+        raise Conflict(
+            f"conflicts remain in: {listed(paths)}", "resolve and `git add` them, then repeat the command"
+        )
+    require_submodules_current(found, checkout)
 
 
 def conclude_merge(checkout: str) -> bool:
@@ -76,12 +90,14 @@ def conclude_merge(checkout: str) -> bool:
     if paths := [path for path, data in contents.items() if _MARKER.search(data)]:
         raise Conflict(f"conflicts remain in: {listed(paths)}", "resolve them, then run `todo-flow done`")
     # A deleted or binary file has no markers whose removal would show that somebody chose a side.
-    unmerged = [path for path, status in found.items() if "U" in status or status in ("AA", "DD")]
-    if paths := [path for path in unmerged if found[path] not in ("UU", "AA") or b"\0" in contents[path]]:
+    if paths := [
+        path for path in _unmerged(found) if found[path] not in ("UU", "AA") or b"\0" in contents[path]
+    ]:
         raise Conflict(
             f"conflicts remain in: {listed(paths)}",
             "`git add` the version to keep, or `git rm` the file; then run `todo-flow done`",
         )
+    require_submodules_current(found, checkout)
     _commit(checkout, "--no-edit", "--cleanup=strip")
     return True
 
@@ -92,6 +108,11 @@ def commit(
     subject = " ".join((subject or task.title).split())
     if subject == task.title or not _CONVENTIONAL.match(subject):
         subject = f"{KINDS[prefix_of(task.id)][1]}{_scope(session, paths)}: {subject}"
+    if task_of_branch(branch := session.clone.head_of(checkout)[1]) != task.id:
+        raise Conflict(
+            f"{checkout} is now on {branch or 'a detached HEAD'}, and not on the branch of {task.id}",
+            "switch back, then repeat the command",
+        )
     _commit(checkout, "--cleanup=whitespace", f"--message={subject}\n\n{body}")
 
 
@@ -110,12 +131,15 @@ def set_aside(session: Session, task: Task, checkout: str | None) -> None:
 
     If a hook refuses, the work stays where it is, uncommitted.
     """
-    if checkout and not unfinished(checkout) and checkouts.changes(checkout):
+    if checkout and not unfinished(checkout) and (found := checkouts.changes(checkout)):
+        require_settled(found, checkout)
         with suppress(_Declined):
-            _commit(
-                checkout, "--cleanup=whitespace", f"--message=chore(wip): {task.title}\n\nRefs: {task.id}"
-            )
+            commit(session, task, checkout, found, f"chore(wip): {task.title}", f"Refs: {task.id}")
             push(session, checkout)
+
+
+def _unmerged(found: dict[str, str]) -> list[str]:
+    return [path for path, status in found.items() if "U" in status or status in ("AA", "DD")]
 
 
 def _commit(checkout: str, *options: str) -> None:

@@ -39,6 +39,16 @@ def enter_tree(session: Session, txn: Transaction, board: Board, root: Task, che
     return Board(txn)
 
 
+def restore_ancestors(txn: Transaction, task: Task) -> None:
+    """A branch above an active task may have been deleted by hand. All that it held is in the task's."""
+    upstream = txn.base
+    for one in task.lineage()[:-1] if txn.clone.has_git else ():
+        branch = steps.branch_name(txn, one)
+        if not txn.tip(branch):
+            txn.move(branch, txn.require_tip(upstream))
+        upstream = branch
+
+
 def open_branches(txn: Transaction, board: Board, task: Task, clashes: list[MergeConflict]) -> Task:
     """Give the task and each ancestor a branch that has all it depends on."""
     upstream = txn.base

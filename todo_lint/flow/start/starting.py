@@ -6,7 +6,7 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, places, steps
 from todo_lint.flow.branches.landed import tidy_landed
 from todo_lint.flow.describe import regression_of
-from todo_lint.flow.start.branching import enter_tree, open_branches
+from todo_lint.flow.start.branching import enter_tree, open_branches, restore_ancestors
 from todo_lint.flow.start.handout import MEASURE, hand_out, is_to_start
 from todo_lint.flow.verify import baseline, preparing, yardstick
 from todo_lint.flow.verify.baseline import Baseline
@@ -73,6 +73,8 @@ class Start:
         task = task or (board.workable(root.id) if chosen == root.id else board.get(chosen))
         if task and task.marker == OPEN:
             task = open_branches(txn, board, task, self._clashes)
+        elif task:
+            restore_ancestors(txn, task)
         branch = txn.task_branches.get((task or root).id) or (Board(txn).home_of(task) if task else txn.base)
         must_measure = bool(task and is_to_start(task) and not self._activate_at_once(txn, task, branch))
         if txn.clone.has_git:

@@ -77,4 +77,6 @@ def candidates(board: Board, handle: str, lanes: Collection[str]) -> Iterator[st
 
 
 def unmet_needs(board: Board, root_id: str) -> list[str]:
-    return [one for one in board.holds[root_id].get("needs", ()) if one in board.tree.by_id]
+    root = board.live(root_id)
+    wanted = {need for task in (root.subtree() if root else ()) for need in task.depends}
+    return [one for one in board.holds[root_id].get("needs", ()) if one in board.tree.by_id and one in wanted]

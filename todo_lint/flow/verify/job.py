@@ -27,6 +27,10 @@ class Job:
         self.upstream = (
             steps.branch_name(view, task.parent) if task.parent and view.clone.has_git else view.base
         )
+        if task.parent and view.clone.has_git and not view.tip(self.upstream):
+            raise Refusal(
+                f"{self.upstream} was deleted", f"run `todo-flow resume {task.id}`, which makes it again"
+            )
         self.is_drained = board.live(self.root_id) is None
         self.regression = regression_of(task, view.committed(self.upstream))  # should the work remove it
         self._stated = Baseline(task.state["baseline"]) if "baseline" in task.state else None

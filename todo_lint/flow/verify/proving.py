@@ -57,6 +57,7 @@ class Prover:
             job.update_baseline(session.view())
             work.push(session, job.checkout)
         found = checkouts.changes(job.checkout, untracked=True)
+        work.require_settled(found, job.checkout)
         changed = [path for path, status in found.items() if status != "??"]
         if not self.commits and (paths := [*changed, *checkouts.strays(found, job.checkout)]):
             raise Conflict(
