@@ -52,7 +52,8 @@ def _tasks(text):
 
 
 def _entries(text):
-    for section in parse_changelog(text).sections:
+    changelog = parse_changelog(text)
+    for section in (changelog.preamble, *changelog.sections):
         for one in section.pieces:
             home = section.is_open or (section.line, one.heading)
             if one.kind == "entry":

@@ -75,6 +75,13 @@ FOUND = {
         "## Unreleased\n-\n:",
         "## Unreleased\n  **TA**\n",
     ),
+    "an entry that the preamble repeats": (
+        "merge",
+        LOG,
+        "- a\n- a\n",
+        "## Unreleased\n## Unreleased\n- a\n",
+        "## Unreleased\n- a\n",
+    ),
     "a closer that is indented too far": ("changelog", "  ~~~\n    ~~~"),
     "a phase behind such a closer": ("plan", "~~~a\n    ~~~"),
     "a fence that a new box would take in": ("plan", "## Phase 1:\n```;\n  ```\n  ```\n- [ ]\n"),
