@@ -35,7 +35,7 @@ def _compare(path, old_letters, *versions):
     *counts, merged_count = (Counter(name for name, _, _ in version) for version in versions)
     *marks, merged = ({name: mark for name, mark, _ in version} for version in versions)
     for name in counts[1] | counts[2]:
-        if not name or max(count[name] for count in counts) > 1:
+        if not letters(name) or max(count[name] for count in counts) > 1:
             continue
         base, ours, theirs = (version.get(name) for version in marks)
         # What both sides added may stand twice, but not in one place.
@@ -59,7 +59,8 @@ def _entries(text):
             if one.kind == "entry":
                 yield one.id or letters(one.text), "", (home, one.id or one.body)
             elif one.kind in ("text", "code"):  # prose merges line by line, each with its continuation
-                yield from ((letters(block.text), "", one) for block in blocks("\n".join(one.lines)))
+                for block in blocks("\n".join(one.lines)):
+                    yield _SIGNS[one.kind] + letters(block.text), "", one
 
 
 def _boxes(text):
@@ -76,4 +77,5 @@ def _boxes(text):
 
 # A claim gives way to the work that follows it, and a heading goes with its last entry.
 _BOOKKEEPING = {TREE: r"(?i)state\b|branch\b.*|next\b.*|^ *#+ .*", LOG: r"^ *#+ .*|(?i:unreleased)"}
+_SIGNS = {"text": "¶", "code": "`"}  # the same letters as an entry, as prose and as code are three things
 _THINGS = {TREE: _tasks, LOG: _entries, PLAN: _boxes}

@@ -82,6 +82,8 @@ FOUND = {
         "## Unreleased\n## Unreleased\n- a\n",
         "## Unreleased\n- a\n",
     ),
+    "prose with the letters of old code": ("merge", LOG, "```\n Add", " Add\n", "##\n Add"),
+    "a byte-order mark as a heading": ("plan", "## Phase 1:\n\ufeff\n---\n```\n```\n> Depends: 1\n"),
     "a closer that is indented too far": ("changelog", "  ~~~\n    ~~~"),
     "a phase behind such a closer": ("plan", "~~~a\n    ~~~"),
     "a fence that a new box would take in": ("plan", "## Phase 1:\n```;\n  ```\n  ```\n- [ ]\n"),

@@ -73,7 +73,7 @@ def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[st
         added = splice(text, [(neighbour.line, neighbour.line - 1, [*new, ""])])
     else:
         added = _insert_block(text, neighbour.end if neighbour else _last_line(text), new)
-    confirm(f"add Phase {label}", [*_contents(plan), label], _contents(parse_plan(added)))
+    confirm(f"add Phase {label}", [*_contents(plan), (label, bool(depends))], _contents(parse_plan(added)))
     return added
 
 
@@ -86,9 +86,9 @@ def renumber(text: str, old_id: str, new_id: str) -> str:
     return re.sub(rf"(?<![A-Za-z0-9]){ID}", renamed, text, flags=re.IGNORECASE | re.ASCII)
 
 
-def _contents(plan: Plan) -> Iterator[str | tuple[str, str]]:
-    """Each phase's label, and each box with the label of its phase."""
-    yield from (phase.label for phase in plan.with_parts)
+def _contents(plan: Plan) -> Iterator[tuple[str, bool | str]]:
+    """By label: whether each phase has dependencies, and its boxes."""
+    yield from ((phase.label, bool(phase.references)) for phase in plan.with_parts)
     yield from ((phase.label, box.text) for phase in plan.phases for box in phase.boxes)
 
 
@@ -127,7 +127,7 @@ def _phase_lines(level: int, label: str, title: str, goal: str, depends: list[st
 
 def _insert_block(text: str, after: int, lines: list[str]) -> str:
     """Put lines behind a line, with a blank one between them and each neighbour."""
-    is_crowded = "".join(text.split("\n")[after : after + 1]).strip(f" \t\r{BOM}")
+    is_crowded = "".join(text.removeprefix(BOM).split("\n")[after : after + 1]).strip(" \t\r")
     padded = [""] * bool(after) + lines + [""] * bool(is_crowded)
     return splice(text, [(after + 1, after, padded)])
 
