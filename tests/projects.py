@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, PROJECT, Scratch
 
 TESTS = "python -BS -m unittest discover -s tests"
+REMOTE, PROTECTED = 'remote = "origin"\n', "protected-base = true\n"
 
 
 def unit_test(name, body="pass"):
@@ -93,6 +94,12 @@ class Project(Scratch):
 
     def task(self, task_id):
         return self.flow("show", task_id)["task"]
+
+
+def served(tmp_path, settings=""):
+    """A project whose races its own server decides, and that server."""
+    project = Project(tmp_path / "project").start(settings=REMOTE + settings)
+    return project, project.publish()
 
 
 def together(*calls):

@@ -106,17 +106,21 @@ def test_merge_verifies_elsewhere_when_the_checkout_is_in_use(project):
     )
 
 
-def test_a_removed_worktrees_ignored_files_are_kept_unless_a_tool_made_them(project):
+def test_a_removed_worktrees_untracked_files_are_kept_unless_a_tool_made_them(project):
     project.commit({".gitignore": ".env\nnotes/\n.venv/\nnode_modules/\n__pycache__/\n"})
     project.add("one")
     place = project.solve(project.flow("next", "--worktree")["task"])
-    place.write(dict.fromkeys([".env", "notes/a.md", ".venv/pyvenv.cfg", "web/node_modules/a.js"], "mine\n"))
+    place.write(
+        dict.fromkeys(
+            [".env", "notes/a.md", "build/a.py", ".venv/pyvenv.cfg", "web/node_modules/a.js"], "mine\n"
+        )
+    )
     old = project.at(project.path / ".git/todo/kept/FEAT-900").path
     os.utime(old, (0, 0))
     assert "kept/FEAT-001" in place.flow("done", "--merge")["notes"][-1]
     (kept,) = project.path.glob(".git/todo/kept/*/*")
     files = {path.relative_to(kept).as_posix() for path in kept.rglob("*") if path.is_file()}
-    assert files == {".env", "notes/a.md"} and not place.path.exists() and not old.exists()
+    assert files == {".env", "notes/a.md", "build/a.py"} and not place.path.exists() and not old.exists()
 
 
 @pytest.mark.parametrize("has_commit", [False, True])
@@ -141,3 +145,19 @@ def test_an_edit_that_is_hidden_from_git_is_neither_trusted_nor_lost(project, ma
     assert place.flow("done", "--merge", status=1)["error"].endswith("not committed: tests/test_first.py")
     assert place.flow("done", "--merge", "--ignore-untracked")["landed"]
     assert "mine" in place.read("tests/test_first.py")
+
+
+def test_a_landing_never_overwrites_an_ignored_file(project):
+    project.commit({".gitignore": ".env\n__pycache__/\n"})
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.write({".env": "example\n"})
+    place.git("add", "--force", ".env")
+    project.write({".env": "mine\n"})
+    assert ".env" in place.flow("done", "--merge", status=3)["error"] and project.read(".env") == "mine\n"
+
+
+def test_a_command_in_a_worktree_that_has_gone_says_so(project):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    assert "folder is gone" in place.run("sh", "-c", "todo-flow done --merge && todo-flow next").stderr

@@ -4,17 +4,11 @@ import time
 from functools import partial
 
 import pytest
-from projects import TESTS, Project, together
+from projects import PROTECTED, REMOTE, TESTS, served, together
 from scratch import EMPTY_TREE, THOROUGH
 
-REMOTE = 'remote = "origin"\n'
 REFUSE_MAIN = '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo "use a pull request"; exit 1; }\n'
 ONE_CLOCK = {"GIT_AUTHOR_DATE": "2027-01-01T00:00:00Z", "GIT_COMMITTER_DATE": "2027-01-01T00:00:00Z"}
-
-
-def served(tmp_path, settings=""):
-    project = Project(tmp_path / "project").start(settings=REMOTE + settings)
-    return project, project.publish()
 
 
 @pytest.mark.parametrize("batch", range(4 if THOROUGH else 1))
@@ -122,7 +116,7 @@ def squash_merge(server, hub, branch):
 
 
 def test_four_pull_requests_stay_mergeable_and_are_recognised_as_landed(tmp_path):
-    project, server = served(tmp_path, "protected-base = true\n")
+    project, server = served(tmp_path, PROTECTED)
     old = "\n- [ ] **FEAT-00{0}** · P1 · mid · old{0}\n  - Done when: ok; `{1}`"
     project.commit({"TODO.md": EMPTY_TREE + old.format(1, TESTS) + old.format(2, TESTS) + "\n"})
     project.git("push", "-q")
@@ -155,7 +149,7 @@ def test_other_edits_of_a_protected_base_go_to_a_branch(tmp_path):
     root = project.add("one")
     project.add("two")
     project.finish()
-    project.commit({".todo-lint.toml": REMOTE + "protected-base = true\n"})
+    project.commit({".todo-lint.toml": REMOTE + PROTECTED})
     project.git("push", "-q")
     server.hook("update", REFUSE_MAIN)
     hub = project.clone(server.path, "hub")
@@ -171,7 +165,7 @@ def test_other_edits_of_a_protected_base_go_to_a_branch(tmp_path):
 def test_under_a_protected_base_child_ids_are_unique_and_a_landed_root_can_be_reverted(tmp_path):
     project, server = served(tmp_path)
     old = project.add("old", "-p", "P2")
-    project.commit({".todo-lint.toml": REMOTE + "protected-base = true\n"})
+    project.commit({".todo-lint.toml": REMOTE + PROTECTED})
     project.git("push", "-q")
     hub = project.clone(server.path, "hub")
     for number, clone in enumerate((project, hub), 1):
@@ -218,7 +212,7 @@ def test_the_pre_push_hook_runs_once_for_the_work_in_its_own_checkout(tmp_path):
 
 
 def test_a_branch_that_was_rebased_on_the_server_is_followed(tmp_path):
-    project, server = served(tmp_path, "protected-base = true\n")
+    project, server = served(tmp_path, PROTECTED)
     root = project.add("one")
     branch = project.finish("--worktree")["task"]["branch"]
     hub = project.clone(server.path, "hub")
@@ -232,7 +226,7 @@ def test_a_branch_that_was_rebased_on_the_server_is_followed(tmp_path):
 
 @pytest.mark.parametrize("how", ["--squash", "--no-ff"])
 def test_reverted_work_comes_back_from_no_branch_that_outlived_its_landing(tmp_path, how):
-    project, server = served(tmp_path, "protected-base = true\n")
+    project, server = served(tmp_path, PROTECTED)
     root = project.add("one")
     branch = project.finish("--worktree")["task"]["branch"]
     hub = project.clone(server.path, "hub")

@@ -3,10 +3,9 @@
 import shutil
 
 import pytest
-from projects import TESTS, Project
+from projects import PROTECTED, TESTS, Project, served
 
 SUBMODULE = ("-c", "protocol.file.allow=always", "submodule", "-q")
-REMOTE = 'remote = "origin"\n'
 
 
 @pytest.fixture
@@ -127,8 +126,7 @@ def test_a_repository_that_moved_with_its_worktrees_is_told_to_repair_them(proje
     "rewrite", [("commit", "--amend", "-qam", "chore: mended"), ("reset", "--hard", "HEAD~")]
 )
 def test_a_pushed_commit_that_was_rewritten_does_not_come_back(tmp_path, rewrite):
-    project = Project(tmp_path / "project").start(settings=REMOTE)
-    project.publish()
+    project, _ = served(tmp_path)
     project.add("one")
     task = project.flow("next")["task"]
     project.commit({"code.txt": "    wrong\n"})
@@ -141,26 +139,121 @@ def test_a_pushed_commit_that_was_rewritten_does_not_come_back(tmp_path, rewrite
 
 
 def test_a_revert_reaches_a_protected_base_on_a_branch_of_its_own(tmp_path):
-    project = Project(tmp_path / "project").start(settings=REMOTE + "protected-base = true\n")
-    server = project.publish()
+    project, server = served(tmp_path, PROTECTED)
     root = project.add("one")
     branch = project.finish("--worktree")["task"]["branch"]
-    project.git(
-        "push",
-        "-q",
-        "origin",
-        f"{project.git('commit-tree', f'{branch}^{{tree}}', '-p', 'main', '-m', 'feat: one')}:main",
-    )
+    project.git("push", "-q", "origin", f"{branch}:main")  # as a rebase merge leaves it
     project.flow("sync")
     project.install_hooks()
-    assert "on a new branch" in project.flow("revert", root, status=1)["hint"]
+    hint = project.flow("revert", root, status=1)["hint"]
+    assert "on a new branch" in hint
     project.git("switch", "-qc", "undo")
-    project.git("revert", "--no-edit", "HEAD")
+    project.git("revert", "--no-edit", *hint.split("`")[1].split()[2:])
     push = project.flow("revert", root)["command"]
-    assert "undo" not in server.branches()
+    assert "undo" not in server.branches() and not (project.path / "tests/test_one.py").exists()
     project.git(*push.split()[1:])
     server.git("branch", "-f", "main", "undo")
     assert project.finish("--worktree")["task"]["id"] == root
+
+
+def test_commits_made_on_a_protected_base_stay_there(tmp_path):
+    project, server = served(tmp_path, PROTECTED)
+    project.add("one")
+    mine = project.commit({"mine.txt": "mine\n"})
+    server.git("branch", "-f", "main", project.finish()["task"]["branch"])
+    assert "left as it is" in project.flow("sync")["notes"][-1]
+    assert project.git("rev-parse", "HEAD", "main").split() == [mine, mine] and project.branches() == ["main"]
+
+
+@pytest.mark.parametrize("has_built_on_it", [False, True])
+def test_a_commit_that_the_server_dropped_is_not_pushed_back(tmp_path, has_built_on_it):
+    project, server = served(tmp_path)
+    project.add("one")
+    secret = project.commit({"secret.txt": "key\n"})
+    project.git("push", "-q")
+    server.git("branch", "-f", "main", "main~")
+    if has_built_on_it:
+        project.commit({"mine.txt": "mine\n"})
+        project.git(*project.flow("next", status=3)["hint"].split("`")[1].split()[1:])
+    project.flow("next")
+    assert secret not in server.git("rev-list", "--all")
+    assert (project.path / "mine.txt").exists() or project.git("for-each-ref", "--contains", secret)
+
+
+def test_a_merged_branch_with_a_later_plan_is_kept(tmp_path):
+    project, server = served(tmp_path, PROTECTED)
+    project.add("one")
+    branch = project.finish()["task"]["branch"]
+    server.git(
+        "branch",
+        "-f",
+        "main",
+        server.git("commit-tree", f"{branch}^{{tree}}", "-p", "main", "-m", "feat: one"),
+    )
+    project.commit({"docs/plans/notes.md": "later\n"})
+    project.flow("sync")
+    assert branch in project.branches()
+
+
+def test_a_hotfix_is_added_to_its_base_by_name(tmp_path):
+    project, server = served(tmp_path)
+    project.git("push", "-q", "origin", "main:release")
+    assert "--base release" in project.flow("next", "--base", "release", status=4)["hint"]
+    root = project.add("one", "--base", "release")
+    assert project.finish("--base", "release")["message"] == f"{root} is verified and landed on release."
+    assert len(server.subjects("main")) == 1
+
+
+@pytest.mark.parametrize("is_staged", [False, True])
+def test_a_repository_inside_the_checkout_stops_done_and_is_never_removed(project, is_staged):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    inner = Project(place.path / "app").start()
+    if is_staged:
+        place.git("add", "app")
+    assert "git repositories: app" in place.flow("done", status=1)["error"]
+    assert place.flow("done", "--merge", "--ignore-untracked")["landed"] and inner.subjects()
+
+
+def test_a_new_submodule_lands_where_git_is_set_to_recurse(project, tmp_path):
+    project.git("config", "submodule.recurse", "true")
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.git(*SUBMODULE, "add", str(Project(tmp_path / "inner").start().path), "lib")
+    assert place.flow("done", "--merge")["landed"] and project.git("status", "--porcelain") == ""
+
+
+def test_a_link_to_a_folder_is_no_submodule(project, task, tmp_path):
+    (project.path / "data").symlink_to("tests")
+    project.commit()
+    (project.path / "data").unlink()
+    (project.path / "data").symlink_to(tmp_path)
+    assert project.flow("done", "--merge")["landed"]
+
+
+def test_only_the_files_that_conflicted_need_a_resolution(project):
+    project.commit({".gitattributes": "lock.json binary\n", "lock.json": "old\n"})
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.write({"lock.json": "ours\n"})
+    project.commit({"lock.json": "theirs\n", "manual.md": "<<<<<<< a conflict looks so\n"})
+    place.flow("done", "--merge", status=3)
+    assert place.flow("done", "--merge", status=3)["error"] == "conflicts remain in: lock.json"
+    place.git("add", "lock.json")
+    assert place.flow("done", "--merge")["landed"]
+
+
+def test_a_worktree_that_was_kept_after_a_squash_can_be_used_again(tmp_path):
+    project, _ = served(tmp_path, PROTECTED)
+    root = project.add("one")
+    task = project.finish("--worktree")["task"]
+    project.at(task["worktree"]).write({"scratch.txt": "mine\n"})
+    project.git("merge", "--squash", task["branch"])
+    project.commit(message=f"feat: {root}")
+    project.git("revert", "--no-edit", "HEAD")
+    project.git("push", "-q")
+    project.flow("revert", root)
+    assert project.flow("next", "--worktree")["task"]["worktree"] == task["worktree"]
 
 
 @pytest.mark.parametrize("clean", ["tr a-z n-za-m", "gzip -n"])

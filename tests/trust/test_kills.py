@@ -15,7 +15,7 @@ import sys
 import time
 
 import pytest
-from projects import TESTS, Project
+from projects import PROTECTED, REMOTE, TESTS, Project
 from scratch import EMPTY_TREE, THOROUGH
 
 # Counts git calls. At the chosen one it kills todo-flow afterwards, or fails as on a full disk.
@@ -44,7 +44,6 @@ def strike(event, args):
 sys.addaudithook(strike)
 """
 CHECK = ("--run", f"{TESTS} -p test_new.py")
-PROTECTED = "protected-base = true\n"
 
 
 def with_own_hook(project):
@@ -154,7 +153,7 @@ def carried(project):
 
 def remote(start, settings=""):
     def prepare(project):
-        project.commit({".todo-lint.toml": 'remote = "origin"\n' + settings})
+        project.commit({".todo-lint.toml": REMOTE + settings})
         project.publish()
         return start(project)
 
@@ -403,8 +402,8 @@ def test_a_file_that_git_left_half_written_is_written_again(project):
     place.commit({"big.txt": whole})
     place.flow("done")
     done = project.run("sh", "-c", f"ulimit -f 200; exec todo-flow merge {root}")
-    assert 0 < len(project.read("big.txt")) < len(whole)
-    os.remove(re.search(r"delete (\S+\.lock)", done.stderr)[1])
+    assert "do not commit" in done.stderr and not (project.path / "big.txt").exists()
+    (project.path / ".git/index.lock").unlink()  # that limit kills git, which a full disk does not
     assert project.flow("merge", root)["landed"]
     assert project.read("big.txt") == whole and project.git("status", "--porcelain") == ""
 
@@ -416,3 +415,14 @@ def test_a_checkout_that_was_put_to_other_use_after_a_kill_stays_so(tmp_path):
         trial.place.git("switch", "-qc", "hotfix")
         trial.place.add("other")
         assert trial.place.git("branch", "--show-current") == "hotfix", point
+
+
+def test_a_landing_that_a_later_commit_overtook_leaves_nothing_of_itself_on_the_base(tmp_path):
+    trial = Trial(tmp_path, "done on a moved base")
+    for point in [one for one in trial.points("kill") if one[0] == "git"][-9:]:
+        trial.strike(*point)
+        if "FEAT-001" not in trial.project.git("show", "main:CHANGELOG.md"):
+            trial.place.git("commit", "-q", "--allow-empty", "-m", "feat: more")
+            trial.project.add("other", "--commit")
+            assert "FEAT-001" not in trial.project.git("show", "main:CHANGELOG.md"), point
+            assert "pending" in trial.project.read("TODO.md") and trial.project.git("status", "-s") == ""

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from projects import Project
+from projects import PROTECTED, REMOTE, Project
 from scratch import ENV, THOROUGH
 
 from todo_lint import flow
@@ -32,11 +32,7 @@ FILES = {
     "check.sh": '[ -f "done/$1" ]\n',
     ".gitattributes": "TODO.md merge=todo\nCHANGELOG.md merge=todo\n",
 }
-WAYS = {
-    "one clone": "",
-    "a server": 'remote = "origin"\n',
-    "pull requests": 'remote = "origin"\nprotected-base = true\n',
-}
+WAYS = {"one clone": "", "a server": REMOTE, "pull requests": REMOTE + PROTECTED}
 # Three with handles, of which the last has its own clone if there is a server; and one with none.
 AGENTS, ALONE, REVIEWER = (0, 1, 2, "alone"), "alone", "reviewer"
 agents, picks = st.sampled_from(AGENTS), st.integers(0, 20)

@@ -12,6 +12,11 @@ _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) i
 def explain_failure(error: Exception) -> tuple[str, str]:
     if isinstance(error, UsageError):
         return error.message, error.hint
+    if isinstance(error, FileNotFoundError) and not error.filename:  # as from `os.getcwd`
+        return (
+            "the current folder is gone, as a worktree is once it lands",
+            "`cd` to the project, then repeat",
+        )
     if isinstance(error, OSError):
         return str(error), "check the path, its permissions and the free space; then repeat the command"
     import traceback

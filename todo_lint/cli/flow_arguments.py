@@ -85,6 +85,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
             value("--parent ID", "add it as a child of this task"),
             *_FIELDS,
             value("--note TEXT", "file evidence as its first comment"),
+            _BASE,
         ),
     ),
     "edit": (

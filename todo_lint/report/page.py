@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import jinja2
 
 from todo_lint.flow import queries
-from todo_lint.flow.branches.work import STATUS_PAGE
+from todo_lint.flow.branches.committable import STATUS_PAGE
 from todo_lint.repo.writing import sweep_drafts, write_atomically
 from todo_lint.report import markup, outline
 from todo_lint.report.claims import claims_of

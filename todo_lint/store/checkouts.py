@@ -13,11 +13,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
-_OUTPUT_FOLDERS = ("__pycache__", ".pytest_cache", "node_modules", "dist", "build", "target")
+_CACHE_FOLDERS = ("__pycache__", ".pytest_cache", "node_modules")
+_OUTPUT_FOLDERS = (*_CACHE_FOLDERS, "dist", "build", "target")
 # Once git ignores them, these are surely a tool's too, as is any folder with one of the tags.
 _TOOL_FOLDERS = (*_OUTPUT_FOLDERS, ".gradle", ".next", ".nuxt", ".tox", ".nox", "obj")
 _TOOL_TAGS = ("CACHEDIR.TAG", "pyvenv.cfg")
-_EDITED_SUBMODULE = Pattern(r"\x001 .. S.M. (?:\w+ ){5}([^\0]+)")  # in `status --porcelain=v2`
 _UNWATCHED = Pattern(r"\0[a-zS] ([^\0]+)")  # how `ls-files -v` marks assume-unchanged and skip-worktree
 
 
@@ -55,31 +55,6 @@ def unwatched_edits(checkout: str) -> list[str]:
     return [name for name, is_same in compare(checkout, marked, "").items() if not is_same]
 
 
-def stale_submodules(found: Mapping[str, str], checkout: str) -> list[str]:
-    """Those among these changes that are still at a commit that git has since moved on from."""
-
-    def was_recorded(name: str) -> bool:
-        commit = git.run(on_disk(checkout, name), "rev-parse", "HEAD")
-        return bool(
-            git.run(
-                checkout, "log", "-1", "--format=%H", f"--find-object={commit}", "--", f":(literal){name}"
-            )
-        )
-
-    moved = (
-        name for name, status in found.items() if status[1] == "M" and os.path.isdir(on_disk(checkout, name))
-    )
-    return list(filter(was_recorded, moved))
-
-
-def edited_submodules(checkout: str) -> list[str]:
-    """Those with uncommitted edits inside them, unless git is set to ignore that."""
-    if not os.path.exists(os.path.join(checkout, ".gitmodules")):
-        return []
-    listing = git.run(checkout, "status", "--porcelain=v2", "-z", "--no-renames", "-uno", shielded=True)
-    return _EDITED_SUBMODULE.findall("\0" + listing)
-
-
 def compare(checkout: str, names: Iterable[str], revision: str) -> dict[str, bool]:
     """For each file that is on disk, whether it is as the revision has it. "" is the index."""
     paths = {name: on_disk(checkout, name) for name in names}
@@ -92,19 +67,25 @@ def compare(checkout: str, names: Iterable[str], revision: str) -> dict[str, boo
     return {name: one == other for name, one, other in zip(present, hashes, stored, strict=True)}
 
 
-def ignored_by_hand(checkout: str) -> list[str]:
-    """The ignored files and folders that no tool is known to make again."""
-
-    def is_a_tools(name: str) -> bool:
-        is_tagged = any(os.path.exists(on_disk(checkout, f"{name}/{tag}")) for tag in _TOOL_TAGS)
-        return (
-            is_tagged
-            or name.endswith((".log", ".pyc"))
-            or any(map(_TOOL_FOLDERS.__contains__, name.split("/")))
-        )
-
+def leftovers(checkout: str) -> list[str]:
+    """What git does not track, less what a tool makes again. An unignored `build` may be source."""
     listing = git.run(
-        checkout, "status", "--porcelain", "-z", "--ignored=matching", "-unormal", shielded=True
+        checkout,
+        "status",
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--ignored=matching",
+        "-unormal",
+        shielded=True,
     )
-    names = (row[3:].removesuffix("/") for row in listing.split("\0") if row.startswith("!!"))
-    return [name for name in names if not is_a_tools(name)]
+    found = {row[3:].removesuffix("/"): row[:2] for row in listing.split("\0") if row}
+    return [
+        name for name, status in found.items() if not is_a_tools(checkout, name, is_ignored=status == "!!")
+    ]
+
+
+def is_a_tools(checkout: str, name: str, *, is_ignored: bool = True) -> bool:
+    folders = _TOOL_FOLDERS if is_ignored else _CACHE_FOLDERS
+    is_tagged = any(os.path.exists(on_disk(checkout, f"{name}/{tag}")) for tag in _TOOL_TAGS)
+    return is_tagged or name.endswith((".log", ".pyc")) or any(part in folders for part in name.split("/"))

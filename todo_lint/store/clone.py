@@ -79,14 +79,9 @@ class Clone:
         )
         return commit, branch_of(ref) or ""
 
-    def was_at(self, ref: str, commit: str) -> bool:
-        """By the ref's reflog."""
-        return self.git.ask("merge-base", "--fork-point", ref, commit) == commit
-
-    def was_only_rebased(self, ref: str, old: str, new: str) -> bool:
-        """Whether the ref has gone from `old` to a commit that has all the same patches."""
-        unmatched = ("--no-merges", "--cherry-pick", "--left-only", f"{old}...{new}", "--")
-        return self.was_at(ref, old) and not self.ask("rev-list", "-1", *unmatched)
+    def fork_point(self, ref: str, commit: str) -> str | None:
+        """The newest of the commit's ancestors that the ref has ever been at."""
+        return self.git.ask("merge-base", "--fork-point", ref, commit)
 
     def fork(self, one: str, other: str) -> str | None:
         """The merge base of two commits. One command asks for the same pair several times."""

@@ -10,10 +10,10 @@ from todo_lint.repo.git import GitReader, on_disk
 from todo_lint.repo.snapshot import README, Folder, Revision
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git, objects
-from todo_lint.store.checkouts import changes, compare
+from todo_lint.store.checkouts import changes, compare, is_a_tools
 from todo_lint.store.clone import require_idle
 from todo_lint.store.errors import Conflict
-from todo_lint.store.pending import carry, require_sound
+from todo_lint.store.pending import carry, ignored, require_sound
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,11 +33,8 @@ def plan_move(
     """
     clone, (was, old), (branch, new) = view.clone, source, target
     require_idle(path)
-    if not was and clone.ask("rev-list", "-1", old, "--not", "--branches", "--tags", "--remotes", "--"):
-        raise Conflict(
-            f"the commits made on the detached HEAD in {path} would be left behind",
-            "there, keep them with `git switch -c NAME`, to merge where they belong; then repeat the command",
-        )
+    if not was:
+        _require_no_orphans(clone, path, old)
     move: Move = {
         "path": path,
         "old": old,
@@ -56,31 +53,62 @@ def plan_move(
         text, wanted = working.text(name), after.text(name)
         if text is None or wanted is None or not working.differs(before, name):
             continue
-        blobs[name] = move["staged"][name] = blob
+        blobs[name] = blob
         old_text = carried.get(name, before.text(name))
         move["files"][name] = text, carry(name, view.settings, old_text, text, wanted)
         with GitReader(path) as reader:
-            staged = Revision(reader, "", view.settings).text(name)
+            staged, staged_blob = Revision(reader, "", view.settings).text(name), reader.object_id(f":{name}")
         if staged and name not in carried and staged != before.text(name):
             merged = carry(name, view.settings, before.text(name), staged, wanted)
-            move["staged"][name] = objects.write_blob(clone, merged.encode())
+            blob = objects.write_blob(clone, merged.encode())
+        move["staged"][name] = staged_blob, blob
     if blobs:
         move["start"] = objects.write_tree(clone, old, blobs)
     return move
 
 
-def rehearse(move: Move) -> None:
+def reversed_move(move: Move) -> Move:
+    """Puts back the index and the files of a checkout whose HEAD never followed them."""
+    back = move.copy()
+    back["start"], back["new"] = move["new"], move["start"]
+    back["files"] = {name: (wanted, expected) for name, (expected, wanted) in move["files"].items()}
+    back["staged"] = {name: (new, old) for name, (old, new) in move["staged"].items()}
+    return back
+
+
+def rehearse(clone: Clone, move: Move) -> None:
     """Refuse, with nothing changed, if local changes are in the way."""
-    _read_tree(move, "commit, stash or move what is in the way there", "--dry-run")
+    path, remedy = move["path"], "commit, stash or move what is in the way there"
+    _read_tree(move, remedy, "--dry-run")
+    # Git would overwrite an ignored file without a word.
+    added = [name for name in _changed(move, "--diff-filter=A") if os.path.lexists(on_disk(path, name))]
+    hidden = [name for name in ignored(clone, path, added) if not is_a_tools(path, name)] if added else []
+    if names := [name for name, is_same in compare(path, hidden, move["new"]).items() if not is_same]:
+        raise Conflict(
+            f"ignored files in {path} would be overwritten: {', '.join(names[:10])}",
+            "move them away, then repeat the command",
+        )
 
 
 def move_files(clone: Clone, move: Move) -> None:
     """Safe to repeat."""
-    _read_tree(move, "free some space, or move away what is in the way; do not commit the half-updated files")
+    try:
+        _read_tree(
+            move, "free some space, or move away what is in the way; do not commit the half-updated files"
+        )
+    except Conflict as failure:
+        if "Cannot merge" not in failure.message and "overwritten" not in failure.message:  # so git had begun
+            _remove_half_written(move)
+        raise
     write_files(clone, move)
-    if move["staged"]:
-        rows = "".join(f"{objects.FILE} {blob}\t{name}\0" for name, blob in move["staged"].items())
-        git.run(move["path"], "update-index", "-z", "--index-info", stdin=git.encode(rows), shielded=True)
+    # Mode 0 takes a file out of the index.
+    rows = [
+        f"{objects.FILE if new else 0} {new or old}\t{name}\0" for name, (old, new) in move["staged"].items()
+    ]
+    if rows:
+        git.run(
+            move["path"], "update-index", "-z", "--index-info", stdin=git.encode("".join(rows)), shielded=True
+        )
 
 
 def write_files(clone: Clone, write: Write) -> None:
@@ -102,31 +130,55 @@ def move_head(move: Move) -> None:
 
 
 def adopt_written(move: Move) -> None:
-    """After git was cut off, stage the files that it had written and remove the one that it had begun."""
-    path, new = move["path"], move["new"]
-    changed = git.run(path, "diff-tree", "-r", "-z", "--name-only", move["start"], new).split("\0")
-    is_new, is_old = (compare(path, changed, commit) for commit in (new, move["start"]))
+    """After git was cut off, stage the files that it had already written, so that it can go on."""
+    is_new = compare(move["path"], _changed(move), move["new"])
     written = "".join(f"{name}\0" for name in is_new if is_new[name])
-    git.run(path, "update-index", "--add", "-z", "--stdin", stdin=git.encode(written))
+    git.run(move["path"], "update-index", "--add", "-z", "--stdin", stdin=git.encode(written))
+
+
+def _remove_half_written(move: Move) -> None:
+    path = move["path"]
+    is_new, is_old = (compare(path, _changed(move), commit) for commit in (move["new"], move["start"]))
     for name in (name for name in is_new if not is_new[name] and not is_old[name]):
         with open(on_disk(path, name), "rb") as file:
             part = file.read()
         with suppress(git.GitFailed):  # the new commit may not have the file
-            if git.encode(git.run(path, "cat-file", "--filters", f"{new}:{name}")).startswith(part):
+            if git.encode(git.run(path, "cat-file", "--filters", f"{move['new']}:{name}")).startswith(part):
                 os.remove(on_disk(path, name))
 
 
+def _changed(move: Move, *options: str) -> list[str]:
+    listing = git.run(
+        move["path"], "diff-tree", "-r", "-z", "--name-only", *options, move["start"], move["new"]
+    )
+    return listing.split("\0")[:-1]
+
+
+def _require_no_orphans(clone: Clone, path: str, head: str) -> None:
+    kept = [
+        "--branches",
+        "--tags",
+        "--remotes",
+        *(clone.recall("detached", os.path.basename(path)) or "").split(),
+    ]
+    if clone.ask("rev-list", "-1", "--ignore-missing", head, "--not", *kept, "--"):
+        raise Conflict(
+            f"the commits made on the detached HEAD in {path} would be left behind",
+            "there, keep them with `git switch -c NAME`, to merge where they belong; then repeat the command",
+        )
+
+
 def _read_tree(move: Move, remedy: str, *options: str) -> None:
-    command = ("read-tree", "-m", "-u", *options, move["start"], move["new"])
+    command = ("read-tree", "-m", "-u", "--no-recurse-submodules", *options, move["start"], move["new"])
     try:
-        git.run(move["path"], *command, shielded=True)
-    except git.GitFailed:
-        # A file that was only touched counts as changed until the index is refreshed.
-        changes(move["path"])
         try:
             git.run(move["path"], *command, shielded=True)
         except git.GitFailed as failure:
-            raise Conflict(
-                f"cannot update the files in {move['path']}: {failure.errors}",
-                f"{remedy}; then repeat the command",
-            ) from failure
+            if "not uptodate" not in failure.errors:
+                raise
+            # A file that was only touched counts as changed until the index is refreshed.
+            changes(move["path"])
+            git.run(move["path"], *command, shielded=True)
+    except git.GitFailed as failure:
+        message = f"cannot update the files in {move['path']}: {failure.errors}"
+        raise Conflict(message, f"{remedy}; then repeat the command") from failure

@@ -79,7 +79,7 @@ def plans_in(checkout: str) -> list[str]:
 def ignored(clone: Clone, checkout: str, paths: list[str]) -> list[str]:
     literal = [f":(literal){path}" for path in paths]
     options = ("-z", "--others", "--ignored", "--exclude-standard")
-    return clone.ask("ls-files", *options, "--", *literal, checkout=checkout).split("\0")
+    return clone.ask("ls-files", *options, "--", *literal, checkout=checkout).split("\0")[:-1]
 
 
 def require_sound(files: Snapshot, paths: Iterable[str] = ()) -> None:

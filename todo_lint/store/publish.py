@@ -31,7 +31,7 @@ def publish_unlocked(clone: Clone, intent: Intent) -> None:
 
 def publish(clone: Clone, intent: Intent) -> None:
     for move in intent["moves"]:
-        moves.rehearse(move)
+        moves.rehearse(clone, move)
     for path in intent["new_worktrees"]:
         os.makedirs(os.path.dirname(path), exist_ok=True)
     clone.remember(json.dumps(intent), INTENT)

@@ -89,7 +89,7 @@ class Move(Write):
     new: str
     start: str  # `old`, less the differences that `files` and `staged` take care of
     branches: tuple[str, str]  # the one it is on, and the one to be on; "" is a detached HEAD
-    staged: dict[str, str]  # path: blob
+    staged: dict[str, tuple[str | None, str | None]]  # path: the blob in the index, and the one to leave
 
 
 class Intent(TypedDict):

@@ -15,11 +15,11 @@ from todo_lint.store.publish import INTENT, apply
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.store.clone import Clone
-    from todo_lint.store.records import Intent
+    from todo_lint.store.records import Intent, Move
 
 
 def recover(clone: Clone, stored: str) -> None:
-    """An intent whose refs have since been moved by hand is dropped."""
+    """An intent whose refs have since been moved by hand is dropped, and the files that it moved go back."""
     intent: Intent = json.loads(stored)
     for write in (*intent["writes"], *intent["moves"]):
         for name in write["files"]:
@@ -34,6 +34,9 @@ def recover(clone: Clone, stored: str) -> None:
         happened = False
     except LostRace:
         happened = bool(intent["pushes"])
+        for move in (one for one in intent["moves"] if _head(clone, one) == (one["old"], one["branches"][0])):
+            moves.adopt_written(move)
+            moves.move_files(clone, moves.reversed_move(move))
     if happened and intent["receipt"]:
         receipts.leave(clone, intent["receipt"])
     clone.forget(INTENT)
@@ -51,7 +54,7 @@ def _remainder(clone: Clone, intent: Intent) -> Intent:
     moved = {new for ref, (_, new) in intent["refs"].items() if ref not in refs}
     unfinished = []
     for move in intent["moves"]:
-        head, branch = clone.head_of(move["path"]) if os.path.isdir(move["path"]) else ("", "")
+        head, branch = _head(clone, move)
         # A checkout that has since been put to other use is left to it.
         if head in (move["old"], move["new"], *moved) and branch in move["branches"]:
             moves.adopt_written(move)
@@ -63,6 +66,10 @@ def _remainder(clone: Clone, intent: Intent) -> Intent:
         path: one for path, one in intent["new_worktrees"].items() if not os.path.isdir(path)
     }
     return rest
+
+
+def _head(clone: Clone, move: Move) -> tuple[str, str]:
+    return clone.head_of(move["path"]) if os.path.isdir(move["path"]) else ("", "")
 
 
 def _await_orphans(clone: Clone, intent: Intent) -> None:

@@ -12,7 +12,7 @@ from todo_lint.repo.snapshot import Edited
 from todo_lint.store import moves, objects
 from todo_lint.store.errors import Busy, Conflict
 from todo_lint.store.lint import require_clean
-from todo_lint.store.view import PROPOSALS, View, tracking_ref
+from todo_lint.store.view import PROPOSALS, View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,6 @@ class Transaction(View):
         self.warnings: list[Finding] = []
         self.proposal: str | None = None  # the branch that carries edits to a protected base
         self._unshared: dict[str, str | None] = {}  # refs to set here and not on the remote
-        self._split: set[str] = set()  # branches that have diverged from the remote's, and must not be moved
         self._moved: set[str] = set()
         self._carried: dict[str, dict[str, str]] = {}
         self._switches: dict[str, str] = {}
@@ -94,14 +93,8 @@ class Transaction(View):
 
     def move(self, branch: str, commit: str | None) -> None:
         """Point a branch at a commit, creating it if need be. None deletes it."""
-        self.tip(branch)
-        if commit and branch in self._split:
-            remote = self.clone.remote
-            raise Conflict(
-                f"{branch} and {remote}/{branch} have diverged",
-                f"on {branch}, run `git pull --no-rebase {remote} {branch}`, or if you rewrote it on purpose,"
-                f" `git push --force-with-lease {remote} {branch}`; then repeat the command",
-            )
+        if commit and branch not in self._moved:
+            self._give_way_to_remote(HEADS + branch)
         self._tips[branch] = commit
         self._moved.add(branch)
         self._files.pop(branch, None)
@@ -140,8 +133,11 @@ class Transaction(View):
 
     def intent(self, receipt: Receipt | None) -> Intent | None:
         """All that was staged, or None if that is nothing."""
+        if self.base in self._moved and self.has_stray_base:
+            self._tips[self.base] = self._unshared[HEADS + self.base] = self.local[HEADS + self.base]
         refs = {HEADS + branch: self._tips[branch] for branch in self._moved}
         if "journal" in vars(self):
+            self._give_way_to_remote(JOURNAL)
             refs[JOURNAL] = self.journal.save(self.token) or self.journal.commit
         shared = {ref: new for ref, new in refs.items() if self._is_shared(ref)}
         refs |= self._unshared
@@ -207,16 +203,25 @@ class Transaction(View):
         files = self._writes.setdefault(checkout, {})
         files[path] = files[path][0] if path in files else old, new
 
-    def _note_lag(self, ref: str, ours: str, theirs: str, *, has_diverged: bool) -> None:
-        branch = ref.removeprefix(HEADS)
-        if ref == JOURNAL:
-            if has_diverged:  # entries made here without the remote never counted, but stay within reach
-                self._unshared[f"refs/todo/superseded/{self.token}"] = ours
-        elif has_diverged:
-            if not self.clone.was_only_rebased(tracking_ref(self.clone.remote or "", ref), ours, theirs):
-                self._split.add(branch)
-        elif task_of_branch(branch) and self.clone.was_at(ref, theirs):  # so it was rewound by hand
-            self._split.add(branch)
+    def _give_way_to_remote(self, ref: str) -> None:
+        """See that moving our copy to the remote's loses nothing, and brings nothing back."""
+        clone, branch = self.clone, ref.removeprefix(HEADS)
+        ours, theirs = self.local.get(ref), self.on_remote(ref)
+        if not ours or not theirs or self._newest(ref) == ours or (self.is_protected and branch == self.base):
+            return
+        if clone.fork(ours, theirs) == ours:
+            was_rewound_here = task_of_branch(branch) and clone.fork_point(ref, theirs) == theirs
+            if not was_rewound_here:
+                return
+        elif ref == JOURNAL or self.last_shared(ref) == ours:
+            # It was rewritten on the server, or never counted there. It stays within reach.
+            self._unshared[f"refs/todo/superseded/{self.token}-{ours[:8]}"] = ours
+            return
+        raise Conflict(
+            f"{branch} and {clone.remote}/{branch} have diverged",
+            f"on {branch}, run `git pull --rebase {clone.remote} {branch}`, or if you rewrote it on purpose,"
+            f" `git push --force-with-lease {clone.remote} {branch}`; then repeat the command",
+        )
 
     @cached_property
     def _signs(self) -> bool:

@@ -75,8 +75,18 @@ class View:
         """The base's word stands, whatever the work has done to the settings."""
         return self.settings.require_review or load_settings(self.committed(self.base).read).require_review
 
+    @cached_property
+    def has_stray_base(self) -> bool:
+        """A protected base is only ever fast-forwarded, so one with commits of its own here is left alone."""
+        ours, theirs = self.local.get(HEADS + self.base), self.on_remote(HEADS + self.base)
+        return bool(self.is_protected and ours and theirs and self.clone.fork(ours, theirs) != ours)
+
     def on_remote(self, ref: str) -> str | None:
         return self.local.get(tracking_ref(self.clone.remote, ref)) if self.clone.remote else None
+
+    def last_shared(self, ref: str) -> str | None:
+        """The newest commit of the local branch that the remote's has ever been at, as its reflog tells."""
+        return self.clone.fork_point(tracking_ref(self.clone.remote or "", ref), self.local[ref])
 
     def tip(self, branch: str) -> str | None:
         """The branch's newest commit, here or on the remote."""
@@ -151,14 +161,9 @@ class View:
         ours, theirs = self.local.get(ref), self.on_remote(ref)
         if not ours or not theirs or (self.is_protected and ref == HEADS + self.base):
             return theirs or ours
-        fork = self.clone.fork(ours, theirs)
-        if fork == theirs:
-            return ours
-        self._note_lag(ref, ours, theirs, has_diverged=fork != ours)
-        return theirs
-
-    def _note_lag(self, ref: str, ours: str, theirs: str, *, has_diverged: bool) -> None:
-        """For reading, the server's copy counts. A transaction must also know if ours may be moved to it."""
+        # Ours counts only if it is ahead, and not by commits that the server has had and dropped.
+        is_ahead = self.clone.fork(ours, theirs) == theirs
+        return ours if ours == theirs or (is_ahead and self.last_shared(ref) in (None, theirs)) else theirs
 
     def _read_refs(self) -> None:
         clone = self.clone

@@ -7,8 +7,8 @@ import shutil
 import time
 from contextlib import suppress
 
-from todo_lint.repo.git import git_folder, native, portable
-from todo_lint.store import checkouts, git
+from todo_lint.repo.git import native, portable
+from todo_lint.store import checkouts, git, submodules
 from todo_lint.store.errors import Abandoned, Refusal
 
 TYPE_CHECKING = False
@@ -42,31 +42,27 @@ def remove(clone: Clone, path: str) -> None:
                 git.run(clone.home, "worktree", "remove", "--force", "--", portable(path), shielded=True)
                 return
     with suppress(Refusal):
+        # After a squash merge no branch has this commit, and yet nobody will miss it.
+        clone.remember(clone.head_of(path)[0], "detached", os.path.basename(path))
         git.run(path, "update-ref", "--no-deref", "HEAD", "HEAD", shielded=True)
 
 
 def kept_from(clone: Clone, path: str) -> str:
-    """The folder that takes the ignored files of a removed worktree, such as its `.env`."""
+    """The folder that takes the untracked files of a removed worktree, such as its `.env`."""
     return clone.local("kept", os.path.basename(path))
 
 
 def _make_dispensable(clone: Clone, path: str) -> bool:
-    """Git would delete ignored files with the worktree, and the commits made in its submodules."""
-    if not checkouts.is_clean(path) or _has_unshared_submodule(path):
+    """Git would delete untracked files with the worktree, and the commits made in its submodules."""
+    if not checkouts.is_clean(path) or submodules.hold_work(path):
         return False
-    if names := checkouts.ignored_by_hand(path):
+    if names := checkouts.leftovers(path):
         _prune(clone.local("kept"))
         folder = os.path.join(kept_from(clone, path), time.strftime("%Y-%m-%d-%H%M%S"))
         for name in map(native, names):
             os.makedirs(os.path.dirname(os.path.join(folder, name)), exist_ok=True)
             shutil.move(os.path.join(path, name), os.path.join(folder, name))
     return True
-
-
-def _has_unshared_submodule(path: str) -> bool:
-    unshared = "git status --porcelain && git rev-list -1 --all --not --remotes --tags"
-    has_any = os.path.isdir(os.path.join(git_folder(path), "modules"))
-    return has_any and bool(git.run(path, "submodule", "--quiet", "foreach", "--recursive", unshared))
 
 
 def _prune(folder: str) -> None:

@@ -21,10 +21,11 @@ def sync(session: Session) -> Reply:
 
     def step(txn: Transaction) -> Reply:
         txn.follow(txn.base)
-        landed = tidy_landed(txn, session.handle)
+        notes = tidy_landed(txn, session.handle)
+        notes += [f"Your {txn.base} has commits of its own, and was left as it is."] * txn.has_stray_base
         return {
             "message": f"Up to date with {txn.clone.remote}.",
-            "notes": landed,
+            "notes": notes,
             "command": "todo-flow status",
         }
 

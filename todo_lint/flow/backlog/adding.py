@@ -43,9 +43,11 @@ def add(
     lane: str | None = None,
     regression: str | None = None,
     note: str | None = None,
+    base: str | None = None,
     commit: bool = False,
 ) -> Reply:
     """Add a task with the next free ID. Without `run` it is added blocked. `note` files its evidence."""
+    session.use_base(base)
     spec = {
         "title": title,
         "run": run,
@@ -80,7 +82,7 @@ def add(
             )
         return amended(txn, task.id, f"Added {task.id}: {task.title}")
 
-    return session.transact(step, request=("add", spec, parent))
+    return session.transact(step, request=("add", spec, parent, base))
 
 
 def add_file(session: Session, document: object, *, commit: bool = False) -> Reply:

@@ -127,11 +127,33 @@ def _require_revert(txn: Transaction, task_id: str, branch: str, merge: str | No
     if commit := _revert_of(txn, task_id, txn.require_tip(branch), merge):
         return commit
     place = f"a new branch from {branch}" if txn.is_protected and branch == txn.base else branch
-    parent = "-m 1 " * bool(txn.clone.git.commit_id(f"{merge}^2"))
     raise Refusal(
         f"the merge of {task_id} has not been reverted",
-        f"on {place}, run `git revert {parent}{merge[:12]}`; then repeat the command",
+        f"on {place}, run `git revert {_to_undo(txn, task_id, merge)}`; then repeat the command",
     )
+
+
+def _to_undo(txn: Transaction, task_id: str, landing: str) -> str:
+    """The arguments of `git revert`. After a rebase merge, the work is in commits of its own."""
+    ask = txn.clone.ask
+    if txn.clone.git.commit_id(f"{landing}^2"):
+        return f"-m 1 {landing[:12]}"
+    if ask("log", "-1", "--format=%s", landing, "--") != steps.subject("drain", task_id):
+        return landing[:12]
+    claim = ask(
+        "log", "-1", "--format=^%H", "-F", f"--grep={steps.subject('claim', task_id)} on ", landing, "--"
+    )
+    work = ask(
+        "log",
+        "--format=%h",
+        "--no-merges",
+        "-E",
+        f"--grep=^Refs: {task_id}(\\.|$)",
+        landing,
+        *claim.split(),
+        "--",
+    )
+    return " ".join([landing[:12], *work.split()])
 
 
 def _revert_of(txn: Transaction, task_id: str, tip: str, merge: str) -> str | None:

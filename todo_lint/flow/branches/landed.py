@@ -5,7 +5,6 @@ from __future__ import annotations
 from todo_lint.flow.branches import places
 from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.repo.branches import HEADS
-from todo_lint.store import objects
 from todo_lint.store.view import PROPOSALS
 
 TYPE_CHECKING = False
@@ -77,7 +76,6 @@ def _is_merged(view: View, branch: str, commit: str) -> bool:
     if fork in (tip, None):
         return fork == tip
     tree, conflicts = merge_by_lines(clone, commit, tip)
-    if branch.startswith(PROPOSALS):
-        return tree == clone.git.object_id(f"{commit}^{{tree}}")
-    is_same = objects.source_id(clone, tree) == objects.source_id(clone, commit)
-    return is_same and all(objects.is_backlog(clone, path) for path in conflicts)
+    changed = clone.ask("diff-tree", "-r", "-z", "--name-only", commit, tree).split("\0")[:-1]
+    # A task's branch has an older backlog than the base. A proposal's backlog is its whole point.
+    return {*changed, *conflicts} <= {*(() if branch.startswith(PROPOSALS) else clone.settings.files)}

@@ -9,7 +9,7 @@ from todo_lint.formats import readme
 from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.repo.git import GitReader, git_folder
 from todo_lint.repo.snapshot import README, Folder
-from todo_lint.store import checkouts, objects
+from todo_lint.store import checkouts, objects, submodules
 from todo_lint.store.errors import Conflict
 
 TYPE_CHECKING = False
@@ -60,7 +60,7 @@ def require_committed(view: View, checkout: str, hint: str) -> None:
 
 
 def require_submodules_current(found: dict[str, str], checkout: str) -> None:
-    if paths := checkouts.stale_submodules(found, checkout):
+    if paths := submodules.stale(found, checkout):
         raise Conflict(
             f"these submodules in {checkout} are behind the commit that git records: {listed(paths)}",
             "there, run `git submodule update`, or `git add` one that you put back on purpose; then repeat",

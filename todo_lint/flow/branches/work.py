@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections import Counter
 from contextlib import suppress
 
-from todo_lint.flow.branches.places import listed, require_submodules_current
+from todo_lint.flow.branches.committable import require_resolved, require_settled
 from todo_lint.formats.ids import KINDS, prefix_of, task_of_branch
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.git import git_folder, on_disk
+from todo_lint.repo.git import git_folder
 from todo_lint.store import checkouts, git, objects, remote
 from todo_lint.store.clone import require_idle, unfinished
 from todo_lint.store.errors import Conflict, Refusal
@@ -22,9 +21,7 @@ if TYPE_CHECKING:
     from todo_lint.flow.session import Session
     from todo_lint.formats.tree.model import Task
 
-STATUS_PAGE = "docs/status.html"
 _CONVENTIONAL = Pattern(r"[a-z]+(\([^()]+\))?!?: \S")
-_MARKER = Pattern(rb"(?m)^(<{7}|>{7}) ")
 _SCOPE = Pattern(r"[\w.-]+")
 
 
@@ -48,56 +45,12 @@ def source_in(session: Session, checkout: str) -> str:
             os.remove(copy)
 
 
-def require_tracked(session: Session, found: dict[str, str], checkout: str) -> None:
-    """An untracked file could pass the tests here and be missing from the commit."""
-    if paths := [
-        one for one in checkouts.strays(found, checkout) if one not in (*session.settings.files, STATUS_PAGE)
-    ]:
-        place = "" if os.path.realpath(".") == checkout else f"-C {shlex.quote(checkout)} "
-        raise Refusal(
-            f"untracked files would be tested but not committed: {listed(paths)}",
-            f"run `git {place}add -- {shlex.join(paths[:50])}`, or ignore them, or pass --ignore-untracked",
-        )
-    if paths := checkouts.edited_submodules(checkout):
-        raise Refusal(
-            f"edits inside a submodule would be tested but not committed: {listed(paths)}",
-            "commit them there and `git add` the submodule, or pass --ignore-untracked",
-        )
-    if paths := checkouts.unwatched_edits(checkout):
-        raise Refusal(
-            f"edits that git was told not to see would be tested but not committed: {listed(paths)}",
-            "unmark them with `git update-index --no-assume-unchanged` or `--no-skip-worktree`,"
-            " or pass --ignore-untracked",
-        )
-
-
-def require_settled(found: dict[str, str], checkout: str) -> None:
-    """`git commit -a` would take a conflict as it stands, and put a submodule back to where it was."""
-    if paths := _unmerged(found):
-        raise Conflict(
-            f"conflicts remain in: {listed(paths)}", "resolve and `git add` them, then repeat the command"
-        )
-    require_submodules_current(found, checkout)
-
-
 def conclude_merge(checkout: str) -> bool:
     """Commit a merge that stopped at conflicts, once they are resolved. False if there is none."""
     if unfinished(checkout) != "merge":
         require_idle(checkout)
         return False
-    found = checkouts.changes(checkout)
-    contents = {path: _content(on_disk(checkout, path)) for path in found}
-    if paths := [path for path, data in contents.items() if _MARKER.search(data)]:
-        raise Conflict(f"conflicts remain in: {listed(paths)}", "resolve them, then run `todo-flow done`")
-    # A deleted or binary file has no markers whose removal would show that somebody chose a side.
-    if paths := [
-        path for path in _unmerged(found) if found[path] not in ("UU", "AA") or b"\0" in contents[path]
-    ]:
-        raise Conflict(
-            f"conflicts remain in: {listed(paths)}",
-            "`git add` the version to keep, or `git rm` the file; then run `todo-flow done`",
-        )
-    require_submodules_current(found, checkout)
+    require_resolved(checkouts.changes(checkout), checkout)
     _commit(checkout, "--no-edit", "--cleanup=strip")
     return True
 
@@ -138,10 +91,6 @@ def set_aside(session: Session, task: Task, checkout: str | None) -> None:
             push(session, checkout)
 
 
-def _unmerged(found: dict[str, str]) -> list[str]:
-    return [path for path, status in found.items() if "U" in status or status in ("AA", "DD")]
-
-
 def _commit(checkout: str, *options: str) -> None:
     # GitPython sets the C locale, which the user's hooks should not inherit.
     locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}
@@ -169,10 +118,3 @@ def _scope(session: Session, paths: Collection[str]) -> str:
         folders, key=lambda name: (name in ("test", "tests", "spec"), -folders[name], name), default=""
     )
     return f"({'-'.join(_SCOPE.findall(best))})" if _SCOPE.search(best) else ""
-
-
-def _content(path: str) -> bytes:
-    if os.path.islink(path) or not os.path.isfile(path):
-        return b"\0"
-    with open(path, "rb") as file:
-        return file.read()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 from todo_lint.flow.start.turns import can_be_taken, in_lanes
 from todo_lint.store.errors import NothingToDo
 
@@ -45,4 +47,5 @@ def _idle_hint(session: Session, board: Board) -> str:
                 return f"once its cause is settled, run `todo-flow ready {blocked}`"
             verb = "resume" if board.live(root.id) else "merge"
             return f"if {root.id} is yours, run `todo-flow {verb} {root.id}`"
-    return "run `todo-flow status`" if board.roots else 'run `todo-flow add "TITLE" --run "COMMAND"`'
+    base = f" --base {shlex.quote(chosen)}" if (chosen := session.clone.chosen_base) else ""
+    return "run `todo-flow status`" if board.roots else f'run `todo-flow add "TITLE" --run "COMMAND"{base}`'

@@ -6,7 +6,7 @@ import os
 
 from todo_lint.flow.backlog.blocking import reopen
 from todo_lint.flow.board import Board
-from todo_lint.flow.branches import ownership, places, work
+from todo_lint.flow.branches import committable, ownership, places, work
 from todo_lint.flow.branches.merges import bring_in
 from todo_lint.flow.verify import baseline, preparing
 from todo_lint.flow.verify.attempts import spend_attempt
@@ -57,7 +57,7 @@ class Prover:
             job.update_baseline(session.view())
             work.push(session, job.checkout)
         found = checkouts.changes(job.checkout, untracked=True)
-        work.require_settled(found, job.checkout)
+        committable.require_settled(found, job.checkout)
         changed = [path for path, status in found.items() if status != "??"]
         if not self.commits and (paths := [*changed, *checkouts.strays(found, job.checkout)]):
             raise Conflict(
@@ -65,7 +65,7 @@ class Prover:
                 "move them away, or run `git stash -u` there; then repeat the command",
             )
         if not self.ignore_untracked:
-            work.require_tracked(session, found, job.checkout)
+            committable.require_tracked(session, found, job.checkout)
         source = work.source_in(session, job.checkout)
         self.proof = self._verify()
         self._require_same(source, "while they were being verified")
@@ -126,7 +126,9 @@ class Prover:
             if reply is not None:
                 kept = worktrees.kept_from(session.clone, job.checkout)
                 if os.path.isdir(kept) and not os.path.isdir(job.checkout):
-                    reply["notes"].append(f"Its ignored files stay in {kept} for {worktrees.KEPT_DAYS} days.")
+                    reply["notes"].append(
+                        f"Its untracked files stay in {kept} for {worktrees.KEPT_DAYS} days."
+                    )
                 return reply
             if waits:
                 message = (
