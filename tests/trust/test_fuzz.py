@@ -84,6 +84,8 @@ FOUND = {
     ),
     "prose with the letters of old code": ("merge", LOG, "```\n Add", " Add\n", "##\n Add"),
     "a byte-order mark as a heading": ("plan", "## Phase 1:\n\ufeff\n---\n```\n```\n> Depends: 1\n"),
+    "a version inside a word": ("changelog", "## [a1.0.0]: /tag/v1.0.0\n"),
+    "an item of the preamble that would become an entry": ("changelog", "##\n- \n\ufeff\n  <!-- \n"),
     "a closer that is indented too far": ("changelog", "  ~~~\n    ~~~"),
     "a phase behind such a closer": ("plan", "~~~a\n    ~~~"),
     "a fence that a new box would take in": ("plan", "## Phase 1:\n```;\n  ```\n  ```\n- [ ]\n"),

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
     from todo_lint.formats.changelog.model import Piece, Section
 
-    Thing = tuple[str, str, str | None]  # a kind, its words, and for an entry the version that released it
+    Thing = tuple[str, str, str | None]  # a kind, its words, and for an entry its version or OPEN
+
+OPEN = "open"
 
 
 def read_back(what: str, old: str, new: str, added: Iterable[Thing] = (), gone: Iterable[Piece] = ()) -> str:
@@ -36,8 +38,8 @@ def has_same_entries(old: str, new: str) -> bool:
 
 def _things(sections: Sequence[Section]) -> Iterator[Thing]:
     for section in sections:
-        if version := _release_of(section):
-            yield "release", version, None
+        if section.version and not section.is_open:
+            yield "release", section.version, None
         yield from _pieces(section.pieces)
 
 
@@ -45,8 +47,8 @@ def _pieces(pieces: Iterable[Piece]) -> Iterator[Thing]:
     """Headings and link lines are the edits' to write."""
     for piece in pieces:
         if piece.kind not in ("heading", "link"):
-            yield piece.kind, piece.body, _release_of(piece.section) if piece.kind == "entry" else None
+            yield piece.kind, piece.body, _home(piece.section) if piece.kind == "entry" else None
 
 
-def _release_of(section: Section) -> str | None:
-    return None if section.is_open else section.version
+def _home(section: Section) -> str | None:
+    return OPEN if section.is_open else section.version

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from todo_lint.formats.changelog.contents import read_back
+from todo_lint.formats.changelog.contents import OPEN, read_back
 from todo_lint.formats.changelog.entry import find_parts
 from todo_lint.formats.changelog.model import HEADINGS, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
@@ -65,7 +65,7 @@ def add_entry(text: str, heading: str, entry_text: str) -> str:
     The section and the heading are created if need be. With `heading=""` it goes above all headings.
     """
     added = _with_entries(text, [(heading, entry_text)])
-    entry = "entry", " ".join(entry_text.split()), None
+    entry = "entry", " ".join(entry_text.split()), OPEN
     return read_back("add an entry to the changelog", text, added, [entry])
 
 

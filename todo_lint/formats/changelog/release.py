@@ -99,9 +99,9 @@ def _heading(section: Section, model: Section | None, version: str, date: str) -
     title = f"[{version}] - {date}" if section.title.startswith("[") else f"{version} - {date}"
     if model and model.version and model.version != model.date:
         styled = _retitle(model, model.version, version, date)
-        # What clung to the old version may read as a part of the new one.
+        # What else the model says may be read as the version, or as a part of it.
         read = read_title(styled, nested=False)
-        title = title if read and read.version != version and version in (read.version or "") else styled
+        title = styled if read and read.version == version else title
     return heading_like(section, title)
 
 
