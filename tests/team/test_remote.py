@@ -220,8 +220,10 @@ def test_a_branch_that_was_rebased_on_the_server_is_followed(tmp_path):
     hub.git("switch", "-q", branch)
     hub.git("rebase", "-q", "main")
     hub.git("push", "-q", "--force", "origin", "main", branch)
+    old = project.git("rev-parse", branch)
     project.flow("refresh", root)
     assert project.git("rev-parse", branch) == hub.git("rev-parse", branch)
+    assert old in project.git("for-each-ref", "refs/todo/superseded")
 
 
 @pytest.mark.parametrize("how", ["--squash", "--no-ff"])
@@ -235,6 +237,7 @@ def test_reverted_work_comes_back_from_no_branch_that_outlived_its_landing(tmp_p
     hub.git("revert", "--no-edit", "-m", "1", "HEAD")
     hub.git("push", "-q")
     hub.flow("revert", root)
+    hub.add("part", "--parent", root)
     task = project.flow("next", "--worktree")["task"]
     assert (
         task["state"] == "active" and not (project.at(task["worktree"]).path / "tests/test_one.py").exists()

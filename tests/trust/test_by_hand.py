@@ -174,10 +174,10 @@ def test_a_commit_that_the_server_dropped_is_not_pushed_back(tmp_path, has_built
     server.git("branch", "-f", "main", "main~")
     if has_built_on_it:
         project.commit({"mine.txt": "mine\n"})
-        project.git(*project.flow("next", status=3)["hint"].split("`")[1].split()[1:])
+    project.git(*project.flow("next", status=3)["hint"].split("`")[1].split()[1:])
     project.flow("next")
     assert secret not in server.git("rev-list", "--all")
-    assert (project.path / "mine.txt").exists() or project.git("for-each-ref", "--contains", secret)
+    assert (project.path / "mine.txt").exists() == has_built_on_it
 
 
 def test_a_merged_branch_with_a_later_plan_is_kept(tmp_path):

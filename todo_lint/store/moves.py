@@ -155,13 +155,9 @@ def _changed(move: Move, *options: str) -> list[str]:
 
 
 def _require_no_orphans(clone: Clone, path: str, head: str) -> None:
-    kept = [
-        "--branches",
-        "--tags",
-        "--remotes",
-        *(clone.recall("detached", os.path.basename(path)) or "").split(),
-    ]
-    if clone.ask("rev-list", "-1", "--ignore-missing", head, "--not", *kept, "--"):
+    spent = (clone.recall("detached", os.path.basename(path)) or "").split()
+    kept = ("--not", "--branches", "--tags", "--remotes", *spent)
+    if clone.ask("rev-list", "-1", "--ignore-missing", head, *kept, "--"):
         raise Conflict(
             f"the commits made on the detached HEAD in {path} would be left behind",
             "there, keep them with `git switch -c NAME`, to merge where they belong; then repeat the command",

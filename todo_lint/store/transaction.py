@@ -213,7 +213,7 @@ class Transaction(View):
             was_rewound_here = task_of_branch(branch) and clone.fork_point(ref, theirs) == theirs
             if not was_rewound_here:
                 return
-        elif ref == JOURNAL or self.last_shared(ref) == ours:
+        elif ref == JOURNAL or (branch != self.base and self.last_shared(ref) == ours):
             # It was rewritten on the server, or never counted there. It stays within reach.
             self._unshared[f"refs/todo/superseded/{self.token}-{ours[:8]}"] = ours
             return

@@ -7,7 +7,8 @@ import shlex
 from todo_lint.flow.backlog.amending import amend_task, amended
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, places, steps
-from todo_lint.flow.branches.landed import REDO, is_left_over, landing_of
+from todo_lint.flow.branches.claims import REDO
+from todo_lint.flow.branches.landed import is_left_over, landing_of
 from todo_lint.flow.numbering import Numbering
 from todo_lint.formats.changelog.edit import remove_entry
 from todo_lint.formats.changelog.parse import parse_changelog

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from todo_lint.flow import presence
 from todo_lint.flow.board import Board
-from todo_lint.flow.branches.landed import REDO
 from todo_lint.flow.branches.ownership import note_claim, require_not_held
 from todo_lint.flow.branches.steps import branch_name, placed, set_task, subject
 from todo_lint.flow.describe import describe
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from todo_lint.formats.tree.model import Task
     from todo_lint.store.transaction import Transaction
 
+REDO = "redo after revert"
 # Requests that outlive a claim, unlike the steps that only say where the work stands.
 _STANDING = ("decompose", REDO)
 

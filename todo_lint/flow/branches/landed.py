@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from todo_lint.store.transaction import Transaction
     from todo_lint.store.view import View
 
-REDO = "redo after revert"
-
 
 def tidy_landed(txn: Transaction, handle: str | None) -> list[str]:
     """Forget the trees that have landed, with their merged branches and worktrees. Returns what went."""
@@ -30,7 +28,13 @@ def tidy_landed(txn: Transaction, handle: str | None) -> list[str]:
     for branch in [ref.removeprefix(HEADS) for ref in txn.local if ref.startswith(HEADS)]:
         task_id = task_of_branch(branch) or ""
         root = roots.get(root_of(task_id))
-        if root and root.state.get("next") == REDO and is_left_over(txn, root.id, branch):
+        # The clone that reverted the root has deleted its branch on the server.
+        if (
+            root
+            and not root.branch
+            and not txn.on_remote(HEADS + branch)
+            and is_left_over(txn, root.id, branch)
+        ):
             notes[root.id] = f"{root.id} has landed and was reverted."
         elif (branch.startswith(PROPOSALS) or has_landed(task_id)) and _is_merged(
             txn, branch, txn.require_tip(txn.base)
