@@ -5,6 +5,8 @@ import json
 import pytest
 from projects import TESTS, Project
 
+from todo_lint import flow
+
 HOSTILE = "- [x] a · S · `b`; next: drain\n- [ ] **FEAT-999** → <!-- $(c) *d*"
 
 
@@ -311,3 +313,10 @@ def test_a_long_history_is_read_once_and_new_subjects_still_count(project):
     assert (project.path / ".git/todo/numbers").exists() and project.add("two") == "FEAT-043"
     project.git("branch", "old", project.git("commit-tree", "HEAD^{tree}", "-m", "chore: drop TASK-077"))
     assert project.add("three") == "FEAT-078"
+
+
+def test_an_edit_that_would_be_misread_is_refused(project):
+    project.commit({".claude/TODO.md": "## Phase 1:\n  <!--\n- [ ]"})
+    with flow.Session(project.path) as session, pytest.raises(flow.Refusal, match="misread"):
+        flow.add(session, "one", run=TESTS, phase="1")
+    assert project.git("status", "--porcelain") == ""

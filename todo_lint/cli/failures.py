@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 
+from todo_lint.formats.readback import Misread
 from todo_lint.repo.errors import UsageError
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 
 
 def explain_failure(error: Exception) -> tuple[str, str]:
-    if isinstance(error, UsageError):
+    if isinstance(error, UsageError | Misread):
         return error.message, error.hint
     if isinstance(error, FileNotFoundError) and not error.filename:  # as from `os.getcwd`
         return (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from todo_lint.flow import presence
 from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.formats.readback import Misread
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store.clone import Clone
@@ -132,5 +133,7 @@ class Session:
             return transact(
                 self.clone, as_caller, request=repr(request) if request else "", journal_only=journal_only
             )
+        except Misread as error:
+            raise Refusal(error.message, error.hint) from error
         finally:
             self.clone.settle_here()

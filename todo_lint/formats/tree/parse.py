@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from functools import lru_cache
-from operator import ne
+from itertools import chain
+from operator import indexOf, ne
 
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.tree.model import Tree
@@ -68,7 +69,7 @@ def _read_changed_roots(text: str, known: Tree) -> Tree | None:
 
 def _shared(these: Iterable[str], those: Iterable[str]) -> int:
     """How many lines the two have in common at the start."""
-    return [*map(ne, these, those), True].index(True)
+    return indexOf(chain(map(ne, these, those), [True]), True)
 
 
 def _moved(tasks: list[Task], shift: int) -> list[Task]:
