@@ -92,6 +92,7 @@ def ahead(site: Site) -> None:
     published(site)
     commit = site.run("git commit-tree main^{tree} -p main -m 'chore: news'").output.strip()
     site.run(f"git push ../origin.git {commit}:refs/heads/main")
+    site.run("git update-ref refs/remotes/origin/main main")  # a new git knows the remote by its path
 
 
 def inputs(site: Site) -> None:
