@@ -6,7 +6,7 @@ from fuzz.support import LOG, PLAN, TREE, Files, change, findings, letters, part
 from todo_lint.check.fix import fixed_texts
 from todo_lint.formats.changelog.model import HEADINGS, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.text import newline
+from todo_lint.formats.text import BOM, newline
 
 
 def fix(data):
@@ -54,4 +54,5 @@ def _tasks(files, drained):
 def _entries(files):
     """Less those whose first line is a bare bullet, whose text depends on the indent of the next."""
     entries = (entry for section in files.changelog.sections for entry in section.entries)
-    return {entry.text for entry in entries if entry.lines[0].strip() != entry.bullet}
+    # A byte-order mark is read past only at the start of a line, and a moved entry is indented anew.
+    return {entry.text.replace(BOM, "") for entry in entries if entry.lines[0].strip() != entry.bullet}

@@ -115,6 +115,14 @@ FOUND = {
         "fix",
         "## Task Tree\n- [ ] **FIX-001**\n-\n" + "- Done when: `a`\n" * 11,
     ),
+    "a byte-order mark inside a moved entry": (
+        "fix",
+        "",
+        "## [1.0.0]\n  - a\n\ufeffb\n",
+        "",
+        "",
+        "## [1.0.0]\n",
+    ),
     "a label without its space": ("fix", " [ ] **FEAT-001** P1\n  Donewhen: `pytest tests/a`\n"),
 }
 
