@@ -1,0 +1,1 @@
+"""The folder that goes on PYTHONPATH for a command in a worktree."""
