@@ -1,0 +1,1 @@
+"""Running commands, reading each test's result, and giving a verdict."""

@@ -1,0 +1,103 @@
+"""The test runners whose results can be read, each a module that follows `report.Runner`."""
+
+from __future__ import annotations
+
+from todo_lint.formats.command.runners import TEST, runs_tests
+from todo_lint.proof.results import Origin, Outcome, Result, Summary
+from todo_lint.proof.runners import pytest
+from todo_lint.proof.runners.launch import Launch
+from todo_lint.proof.runners.network import lacks_network
+from todo_lint.proof.runners.output import CUT, plain, tail
+from todo_lint.proof.runners.report import Report, Runner, worst
+
+# By language. Where one runner of a language left a report, text like another's is what a test printed.
+LANGUAGES: dict[str, tuple[Runner, ...]] = {
+    "python": (pytest,),
+}
+RUNNERS = [runner for runners in LANGUAGES.values() for runner in runners]
+
+_Reports = dict[Runner, list[Report]]
+
+
+def prepare(launch: Launch) -> None:
+    """Adjust the launch so that whichever runner starts will report each test."""
+    for runner in RUNNERS:
+        runner.prepare(launch)
+
+
+def read(launch: Launch, status: int | None, output: str) -> Result:
+    """Join what all runners showed into the result of the command."""
+    text = plain(output)
+    by_runner = _reports(launch, text)
+    reports = [report for reports in by_runner.values() for report in reports]
+    tests: dict[str, Outcome] = {}
+    origins: dict[str, Origin] = {}
+    for report in reports:
+        tests |= {name: worst(tests.get(name), outcome) for name, outcome in report.tests.items()}
+        origins |= report.origins
+    is_counted = bool(tests) or (bool(reports) and all(report.is_counted for report in reports))
+    return Result(
+        launch.command,
+        status,
+        tests=tests if is_counted else None,
+        origins=origins,
+        unloaded=tuple(sorted({file for report in reports for file in report.unloaded})),
+        summary=_sum([report.summary for report in reports if report.summary]),
+        reached_runner=bool(reports) or (status == 0 and _names_a_runner(launch)),
+        finished=_finished(launch, status, by_runner),
+        lacks_network=status != 0 and lacks_network(text),
+        log=str(launch.log),
+        tail=tail(text),
+    )
+
+
+def _reports(launch: Launch, text: str) -> _Reports:
+    found: _Reports = {}
+    for runners in LANGUAGES.values():
+        written = {runner: runner.read_reports(launch, text) for runner in runners}
+        found |= written
+        has_report = any(written.values())
+        for runner in runners:
+            is_named = launch.steps_with(runner.PROGRAMS)
+            if written[runner] or not (is_named or (not has_report and launch.may_start(runner.PROGRAMS))):
+                continue
+            if report := runner.read_text(launch, text):
+                found[runner] = [Report(is_counted=False) if CUT in text and report.tests else report]
+    return found
+
+
+def _sum(summaries: list[Summary]) -> Summary | None:
+    if not summaries:
+        return None
+    failures = sorted({name for summary in summaries for name in summary.failures})
+    passed, failed = sum(each.passed for each in summaries), sum(each.failed for each in summaries)
+    return Summary(passed, failed, tuple(failures))
+
+
+def _names_a_runner(launch: Launch) -> bool:
+    return any(step.runner and step.runner.kind == TEST for step in launch.steps)
+
+
+def _finished(launch: Launch, status: int | None, by_runner: _Reports) -> bool:
+    """Whether every step is known to have run to its end.
+
+    A failure ends `a && b`, make and most scripts. So after one, the last step must be a runner, and every
+    step that runs tests must have its report.
+    """
+    reports = [report for reports in by_runner.values() for report in reports]
+    if status is None or not all(report.finished for report in reports):
+        return False
+    if status == 0:
+        return True
+    reported = []
+    for runner, its_reports in by_runner.items():
+        steps = launch.steps_with(runner.PROGRAMS)
+        if len(steps) == len(its_reports):
+            reported += steps
+    owed = launch.steps[-1:] + [step for step in launch.steps if runs_tests(step.call, step.runner)]
+    return bool(owed) and all(step in reported for step in owed) and any(map(_has_failure, reports))
+
+
+def _has_failure(report: Report) -> bool:
+    unnamed = report.summary.failed if report.summary else 0
+    return bool(unnamed or report.unloaded or Outcome.FAILED in report.tests.values())

@@ -1,0 +1,89 @@
+"""A command about to run, as each runner's module adjusts it and later finds its reports."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from todo_lint.formats.command.runners import SCRIPT
+from todo_lint.formats.command.segments import Segment
+from todo_lint.proof.runners.steps import steps_of
+
+PROBES = Path(__file__).parent / "probes"  # the files that runners load, in their own languages
+# Tells a probe where to report. The first one to act takes it away, so a run inside a test reports nothing.
+REPORTS_VARIABLE = "TODO_LINT_REPORTS"
+
+
+@dataclass
+class Launch:
+    command: str
+    folder: Path
+    environment: dict[str, str]
+    reports: Path  # an empty folder, for this run alone
+    log: Path
+    line: str = field(init=False)  # what the shell is given: the command, perhaps with a flag added
+    reused: list[Path] = field(default_factory=list)  # reports that a second start of a runner overwrites
+    earlier: dict[Path, int] = field(default_factory=dict)  # the project's old reports, with their times
+
+    def __post_init__(self) -> None:
+        self.line = self.command
+        self.environment[REPORTS_VARIABLE] = str(self.reports)
+
+    @cached_property
+    def steps(self) -> list[Segment]:
+        return steps_of(self.command, self.folder)
+
+    def steps_with(self, programs: tuple[str, ...]) -> list[Segment]:
+        """The steps that run one of these programs, such as "pytest" or "go test"."""
+        return [step for step in self.steps if any(name in programs for name in _names(step))]
+
+    def may_start(self, programs: tuple[str, ...]) -> bool:
+        """Whether the command names one of these programs, or a script that could start anything."""
+        return not self.steps or bool(self.steps_with(programs)) or any(map(_is_script, self.steps))
+
+    def extend(self, variable: str, words: str) -> None:
+        """Add options to a variable, after the user's own."""
+        self.environment[variable] = f"{self.environment.get(variable, '')} {words}".strip()
+
+    def put_first(self, variable: str, folder: Path) -> None:
+        """Put a folder at the front of a search path."""
+        entries = [str(folder), self.environment.get(variable)]
+        self.environment[variable] = os.pathsep.join(filter(None, entries))
+
+    def set_reports_aside(self) -> None:
+        """Rename each report that a runner's next start would overwrite."""
+        for path in self.reused:
+            with suppress(OSError):  # not written yet, or on Windows still open
+                path.rename(path.with_stem(f"{path.stem}-{time.monotonic_ns()}"))
+
+    def found(self, pattern: str) -> list[Path]:
+        """The reports of this run whose names match."""
+        return sorted(self.reports.glob(pattern))
+
+    def relative(self, path: str | Path) -> str:
+        """A path as it reads in every checkout: from the folder of the run, with forward slashes."""
+        if not path:
+            return ""
+        whole = Path(os.path.normpath(self.folder / path))
+        for spelling in (whole, Path(os.path.realpath(whole))):
+            if spelling.is_relative_to(self.folder):
+                return spelling.relative_to(self.folder).as_posix()
+        return whole.as_posix()
+
+    def portable(self, name: str) -> str:
+        """A test's name without the checkout's path, which a parameter may hold."""
+        return name.replace(f"{self.folder}{os.sep}", "").replace(str(self.folder), ".")
+
+
+def _names(step: Segment) -> list[str]:
+    if step.call.is_interpreter and "--test" in step.call.args:
+        return [f"{step.call.program} --test"]
+    return step.call.names
+
+
+def _is_script(step: Segment) -> bool:
+    return step.runner is None or step.runner.kind == SCRIPT

@@ -1,0 +1,70 @@
+"""A pytest plugin that reports each test to todo-lint, and lets the run go on after a failure."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from typing import Any
+
+import pytest
+from todo_lint_events import Events, are_wanted
+
+_OPTIONS = "TODO_LINT_PYTEST_ADDOPTS"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
+    """Take back the options that stand in for this plugin, so the project's own --junitxml holds."""
+    ours = os.environ.get(_OPTIONS, "")
+    for option in shlex.split(ours):
+        if option in args:
+            args.remove(option)
+    if ours and "PYTEST_ADDOPTS" in os.environ:
+        os.environ["PYTEST_ADDOPTS"] = os.environ["PYTEST_ADDOPTS"].replace(ours, "").strip()
+    if are_wanted():
+        early_config.pluginmanager.register(Reporter(early_config), "todo-lint-reporter")
+
+
+class Reporter:
+    def __init__(self, config: Any) -> None:
+        self.events = Events("pytest")
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self.outcomes: dict[str, str] = {}  # of the tests that are running
+        self.ended = 0
+        self.finished = False
+        config.add_cleanup(self.close)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_cmdline_main(self, config: Any) -> None:
+        config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.events.write(unloaded=self.file_of(report.nodeid))
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        test = report.nodeid
+        if report.failed:
+            self.outcomes[test] = "failed"
+        elif report.when == "call" and self.outcomes.get(test) != "failed":
+            has_passed = report.passed and not hasattr(report, "wasxfail")
+            self.outcomes[test] = "passed" if has_passed else "skipped"
+        if report.when not in ("setup", "call"):  # the teardown, or the crash of an xdist worker
+            self.end(test)
+
+    def end(self, test: str) -> None:
+        title = test.partition("::")[2]
+        outcome = self.outcomes.pop(test, "skipped")
+        self.events.write(file=self.file_of(test), title=title, function=title.split("[")[0], outcome=outcome)
+        self.ended += 1
+
+    def file_of(self, node: str) -> str:
+        return os.path.join(self.root, node.partition("::")[0])
+
+    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+        ran_all = self.ended >= session.testscollected or session.config.option.collectonly
+        self.finished = ran_all and exitstatus in (0, 1, 5)
+
+    def close(self) -> None:
+        self.events.close(self.finished)
