@@ -51,7 +51,7 @@ def test_case(folder, case):
         assert {name: folder.read(name) for name in case["fixed"]} == case["fixed"]
 
 
-def judge(folder, example):
+def judge(folder, example, *command):
     if example.before is not None or example.message is not None:
         start(folder, example.before, example.branch)
     if example.merged is not None:
@@ -69,18 +69,22 @@ def judge(folder, example):
         return folder.lint(**IN_COMMIT)
     if example.before is not None:
         folder.commit()
-    return folder.lint()
+    return folder.lint(*command)
+
+
+def command_for(code):
+    return ["verify"] if code.startswith("V") else []
 
 
 @pytest.mark.parametrize("code", RULES)
 def test_the_bad_example_breaks_its_rule_and_no_other(folder, code):
-    findings = judge(folder, RULES[code].bad)
+    findings = judge(folder, RULES[code].bad, *command_for(code))
     assert {(finding["rule"], finding["severity"]) for finding in findings} == {(code, RULES[code].level)}
 
 
 @pytest.mark.parametrize("code", RULES)
 def test_the_good_example_is_clean(folder, code):
-    assert judge(folder, RULES[code].good) == []
+    assert judge(folder, RULES[code].good, *command_for(code)) == []
 
 
 def test_the_settings_know_every_rule():

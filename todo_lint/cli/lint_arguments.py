@@ -19,6 +19,7 @@ COMMANDS = {
     "push": ("[remote] [url]", "check what is being pushed (the pre-push hook)"),
     "message": ("[file]", "check a commit message (the commit-msg hook)"),
     "tests": ("[remote] [url]", "run the project's test command"),
+    "verify": ("[remote] [url]", "prove each new archive entry by running its commands"),
     "explain": ("[rule]", "describe a rule with examples, or list them all"),
     "export": ("", "print the three files as JSON"),
     "schema": ("name", "print a published JSON Schema"),
@@ -61,7 +62,8 @@ def parse(words: list[str]) -> Arguments:
         return arguments
     build_parser().parse_args(_with_command(words), arguments)
     for flag in ("base", "no_history", "fix"):
-        if getattr(arguments, flag) and arguments.command not in (None, *CHECKS):
+        commands = (None, *CHECKS, "verify") if flag == "base" else (None, *CHECKS)
+        if getattr(arguments, flag) and arguments.command not in commands:
             raise UsageError(
                 f"--{flag.replace('_', '-')} does not go with {arguments.command}", "leave it out"
             )
@@ -122,13 +124,14 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
     def switch(flag: str, purpose: str) -> None:
         parser.add_argument(flag, action="store_true", default=SUPPRESS, help=purpose)
 
-    if command in CHECKS:
+    if command in (*CHECKS, "verify"):
         parser.add_argument(
             "--base", metavar="REV", default=SUPPRESS, help="compare with the merge base of REV"
         )
+    if command in CHECKS:
         switch("--no-history", "judge the files alone")
         switch("--fix", "mend the working files where one result is plainly right")
-    if command in (*CHECKS, "push", "message"):
+    if command in (*CHECKS, "push", "message", "verify"):
         switch("--strict", "fail on warnings too")
         parser.add_argument(
             "--format", choices=("text", "json", "github"), default=SUPPRESS, help="how to print the findings"

@@ -35,6 +35,8 @@ def run(words: list[str]) -> int:
             return _report(_message(arguments), arguments)
         case "tests":
             return _tests(arguments)
+        case "verify":
+            return _report(_verify(arguments), arguments)
         case "explain":
             from todo_lint.cli.explain import explain
 
@@ -106,6 +108,31 @@ def _message(arguments: Arguments) -> list[Finding]:
 
     with Checkout() as checkout:
         return judge_message(checkout, arguments.file)
+
+
+def _verify(arguments: Arguments) -> list[Finding]:
+    """As a pre-push hook it judges what is pushed, and otherwise what `todo-lint` would."""
+    import signal
+
+    from todo_lint.check.verify import verify
+    from todo_lint.repo.branches import Branches
+    from todo_lint.repo.compare import working_change
+    from todo_lint.repo.push import find_pushes, pushed_change
+
+    # So that a command under verification is ended with us.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with Checkout() as checkout:
+        git = checkout.git
+        if not git:
+            raise UsageError("verify needs a git repository", "run it inside one")
+        if arguments.base or not (arguments.remote or os.environ.get("PRE_COMMIT_REMOTE_NAME")):
+            return verify(
+                git, working_change(git, checkout.working_files(checkout.settings()), arguments.base)
+            )
+        branches = Branches(git)
+        pushes = find_pushes(git, branches, arguments.remote, _hook_input(patience=0.2))
+        changes = (pushed_change(git, branches, push) for push in pushes)
+        return [finding for change in changes for finding in verify(git, change, is_push=True)]
 
 
 def _tests(arguments: Arguments) -> int:

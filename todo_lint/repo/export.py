@@ -81,6 +81,7 @@ def _entry(entry: Entry) -> Json:
             "docs": list(entry.docs),
             "dropped": list(entry.dropped),
             "includes": list(entry.includes),
+            "waived": entry.waived,
         }
     return _present(fields)
 

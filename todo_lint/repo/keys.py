@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     Schema = dict[str, Any]
 
-_FAMILY_SIZES = {"H": 3, "I": 10, "W": 11, "R": 3, "S": 1, "G": 5, "C": 5, "D": 9, "PH": 6, "M": 3}
+_FAMILY_SIZES = {"H": 3, "I": 10, "W": 11, "R": 3, "S": 1, "G": 5, "C": 5, "D": 9, "PH": 6, "M": 3, "V": 2}
 RULE_CODES = [f"{family}{number + 1}" for family, size in _FAMILY_SIZES.items() for number in range(size)]
 
 _TEXT = {"type": "string", "minLength": 1}
@@ -61,6 +61,8 @@ SCHEMA = _table(
         "setup": _key(_TEXT, "A command to run once in each new worktree"),
         "timeout": _key(_AMOUNT, "Seconds that one verification command may take"),
         "lease-minutes": _key(_AMOUNT, "How long a silent agent keeps its claim"),
+        "require-red": _key(_SWITCH, "Whether a feature's or a fix's check must fail without the work"),
+        "test-paths": _key(_TEXTS, "Globs of further files that count as tests"),
         "require-review": _key(_SWITCH, "Whether a tree needs an approval before it lands"),
         "parallel-lanes": _key(_SWITCH, "Whether a named lane may have several trees claimed"),
         "remote": _key(_TEXT, "The remote that decides races between clones"),

@@ -24,6 +24,8 @@ class Settings:
     setup: str | None = None
     timeout: float = 1800
     lease_minutes: float = 120
+    require_red = True
+    test_paths: Sequence[str] = ()
     require_review = False
     parallel_lanes = False
     remote: str | None = None

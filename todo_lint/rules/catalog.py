@@ -20,6 +20,7 @@ FAMILIES = {
     "D": "Drains",
     "PH": "The phase plan",
     "M": "Commit messages",
+    "V": "Proof",
 }
 
 

@@ -44,6 +44,7 @@ def archive_text(
     docs: Iterable[str] = (),
     dropped: Iterable[str] = (),
     includes: Iterable[str] = (),
+    waived: Iterable[str] = (),
 ) -> str:
     """An archive entry without its bullet. The type defaults to that of the ID's prefix."""
     paths = ", ".join(map(_plain, docs))
@@ -54,9 +55,26 @@ def archive_text(
         "Docs": paths and f"updated {paths}",
         "Dropped": ", ".join(dropped),
         "Includes": ", ".join(includes),
+        "Waived": _reasons(waived),
     }
     lead = f"**{task_id}** ({type or KINDS[prefix_of(task_id)][1]}): {_plain(title).removesuffix('.')}."
     return " ".join([lead, *(f"{name}: {value}." for name, value in parts.items() if value)])
+
+
+def add_waivers(text: str, task_id: str, reasons: Iterable[str]) -> str:
+    """Put further reasons at the end of the unreleased entry that the ID leads."""
+    entries = parse_changelog(text).archive_entries(task_id)
+    entry = next((one for one in entries if one.id == task_id and one.section.is_open), None)
+    added = _reasons(one for one in reasons if entry and one.removesuffix(".") not in (entry.waived or ""))
+    if not entry or not added:
+        return text
+    joint = "; " if entry.waived else ". Waived: "
+    last = entry.lines[-1].rstrip().removesuffix(".")
+    return splice(text, [(entry.end, entry.end, [f"{last}{joint}{added}."])])
+
+
+def _reasons(reasons: Iterable[str]) -> str:
+    return _plain("; ".join(reason.removesuffix(".") for reason in reasons))
 
 
 def add_entry(text: str, heading: str, entry_text: str) -> str:

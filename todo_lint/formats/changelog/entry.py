@@ -10,14 +10,14 @@ from todo_lint.formats.ids import ID, find_ids
 from todo_lint.formats.inline import code_spans, code_text, mask, unescape
 from todo_lint.formats.text import Pattern
 
-PARTS = ("Ref", "Validated", "From", "Docs", "Dropped", "Includes")
+PARTS = ("Ref", "Validated", "From", "Docs", "Dropped", "Includes", "Waived")
 
 _LEAD = Pattern(rf"(?:\*\*|__|`)+({ID}):?(?:\*\*|__|`)+|({ID})(?=[ :(]|$)", re.IGNORECASE | re.ASCII)
 _TYPE = Pattern(r"\s?\(([A-Za-z]+)(?:\([^()]*\))?(!?)\)(!?):")
 # Titles are free text, so a name starts a part only where a sentence ends or the right value follows.
 _PART = Pattern(
     r"""(?<![^ ])(?:
-        (?<=[.!?;][ ]) (?:Ref|Validated|Docs) :(?=[ `])
+        (?<=[.!?;][ ]) (?:Ref|Validated|Docs|Waived) :(?=[ `])
         | (?i:validated) :(?=[ ]*`)
         | Ref :(?=[ ]\S+\.(?:[ ]|$))
         | (?:(?<=[.!?;][ ])(?i:from)|(?i:dropped|includes)) :(?=[ *`]+(?i:feat|fix|task)-\d)
@@ -74,6 +74,11 @@ class Entry(Piece):
     @cached_property
     def includes(self) -> tuple[str, ...]:
         return tuple(find_ids(self._part("Includes"))) if "includes:" in self.text.lower() else ()
+
+    @property
+    def waived(self) -> str | None:
+        """Why the task was closed although its proof fell short."""
+        return unescape(self._part("Waived")) or None
 
     @property
     def ids(self) -> tuple[str, ...]:

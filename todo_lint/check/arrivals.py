@@ -1,0 +1,89 @@
+"""Where each new archive entry came to a branch, and what its task was before that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from todo_lint.formats.changelog.entry import Entry
+from todo_lint.formats.tree.model import Task
+from todo_lint.repo.branches import merge_base, parents
+from todo_lint.repo.change import Change
+from todo_lint.repo.git import GitReader
+from todo_lint.repo.snapshot import Revision
+from todo_lint.repo.source import source_id
+from todo_lint.rules.entries import new_entries
+
+
+@dataclass(frozen=True)
+class Arrival:
+    entry: Entry  # as it stands now
+    commit: str  # the one that brought it; a tree, if it is not committed yet
+    start: str  # the base as it was then
+    task: Task | None  # as it stood before it was archived
+
+
+class Arrivals:
+    """The entries that are new in a change. `tree` holds the files after it, committed or not."""
+
+    def __init__(self, git: GitReader, change: Change, tree: str) -> None:
+        self._git, self._change, self._tree = git, change, tree
+        self._revisions: dict[str, Revision] = {}
+
+    def __iter__(self) -> Iterator[Arrival]:
+        """Yield them in the order in which they came."""
+        befores, head = self._change.befores, self._change.tips[0]
+        waiting = {
+            entry.id: entry
+            for entry in new_entries(self._change)
+            if entry.id and not any(before.changelog.archives(entry.id) for before in befores)
+        }
+        if not waiting:
+            return
+        span = (head, *(f"^{before.revision}" for before in befores))
+        line = (self._git.ask("rev-list", "--first-parent", "--reverse", *span, "--") or "").split()
+        landings: list[str] = []
+        for commit in (*line, self._tree):
+            archive = self._at(commit).changelog
+            if brought := [task_id for task_id in waiting if archive.archives(task_id)]:
+                start = self._start(commit, landings)
+                for task_id in brought:
+                    yield Arrival(waiting.pop(task_id), commit, start, self._task(task_id, commit, start))
+                landings.append(commit)
+            if not waiting:
+                return
+
+    def _start(self, commit: str, landings: list[str]) -> str:
+        """Return what a commit's work was built on: the base, or else the last entry's commit after that."""
+        git, change = self._git, self._change
+        above = self._parents(commit)
+        if len(above) > 1 and (change.on_base or (change.targets_base and not change.branch)):
+            return above[0]
+        bases = [change.base_tip] if change.base_tip else [before.revision for before in change.befores]
+        base = merge_base(git, above[0] if commit == self._tree else commit, bases) or bases[0]
+        if base == commit:
+            return above[0]
+        for landing in reversed(landings):
+            # Entries that were written one after another, with no work between them, share a start.
+            if merge_base(git, base, [landing]) == base and self._source(landing) != self._source(commit):
+                return landing
+        return base
+
+    def _task(self, task_id: str, commit: str, start: str) -> Task | None:
+        """Follow the entry through merges to where it was written, and return the task it replaced."""
+        while True:
+            above = self._parents(commit)
+            earlier = next((one for one in above if self._at(one).changelog.archives(task_id)), None)
+            if not earlier:
+                tasks = (self._at(one).tree.by_id.get(task_id) for one in (*above, start))
+                return next(filter(None, tasks), None)
+            commit = earlier
+
+    def _parents(self, commit: str) -> list[str]:
+        return [self._change.tips[0]] if commit == self._tree else parents(self._git, commit)
+
+    def _source(self, treeish: str) -> str:
+        return source_id(self._git, self._change.settings, treeish)
+
+    def _at(self, treeish: str) -> Revision:
+        if treeish not in self._revisions:
+            self._revisions[treeish] = Revision(self._git, treeish, self._change.settings)
+        return self._revisions[treeish]

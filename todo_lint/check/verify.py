@@ -1,0 +1,138 @@
+"""`todo-lint verify`: proving each archive entry that is new in a change."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from todo_lint.check.arrivals import Arrival, Arrivals
+from todo_lint.check.project_tests import project_environment
+from todo_lint.check.run import in_order
+from todo_lint.formats.ids import prefix_of
+from todo_lint.proof import git, wording
+from todo_lint.proof.proving import prove
+from todo_lint.proof.runs import Site
+from todo_lint.proof.verdict import Case
+from todo_lint.proof.verdict import Finding as ProofFinding
+from todo_lint.proof.waivers import WAIVABLE
+from todo_lint.repo.change import Change
+from todo_lint.repo.checkout import settings_at
+from todo_lint.repo.git import GitReader, native
+from todo_lint.repo.snapshot import Revision
+from todo_lint.rules.files import check_files, check_history
+from todo_lint.rules.proofs import V1, V2
+from todo_lint.rules.rule import Finding
+
+
+def verify(reader: GitReader, change: Change, *, is_push: bool = False) -> list[Finding]:
+    """Return the findings on a change's new entries. In a push, those that the helper proved here pass."""
+    path = change.settings.changelog
+    found = [*check_history(change, [path]), *check_files(change, [path])]
+    if change.befores and not found:
+        found += _Verifier(reader, change, is_push).findings()
+    # The levels are part of the measure, so the change has no say in them.
+    levels = (
+        settings_at(reader, change.befores[-1].revision).rules if change.befores else change.settings.rules
+    )
+    for finding in found:
+        finding.severity = levels.get(finding.rule, finding.severity)
+    return in_order((finding for finding in found if finding.severity != "off"), [path])
+
+
+class _Verifier:
+    def __init__(self, reader: GitReader, change: Change, is_push: bool) -> None:
+        self._reader, self._change, self._is_push = reader, change, is_push
+        self._checkout = Path(reader.top)
+        common = self._checkout / native(git.run(self._checkout, "rev-parse", "--git-common-dir"))
+        self._common = common.resolve()
+        self._working = git.working_tree(self._checkout)
+        self._after = (
+            git.run(self._checkout, "rev-parse", f"{change.tips[0]}^{{tree}}") if is_push else self._working
+        )
+
+    def findings(self) -> Iterator[Finding]:
+        path = self._change.settings.changelog
+        for arrival in Arrivals(self._reader, self._change, self._after):
+            entry = arrival.entry
+            case = self._case(arrival)
+            if not case.checks:
+                hint = "name the commands that prove it after `Validated:`"
+                yield V1.at(path, entry.line, f"{entry.id} has no command to prove it", hint)
+                continue
+            found = self._prove(arrival, case)
+            standing = _standing(arrival, found)
+            for finding in standing:
+                yield V1.at(path, entry.line, f"{entry.id}: {wording.found(finding)}", _hint(finding))
+            if entry.waived:
+                aside = "; ".join(wording.found(finding) for finding in found if finding not in standing)
+                hint = f"judge the reason{f' for this: {aside}' if aside else ''}"
+                yield V2.at(path, entry.line, f"{entry.id} is waived: {entry.waived}", hint)
+
+    def _case(self, arrival: Arrival) -> Case:
+        """Take the commands from the task as it stood, and the rest of the measure from the base."""
+        entry, task = arrival.entry, arrival.task
+        base = Revision(self._reader, arrival.start, settings_at(self._reader, arrival.start))
+        planned = base.tree.by_id.get(entry.id or "")
+        own = task.commands if task else entry.validated
+        # After a squash, only the entry knows of a check that was corrected on the branch.
+        if entry.waived and entry.validated:
+            own = entry.validated
+        below = [
+            command for one in (task.subtree() if task else ()) if one.parent for command in one.commands
+        ]
+        checks = tuple(dict.fromkeys((*own, *below)))
+        regression = (task and task.regression) or base.test_command
+        planned_regression = (planned.regression or base.test_command) if planned else regression
+        return Case(
+            checks,
+            regression,
+            arrival.start,
+            arrival.commit,
+            needs_red=prefix_of(entry.id or "") in ("FEAT", "FIX"),
+            is_leaf=not (entry.includes or (task and task.children)),
+            replaced=tuple(
+                command for command in (planned.commands if planned else ()) if command not in checks
+            ),
+            replaced_regression=planned_regression if planned_regression != regression else None,
+            is_corrected=True,
+        )
+
+    def _prove(self, arrival: Arrival, case: Case) -> list[ProofFinding]:
+        site = self._site(arrival, arrival.commit)
+        if self._is_push and site.memory.is_proved(arrival.entry.text, site.source_of(arrival.commit)):
+            return []
+        found = prove(case, site).findings
+        # A branch lands as a whole, so later commits on it may make good what the entry's own lacked.
+        is_mended = site.source_of(self._after) != site.source_of(arrival.commit) and not self._change.on_base
+        if _standing(arrival, found) and is_mended:
+            tips = (self._change.tips[0], self._change.base_tip or arrival.start)
+            later = replace(
+                case, start=self._reader.ask("merge-base", *tips) or arrival.start, work=self._after
+            )
+            if not _standing(arrival, again := prove(later, self._site(arrival, self._after)).findings):
+                return again
+        return found
+
+    def _site(self, arrival: Arrival, work: str) -> Site:
+        is_linked = (self._checkout / ".git").is_file() and self._common.name == ".git"
+        site = Site(
+            self._checkout,
+            self._common.parent if is_linked else self._checkout,
+            self._common / "todo",
+            self._reader,
+            settings_at(self._reader, arrival.start),
+            project_environment(),
+            f"{arrival.entry.id}-verify",
+        )
+        return replace(site, holds_work=site.source_of(work) == site.source_of(self._working))
+
+
+def _standing(arrival: Arrival, found: list[ProofFinding]) -> list[ProofFinding]:
+    """Return the findings that the entry's waiver, if it has one, does not set aside."""
+    return [finding for finding in found if not (arrival.entry.waived and finding.fault in WAIVABLE)]
+
+
+def _hint(finding: ProofFinding) -> str:
+    parts = [wording.mend(finding), *wording.pointers(finding)]
+    if finding.fault in WAIVABLE:
+        parts.append("if that cannot be, end the entry with `Waived: reason.`, which people will read")
+    return "; ".join(parts)

@@ -1,0 +1,104 @@
+"""Proving a piece of work: its checks, the regression, and then the rules."""
+
+import re
+from collections.abc import Iterator
+
+from todo_lint.formats.command.judge import refusal
+from todo_lint.formats.command.runners import runs_tests
+from todo_lint.formats.command.segments import flatten, take_apart
+from todo_lint.proof import departures, excuses, measure, red
+from todo_lint.proof.files import Role, is_check_script
+from todo_lint.proof.forms import Changes
+from todo_lint.proof.inquiry import Inquiry
+from todo_lint.proof.outcomes import broken, is_green, ran
+from todo_lint.proof.results import Result
+from todo_lint.proof.runs import Runs, Site
+from todo_lint.proof.verdict import Case, Fault, Finding, Verdict
+
+_TEST_IN_FILE = re.compile(r"::(\w+::)*[Tt]est\w*(\[.*)?$")
+
+
+def prove(case: Case, site: Site) -> Verdict:
+    """Run what the rules need, and return what they found. A red command ends it at once."""
+    for command in (*case.checks, case.regression):
+        if command and refusal(command):
+            return Verdict([Finding(Fault.FORBIDDEN, command)])
+    with Runs(site, case) as runs:
+        inquiry = Inquiry(case, site, runs)
+        _run_commands(inquiry)
+        if not inquiry.verdict.red:
+            _apply_rules(inquiry)
+            if runs.unfit:
+                inquiry.report(runs.unfit)
+        return inquiry.verdict
+
+
+def _run_commands(inquiry: Inquiry) -> None:
+    case, verdict = inquiry.case, inquiry.verdict
+    for number, command in enumerate(case.checks, 1):
+        result = inquiry.checked[command] = inquiry.runs.with_work(command, f"check{number}")
+        if not is_green(result):
+            names = tuple(sorted(broken(result)))
+            inquiry.report(Finding(Fault.RED, result.command, names, result, lacking=inquiry.runs.lacking()))
+            return
+    if case.regression:
+        verdict.regression = excuses.run_regression(inquiry, case.regression)
+        verdict.evidence.passed = verdict.regression.passing
+
+
+def _apply_rules(inquiry: Inquiry) -> None:
+    case, site, evidence, regression = (
+        inquiry.case,
+        inquiry.site,
+        inquiry.evidence,
+        inquiry.verdict.regression,
+    )
+    results = {**inquiry.checked, **({regression.command: regression} if regression else {})}
+    evidence.uncounted = [command for command, result in results.items() if result.passing is None]
+    measure.check(inquiry)
+    if case.start and case.work:
+        changes = Changes(site.reader, site.settings, case.start, case.work, set(_files_of_checks(inquiry)))
+        inquiry.changes = changes
+        evidence.edited_files = [one.path for one in changes.edited if one.role is Role.TEST and one.new]
+        evidence.runner_settings = [one.path for one in changes.tests if one.role is Role.RUNNER_SETTINGS]
+        if case.is_leaf and not changes.files:
+            inquiry.report(Finding(Fault.NO_CHANGE))
+        elif case.needs_red and site.settings.require_red:
+            red.check(inquiry, changes)
+        for result in inquiry.checked.values():
+            if result is not regression:
+                _compare_check(inquiry, changes, result)
+    else:
+        evidence.without_git = True
+    # A run that was cut short has a finding already, and would seem to have lost every later test.
+    is_shared = any(finding.fault in (Fault.SHARED, Fault.STRANDED) for finding in inquiry.verdict.findings)
+    if regression and (regression.finished or not is_shared):
+        departures.check(inquiry, regression)
+
+
+def _files_of_checks(inquiry: Inquiry) -> Iterator[str]:
+    """Yield the files that the checks show to be tests, though no convention may say so."""
+    for command, result in inquiry.checked.items():
+        yield from (result.file_of(name) for name in ran(result) if _TEST_IN_FILE.search(name))
+        words = (word for segment in flatten(take_apart(command)) for word in segment.step.words)
+        yield from (word.removeprefix("./") for word in words if is_check_script(word))
+
+
+def _compare_check(inquiry: Inquiry, changes: Changes, now: Result) -> None:
+    """Apply rules 3 and 4 to a check, as far as the regression does not answer for it."""
+    regression, command = inquiry.verdict.regression, now.command
+    if now.tests:
+        is_covered = regression is not None and ran(now) <= ran(regression)
+        is_at_stake = bool(changes.edited) and not is_covered
+    else:
+        is_at_stake = any(change.old and change.path in command for change in changes.edited)
+    if is_at_stake:
+        departures.check(inquiry, now)
+    elif not now.reached_runner and changes.files and _may_run_tests(command):
+        tree = changes.start if changes.edited else changes.without_work
+        if inquiry.runs.glance(tree, command, "without-work").reached_runner:
+            inquiry.report(Finding(Fault.NO_RUNNER, command, result=now))
+
+
+def _may_run_tests(command: str) -> bool:
+    return any(runs_tests(segment.call, segment.runner) for segment in flatten(take_apart(command)))

@@ -1,0 +1,157 @@
+"""The sentences for findings and evidence, which the helper, its commits and `todo-lint verify` share.
+
+Only `output_of` quotes a command's output. It is for the terminal, and never for anything that is stored.
+"""
+
+import re
+from collections.abc import Sequence
+
+from todo_lint.formats.command.judge import refusal
+from todo_lint.proof.outcomes import broken, is_empty, unnamed_failures
+from todo_lint.proof.results import Result
+from todo_lint.proof.verdict import Evidence, Fault, Finding
+
+_LONGEST_NAME = 90
+_PARAMETERS = re.compile(r"(?<=\w)\[.*\]$", re.DOTALL)
+_MEND_WORKTREE = (
+    "name the ignored files that tests need in .worktreeinclude, or set `setup` in .todo-lint.toml"
+)
+_MENDS = {
+    Fault.RED: "fix it",
+    Fault.SWAPPED: "put the check back, or correct it with `todo-flow edit ID --run COMMAND`",
+    Fault.CORRECTED: "make the old command pass too",
+    Fault.MEASURE_CHANGED: "make that change apart from the task",
+    Fault.NOT_RED: "write a test that fails without the change to the source, and see that the check runs it",
+    Fault.LOST: "bring those tests back as they were, and make them pass",
+    Fault.FEWER: "bring back the tests that were removed or skipped",
+    Fault.NO_RUNNER: "make the command run its tests again",
+    Fault.WEAKENED: "restore those tests, and make them pass by changing the source",
+    Fault.SHARED: "mend that failure, or wait until the base has",
+    Fault.STRANDED: _MEND_WORKTREE,
+    Fault.NO_CHANGE: "do the work; if none is needed, drop the task",
+    Fault.UNFIT: _MEND_WORKTREE,
+}
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Join the first few names, each on one short line. Parameters are left out, as they may be secrets."""
+    names = list(dict.fromkeys(_PARAMETERS.sub("", name) for name in names))
+    shown = ["".join(filter(str.isprintable, " ".join(name.split()))) for name in names[:most]]
+    shown = [name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :] for name in shown]
+    return ", ".join(shown) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def ending(result: Result) -> str:
+    """Say how a command that is not green ended."""
+    if result.status is None:
+        return "timed out"
+    if is_empty(result):
+        return "ran no test" + (f" (exit {result.status})" if result.status else "")
+    if result.status:
+        return f"failed with exit {result.status}"
+    if failed := len(broken(result)) + unnamed_failures(result):
+        return f"exited 0, but {failed} of its tests failed"
+    return "exited 0 before its tests had finished"
+
+
+def found(finding: Finding) -> str:
+    """Say what a rule found, in one line."""
+    command, names = f"`{finding.command}`", listed(finding.names, 10)
+    failure = f"{command} {ending(finding.result)}" if finding.result else command
+    failure += f" ({names})" if names else ""
+    match finding.fault:
+        case Fault.FORBIDDEN:
+            flaw = refusal(finding.command)
+            return f"{flaw.code}: {command} will not be run: {flaw.message}" if flaw else command
+        case Fault.RED:
+            return failure
+        case Fault.SWAPPED:
+            return (
+                f"the task was started with the check {command}, which was changed by hand and does not pass"
+            )
+        case Fault.CORRECTED:
+            return f"{command} was replaced after the task was started"
+        case Fault.MEASURE_CHANGED:
+            return f"the work changes {names}"
+        case Fault.NOT_RED:
+            return f"{command} passes without the work, so it does not show that the work was done"
+        case Fault.LOST:
+            return (
+                f"tests were removed, skipped or deselected, and are not seen to pass as they were: {names}"
+            )
+        case Fault.FEWER:
+            before, after = finding.counts or (0, 0)
+            return f"{after} tests pass, fewer than the start's {before}" + (
+                f"; gone: {names}" if names else ""
+            )
+        case Fault.NO_RUNNER:
+            return f"{command} reaches a test runner without the work, and none with it"
+        case Fault.WEAKENED:
+            return f"what failed at the start passes only because test files changed: {names or command}"
+        case Fault.SHARED:
+            is_whole = finding.result and finding.result.finished and finding.names
+            doubt = "was not seen to before the work began" if is_whole else "that may hide other failures"
+            return f"{failure}; the start fails too, but {doubt}"
+        case Fault.STRANDED:
+            return f"{failure} in this worktree, and that passes in the main checkout"
+        case Fault.NO_CHANGE:
+            return "the work changes nothing besides the backlog files"
+        case Fault.UNFIT:
+            return f"nothing can be proved in a new worktree: there, with the work, {failure}"
+
+
+def mend(finding: Finding) -> str:
+    """Say what to do about a finding."""
+    if finding.fault is Fault.FORBIDDEN and (flaw := refusal(finding.command)):
+        return flaw.hint
+    if finding.lacking and finding.fault is Fault.SHARED:
+        return _MEND_WORKTREE
+    return _MENDS[finding.fault]
+
+
+def output_of(finding: Finding) -> list[str]:
+    """Return the end of the output of a run whose failure is the finding."""
+    is_failure = finding.fault in (Fault.RED, Fault.UNFIT, Fault.STRANDED, Fault.SHARED)
+    return finding.result.last_lines(20) if finding.result and is_failure else []
+
+
+def pointers(finding: Finding) -> list[str]:
+    """Say where to look into a finding."""
+    lines = [f"a new worktree lacks: {listed(finding.lacking, 10)}"] if finding.lacking else []
+    return [*lines, f"log: {finding.result.log}"] if finding.result else lines
+
+
+def evidence_lines(evidence: Evidence) -> list[str]:
+    """Return the few lines that a reader of the work is shown."""
+    has_names = evidence.red_to_green or evidence.red_by_loading
+    parts = {
+        "Red to green": listed(evidence.red_to_green) if has_names else _commands(evidence.red_checks),
+        "Red only by failing to load": listed(evidence.red_by_loading),
+        "Not seen red": listed(evidence.not_seen_red),
+        "Tests that pass": "" if evidence.passed is None else str(evidence.passed),
+        "Removed or skipped": listed(evidence.removed),
+        "Edited test files": listed(evidence.edited_files),
+        "Failing as they were before the edit": listed(evidence.failing_as_they_were, 20),
+        "Excused, as the start fails them too": listed(evidence.excused),
+        "Flaky": listed(evidence.flaky),
+        "Uncounted, and judged by exit status": _commands(evidence.uncounted),
+        "Replaced after the start": _commands(evidence.replaced_checks),
+        "Runner settings changed": listed(evidence.runner_settings),
+        "Without git": "nothing was run on the old source" if evidence.without_git else "",
+        "Waived": "; ".join(evidence.waived),
+    }
+    return [f"{name}: {value}" for name, value in parts.items() if value]
+
+
+def baseline_text(result: Result) -> str:
+    """Return the `baseline` item of a task's State."""
+    if result.succeeded and result.passing:
+        return f"{result.passing} passing"
+    if result.succeeded or is_empty(result):
+        return "none"
+    names = listed([name.replace(", ", ",") for name in sorted(broken(result))], 10)
+    return "red: " + (names or ("timeout" if result.status is None else f"exit {result.status}"))
+
+
+def _commands(commands: Sequence[str]) -> str:
+    return ", ".join(f"`{command}`" for command in commands)

@@ -1,0 +1,61 @@
+"""What the text of a test file shows, in any language, without running it."""
+
+import re
+from difflib import SequenceMatcher
+
+_IMPORT = re.compile(
+    r"""^(?:from[ ]\S+[ ])?import[ ]?\([^)]*\).*
+    | ^[ \t]*(?:import|use|(?:const|let|var))[^\n{}=(]*\{[\w\s,:*{}]*\}(?:;|[ ]from[ ].*|[ ]=[ ]require\(.*)
+    | ^[ \t]*(?:import|use|using|require(?:_relative)?|from[ ]\S+[ ]import)[ ][^(\n]*$
+    | ^(?:const|let|var)[ ]\w+[ ]=[ ]require\(.*
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_COMMENT = re.compile(r"\s*(#(?!\[)|//|/?\*|$)")
+_DEFINITION = re.compile(
+    r"""((async|pub|public|private|protected|internal|static|export)\s+)*
+    (def|class|fn|func|function|fun|void|Task|mod)\b
+    | (RSpec\.)?(it|test|describe|context|specify|suite|t\.Run|t\.test)\b[.( ] | @test[ ] | \w+\(\)[ ]*\{
+    """,
+    re.VERBOSE,
+)
+_AROUND_A_DEFINITION = re.compile(r"@|#\[|\[\w|[{})\]]|end\b")
+_TEST_NAMES = (
+    re.compile(r"\b(?:def|fn|func|function|fun|void|sub)\s+((?i:test)\w+)"),
+    re.compile(r"^\s*((?i:test)\w+)\s*\(\)\s*\{", re.MULTILINE),
+    re.compile(r"(?:#\[(?:\w+::)*test|@Test|\[(?:Fact|Theory|Test\w*))\b[^{]*?(\w+)\([^()]*\)[^(){]*\{"),
+    re.compile(r"""(?:\b(?:it|test|specify|scenario|check)|@test)[ (]\s*["'`]([^"'`\n]{3,})["'`]"""),
+)
+
+
+def only_gains_tests(old: str, new: str) -> bool:
+    """Say whether an edit adds whole definitions and leaves the old ones as they were.
+
+    Imports, comments and blank lines do not count.
+    """
+    before, after = _statements(old), _statements(new)
+    edits = SequenceMatcher(None, before, after).get_opcodes()
+    return all(
+        kind == "equal" or (kind == "insert" and _is_definitions(after[start:end]))
+        for kind, _, _, start, end in edits
+    )
+
+
+def test_names(text: str) -> set[str]:
+    """Return the names and titles of what look like tests."""
+    return {name for pattern in _TEST_NAMES for name in pattern.findall(text)}
+
+
+def mentions(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
+
+
+def _statements(text: str) -> list[str]:
+    return [line.rstrip() for line in _IMPORT.sub("", text).split("\n") if not _COMMENT.match(line)]
+
+
+def _is_definitions(lines: list[str]) -> bool:
+    margin = min(len(line) - len(line.lstrip()) for line in lines)
+    outermost = [line[margin:] for line in lines if not line[margin].isspace()]
+    others = [line for line in outermost if not _DEFINITION.match(line)]
+    return len(others) < len(outermost) and all(map(_AROUND_A_DEFINITION.match, others))
