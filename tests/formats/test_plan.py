@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from todo_lint.formats.ids import with_new_id
 from todo_lint.formats.plan import edit
 from todo_lint.formats.plan.model import rank
 from todo_lint.formats.plan.order import sort_phases
@@ -240,7 +241,7 @@ def test_a_users_text_stays_text(words):
 
 def test_renumber():
     text = "- [ ] feat-007.1, FEAT-007, FEAT-0070, XFEAT-007"
-    assert edit.renumber(text, "FEAT-007", "FEAT-012") == "- [ ] FEAT-012.1, FEAT-012, FEAT-0070, XFEAT-007"
+    assert with_new_id(text, "FEAT-007", "FEAT-012") == "- [ ] FEAT-012.1, FEAT-012, FEAT-0070, XFEAT-007"
 
 
 def test_sorting_keeps_the_labels_in_place_and_moves_references():

@@ -19,8 +19,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from todo_lint.flow.replies import Reply
-
 _HANDS_OUT = ("next", "claim", "resume")
 
 
@@ -61,7 +59,7 @@ def _run(name: str, options: dict[str, Any], output: Output) -> None:
         if not session.clone.has_git and name in _HANDS_OUT:
             print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
         here = session.clone.here
-        reply: Reply = operation(session, **options)
+        reply = session.perform(operation, **options)
         hands_out = name in _HANDS_OUT and "task" in reply
         if goes_on:
             reviews, in_worktree = name in ("approve", "reject"), session.clone.is_own_worktree(here)

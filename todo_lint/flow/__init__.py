@@ -89,11 +89,8 @@ if not TYPE_CHECKING:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def _as_a_command(operation):
-        """Each call chooses its base afresh, whichever the session's last one worked on."""
-
         @wraps(operation)
         def call(session, *args, **options):
-            session.clone.chosen_base = None
-            return operation(session, *args, **options)
+            return session.perform(operation, *args, **options)
 
         return call

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from todo_lint.flow import presence
-from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.formats.ids import find_ids, root_of, task_of_branch
 from todo_lint.formats.readback import Misread
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store.clone import Clone
-from todo_lint.store.errors import Busy, OtherBase, Refusal
+from todo_lint.store.errors import Busy, Conflict, LostRace, OtherBase, Refusal
 from todo_lint.store.view import View
 
 TYPE_CHECKING = False
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
 
+    from todo_lint.flow.replies import Reply
     from todo_lint.store.transaction import Transaction
 
     T = TypeVar("T")
@@ -37,6 +38,8 @@ class Session:
         self.settings, self.handle, self.echo = self.clone.settings, handle and handle.lower(), echo
         self.unread = 0  # changes in the caller's feed, as of the last operation
         self.role = "worker"
+        self.named: list[str] = []  # the IDs that the current command was given
+        self.notes: list[str] = []  # what it has to say besides its own reply
         if handle:
             self.require_git("a handle")
 
@@ -49,6 +52,17 @@ class Session:
     def require_git(self, what: str) -> None:
         if not self.clone.has_git:
             raise Refusal(f"{what} needs a git repository", "run `git init` and commit the project")
+
+    def perform(self, operation: Callable[..., Reply], *args: object, **options: object) -> Reply:
+        """Run one command. Each chooses its base afresh, whichever the last one worked on."""
+        self.clone.chosen_base, self.notes = None, []
+        self.named = [root_of(one) for one in find_ids(repr((args, options)))]
+        try:
+            reply = operation(self, *args, **options)
+        except Refusal as refusal:
+            refusal.message = "\n".join([refusal.message, *self.notes])
+            raise
+        return reply | {"notes": [*self.notes, *reply.get("notes", ())]} if self.notes else reply
 
     def use_base(self, base: str | None) -> None:
         self.clone.chosen_base = base or self.clone.chosen_base
@@ -94,6 +108,9 @@ class Session:
     def view(self) -> View:
         """The clone as it is, without the network. A handle's lease is renewed if that is due."""
         view = View(self.clone)
+        if view.is_protected and _has_clash(view):
+            self.keep_alive()
+            view = View(self.clone)
         if self.handle:
             self.unread = len(presence.require_agent(view, self.handle)["news"])
             if presence.is_due(view, self.handle):
@@ -120,6 +137,8 @@ class Session:
         from todo_lint.store.transacting import transact
 
         def as_caller(txn: Transaction) -> T:
+            if txn.is_protected:
+                self._settle_arrivals(txn)
             if not self.handle:
                 return step(txn)
             agent = presence.require_agent(txn, self.handle)
@@ -131,9 +150,43 @@ class Session:
         self.clone.caller = self.handle or self.clone.here
         try:
             return transact(
-                self.clone, as_caller, request=repr(request) if request else "", journal_only=journal_only
+                self.clone,
+                as_caller,
+                request=repr(request) if request else "",
+                journal_only=journal_only and not self.settings.protected_base,
             )
         except Misread as error:
             raise Refusal(error.message, error.hint) from error
         finally:
             self.clone.settle_here()
+
+    def _settle_arrivals(self, txn: Transaction) -> None:
+        """Publish first whatever the protected base's news calls for. The step then starts again."""
+        from todo_lint.flow.branches.arrivals import settle
+        from todo_lint.flow.branches.pulls import NEW_ROOTS_TITLE, pull_request_command
+        from todo_lint.store.publish import publish
+
+        new_ids = settle(txn)
+        if new_ids is None:
+            return
+        if intent := txn.intent(None):
+            publish(self.clone, intent)
+        self.notes += [
+            f"{old_id} is now {new_id}, as {txn.base} has another task of that number."
+            for old_id, new_id in new_ids.items()
+        ]
+        if txn.proposal:
+            command = pull_request_command(txn, txn.proposal, NEW_ROOTS_TITLE)
+            self.notes.append(f"The tasks that {txn.base} still lacks are on {txn.proposal}: run `{command}`")
+        if meant := next((one for one in self.named if one in new_ids), None):
+            raise Conflict(
+                f"nothing was done, as {meant} now names another task",
+                f"repeat the command, with {new_ids[meant]} if you meant the task that had that number",
+            )
+        raise LostRace
+
+
+def _has_clash(view: View) -> bool:
+    from todo_lint.store.protected import has_clash
+
+    return has_clash(view.committed(view.base), view.journal)

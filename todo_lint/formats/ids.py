@@ -37,6 +37,15 @@ def find_ids(text: str) -> list[str]:
     return [(found[1] or found[2]).upper() + found[0] for found in ID_TAIL.finditer(text)]
 
 
+def with_new_id(text: str, old_id: str, new_id: str) -> str:
+    """Give a task and its descendants another ID, wherever the text names them."""
+
+    def renamed(found: re.Match[str]) -> str:
+        return new_id + found[0][len(old_id) :] if is_within(found[0].upper(), old_id) else found[0]
+
+    return re.sub(rf"(?<![A-Za-z0-9]){ID}", renamed, text, flags=re.IGNORECASE | re.ASCII)
+
+
 def prefix_of(task_id: str) -> str:
     return task_id.partition("-")[0]
 

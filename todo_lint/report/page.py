@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import jinja2
 
 from todo_lint.flow import queries
-from todo_lint.flow.branches.committable import STATUS_PAGE
+from todo_lint.flow.branches.committable import PAGE_SIGNATURE
 from todo_lint.repo.writing import sweep_drafts, write_atomically
 from todo_lint.report import markup, outline
 from todo_lint.report.claims import claims_of
@@ -26,8 +26,7 @@ if TYPE_CHECKING:
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
 
-# It stands near the top of the page, and tells a page of ours from a file of the user's.
-_SIGNATURE = b'name="generator" content="todo-flow report"'
+STATUS_PAGE = "docs/status.html"
 _HINT = "choose another file: todo-flow report -o PATH"
 
 
@@ -100,5 +99,5 @@ def _require_ours(path: str) -> None:
         raise Refusal(f"{path} is not a file", _HINT)
     with open(path, "rb") as file:
         head = file.read(512)
-    if head and not (b"<!doctype html>" in head.lower()[:20] and _SIGNATURE in head):
+    if head and not (b"<!doctype html>" in head.lower()[:20] and PAGE_SIGNATURE in head):
         raise Refusal(f"{path} is not a page that `todo-flow report` wrote, and is left alone", _HINT)

@@ -22,14 +22,7 @@ class Refs:
 
     def fault(self, ref: str) -> str | None:
         """What is wrong with it. URLs and paths outside the repository are not judged."""
-        if ref.startswith("[") and ref.endswith(")"):
-            ref = ref[:-1].rpartition("](")[2]
-        ref = ref.strip("`<>")
-        if "%" in ref:
-            from urllib.parse import unquote
-
-            ref = unquote(ref)
-        written, _, anchor = ref.partition("#")
+        written, anchor = _parts(ref)
         if "://" in written or written.startswith(("mailto:", "www.", "~")) or not written:
             return None
         places = self._places(written)
@@ -39,6 +32,10 @@ class Refs:
         if not path:
             return None if self._is_in_submodule(places[0]) else f"{written} does not exist"
         return None if not anchor or self._has_anchor(path, anchor) else f"{written} has no '{anchor}'"
+
+    def path(self, ref: str) -> str | None:
+        """The file or folder of the repository that it leads to."""
+        return next(filter(self._files.exists, self._places(_parts(ref)[0])), None)
 
     def _places(self, written: str) -> list[str]:
         """From the top or from the tree's folder; as written, or less a remark or a line number after it."""
@@ -64,6 +61,19 @@ class Refs:
         anchor = anchor.lower().split(", ")[0].split(" (")[0]
         is_line_range = anchor.startswith("l") and anchor.replace("l", "").replace("-", "").isdigit()
         return not text or is_line_range or _letters(anchor) in titles or anchor in text
+
+
+def _parts(ref: str) -> tuple[str, str]:
+    """The place as it is written, and the anchor."""
+    if ref.startswith("[") and ref.endswith(")"):
+        ref = ref[:-1].rpartition("](")[2]
+    ref = ref.strip("`<>")
+    if "%" in ref:
+        from urllib.parse import unquote
+
+        ref = unquote(ref)
+    written, _, anchor = ref.partition("#")
+    return written, anchor
 
 
 def _anchors(text: str) -> Iterator[str]:

@@ -31,8 +31,10 @@ class Clone:
         self.has_git = top is not None
         self.here = self.home = top or _project_folder(path)
         self.common = _common_folder(self.here) if top else ""
-        if top and self.common != git_folder(top):
-            self.home = self._main_checkout()
+        is_linked = bool(top) and self.common != git_folder(self.here)
+        self.is_bare = is_linked and not os.path.exists(os.path.join(self.common, "index"))
+        if is_linked:
+            self.home = self._lasting_worktree() if self.is_bare else self._main_checkout()
         elif top and not self.common.endswith(os.sep + ".git") and self.recall("home") != portable(top):
             self.remember(portable(top), "home")
         self.git = GitReader(self.home)
@@ -139,11 +141,22 @@ class Clone:
         }
 
     def _main_checkout(self) -> str:
-        """Git keeps no record of it where the git folder is elsewhere. A bare clone has none."""
+        """Git keeps no record of it where the git folder is elsewhere."""
         if self.common.endswith(os.sep + ".git"):
             return os.path.dirname(self.common)
         known = self.recall("home") or GitReader(self.common).ask("rev-parse", "--show-toplevel")
         return native(known) if known and git_folder(native(known)) == self.common else self.common
+
+    def _lasting_worktree(self) -> str:
+        """A bare clone has no main checkout. The user's first worktree that we ran in stands for it."""
+        owner = os.path.dirname(self.here).removesuffix(".todo")
+        known = native(self.recall("home") or owner)
+        home = next(
+            one for one in (known, owner, self.here) if _common_folder(one) == self.common != git_folder(one)
+        )
+        if portable(home) != self.recall("home"):
+            self.remember(portable(home), "home")
+        return home
 
     def _settings(self) -> Settings:
         settings = load_settings(Folder(self.here, Settings()).read)

@@ -11,6 +11,14 @@ class Refusal(UsageError):
     status = 1
 
 
+class Declined(Refusal):
+    """A commit or a push of work that a hook, or git itself, would not make."""
+
+    def __init__(self, what: str, words: list[str]) -> None:
+        message = "\n  ".join([f"{what}; the task stays active and no attempt is spent", *words])
+        super().__init__(message, "mend what it reports, then run `todo-flow done`")
+
+
 class NotFound(Refusal):
     status = 2
 
@@ -35,6 +43,7 @@ class Busy(Refusal):
 
 class VerificationFailed(Refusal):
     status = 6
+    summary = ""  # in our own words, for what is stored or pushed: the message holds a command's output
 
 
 class Abandoned(Refusal):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 _HELD_LOCK = Pattern(r"Unable to create '(.+\.lock)': File exists")
+_PROGRESS = Pattern(r"(?m)^(?:remote: )?(?:\w+ (?:objects|deltas): |Delta compression |Total \d).*\n?")
 _LOCK_PATIENCE = 2.0  # seconds; an editor's or agent's `git status` holds index.lock for a moment
 
 
@@ -23,6 +25,15 @@ class GitFailed(Refusal):
     def __init__(self, args: Sequence[str], status: int, output: str, errors: str) -> None:
         super().__init__(f"git {args[0]} failed: {errors or output}", "mend that, then repeat the command")
         self.code, self.output, self.errors = status, output, errors
+
+    @property
+    def words(self) -> list[str]:
+        """The last lines that git and its hooks printed."""
+        return f"{self.output}\n{self.errors}".strip().splitlines()[-30:]
+
+
+class Stalled(GitFailed):
+    """Git was stopped at its time limit. What it had begun on a server may still happen."""
 
 
 def start(
@@ -56,17 +67,12 @@ def run(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     shielded: bool = False,
-    timeout: float | None = None,
 ) -> str:
     """A command's output without its last newline. Raises GitFailed, or Busy for a lock of git's."""
     deadline = time.monotonic() + _LOCK_PATIENCE
     while True:
         process = start(folder, *args, env=env, shielded=shielded)
-        try:
-            output, errors = map(decode, process.communicate(stdin, timeout))
-        except subprocess.TimeoutExpired:
-            process.terminate()
-            raise GitFailed(args, process.wait(), "", f"no answer in {timeout:.0f} seconds") from None
+        output, errors = map(decode, process.communicate(stdin))
         if process.returncode == 0:
             return output
         if not _HELD_LOCK.search(errors) or "remote:" in errors:
@@ -74,6 +80,61 @@ def run(
         if time.monotonic() > deadline:
             refuse_held_lock(errors)
         time.sleep(0.05)
+
+
+def run_as_user(
+    folder: str,
+    *args: str,
+    env: Mapping[str, str] | None = None,
+    shielded: bool = False,
+    limit: float | None = None,
+    silence: float | None = None,
+) -> str:
+    """Run a command that starts hooks or a network, in the user's own environment and locale.
+
+    It may take `limit` seconds in all, and print nothing for `silence`. Its output goes to files, as a pipe
+    stays open for as long as a hook's background job lives.
+    """
+    import tempfile
+
+    prompt = {} if sys.stdin and sys.stdin.isatty() else {"GIT_TERMINAL_PROMPT": "0"}
+    with tempfile.TemporaryFile("a+b") as output, tempfile.TemporaryFile("a+b") as errors:
+        process = subprocess.Popen(
+            ["git", *map(native, args)],
+            cwd=folder,
+            env={**os.environ, **prompt, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=errors,
+            start_new_session=shielded,
+        )
+        waited = _wait(process, errors.fileno(), limit, silence)
+        output.seek(0)
+        errors.seek(0)
+        printed, complaints = decode(output.read()), _PROGRESS.sub("", decode(errors.read())).strip()
+    if waited:
+        raise Stalled(args, process.returncode, printed, f"no answer in {waited:.0f} seconds")
+    if process.returncode:
+        refuse_held_lock("" if "remote:" in complaints else complaints)
+        raise GitFailed(args, process.returncode, printed, complaints)
+    return printed
+
+
+def _wait(process: subprocess.Popen[bytes], errors: int, limit: float | None, silence: float | None) -> float:
+    """Wait for the process, or end it and return the seconds that it ran out of."""
+    started = heard = time.monotonic()
+    size = 0
+    while process.poll() is None:
+        now = time.monotonic()
+        if (printed := os.fstat(errors).st_size) != size:
+            heard, size = now, printed
+        for since, allowed in ((started, limit), (heard, silence)):
+            if allowed and now - since > allowed:
+                process.terminate()
+                process.wait()
+                return allowed
+        time.sleep(min(0.001 + (now - started) / 50, 0.1))
+    return 0
 
 
 def exchange(process: subprocess.Popen[bytes], request: str) -> str:

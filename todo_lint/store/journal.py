@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 
-from todo_lint.formats.ids import number_of, root_of
+from todo_lint.formats.ids import number_of, root_of, with_new_id
 from todo_lint.repo.change import JOURNAL
 from todo_lint.store import objects
 from todo_lint.store.errors import Refusal
@@ -37,6 +37,7 @@ class Journal:
     def __init__(self, clone: Clone, commit: str | None) -> None:
         self.clone, self.commit = clone, commit
         self._written: dict[str, bytes] = {}
+        self._removed: set[str] = set()
         self._stored = self._load()
         self.state = self._load()
         self.agents: dict[str, Agent] = self.state["agents"]
@@ -112,6 +113,23 @@ class Journal:
         self._written[path] = data
         return name
 
+    def move_talk(self, old_id: str, new_id: str) -> None:
+        """Give a task's comments and attachments to another ID."""
+        for kind in ("comments", "files"):
+            for name in objects.entries(self.clone, self.commit, _folder(kind, old_id)):
+                path = f"{_folder(kind, old_id)}/{name}"
+                self._written[f"{_folder(kind, new_id)}/{name}"] = self.read(path) or b""
+                self._removed.add(path)
+
+    def renumber(self, old_id: str, new_id: str) -> None:
+        """Change a root's ID wherever the state names it: in claims, holds, ranks and news."""
+        import json
+
+        branches = self.state.pop("renamed", {})  # those keep the names that they had
+        self.state = json.loads(with_new_id(json.dumps(self.state), old_id, new_id))
+        self.agents, self.trees = self.state["agents"], self.state["trees"]
+        self.state["renamed"] = {name: with_new_id(one, old_id, new_id) for name, one in branches.items()}
+
     def read(self, path: str) -> bytes | None:
         if path in self._written or not self.commit:
             return self._written.get(path)
@@ -131,7 +149,7 @@ class Journal:
             files[_STATE] = json.dumps(self.state, sort_keys=True).encode()
         if not files:
             return None
-        tree = objects.write_files(self.clone, self.commit, files)
+        tree = objects.write_files(self.clone, self.commit, {**dict.fromkeys(self._removed), **files})
         parents = [self.commit] if self.commit else []
         return objects.write_commit(self.clone, tree, parents, f"journal {nonce}", env=_IDENTITY)
 

@@ -9,6 +9,7 @@ from todo_lint.repo.snapshot import README
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git, objects
 from todo_lint.store.errors import Conflict
+from todo_lint.store.moves import require_no_ignored_loss
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +24,11 @@ class MergeConflict(Conflict):
             f"{message} conflicts in: {', '.join(paths)}",
             "resolve them as in any git merge, then run `todo-flow done`",
         )
-        self.theirs, self.subject, self.texts = theirs, message, texts
+        self.theirs, self.subject, self.paths, self.texts = theirs, message, paths, texts
 
-    def leave_in(self, checkout: str) -> None:
+    def leave_in(self, clone: Clone, checkout: str) -> None:
         """Start the same merge in the checkout, with only the true conflicts left to resolve."""
+        require_no_ignored_loss(clone, checkout, "HEAD", self.theirs)
         try:
             git.run(
                 checkout, "merge", "--no-ff", "--no-commit", "-m", self.subject, self.theirs, shielded=True
@@ -50,7 +52,7 @@ def merge(txn: Transaction, into: str, source: str, message: str) -> bool:
         raise Conflict(
             f"{into} and {source} share no history here", "run `git fetch --unshallow`, then repeat"
         )
-    tree = f"{theirs}^{{tree}}" if fork == ours else _merged_tree(txn, fork, ours, theirs, message)
+    tree = f"{theirs}^{{tree}}" if fork == ours else merged_tree(txn, fork, ours, theirs, message)
     txn.move(into, txn.create_commit(tree, [ours, theirs], message))
     return True
 
@@ -70,7 +72,8 @@ def merge_by_lines(clone: Clone, ours: str, theirs: str) -> tuple[str, set[str]]
     return tree, set(conflicts)
 
 
-def _merged_tree(view: View, fork: str, ours: str, theirs: str, message: str) -> str:
+def merged_tree(view: View, fork: str, ours: str, theirs: str, message: str) -> str:
+    """The tree of both commits' changes since the fork. Raises MergeConflict."""
     clone, settings = view.clone, view.settings
     tree, conflicts = merge_by_lines(clone, ours, theirs)
     texts = {}

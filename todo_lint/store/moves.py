@@ -9,8 +9,8 @@ from todo_lint.repo.branches import HEADS
 from todo_lint.repo.git import GitReader, on_disk
 from todo_lint.repo.snapshot import README, Folder, Revision
 from todo_lint.repo.writing import write_atomically
-from todo_lint.store import git, objects
-from todo_lint.store.checkouts import changes, compare, is_a_tools
+from todo_lint.store import git, objects, untracked
+from todo_lint.store.checkouts import changes, compare
 from todo_lint.store.clone import require_idle
 from todo_lint.store.errors import Conflict
 from todo_lint.store.pending import carry, ignored, require_sound
@@ -29,7 +29,8 @@ def plan_move(
 ) -> Move:
     """From one branch and commit to another. Git moves the files that are as committed.
 
-    Edited backlog files are merged here. `carried` holds the working texts that the target includes.
+    Edited backlog files are merged here. `carried` holds, as they were read, the working texts whose edits
+    the target includes.
     """
     clone, (was, old), (branch, new) = view.clone, source, target
     require_idle(path)
@@ -78,14 +79,18 @@ def reversed_move(move: Move) -> Move:
 
 def rehearse(clone: Clone, move: Move) -> None:
     """Refuse, with nothing changed, if local changes are in the way."""
-    path, remedy = move["path"], "commit, stash or move what is in the way there"
-    _read_tree(move, remedy, "--dry-run")
-    # Git would overwrite an ignored file without a word.
-    added = [name for name in _changed(move, "--diff-filter=A") if os.path.lexists(on_disk(path, name))]
-    hidden = [name for name in ignored(clone, path, added) if not is_a_tools(path, name)] if added else []
-    if names := [name for name, is_same in compare(path, hidden, move["new"]).items() if not is_same]:
+    _read_tree(move, "commit, stash or move what is in the way there", "--dry-run")
+    require_no_ignored_loss(clone, move["path"], move["start"], move["new"])
+
+
+def require_no_ignored_loss(clone: Clone, checkout: str, old: str, new: str) -> None:
+    """Refuse where a new file or folder would take an ignored file's place, as git lets it without a word."""
+    places = {_in_the_way(checkout, name) for name in _between(checkout, old, new, "--diff-filter=A")} - {""}
+    hidden = untracked.without_caches(checkout, ignored(clone, checkout, sorted(places))) if places else []
+    is_same = compare(checkout, hidden, new)
+    if names := [name for name in hidden if not is_same.get(name)]:
         raise Conflict(
-            f"ignored files in {path} would be overwritten: {', '.join(names[:10])}",
+            f"ignored files in {checkout} would be overwritten: {', '.join(names[:10])}",
             "move them away, then repeat the command",
         )
 
@@ -147,11 +152,22 @@ def _remove_half_written(move: Move) -> None:
                 os.remove(on_disk(path, name))
 
 
-def _changed(move: Move, *options: str) -> list[str]:
-    listing = git.run(
-        move["path"], "diff-tree", "-r", "-z", "--name-only", *options, move["start"], move["new"]
-    )
-    return listing.split("\0")[:-1]
+def _changed(move: Move) -> list[str]:
+    return _between(move["path"], move["start"], move["new"])
+
+
+def _between(checkout: str, old: str, new: str, *options: str) -> list[str]:
+    return git.run(checkout, "diff-tree", "-r", "-z", "--name-only", *options, old, new).split("\0")[:-1]
+
+
+def _in_the_way(checkout: str, name: str) -> str:
+    """What stands where a new file goes: a file or link in place of one of its folders, or its own name."""
+    parts = name.split("/")
+    for depth in range(1, len(parts)):
+        path = on_disk(checkout, above := "/".join(parts[:depth]))
+        if os.path.islink(path) or os.path.isfile(path):
+            return above
+    return name if os.path.lexists(on_disk(checkout, name)) else ""
 
 
 def _require_no_orphans(clone: Clone, path: str, head: str) -> None:

@@ -37,8 +37,8 @@ def write_blob(clone: Clone, data: bytes) -> str:
     return git.run(clone.home, "hash-object", "-w", "--stdin", stdin=data)
 
 
-def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str]) -> str:
-    """The tree with some paths pointed at other blobs."""
+def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str | None]) -> str:
+    """The tree with some paths pointed at other blobs. None removes a file."""
     # --missing: a partial clone need not have the other blobs.
     with git.start(clone.home, "mktree", "-z", "--missing", "--batch") as process:
         tree = _write_folder(clone, process, treeish, blobs)
@@ -48,15 +48,19 @@ def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str]) -> s
     return tree
 
 
-def _write_folder(clone: Clone, mktree: Popen[bytes], treeish: str | None, blobs: Mapping[str, str]) -> str:
+def _write_folder(
+    clone: Clone, mktree: Popen[bytes], treeish: str | None, blobs: Mapping[str, str | None]
+) -> str:
     listing = entries(clone, treeish)
-    below: dict[str, dict[str, str]] = {}
+    below: dict[str, dict[str, str | None]] = {}
     for path, blob in blobs.items():
         name, _, rest = path.partition("/")
         if rest:
             below.setdefault(name, {})[rest] = blob
-        else:
+        elif blob:
             listing[name] = listing.get(name, (FILE,))[0], blob
+        else:
+            del listing[name]
     for name, inner in below.items():
         listing[name] = (
             FOLDER,
@@ -66,9 +70,11 @@ def _write_folder(clone: Clone, mktree: Popen[bytes], treeish: str | None, blobs
     return git.exchange(mktree, "".join(rows) + "\0")
 
 
-def write_files(clone: Clone, treeish: str | None, files: Mapping[str, str | bytes]) -> str:
+def write_files(clone: Clone, treeish: str | None, files: Mapping[str, str | bytes | None]) -> str:
     data = {path: one.encode() if isinstance(one, str) else one for path, one in files.items()}
-    return write_tree(clone, treeish, {path: write_blob(clone, one) for path, one in data.items()})
+    return write_tree(
+        clone, treeish, {path: None if one is None else write_blob(clone, one) for path, one in data.items()}
+    )
 
 
 def write_commit(

@@ -16,15 +16,15 @@ from todo_lint.store.objects import PLANS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
 
     from todo_lint.repo.settings import Settings
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.clone import Clone
 
 
-def edits(clone: Clone, checkout: str, head: Snapshot, newest: Snapshot) -> dict[str, str]:
-    """Each edited backlog file as it would be committed on `newest`, which may be ahead of `head`."""
+def edits(clone: Clone, checkout: str, head: Snapshot) -> dict[str, str]:
+    """Each backlog file that differs from `head`, as git would store it."""
     if unfinished(checkout):
         return {}
     working = Folder(checkout, clone.settings)
@@ -41,12 +41,29 @@ def edits(clone: Clone, checkout: str, head: Snapshot, newest: Snapshot) -> dict
     if new := [path for path in texts if not head.exists(path)]:
         hidden = ignored(clone, checkout, new)
         texts = {path: text for path, text in texts.items() if path not in hidden}
+    return texts
+
+
+def carried_to(newest: Snapshot, head: Snapshot, texts: Mapping[str, str]) -> dict[str, str]:
+    """Edits of `head`, as they would be committed on `newest`, which may be ahead of it."""
     return {
         path: with_line_ends(
-            carry(path, clone.settings, head.text(path), text, newest.text(path)), newest.text(path)
+            carry(path, head.settings, head.text(path), text, newest.text(path)), newest.text(path)
         )
         for path, text in texts.items()
     }
+
+
+def private_plans(clone: Clone, checkout: str, paths: Iterable[str], files: Snapshot) -> set[str]:
+    """The untracked plans among the paths that no `Ref:` names. They are the user's own notes."""
+    plans = [path for path in paths if path not in (*clone.settings.files, README, f"{PLANS}/PROJECT.md")]
+    if not plans:
+        return set()
+    from todo_lint.rules.refs import Refs
+
+    tracked = clone.ask("ls-files", "-z", "--", PLANS, checkout=checkout).split("\0")
+    named = map(Refs(files).path, filter(None, (task.ref for task in files.tree.tasks)))
+    return set(plans).difference(tracked, named)
 
 
 def _filtered(clone: Clone, checkout: str, paths: list[str]) -> set[str]:

@@ -7,18 +7,36 @@ steps in between never know the difference.
 from __future__ import annotations
 
 from todo_lint.formats.tree import edit
+from todo_lint.formats.tree.model import DONE_WHEN
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.repo.change import JOURNAL_TREE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from todo_lint.formats.tree.model import Task, Tree
     from todo_lint.repo.snapshot import Snapshot
     from todo_lint.store.journal import Journal
 
 
+def waiting_roots(journal: Journal) -> Tree:
+    """The roots that no pull request has carried to the base yet."""
+    return edit.parse_or_begin((journal.read(JOURNAL_TREE) or b"").decode())
+
+
+def is_same_root(one: Task, other: Task) -> bool:
+    """Whether two roots of one ID are one task, which may have been reworded in part."""
+    return one.value("title") == other.value("title") or one.meaning(DONE_WHEN) == other.meaning(DONE_WHEN)
+
+
+def has_clash(base: Snapshot, journal: Journal) -> bool:
+    """Whether the base seems to have given the number of a waiting root to another task."""
+    roots, known = waiting_roots(journal).roots, base.tree.by_id
+    return any(root.id in known and not is_same_root(root, known[root.id]) for root in roots)
+
+
 def overlay(base: Snapshot, journal: Journal) -> str:
     text = base.tree.text or edit.EMPTY
-    waiting = parse_tree((journal.read(JOURNAL_TREE) or b"").decode())
+    waiting = waiting_roots(journal)
     for root in waiting.roots:
         if root.id not in base.tree.by_id and not base.changelog.archives(root.id):
             text = edit.put(text, edit.source(waiting.text, root.id))

@@ -66,6 +66,9 @@ class State(TypedDict):
     rank: list[str]
     joined: int  # how many handles were ever given out
     highest: dict[str, int]  # the highest number given out with a remote, by parent; "" for roots
+    proposal: NotRequired[str]  # the branch that offers a protected base the unclaimed roots of the journal
+    renamed: NotRequired[dict[str, str]]  # the former branches of renumbered roots, each with the new ID
+    settled: NotRequired[str]  # a commit of the base that had none of the journal's roots
 
 
 class Comment(TypedDict):

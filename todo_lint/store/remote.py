@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import time
 
 from todo_lint.formats.text import Pattern
@@ -11,14 +10,14 @@ from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL
 from todo_lint.store import git
 from todo_lint.store.errors import Busy, LostRace, Refusal
-from todo_lint.store.view import tracking_ref
+from todo_lint.store.view import NEW_ROOTS, tracking_ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.store.clone import Clone
     from todo_lint.store.records import Updates
 
-_FETCH_SECONDS = 300
+SILENCE_SECONDS = 60  # the lock is held meanwhile, and others wait about as long for it
 _FETCH_TRIES = 6
 _BY_LOAD = Pattern(r"reset by peer|hung up|early EOF|not our ref|cannot lock ref")
 _BY_RULE = Pattern(r"hook declined|\(deny|prohibited|protected branch|currently checked out|rule violation")
@@ -27,12 +26,13 @@ _BY_RACE = Pattern(r"stale info|fetch first|cannot lock ref|failed to (?:update|
 
 def fetch(clone: Clone, remote: str) -> None:
     # A pattern, unlike a name, may match nothing: a new server has no journal yet.
-    refs = (HEADS + clone.base, HEADS + "todo/", JOURNAL)
+    refs = [HEADS + clone.base, HEADS + "todo/", JOURNAL]
+    refs += [HEADS + NEW_ROOTS] if clone.settings.protected_base else []
     specs = [f"+{ref}*:{tracking_ref(remote, ref)}*" for ref in refs]
-    options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+    options = ("--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     for tries_left in reversed(range(_FETCH_TRIES)):
         try:
-            git.run(clone.home, "fetch", *options, "--", remote, *specs, env=_quiet(), timeout=_FETCH_SECONDS)
+            _exchange(clone, "fetch", *options, "--", remote, *specs)
             return
         except git.GitFailed as failure:
             if remote not in clone.ask("remote").split("\n"):
@@ -46,16 +46,25 @@ def fetch(clone: Clone, remote: str) -> None:
 
 
 def push(clone: Clone, remote: str, updates: Updates) -> None:
-    """Move all the refs from their old values, or none of them."""
-    options = ["--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
+    """Move all the refs from their old values, or none of them.
+
+    The pre-push hook is not run: all work in them has passed it already, and the rest was linted in process.
+    """
+    options = ["--atomic", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
     options += [f"--force-with-lease={ref}:{old or ''}" for ref, (old, _) in updates.items()]
-    options += [] if _carries_work(clone, remote, updates) else ["--no-verify"]
     specs = [f"{new or ''}:{ref}" for ref, (_, new) in updates.items()]
     try:
-        git.run(clone.home, "push", *options, "--", remote, *specs, env=_quiet())
+        _exchange(clone, "push", *options, "--", remote, *specs)
+    except git.Stalled as failure:
+        raise Busy(f"the push to {remote} got {failure.errors}", "repeat the command") from failure
     except git.GitFailed as failure:
         rejected = [row for row in failure.output.split("\n") if row.startswith("!")]
         words = "\n".join([failure.errors, *(rejected or [failure.output])]).strip()
+        if "does not support --atomic" in words:
+            raise Refusal(
+                f"{remote} does not take atomic pushes, which decide the races between clones",
+                "use a server that does, or remove the `remote` setting and work in one clone",
+            ) from failure
         if _BY_RULE.search(words):
             raise Refusal(
                 f"{remote} refused the push: {words}",
@@ -79,19 +88,7 @@ def was_accepted(clone: Clone, remote: str, updates: Updates) -> bool:
     return not any(tips.values())
 
 
-def push_ahead(checkout: str, remote: str) -> None:
-    """An ordinary push of the checkout's branch."""
-    git.run(
-        checkout, "push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, "HEAD", env=_quiet()
-    )
-
-
-def _carries_work(clone: Clone, remote: str, updates: Updates) -> bool:
-    """The user's pre-push hook sees every commit of work. Backlog steps were linted in process."""
-    tips = [new for ref, (_, new) in updates.items() if new and ref != JOURNAL]
-    ours = ("--no-merges", "--invert-grep", "--extended-regexp", r"--grep=^chore\((backlog|release)\): ")
-    return bool(tips and clone.ask("rev-list", "-1", *ours, *tips, "--not", f"--remotes={remote}", "--"))
-
-
-def _quiet() -> dict[str, str]:
-    return {} if sys.stdin and sys.stdin.isatty() else {"GIT_TERMINAL_PROMPT": "0"}
+def _exchange(clone: Clone, verb: str, *args: str) -> None:
+    """Its progress shows that a slow transfer is alive, and its words are read, so they must be English."""
+    english = {"LC_ALL": "C", "LANGUAGE": "C"}
+    git.run_as_user(clone.home, verb, "--progress", *args, env=english, silence=SILENCE_SECONDS)

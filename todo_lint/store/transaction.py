@@ -12,6 +12,7 @@ from todo_lint.repo.snapshot import Edited
 from todo_lint.store import moves, objects
 from todo_lint.store.errors import Busy, Conflict
 from todo_lint.store.lint import require_clean
+from todo_lint.store.pending import private_plans
 from todo_lint.store.view import PROPOSALS, View
 
 TYPE_CHECKING = False
@@ -34,7 +35,7 @@ class Transaction(View):
         self.warnings: list[Finding] = []
         self.proposal: str | None = None  # the branch that carries edits to a protected base
         self._unshared: dict[str, str | None] = {}  # refs to set here and not on the remote
-        self._moved: set[str] = set()
+        self.moved: set[str] = set()
         self._carried: dict[str, dict[str, str]] = {}
         self._switches: dict[str, str] = {}
         self._old_worktrees: list[str] = []
@@ -50,15 +51,18 @@ class Transaction(View):
             self._propose(texts, message)
             return
         old = self.require_tip(branch)
-        carried = self.pending(branch)
+        waiting = self.pending(branch)
+        after = Edited(self.at(old), {**waiting, **texts})
+        private = private_plans(self.clone, self.checkouts[branch], waiting, after) if waiting else set()
+        carried = {path: text for path, text in waiting.items() if path not in private}
         texts = {path: text for path, text in {**carried, **texts}.items() if text != self.at(old).text(path)}
         if texts:
             new = self.create_commit(objects.write_files(self.clone, old, texts), [old], message)
             self.lint(branch, self.at(new), texts, new)
             self.move(branch, new)
         if carried:
-            self._carried[branch] = carried
-        self._pending[branch] = {}
+            self._carried.setdefault(branch, {}).update({path: self._typed[branch][path] for path in carried})
+        self._pending[branch] = {path: waiting[path] for path in private}
 
     def write(self, branch: str, texts: Mapping[str, str]) -> None:
         """Leave backlog edits uncommitted in the branch's checkout."""
@@ -72,7 +76,7 @@ class Transaction(View):
     def create_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         if self.clone.remote and self.token not in message:
             message += f"\n\nStep: {self.token}"
-        return objects.write_commit(self.clone, tree, parents, message, sign=self._signs)
+        return objects.write_commit(self.clone, tree, parents, message, sign=self.signs)
 
     def lint(self, branch: str, after: Snapshot, paths: Collection[str], commit: str | None = None) -> None:
         """Judge `after` as the next state of the branch."""
@@ -93,10 +97,10 @@ class Transaction(View):
 
     def move(self, branch: str, commit: str | None) -> None:
         """Point a branch at a commit, creating it if need be. None deletes it."""
-        if commit and branch not in self._moved:
+        if commit and branch not in self.moved:
             self._give_way_to_remote(HEADS + branch)
         self._tips[branch] = commit
-        self._moved.add(branch)
+        self.moved.add(branch)
         self._files.pop(branch, None)
         if branch not in self._carried:
             self._pending.pop(branch, None)
@@ -133,14 +137,15 @@ class Transaction(View):
 
     def intent(self, receipt: Receipt | None) -> Intent | None:
         """All that was staged, or None if that is nothing."""
-        if self.base in self._moved and self.has_stray_base:
+        if self.base in self.moved and self.has_stray_base:
             self._tips[self.base] = self._unshared[HEADS + self.base] = self.local[HEADS + self.base]
-        refs = {HEADS + branch: self._tips[branch] for branch in self._moved}
+        refs = {HEADS + branch: self._tips[branch] for branch in self.moved}
         if "journal" in vars(self):
             self._give_way_to_remote(JOURNAL)
             refs[JOURNAL] = self.journal.save(self.token) or self.journal.commit
         shared = {ref: new for ref, new in refs.items() if self._is_shared(ref)}
         refs |= self._unshared
+        shared = self._without_unsent_work(shared) if self.clone.remote else shared
         intent: Intent = {
             "refs": {ref: (old, new) for ref, new in refs.items() if (old := self.local.get(ref)) != new},
             "pushes": {ref: (old, new) for ref, new in shared.items() if (old := self.on_remote(ref)) != new},
@@ -157,8 +162,25 @@ class Transaction(View):
         intent["remote"], intent["receipt"] = self.clone.remote, receipt
         return intent
 
+    def _without_unsent_work(self, refs: Mapping[str, str | None]) -> dict[str, str | None]:
+        """A task's branch stays behind while it has work that never passed the pre-push hook."""
+        from todo_lint.store import sending
+
+        tips = {
+            ref: new for ref, new in refs.items() if new and ref != JOURNAL and new != self.on_remote(ref)
+        }
+        if not tips:
+            return dict(refs)
+        sending.require_base_sent(self, tips.values())
+        branches = [ref.removeprefix(HEADS) for ref in self.local if ref.startswith(HEADS)]
+        work = {one for name in branches if name != self.base for one in sending.unsent_work(self, name)}
+        behind = {ref for ref, tip in tips.items() if sending.contains(self.clone, tip, work)}
+        if HEADS + self.base in behind:
+            raise Conflict(f"work that {self.clone.remote} lacks would land", "run `todo-flow done` for it")
+        return {ref: new for ref, new in refs.items() if ref not in behind}
+
     def _moves(self) -> Iterator[Move]:
-        for path in {*self._switches, *(self.checkouts[one] for one in self._moved & self.checkouts.keys())}:
+        for path in {*self._switches, *(self.checkouts[one] for one in self.moved & self.checkouts.keys())}:
             if path in self._old_worktrees or _is_vacant(path):
                 continue
             current = self.branch_in(path)
@@ -181,14 +203,25 @@ class Transaction(View):
 
     def _propose(self, texts: Mapping[str, str], message: str) -> None:
         """Claims and new roots go to the journal, and anything else to a branch for a pull request."""
+        from todo_lint.store import proposals
         from todo_lint.store.protected import absorb
 
         base, path = self.committed(self.base), self.settings.tree
-        edited = Edited(self.files(self.base), texts)
+        edited, offered = Edited(self.files(self.base), texts), proposals.on_offer(self.journal)
         rest = {**texts, path: absorb(base, self.journal, edited.tree.text, self.token)}
+        rest = {name: text for name, text in rest.items() if text != (base.text(name) or "")}
         self.warnings = require_clean(Change(edited), {*texts} & {path})
         self._files[self.base] = edited
-        if any(text != (base.text(name) or "") for name, text in rest.items()):
+        if (offer := proposals.on_offer(self.journal)) != offered:
+            self.journal.state["settled"] = self.require_tip(self.base)
+            # A root's lane and its box in the plan go with it.
+            is_withdrawal = {*offer.split("\n")} <= {*offered.split("\n")}
+            branch = proposals.update(
+                self, offered, message.partition("\n")[0], {} if is_withdrawal else rest
+            )
+            if not is_withdrawal:
+                self.proposal, rest = branch, {}
+        if rest:
             self.proposal = self.proposal or PROPOSALS + self.token[:8]
             self.move(self.proposal, self._tips.get(self.proposal) or self.require_tip(self.base))
             self.commit(self.proposal, rest, message)
@@ -224,7 +257,7 @@ class Transaction(View):
         )
 
     @cached_property
-    def _signs(self) -> bool:
+    def signs(self) -> bool:
         """`git commit-tree` does not read this setting itself."""
         return self.clone.ask("config", "--bool", "--default=false", "commit.gpgsign") == "true"
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 
 PROPOSALS = "backlog/"  # the branches that carry edits to a protected base
+NEW_ROOTS = PROPOSALS + "new-"  # those of them that offer it the journal's roots
 
 
 def tracking_ref(remote: str, ref: str) -> str:
@@ -45,6 +46,7 @@ class View:
         self._revisions: dict[str, Revision] = {}
         self._files: dict[str, Snapshot] = {}
         self._pending: dict[str, dict[str, str]] = {}
+        self._typed: dict[str, dict[str, str]] = {}  # the same edits, as they stand in the checkout
         if clone.has_git:
             self._read_refs()
         else:
@@ -142,7 +144,8 @@ class View:
             texts = {}
             if checkout and self.clone.has_git and not (branch == self.base and self.is_protected):
                 head = self.at(self.local.get(HEADS + branch, HEADS + branch))
-                texts = pending.edits(self.clone, checkout, head, self.committed(branch))
+                self._typed[branch] = pending.edits(self.clone, checkout, head)
+                texts = pending.carried_to(self.committed(branch), head, self._typed[branch])
             self._pending[branch] = texts
         return self._pending[branch]
 
@@ -168,16 +171,27 @@ class View:
     def _read_refs(self) -> None:
         clone = self.clone
         refs = [HEADS + self.base, HEADS + "todo/", JOURNAL]
+        refs += [HEADS + NEW_ROOTS + "*"] if self.is_protected else []
         refs += [tracking_ref(clone.remote, ref) for ref in refs] if clone.remote else []
         refs += [HEADS + PROPOSALS + "[0-9a-f]" * 8] if self.is_protected else []
         listing = clone.ask("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)", *refs)
         for row in listing.splitlines():
             commit, ref, path = row.split(" ", 2)
             self.local[ref] = commit
-            if path:
+            if path and not clone.is_bare:
                 self._note_checkout(ref.removeprefix(HEADS), os.path.realpath(native(path)))
+        if clone.is_bare:
+            self._read_worktrees()
         if not self.local and clone.git.ask("symbolic-ref", "HEAD") == HEADS + self.base:
             self.checkouts[self.base] = clone.home
+
+    def _read_worktrees(self) -> None:
+        """`for-each-ref` may name a bare repository as the checkout of the branch that its HEAD is on."""
+        for entry in self.clone.ask("worktree", "list", "--porcelain", "-z").split("\0\0"):
+            facts = {name: value for name, _, value in (row.partition(" ") for row in entry.split("\0"))}
+            if facts.get("branch") in self.local:
+                path = os.path.realpath(native(facts["worktree"]))
+                self._note_checkout(facts["branch"].removeprefix(HEADS), path)
 
     def _note_checkout(self, branch: str, path: str) -> None:
         # Git names a submodule's checkout by its git folder.

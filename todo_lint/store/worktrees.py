@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 import shutil
+import tempfile
 import time
 from contextlib import suppress
 
 from todo_lint.repo.git import native, portable
-from todo_lint.store import checkouts, git, submodules
+from todo_lint.store import checkouts, git, hooks, submodules, untracked
 from todo_lint.store.errors import Abandoned, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.store.clone import Clone
-
-KEPT_DAYS = 14
 
 
 def add(clone: Clone, path: str, branch: str) -> None:
@@ -23,12 +23,13 @@ def add(clone: Clone, path: str, branch: str) -> None:
     with suppress(git.GitFailed):
         git.run(clone.home, "worktree", "remove", "--force", "--", portable(path), shielded=True)
     try:
-        git.run(clone.home, "worktree", "add", "--quiet", "--", portable(path), branch, shielded=True)
+        git.run_as_user(clone.home, "worktree", "add", "--quiet", "--", portable(path), branch, shielded=True)
     except git.GitFailed as failure:
         raise Abandoned(
             f"cannot make the worktree {path}: {failure.errors or 'a post-checkout hook failed'}",
             f"mend that, then run `todo-flow resume {os.path.basename(path)}`",
         ) from failure
+    hooks.install(clone, path)
 
 
 def remove(clone: Clone, path: str) -> None:
@@ -56,16 +57,23 @@ def _make_dispensable(clone: Clone, path: str) -> bool:
     """Git would delete untracked files with the worktree, and the commits made in its submodules."""
     if not checkouts.is_clean(path) or submodules.hold_work(path):
         return False
-    if names := checkouts.leftovers(path):
-        _prune(clone.local("kept"))
-        folder = os.path.join(kept_from(clone, path), time.strftime("%Y-%m-%d-%H%M%S"))
-        for name in map(native, names):
+    names = [one for one in map(native, untracked.leftovers(path)) if not _is_copy(clone.home, path, one)]
+    if names:
+        os.makedirs(kept_from(clone, path), exist_ok=True)
+        folder = tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-"), dir=kept_from(clone, path))
+        for name in names:
             os.makedirs(os.path.dirname(os.path.join(folder, name)), exist_ok=True)
             shutil.move(os.path.join(path, name), os.path.join(folder, name))
     return True
 
 
-def _prune(folder: str) -> None:
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if time.time() - os.path.getmtime(os.path.join(folder, name)) > KEPT_DAYS * 86400:
-            shutil.rmtree(os.path.join(folder, name), ignore_errors=True)
+def _is_copy(home: str, worktree: str, name: str) -> bool:
+    """Whether the main checkout has the very same file."""
+    ours, theirs = os.path.join(worktree, name), os.path.join(home, name)
+    is_linked_here = os.path.realpath(theirs).startswith(worktree + os.sep)
+    return (
+        not is_linked_here
+        and os.path.exists(ours)
+        and os.path.isfile(theirs)
+        and filecmp.cmp(ours, theirs, False)
+    )

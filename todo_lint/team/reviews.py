@@ -56,6 +56,7 @@ def review(
         return job
 
     job = session.transact(locate)
+    job.rewording.show(session.clone)
     prover = Prover(session, job, ignore_untracked=ignore_untracked, fewer_tests=fewer_tests)
     prover.prove()
 
@@ -171,7 +172,8 @@ def approve(session: Session, root_id: str, text: str) -> Reply:
     try:
         return prover.settle(land, ("approve", root_id), follow_base, resolves_conflicts=False)
     except (VerificationFailed, MergeConflict) as failure:
-        why = f"Approved, but it does not fit the base as it is now. Hand it over again.\n{failure.message}"
+        cause = failure.summary if isinstance(failure, VerificationFailed) else failure.message
+        why = f"Approved, but it does not fit the base as it is now. Hand it over again.\n{cause}"
         session.transact(lambda txn: _send_back(txn, handle, root_id, why, counts=False))
         failure.hint = f"{root_id} went back to {hold['handle']}; run `todo-flow next --review`"
         raise

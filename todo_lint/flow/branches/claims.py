@@ -5,7 +5,9 @@ from __future__ import annotations
 from todo_lint.flow import presence
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches.ownership import note_claim, require_not_held
+from todo_lint.flow.branches.pulls import with_proposal
 from todo_lint.flow.branches.steps import branch_name, placed, set_task, subject
+from todo_lint.flow.branches.wording import note_wording
 from todo_lint.flow.describe import describe
 from todo_lint.formats.ids import root_of
 from todo_lint.store.errors import Refusal
@@ -31,6 +33,7 @@ def stake_claim(txn: Transaction, root: Task, *, in_place: bool) -> None:
     txn.journal.drop_hold(root.id)
     if txn.clone.has_git:
         note_claim(txn, root.id, txn.token, in_place=in_place)
+        note_wording(txn, root)
 
 
 def release_claim(txn: Transaction, root: Task, verb: str = "release") -> None:
@@ -63,10 +66,7 @@ def unclaim(session: Session, root_id: str) -> Reply:
         release_claim(txn, root)
         board = Board(txn)
         task = describe(board, board.tree.by_id[root.id])
-        return {
-            "message": f"Released {root.id}. Its branches are kept.",
-            "task": task,
-            "command": "todo-flow next",
-        }
+        message = f"Released {root.id}. Its branches are kept."
+        return with_proposal(txn, {"message": message, "task": task, "command": "todo-flow next"})
 
     return session.transact(step, request=("unclaim", root_id))

@@ -8,14 +8,15 @@ import shlex
 from todo_lint.flow.branches.places import listed, require_submodules_current
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.git import on_disk
-from todo_lint.store import checkouts, git, submodules
+from todo_lint.store import checkouts, git, submodules, untracked
 from todo_lint.store.errors import Conflict, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.flow.session import Session
 
-STATUS_PAGE = "docs/status.html"
+# It stands near the top of the status page, and tells a page of ours from a file of the user's.
+PAGE_SIGNATURE = b'name="generator" content="todo-flow report"'
 _MARKER = Pattern(rb"(?m)^(<{7}|>{7}) ")
 
 
@@ -26,15 +27,9 @@ def require_tracked(session: Session, found: dict[str, str], checkout: str) -> N
             f"a commit would hold none of the files of these git repositories: {listed(paths)}",
             "unstage each; then ignore it, move its .git away, or make it a submodule",
         )
-    if paths := [
-        one for one in checkouts.strays(found, checkout) if one not in (*session.settings.files, STATUS_PAGE)
-    ]:
-        names = ["./" * one.startswith(":") + one for one in paths[:50]]  # or git would read it as a pattern
-        place = "" if os.path.realpath(".") == checkout else f"-C {shlex.quote(checkout)} "
-        raise Refusal(
-            f"untracked files would be tested but not committed: {listed(paths)}",
-            f"run `git {place}add -- {shlex.join(names)}`, or ignore them, or pass --ignore-untracked",
-        )
+    # What an earlier run made is judged after this one, which may write it again.
+    made = untracked.made_in(checkout)
+    require_no_strays(session, {name: status for name, status in found.items() if name not in made}, checkout)
     if paths := submodules.edited(checkout):
         raise Refusal(
             f"edits inside a submodule would be tested but not committed: {listed(paths)}",
@@ -46,6 +41,21 @@ def require_tracked(session: Session, found: dict[str, str], checkout: str) -> N
             "unmark them with `git update-index --no-assume-unchanged` or `--no-skip-worktree`,"
             " or pass --ignore-untracked",
         )
+
+
+def require_no_strays(session: Session, found: dict[str, str], checkout: str) -> None:
+    strays = (one for one in untracked.strays(found, checkout) if one not in session.settings.files)
+    if paths := [one for one in strays if not _is_status_page(checkout, one)]:
+        names = ["./" * one.startswith(":") + one for one in paths[:50]]  # or git would read it as a pattern
+        place = "" if os.path.realpath(".") == checkout else f"-C {shlex.quote(checkout)} "
+        raise Refusal(
+            f"untracked files would be tested but not committed: {listed(paths)}",
+            f"run `git {place}add -- {shlex.join(names)}`, or ignore them, or pass --ignore-untracked",
+        )
+
+
+def _is_status_page(checkout: str, name: str) -> bool:
+    return name.endswith(".html") and PAGE_SIGNATURE in _content(on_disk(checkout, name))[:200]
 
 
 def require_settled(found: dict[str, str], checkout: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from todo_lint.flow.branches import places
 from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.repo.branches import HEADS
-from todo_lint.store.view import PROPOSALS
+from todo_lint.store.view import NEW_ROOTS, PROPOSALS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ def tidy_landed(txn: Transaction, handle: str | None) -> list[str]:
             and is_left_over(txn, root.id, branch)
         ):
             notes[root.id] = f"{root.id} has landed and was reverted."
+        elif _was_withdrawn(txn, branch):
+            notes[branch] = f"{branch} is closed."
         elif (branch.startswith(PROPOSALS) or has_landed(task_id)) and _is_merged(
             txn, branch, txn.require_tip(txn.base)
         ):
@@ -65,6 +67,14 @@ def is_left_over(view: View, root_id: str, branch: str) -> bool:
         return False
     tip = _own_tip(view, branch)
     return view.at(tip).changelog.archives(root_id) or not view.clone.is_ancestor(landing, tip)
+
+
+def _was_withdrawn(view: View, branch: str) -> bool:
+    """Whether it is an offer of new roots that another clone ended, and that has no commit of the user's."""
+    is_over = branch.startswith(NEW_ROOTS) and branch != view.journal.state.get("proposal")
+    if not is_over or not view.clone.remote or view.on_remote(HEADS + branch):
+        return False
+    return b"\nStep: " in (view.clone.git.read(view.local[HEADS + branch]) or b"")
 
 
 def _own_tip(view: View, branch: str) -> str:

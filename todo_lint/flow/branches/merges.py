@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from todo_lint.flow.branches.steps import subject
 from todo_lint.flow.numbering import Numbering
-from todo_lint.formats.ids import parent_of, prefix_of, task_of_branch
-from todo_lint.formats.plan import edit as plan
+from todo_lint.formats.ids import parent_of, prefix_of, root_of, task_of_branch, with_new_id
 from todo_lint.formats.tree import edit
 from todo_lint.merge.tree import collisions
 from todo_lint.store.merging import merge
+from todo_lint.store.replaying import replay_tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ def merge_subject(source: str, into: str) -> str:
 
 def bring_in(txn: Transaction, branch: str, source: str) -> bool:
     """Merge `source` into a task's branch. False if there was nothing new."""
+    if source == txn.base and replay_tree(txn, root_of(task_of_branch(branch) or ""), branch):
+        return True
     ours, theirs = txn.require_tip(branch), txn.require_tip(source)
     fork = txn.clone.fork(ours, theirs)
     if fork == theirs:
@@ -44,7 +46,7 @@ def _give_way(txn: Transaction, branch: str, fork: str, theirs: str) -> None:
         files = txn.files(branch)
         texts = {txn.settings.tree: edit.renumber(files.tree.text, task.id, new_id)}
         if text := files.text(txn.settings.plan):
-            texts[txn.settings.plan] = plan.renumber(text, task.id, new_id)
+            texts[txn.settings.plan] = with_new_id(text, task.id, new_id)
         txn.commit(
             branch, texts, f"{subject('edit', new_id)}\n\nRenumbered from {task.id}, which the base has."
         )

@@ -35,6 +35,8 @@ def choose_checkout(view: View, root_id: str, *, worktree: bool) -> str:
     if not worktree and not clone.is_own_worktree(clone.here):
         return clone.here
     path = clone.worktree_for(root_id)
+    while path in view.checkouts.values():  # a tree that was renumbered keeps its folder
+        path += "-2"
     if os.path.isdir(path) and os.listdir(path) and not git_folder(path).startswith(clone.common + os.sep):
         repair = f"if it was moved with the repository, run `git worktree repair {shlex.quote(path)}`"
         raise Conflict(

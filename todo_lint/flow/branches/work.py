@@ -10,9 +10,10 @@ from todo_lint.flow.branches.committable import require_resolved, require_settle
 from todo_lint.formats.ids import KINDS, prefix_of, task_of_branch
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.git import git_folder
-from todo_lint.store import checkouts, git, objects, remote
+from todo_lint.store import checkouts, git, hooks, objects, sending
 from todo_lint.store.clone import require_idle, unfinished
-from todo_lint.store.errors import Conflict, Refusal
+from todo_lint.store.errors import Conflict, Declined
+from todo_lint.store.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,11 +23,8 @@ if TYPE_CHECKING:
     from todo_lint.formats.tree.model import Task
 
 _CONVENTIONAL = Pattern(r"[a-z]+(\([^()]+\))?!?: \S")
+_BREAKING = Pattern(r"\A[a-z]+(\([^()]*\))?!: |\nBREAKING[ -]CHANGE: ")
 _SCOPE = Pattern(r"[\w.-]+")
-
-
-class _Declined(Refusal):
-    """A commit that a hook, or git itself, would not make."""
 
 
 def source_in(session: Session, checkout: str) -> str:
@@ -45,20 +43,26 @@ def source_in(session: Session, checkout: str) -> str:
             os.remove(copy)
 
 
-def conclude_merge(checkout: str) -> bool:
+def conclude_merge(session: Session, checkout: str) -> bool:
     """Commit a merge that stopped at conflicts, once they are resolved. False if there is none."""
     if unfinished(checkout) != "merge":
         require_idle(checkout)
         return False
     require_resolved(checkouts.changes(checkout), checkout)
-    _commit(checkout, "--no-edit", "--cleanup=strip")
+    _commit(session, checkout, "--no-edit", "--cleanup=strip")
     return True
 
 
+def is_breaking(message: str | None) -> bool:
+    return bool(message and _BREAKING.search(message.strip()))
+
+
 def commit(
-    session: Session, task: Task, checkout: str, paths: Collection[str], subject: str | None, body: str
+    session: Session, task: Task, checkout: str, paths: Collection[str], message: str | None, trailers: str
 ) -> None:
-    subject = " ".join((subject or task.title).split())
+    """Commit the work. The message's first line is the subject, and the rest is kept as it is."""
+    first, _, body = (message or "").strip().partition("\n")
+    subject = " ".join((first or task.title).split())
     if subject == task.title or not _CONVENTIONAL.match(subject):
         subject = f"{KINDS[prefix_of(task.id)][1]}{_scope(session, paths)}: {subject}"
     if task_of_branch(branch := session.clone.head_of(checkout)[1]) != task.id:
@@ -66,17 +70,24 @@ def commit(
             f"{checkout} is now on {branch or 'a detached HEAD'}, and not on the branch of {task.id}",
             "switch back, then repeat the command",
         )
-    _commit(checkout, "--cleanup=whitespace", f"--message={subject}\n\n{body}")
+    _commit(session, checkout, "--cleanup=whitespace", f"--message={subject}\n\n{body}\n\n{trailers}")
 
 
-def push(session: Session, checkout: str) -> None:
-    """Send new work ahead, so that the pre-push hook runs in its checkout and outside the lock.
+def push(session: Session, checkout: str, *, is_new: bool = False) -> None:
+    """Send the branch's work to the server, outside the lock, through the pre-push hook of its checkout.
 
-    A failure is met again, and reported, by the transaction that follows.
+    If that refuses, a commit that we have just made (`is_new`) is undone, and its changes stay staged.
+    Otherwise the next push would carry it along, under the commit that mends it.
     """
-    if session.clone.remote:
-        with suppress(Refusal):
-            remote.push_ahead(checkout, session.clone.remote)
+    if not session.clone.remote:
+        return
+    head, branch = session.clone.head_of(checkout)
+    try:
+        sending.push_work(View(session.clone), checkout, branch)
+    except Declined:
+        if is_new:
+            git.run(checkout, "update-ref", "-m", "todo-flow: refused", "HEAD", f"{head}~1", head)
+        raise
 
 
 def set_aside(session: Session, task: Task, checkout: str | None) -> None:
@@ -84,27 +95,25 @@ def set_aside(session: Session, task: Task, checkout: str | None) -> None:
 
     If a hook refuses, the work stays where it is, uncommitted.
     """
-    if checkout and not unfinished(checkout) and (found := checkouts.changes(checkout)):
-        require_settled(found, checkout)
-        with suppress(_Declined):
+    if not checkout or unfinished(checkout):
+        return
+    found = checkouts.changes(checkout)
+    require_settled(found, checkout)
+    with suppress(Declined):
+        if found:
             commit(session, task, checkout, found, f"chore(wip): {task.title}", f"Refs: {task.id}")
-            push(session, checkout)
+        push(session, checkout, is_new=bool(found))
 
 
-def _commit(checkout: str, *options: str) -> None:
-    # GitPython sets the C locale, which the user's hooks should not inherit.
-    locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}
+def _commit(session: Session, checkout: str, *options: str) -> None:
+    hooks.install(session.clone, checkout)
+    # This waits for git's lock, and raises Busy if it stays held. The commit's own words may be translated.
+    git.run(checkout, "update-index", "--force-write-index")
     try:
         # A change that was staged and then undone on disk adds up to nothing.
-        git.run(checkout, "commit", "--all", "--allow-empty", "--quiet", *options, env=locale)
+        git.run_as_user(checkout, "commit", "--all", "--allow-empty", "--quiet", *options)
     except git.GitFailed as failure:
-        # Its words may be translated. This one raises Busy if a lock was the cause.
-        git.run(checkout, "update-index", "--force-write-index")
-        words = "\n  ".join(f"{failure.output}\n{failure.errors}".strip().splitlines()[-30:])
-        raise _Declined(
-            f"git or a hook refused the commit; the task stays active and no attempt is spent\n  {words}",
-            "mend what it reports, then run `todo-flow done`",
-        ) from failure
+        raise Declined("git or a hook refused the commit", failure.words) from failure
 
 
 def _scope(session: Session, paths: Collection[str]) -> str:

@@ -39,6 +39,7 @@ def done(
     job = session.transact(locate)
     if not isinstance(job, Job):
         return job
+    job.rewording.show(session.clone)
     prover = Prover(session, job, subject=subject, ignore_untracked=ignore_untracked, fewer_tests=fewer_tests)
     prover.prove()
     if job.task.parent:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from todo_lint.flow.board import Board
-from todo_lint.flow.branches import ownership, places, steps
+from todo_lint.flow.branches import claims, ownership, places, steps
 from todo_lint.flow.branches.landed import tidy_landed
 from todo_lint.flow.describe import regression_of
 from todo_lint.flow.start.branching import enter_tree, open_branches, restore_ancestors
@@ -11,10 +11,11 @@ from todo_lint.flow.start.handout import MEASURE, hand_out, is_to_start
 from todo_lint.flow.verify import baseline, preparing, yardstick
 from todo_lint.flow.verify.baseline import Baseline
 from todo_lint.formats.ids import root_of
+from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import ACTIVE, OPEN
-from todo_lint.repo.branches import HEADS
+from todo_lint.repo.snapshot import Edited
 from todo_lint.store import objects
-from todo_lint.store.errors import Conflict
+from todo_lint.store.errors import Busy, Conflict, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,8 +38,38 @@ class Start:
         self.session, self.choose, self.no_baseline = session, choose, no_baseline
         self.worktree = worktree or bool(session.handle) or session.clone.is_own_worktree(session.clone.here)
         self._clashes: list[MergeConflict] = []
+        # The root that this call claimed, the claim's token, and the branches that were made for it.
+        self._claimed: tuple[str, str, set[str]] | None = None
 
     def run(self, request: object) -> Reply:
+        try:
+            reply = self._start(request)
+        except Busy:
+            raise
+        except Refusal as refusal:
+            if self._claimed and self.session.transact(self._give_back):
+                refusal.hint = refusal.hint.replace(f"resume {self._claimed[0]}", f"claim {self._claimed[0]}")
+            raise
+        checkout = reply["task"]["worktree"] or self.session.clone.here
+        for clash in self._clashes[:1]:
+            clash.leave_in(self.session.clone, checkout)
+            raise Conflict(f"{reply['task']['id']} is started in {checkout}, but {clash.message}", clash.hint)
+        return reply
+
+    def _give_back(self, txn: Transaction) -> bool:
+        """Release a claim whose task could not be started, with the branches that were made for it."""
+        assert self._claimed
+        (root_id, token, branches), board = self._claimed, Board(txn)
+        is_live = board.is_claimed(root_id) and ownership.is_this_clones(txn, root_id)
+        if not is_live or token not in (txn.clone.recall("claims", root_id) or ""):
+            return False
+        claims.release_claim(txn, board.tree.by_id[root_id])
+        for branch in branches & {*txn.task_branches.values()}:
+            places.vacate(txn, branch)
+            txn.move(branch, None)
+        return True
+
+    def _start(self, request: object) -> Reply:
         session = self.session
         reply = session.transact(self._tidy_or_begin, request=request)
         reply = reply or session.transact(self._begin, request=request)
@@ -48,9 +79,6 @@ class Start:
         if reply["command"] == MEASURE:
             reply = _measure_and_activate(session, info["id"], info["regression"] or "", checkout)
             reply["notes"] += notes
-        for clash in self._clashes[:1]:
-            clash.leave_in(checkout)
-            raise Conflict(f"{info['id']} is started in {checkout}, but {clash.message}", clash.hint)
         return reply
 
     def _tidy_or_begin(self, txn: Transaction) -> Reply | None:
@@ -59,7 +87,7 @@ class Start:
         return None if is_shared and tidy_landed(txn, self.session.handle) else self._begin(txn)
 
     def _begin(self, txn: Transaction) -> Reply:
-        session, self._clashes = self.session, []
+        session, self._clashes, self._claimed = self.session, [], None
         board = Board(txn)
         chosen = self.choose(board)
         root = board.tree.by_id[root_of(chosen)]
@@ -68,6 +96,7 @@ class Start:
         worktree = self.worktree or (is_claimed and not ownership.was_in_place(txn, root.id))
         checkout = places.choose_checkout(txn, root.id, worktree=worktree)
 
+        old_branches = {*txn.task_branches.values()}
         board = enter_tree(session, txn, board, root, checkout)
         task = board.unmerged(root.id) or board.active(root.id)
         task = task or (board.workable(root.id) if chosen == root.id else board.get(chosen))
@@ -90,24 +119,28 @@ class Start:
             txn.check_out(checkout, branch)
         reply = hand_out(Board(txn), task.id if task else root.id, checkout)
         reply["notes"] += notes
+        if not is_claimed and txn.clone.has_git:
+            self._claimed = root.id, txn.token, {*txn.task_branches.values()} - old_branches
         return reply
 
     def _activate_at_once(self, txn: Transaction, task: Task, branch: str) -> bool:
         is_known, known = _known_baseline(txn, task, branch, self.no_baseline)
         if is_known:
             _activate(txn, task, branch, known)
+        else:  # refuse now what would be refused once the claim is public
+            files, state = txn.files(branch), {"attempts": "0/3", **steps.placed(txn, task, "read docs")}
+            text = edit.update(files.tree.text, task.id, marker=ACTIVE, state=state)
+            txn.lint(branch, Edited(files, {txn.settings.tree: text}), [txn.settings.tree])
         return is_known
 
 
 def _claim_notes(session: Session, board: Board) -> list[str]:
-    view, notes = board.view, []
+    notes = []
     claimed = [root.id for root in board.tree.roots if root.branch and root.id not in board.holds]
     if claimed and not session.handle:
         notes.append(
             f"Skipped, as claimed: {places.listed(claimed, 5)}. If one is yours, run `todo-flow resume ID`."
         )
-    if view.clone.remote and view.tip(view.base) != view.on_remote(HEADS + view.base):
-        notes.append(f"Your unpushed commits on {view.base} were pushed with the claim.")
     return notes
 
 

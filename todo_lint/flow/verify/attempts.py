@@ -7,7 +7,6 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, steps, work
 from todo_lint.flow.describe import attempts_of, model_for, tier_of
 from todo_lint.flow.verify.verifying import Failure
-from todo_lint.formats.inline import code
 from todo_lint.formats.tree.model import ACTIVE, TIERS
 
 TYPE_CHECKING = False
@@ -46,8 +45,7 @@ def spend_attempt(session: Session, job: Job, failure: Failure) -> str:
 
 
 def _blocker(failure: Failure) -> tuple[str, str, str]:
-    lines = [line.strip()[:160].replace("`", "'").replace(" / ", "/") for line in failure.run.last_lines(4)]
-    error = f"{code(failure.run.command)} " + " / ".join([failure.reason.partition(";")[0], *lines])
+    error = failure.summary
     if failure.is_offline:
         return "no network", error, "restore the network, then make it ready"
     return f"{ATTEMPTS} attempts failed", error, "find the cause, then make it ready"

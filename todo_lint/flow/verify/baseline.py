@@ -76,7 +76,10 @@ class Baseline:
 
 def failures_of(run: Run) -> list[str]:
     """The failing tests, spelled so that a State line can list them."""
-    return [" ".join(name.split()).replace(", ", ",") for name in run.counts.failures] if run.counts else []
+    names = (
+        " ".join(name.split()).replace(", ", ",") for name in (run.counts.failures if run.counts else ())
+    )
+    return ["".join(filter(str.isprintable, name)) for name in names]
 
 
 def recall(clone: Clone, source: str, command: str) -> Baseline | None:

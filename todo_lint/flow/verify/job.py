@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, places, steps
+from todo_lint.flow.branches.wording import Rewording
 from todo_lint.flow.describe import regression_of
 from todo_lint.flow.verify import yardstick
 from todo_lint.flow.verify.baseline import Baseline
-from todo_lint.formats.ids import find_ids, root_of, task_of_branch
+from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.formats.tree.model import ACTIVE, DONE
 from todo_lint.store.errors import Conflict, Refusal
 
@@ -37,6 +38,16 @@ class Job:
         self.baseline = self._stated
         self.update_baseline(view)
         self.unproven = _unproven(view, task, self.branch)
+        self.rewording = Rewording(view, self.root_id)
+
+    def follow_base(self, txn: Transaction) -> Rewording:
+        """Take over the words and the checks that were changed on the base."""
+        self.rewording = Rewording(txn, self.root_id)
+        if self.rewording.changes:
+            self.rewording.apply(txn, None if Board(txn).live(self.root_id) else self.task)
+            self.task = txn.files(self.branch).tree.by_id[self.task.id]
+            self.unproven = _unproven(txn, self.task, self.branch)
+        return self.rewording
 
     def update_baseline(self, view: View) -> None:
         start, recorded = (
@@ -49,11 +60,17 @@ class Job:
 
     @property
     def checks(self) -> list[str]:
-        return [*self.task.commands, self.task.regression or ""]
+        return [*self.unproven, *self.task.commands, self.task.regression or ""]
 
 
-def current_job(session: Session, view: Transaction) -> Job:
-    """The caller's active task, or its drained root."""
+def current_job(session: Session, txn: Transaction) -> Job:
+    """The caller's active task or its drained root, with what the base has changed in it."""
+    job = _find_job(session, txn)
+    job.follow_base(txn)
+    return job
+
+
+def _find_job(session: Session, view: Transaction) -> Job:
     root_id = session.current_root(view) or root_of(task_of_branch(view.branch_here) or "") or None
     session.focus(view, root_id)
     board = Board(view)
@@ -107,13 +124,16 @@ def before_drain(board: Board, root_id: str) -> Task:
 
 
 def _unproven(view: View, task: Task, branch: str) -> list[str]:
-    """The commands of a root's descendants that were ticked by hand, and never verified."""
+    """The commands of a root's descendants that never passed: ticked by hand, or changed since."""
     if task.parent or not task.children or not view.clone.has_git:
         return []
     span = f"{view.require_tip(view.base)}..{view.require_tip(branch)}"
-    proven = find_ids(view.clone.ask("log", "--grep=^Verified: ", "--format=%s", span, "--"))
+    log = view.clone.ask("log", "--grep=^Verified: ", "--format=%B", span, "--")
     return [
-        command for one in task.subtree() if one.parent and one.id not in proven for command in one.commands
+        command
+        for one in task.subtree()
+        if one.parent and f" {one.id}\n\nVerified: {' && '.join(one.commands)}\n" not in log
+        for command in one.commands
     ]
 
 

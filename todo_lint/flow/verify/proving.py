@@ -14,7 +14,7 @@ from todo_lint.flow.verify.baseline import Baseline
 from todo_lint.flow.verify.verifying import Failure, Proof, verify
 from todo_lint.flow.verify.yardstick import result_trailer
 from todo_lint.formats.tree.model import DONE
-from todo_lint.store import checkouts, objects, worktrees
+from todo_lint.store import checkouts, objects, sending, untracked, worktrees
 from todo_lint.store.errors import Conflict, Refusal, VerificationFailed
 from todo_lint.store.merging import MergeConflict
 
@@ -22,6 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from todo_lint.flow.branches.wording import Rewording
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
     from todo_lint.flow.verify.job import Job
@@ -53,13 +54,12 @@ class Prover:
             self.proof = self._verify()
             return
         preparing.set_up(session, job.checkout, job.root_id)
-        if work.conclude_merge(job.checkout):
+        if work.conclude_merge(session, job.checkout):
             job.update_baseline(session.view())
-            work.push(session, job.checkout)
         found = checkouts.changes(job.checkout, untracked=True)
         committable.require_settled(found, job.checkout)
         changed = [path for path, status in found.items() if status != "??"]
-        if not self.commits and (paths := [*changed, *checkouts.strays(found, job.checkout)]):
+        if not self.commits and (paths := [*changed, *untracked.strays(found, job.checkout)]):
             raise Conflict(
                 f"uncommitted files are in the way of the tests in {job.checkout}: {places.listed(paths)}",
                 "move them away, or run `git stash -u` there; then repeat the command",
@@ -69,11 +69,16 @@ class Prover:
         source = work.source_in(session, job.checkout)
         self.proof = self._verify()
         self._require_same(source, "while they were being verified")
-        if changed:
+        if not self.ignore_untracked:
+            committable.require_no_strays(session, found, job.checkout)
+        # A breaking change is known by its commit, so it gets one even where all the work is committed.
+        commits = bool(changed) or work.is_breaking(self.subject)
+        if commits:
             body = "\n".join([f"Refs: {job.task.id}", *self.proof.trailers])
             work.commit(session, job.task, job.checkout, changed, self.subject, body)
             self._require_same(source, "in a commit hook")
-            work.push(session, job.checkout)
+        work.push(session, job.checkout, is_new=commits)
+        self.subject = None
         self.proof.source = source
         session.clone.remember(source, "trusted" if job.task.parent else "verified", job.root_id)
         if self.proof.regression and not self.ignore_untracked:
@@ -95,17 +100,22 @@ class Prover:
         """
         session, job = self.session, self.job
         waits: list[str] = []
+        rewordings: list[Rewording] = []
 
         def step(txn: Transaction) -> Reply | None:
             ownership.require_ours(session, Board(txn), job.root_id, to_land=not self.commits)
             if txn.clone.has_git:
+                rewordings[:] = [job.follow_base(txn)]
+                if rewordings[0].stops:
+                    return None
                 before = txn.require_tip(job.branch)
                 bring_in(txn, job.branch, job.upstream)
                 # The merge may also have given the task another check, a child or a dependency.
                 job.task = txn.files(job.branch).tree.by_id.get(job.task.id, job.task)
                 waits[:] = self._reopen_if_waiting(txn)
                 source = objects.source_id(txn.clone, txn.require_tip(job.branch))
-                if waits or (source, job.checks) != (self.proof.source, self.proof.checks):
+                is_proved = (source, job.checks) == (self.proof.source, self.proof.checks)
+                if waits or not is_proved or sending.unsent_work(txn, job.branch):
                     before_proving(txn, before)
                     job.update_baseline(txn)
                     txn.check_out(job.checkout, job.branch)
@@ -121,14 +131,14 @@ class Prover:
                 if not resolves_conflicts:
                     raise
                 session.transact(lambda txn: txn.check_out(job.checkout, job.branch))
-                clash.leave_in(job.checkout)
+                clash.leave_in(session.clone, job.checkout)
                 raise Conflict(f"{clash.message} (in {job.checkout})", clash.hint) from clash
+            for rewording in rewordings:
+                rewording.show(session.clone)
             if reply is not None:
                 kept = worktrees.kept_from(session.clone, job.checkout)
                 if os.path.isdir(kept) and not os.path.isdir(job.checkout):
-                    reply["notes"].append(
-                        f"Its untracked files stay in {kept} for {worktrees.KEPT_DAYS} days."
-                    )
+                    reply["notes"].append(f"Its untracked files are kept in {kept}.")
                 return reply
             if waits:
                 message = (
@@ -170,4 +180,6 @@ class Prover:
                 )
             run = failure.run
             lines = [f"{self._when}`{run.command}` {failure.reason}", *run.last_lines(20), f"log: {run.log}"]
-            raise VerificationFailed("\n  ".join(lines), hint) from failure
+            refusal = VerificationFailed("\n  ".join(lines), hint)
+            refusal.summary = self._when + failure.summary
+            raise refusal from failure

@@ -6,19 +6,21 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
-from contextlib import suppress
+from collections import deque
+from contextlib import nullcontext, suppress
 
 from todo_lint.formats.command.counts import counting_environment, read_counts
 from todo_lint.repo.git import clean_environment, native
+from todo_lint.store import untracked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import BinaryIO
-
     from todo_lint.flow.session import Session
 
-_LARGEST_OUTPUT = 32 << 20  # of a longer log, only the end is read back
+_LARGEST_OUTPUT = 32 << 20  # of more, only the end is read
+_LARGEST_LOG, _MOST_LOGS = 1 << 20, 200
 
 
 class Run:
@@ -50,27 +52,52 @@ def run(session: Session, command: str, checkout: str, name: str) -> Run:
     environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} --continue-on-collection-errors"
     if session.echo:
         session.echo(f"$ {command}\n")
-    with open(log, "wb") as sink, open(log, "rb") as source:
+    _prune(os.path.dirname(log))
+    with untracked.noting_made(checkout) if session.clone.has_git else nullcontext():
         process = subprocess.Popen(
             native(command),
             shell=True,
             cwd=checkout,
             env=environment,
             stdin=subprocess.DEVNULL,
-            stdout=sink,
+            stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+        chunks: deque[bytes] = deque()
+        reader = threading.Thread(target=_collect, args=(session, process, chunks), daemon=True)
+        reader.start()
         try:
-            status = _watch(session, process, source)
+            status = _watch(session, process)
         finally:
             if process.poll() is None:
                 _end_group(process)
-        source.seek(max(os.path.getsize(log) - _LARGEST_OUTPUT, 0))
-        return Run(command, status, source.read(_LARGEST_OUTPUT).decode(errors="replace"), log)
+    reader.join(1)  # a background job may keep the pipe open
+    output = b"".join(chunks.copy())
+    with open(log, "wb") as file:
+        file.write(output[-_LARGEST_LOG:])
+    return Run(command, status, output.decode(errors="replace"), log)
 
 
-def _watch(session: Session, process: subprocess.Popen[bytes], output: BinaryIO) -> int | None:
+def _collect(session: Session, process: subprocess.Popen[bytes], chunks: deque[bytes]) -> None:
+    assert process.stdout
+    size = 0
+    while chunk := os.read(process.stdout.fileno(), 1 << 16):
+        chunks.append(chunk)
+        size += len(chunk)
+        while size > _LARGEST_OUTPUT:
+            size -= len(chunks.popleft())
+        if session.echo:
+            session.echo(chunk.decode(errors="replace"))
+
+
+def _prune(folder: str) -> None:
+    with suppress(FileNotFoundError):  # another command is doing the same
+        for entry in sorted(os.scandir(folder), key=lambda one: -one.stat().st_mtime)[_MOST_LOGS:]:
+            os.remove(entry.path)
+
+
+def _watch(session: Session, process: subprocess.Popen[bytes]) -> int | None:
     started = renewed = time.monotonic()
     beat = min(max(session.settings.lease_minutes * 15, 0.2), 120)
     while process.poll() is None:
@@ -82,8 +109,6 @@ def _watch(session: Session, process: subprocess.Popen[bytes], output: BinaryIO)
             renewed = now
         with suppress(subprocess.TimeoutExpired):
             process.wait(0.1)
-        if session.echo:
-            session.echo(output.read().decode(errors="replace"))
     return process.returncode
 
 

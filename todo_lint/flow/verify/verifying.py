@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from todo_lint.flow.branches.places import listed
 from todo_lint.flow.describe import regression_of
 from todo_lint.flow.verify import baseline, shell
 from todo_lint.flow.verify.yardstick import FEWER_TESTS
 from todo_lint.formats.command.counts import lacks_network
 from todo_lint.formats.command.judge import refusal
+from todo_lint.formats.inline import code, escape
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store.errors import Refusal
 
@@ -23,6 +26,15 @@ class Failure(Exception):
         super().__init__(reason)
         self.run, self.reason = run, reason
         self.is_offline = bool(run.status) and lacks_network(run.output)
+
+    @property
+    def summary(self) -> str:
+        """What failed, in words that may be committed and pushed. A command's output may hold secrets."""
+        # So may a test's parameters.
+        names = list(dict.fromkeys(one.partition("[")[0] for one in baseline.failures_of(self.run)))
+        failing = f", in {listed([escape(name[:100]) for name in names], 5)}" if names else ""
+        log = os.path.basename(self.run.log)
+        return f"{code(self.run.command)} {self.reason.partition(';')[0]}{failing} (log: {log})"
 
 
 class Proof:

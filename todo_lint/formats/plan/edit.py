@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from todo_lint.formats.ids import ID, is_within
 from todo_lint.formats.inline import escape, mask
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.model import CANCELLED, DONE, OPEN, rank
@@ -75,15 +74,6 @@ def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[st
         added = _insert_block(text, neighbour.end if neighbour else _last_line(text), new)
     confirm(f"add Phase {label}", [*_contents(plan), (label, bool(depends))], _contents(parse_plan(added)))
     return added
-
-
-def renumber(text: str, old_id: str, new_id: str) -> str:
-    """Give a task and its descendants another ID, wherever the plan names them."""
-
-    def renamed(found: re.Match[str]) -> str:
-        return new_id + found[0][len(old_id) :] if is_within(found[0].upper(), old_id) else found[0]
-
-    return re.sub(rf"(?<![A-Za-z0-9]){ID}", renamed, text, flags=re.IGNORECASE | re.ASCII)
 
 
 def _contents(plan: Plan) -> Iterator[tuple[str, bool | str]]:

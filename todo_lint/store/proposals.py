@@ -1,0 +1,101 @@
+"""The branch that offers the journal's unclaimed roots to a protected base, so that people see them too.
+
+One branch carries them all, as two that each add a task conflict on a server. It only ever gains commits,
+and so keeps whatever a reviewer adds to it.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from todo_lint.formats.tree import edit
+from todo_lint.merge.tree import merge_tree
+from todo_lint.store import merging, objects
+from todo_lint.store.pending import carry
+from todo_lint.store.protected import waiting_roots
+from todo_lint.store.view import NEW_ROOTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from todo_lint.store.journal import Journal
+    from todo_lint.store.transaction import Transaction
+
+
+def on_offer(journal: Journal) -> str:
+    """The journal's unclaimed roots, as a task tree."""
+    waiting = waiting_roots(journal)
+    return edit.remove_all(waiting.text, [root.id for root in waiting.roots if root.branch])
+
+
+def open_branch(txn: Transaction) -> str | None:
+    """None once it was deleted, here and on the server."""
+    branch = txn.journal.state.get("proposal")
+    is_gone = txn.clone.remote and branch not in txn.moved and not txn.on_remote(f"refs/heads/{branch}")
+    return branch if branch and not is_gone and txn.tip(branch) else None
+
+
+def update(txn: Transaction, before: str, message: str, texts: Mapping[str, str]) -> str | None:
+    """Bring the branch in step with the journal, whose offer was `before`. Returns it, unless it is gone.
+
+    `texts` are the same step's other edits of the base, which go along.
+    """
+    path, base, after = txn.settings.tree, txn.committed(txn.base), on_offer(txn.journal)
+    branch = open_branch(txn)
+    if not branch:
+        txn.journal.state.pop("proposal", None)
+        if after.split() == edit.EMPTY.split():
+            return None
+        branch, before = NEW_ROOTS + txn.token[:8], edit.EMPTY
+        txn.journal.state["proposal"] = branch
+        txn.move(branch, txn.require_tip(txn.base))
+    files = txn.committed(branch)
+    wanted = {
+        name: carry(name, txn.settings, base.text(name), text, files.text(name))
+        for name, text in texts.items()
+    }
+    text = wanted.get(path) or files.tree.text or edit.EMPTY
+    wanted[path] = _with_roots(text, before, after)
+    commit(txn, branch, wanted, message)
+    with suppress(merging.MergeConflict):
+        merging.merge(txn, branch, txn.base, f"Merge {txn.base} into {branch}")
+    if _offers_nothing(txn, branch):
+        del txn.journal.state["proposal"]
+        txn.move(branch, None)
+        return None
+    return branch
+
+
+def commit(txn: Transaction, branch: str, texts: Mapping[str, str], message: str) -> None:
+    """Commit without linting: the same edit was linted on the base, as the journal shows it."""
+    tip = txn.require_tip(branch)
+    if changed := {name: text for name, text in texts.items() if text != txn.at(tip).text(name)}:
+        txn.move(branch, txn.create_commit(objects.write_files(txn.clone, tip, changed), [tip], message))
+
+
+def _with_roots(text: str, before: str, after: str) -> str:
+    """The tree with the changes of the offer. Where a reviewer has changed the same thing, theirs stands."""
+    old, new = (edit.parse_or_begin(one) for one in (before, after))
+    for root_id in dict.fromkeys(root.id for root in (*old.roots, *new.roots)):
+        was, now, offered = (_alone(one, root_id) for one in (before, after, text))
+        merged = edit.parse_or_begin(now if offered == was else merge_tree(was, offered, now) or offered)
+        if root_id in merged.by_id:
+            text = edit.put(text, edit.source(merged.text, root_id))
+        elif offered != edit.EMPTY:
+            text = edit.remove(text, root_id)
+    return text
+
+
+def _alone(text: str, root_id: str) -> str:
+    """A tree that holds only this root, or nothing if the text lacks it."""
+    has_it = root_id in edit.parse_or_begin(text).by_id
+    return edit.put(edit.EMPTY, edit.source(text, root_id)) if has_it else edit.EMPTY
+
+
+def _offers_nothing(txn: Transaction, branch: str) -> bool:
+    tip = txn.require_tip(branch)
+    fork = txn.clone.fork(tip, txn.require_tip(txn.base)) or tip
+    changed = txn.clone.ask("diff-tree", "-r", "--name-only", "-z", fork, tip).split("\0")[:-1]
+    words = [(txn.at(one).tree.text or edit.EMPTY).split() for one in (fork, tip)]
+    return {*changed} <= {txn.settings.tree} and words[0] == words[1]
