@@ -82,7 +82,7 @@ class Result:
     def file_of(self, test: str) -> str:
         """The file that holds a test; empty if the runner does not tell.
 
-        For Go it is the package's folder. It is spelled as in `unloaded`.
+        For Go it is the package's import path. It is spelled as in `unloaded`.
         """
         return self.origins.get(test, Origin()).file
 

@@ -4,7 +4,22 @@ from __future__ import annotations
 
 from todo_lint.formats.command.runners import TEST, runs_tests
 from todo_lint.proof.results import Origin, Outcome, Result, Summary
-from todo_lint.proof.runners import pytest
+from todo_lint.proof.runners import (
+    bun,
+    cargo,
+    dotnet,
+    go,
+    gradle,
+    jest,
+    maven,
+    mocha,
+    nextest,
+    node,
+    pytest,
+    rspec,
+    unittest,
+    vitest,
+)
 from todo_lint.proof.runners.launch import Launch
 from todo_lint.proof.runners.network import lacks_network
 from todo_lint.proof.runners.output import CUT, plain, tail
@@ -12,7 +27,13 @@ from todo_lint.proof.runners.report import Report, Runner, worst
 
 # By language. Where one runner of a language left a report, text like another's is what a test printed.
 LANGUAGES: dict[str, tuple[Runner, ...]] = {
-    "python": (pytest,),
+    "python": (pytest, unittest),
+    "javascript": (jest, vitest, mocha, node, bun),
+    "go": (go,),
+    "rust": (nextest, cargo),
+    "java": (maven, gradle),
+    "dotnet": (dotnet,),
+    "ruby": (rspec,),
 }
 RUNNERS = [runner for runners in LANGUAGES.values() for runner in runners]
 
@@ -35,7 +56,8 @@ def read(launch: Launch, status: int | None, output: str) -> Result:
     for report in reports:
         tests |= {name: worst(tests.get(name), outcome) for name, outcome in report.tests.items()}
         origins |= report.origins
-    is_counted = bool(tests) or (bool(reports) and all(report.is_counted for report in reports))
+    has_run = any(outcome is not Outcome.SKIPPED for outcome in tests.values())
+    is_counted = has_run or (bool(reports) and all(report.is_counted for report in reports))
     return Result(
         launch.command,
         status,

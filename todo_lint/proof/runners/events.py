@@ -26,6 +26,7 @@ def read_events(launch: Launch, runner: str, separator: str = " > ") -> list[Rep
 def _report(launch: Launch, path: Path, separator: str) -> Report:
     report = Report()
     files: dict[str, str] = {}
+    has_ended = False
     for event in _events(path):
         if "title" in event:
             written = event.get("file") or ""
@@ -36,7 +37,8 @@ def _report(launch: Launch, path: Path, separator: str) -> Report:
         elif "unloaded" in event:
             report.unloaded.add(launch.relative(event["unloaded"]))
         else:
-            report.finished = bool(event.get("finished"))
+            report.finished, has_ended = bool(event.get("finished")), True
+    report.is_counted = has_ended or bool(report.tests or report.unloaded)
     return report
 
 

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
+import subprocess
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -53,6 +57,15 @@ class Launch:
         """Put a folder at the front of a search path."""
         entries = [str(folder), self.environment.get(variable)]
         self.environment[variable] = os.pathsep.join(filter(None, entries))
+
+    def add_options(self, step: Segment, options: list[str], subcommand: str = "") -> None:
+        """Put options after a step's program and subcommand, if those words mean nothing else in the line."""
+        words = f"{step.call.typed} {subcommand}".strip()
+        pattern = re.compile(rf"(?:^|(?<=[\s;&|(])){re.escape(words)}(?=\s|$)")
+        calls = [each for each in self.steps if each.call.typed == step.call.typed]
+        added = subprocess.list2cmdline(options) if sys.platform == "win32" else shlex.join(options)
+        if len(pattern.findall(self.line)) <= len(calls) and added not in self.line:
+            self.line = pattern.sub(lambda found: f"{found[0]} {added}", self.line)
 
     def set_reports_aside(self) -> None:
         """Rename each report that a runner's next start would overwrite."""

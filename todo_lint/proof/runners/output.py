@@ -15,13 +15,12 @@ TAIL = 8 << 20  # and from its end
 CUT = "[todo-lint left out the middle of this output]"
 
 _CHUNK = 1 << 16
+_BACKLOG = 4096  # chunks that wait for a slow `echo`, before the oldest is dropped
 _GRACE = 1.0  # seconds to wait for the end of the output, which a background job may never send
 _LONGEST_LINE = 1000
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)|\x00")
 # What Turborepo, pnpm and Docker Compose put before each line of a package's or a service's output.
 _PREFIX = re.compile(r"^(?:(?:[\w@/.-]+:|[\w.-]+/[\w/.-]+ )test[\w:-]*: |[\w.-]+[-_]\d+ +\| )", re.MULTILINE)
-# What Go prints only because we asked it to name every test.
-_GO_PROGRESS = re.compile(r"\x16(?:=== | *--- (?:PASS|SKIP)|PASS$)")
 
 
 class Recording:
@@ -34,7 +33,7 @@ class Recording:
         self._log = log.open("wb", buffering=0)
         self._head, self._tail = bytearray(), bytearray()
         self._size = 0
-        self._unsaid: deque[bytes] = deque(maxlen=TAIL // _CHUNK * 64)
+        self._unsaid: deque[bytes] = deque(maxlen=_BACKLOG)
         self._lock = threading.Lock()
         source, self.pipe = os.pipe()
         self._reader = threading.Thread(target=self._read, args=[source], daemon=True)
@@ -57,7 +56,7 @@ class Recording:
         """Hand what has come since the last call to `echo`."""
         chunks = [self._unsaid.popleft() for _ in range(len(self._unsaid))]
         if self._echo and chunks:
-            self._echo(self._decoder.decode(b"".join(chunks)).replace("\x16", ""))
+            self._echo(self._decoder.decode(b"".join(chunks)))
 
     def _read(self, source: int) -> None:
         with open(source, "rb", buffering=0) as stream:
@@ -88,8 +87,8 @@ def plain(output: str) -> str:
 
 def tail(text: str) -> str:
     """The last lines of a plain output that say something."""
-    lines = [line for line in text.split("\n") if line and not _GO_PROGRESS.match(line)]
-    return "\n".join(line[:300].replace("\x16", "") for line in lines[-100:])
+    lines = [line for line in text.split("\n") if line]
+    return "\n".join(line[:300] for line in lines[-100:])
 
 
 def find(pattern: str, text: str) -> list[str]:

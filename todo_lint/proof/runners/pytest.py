@@ -33,7 +33,11 @@ def prepare(launch: Launch) -> None:
 
 def read_reports(launch: Launch, text: str) -> list[Report]:
     from_xml = [_read_junit(launch, path, text) for path in launch.found(f"{_JUNIT}*.xml")]
-    return read_events(launch, "pytest", "::") + from_xml
+    reports = read_events(launch, "pytest", "::")
+    for report in reports:
+        if not report.tests and not report.finished:
+            report.unloaded.update(map(launch.relative, find(r"^\w+ while loading conftest '(.+)'", text)))
+    return reports + from_xml
 
 
 def _read_junit(launch: Launch, path: Path, text: str) -> Report:
@@ -80,4 +84,6 @@ def read_text(launch: Launch, text: str) -> Report | None:
     failures = listed or find(r"^_+ (?:ERROR (?:at \w+ of|collecting) )?([^\s_].*) _+$", text)
     if failed:
         failed = max(1, failed - len(find(r"^SUBFAILED", text)))  # subtests count beside their test
-    return totals(passed, failed, failures if failed else [], finished=not find(_STOPPED, text))
+    report = totals(passed, failed, failures if failed else [])
+    report.finished = not find(_STOPPED, text)
+    return report

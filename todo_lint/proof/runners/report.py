@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -32,12 +33,16 @@ class Report:
             self.origins[name] = Origin(file, "" if function == name else function)
 
 
-def totals(passed: int, failed: int, failures: list[str], *, finished: bool = False) -> Report:
-    """The report of a runner whose text gives numbers, and names at most its failures."""
-    if not passed and not failed:
-        return Report(finished=finished)
-    summary = Summary(passed, failed, tuple(sorted(set(failures))))
-    return Report(summary=summary, is_counted=False, finished=finished)
+def totals(passed: int, failed: int, failures: Iterable[str], unloaded: Iterable[str] = ()) -> Report:
+    """The report of a runner whose text gives numbers, and names at most its failures.
+
+    Few runners say that they stopped at a failure, so only a run without one is taken to have finished.
+    """
+    report = Report(unloaded=set(unloaded))
+    report.finished = not failed and not report.unloaded
+    if passed or failed:
+        report.summary, report.is_counted = Summary(passed, failed, tuple(sorted(set(failures)))), False
+    return report
 
 
 class Runner(Protocol):

@@ -1,0 +1,79 @@
+"""`bun test`: read from its JUnit XML."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from todo_lint.formats.command.calls import Call
+from todo_lint.proof.runners import junit, shim
+from todo_lint.proof.runners.launch import Launch
+from todo_lint.proof.runners.output import find, find_groups, total
+from todo_lint.proof.runners.report import Report, totals
+
+PROGRAMS = ("bun test",)
+
+
+def prepare(launch: Launch) -> None:
+    if launch.may_start(PROGRAMS):
+        shim.install(launch, "bun", "bun")
+
+
+def intercept(args: list[str], stem: str) -> shim.Plan | None:
+    call = Call("bun", args)
+    if "bun test" not in call.names or call.option("-h --help"):
+        return None
+    options = (
+        [] if call.option("--reporter-outfile") else ["--reporter=junit", f"--reporter-outfile={stem}.xml"]
+    )
+    return shim.Plan(shim.with_options(args, call.operand_indexes()[0] + 1, options, ["--bail"]))
+
+
+def read_reports(launch: Launch, text: str) -> list[Report]:
+    return [_read(launch, transcript) for transcript in shim.transcripts(launch, "bun")]
+
+
+def _read(launch: Launch, transcript: shim.Transcript) -> Report:
+    text, folder = transcript.text, Path(transcript.folder)
+    root = junit.parse(Path(f"{transcript.stem}.xml"))
+    if root is None:
+        return read_text(launch, text) or Report(is_counted=False)
+    report = Report(finished=transcript.status is not None and not find(r"^Bailed out after", text))
+    for suite in root.findall("testsuite"):
+        file = launch.relative(folder / suite.get("name", ""))
+        for title, case in _cases(suite, file):
+            report.add(launch.portable(title), junit.outcome_of(case), file)
+    report.unloaded = {launch.relative(folder / file) for file in _unloaded(text)}
+    return report
+
+
+def _cases(suite: Element, title: str) -> Iterator[tuple[str, Element]]:
+    for part in suite:
+        if part.tag == "testcase":
+            yield f"{title} > {part.get('name')}", part
+        elif part.tag == "testsuite":
+            yield from _cases(part, f"{title} > {part.get('name')}")
+
+
+def _unloaded(text: str) -> set[str]:
+    """The files with an error outside their tests, which the XML leaves out."""
+    files, file = set(), ""
+    for heading, error in find_groups(
+        r"^(?:::group::)?(\S.*\.[cm]?[jt]sx?):$|^(# Unhandled error between)", text
+    ):
+        file = heading or file
+        if error:
+            files.add(file)
+    return files
+
+
+def read_text(launch: Launch, text: str) -> Report | None:
+    if not find(r"^bun test v\d", text):
+        return None
+    if not find(r"^Ran \d+ tests? across", text):
+        has_none = find(r"^(?:No tests found!|The following filters did not match|error: 0 test files)", text)
+        return Report(is_counted=bool(has_none), finished=bool(has_none))
+    failures = find(r"^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$", text)
+    failed = total("^ *# fail$", [text]) - total("^ *# errors?$", [text])
+    return totals(total("^ *# pass$", [text]), max(failed, 0), failures, _unloaded(text))

@@ -1,0 +1,152 @@
+"""`cargo test`: read from its lines, which are checked against each target's totals."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from todo_lint.formats.command.calls import Call
+from todo_lint.proof.results import Outcome, Summary
+from todo_lint.proof.runners import shim
+from todo_lint.proof.runners.launch import Launch
+from todo_lint.proof.runners.output import find, find_groups
+from todo_lint.proof.runners.report import Report
+
+PROGRAMS = ("cargo test", "cargo t", "cross test")
+
+_TARGET = re.compile(
+    r" {5}Running (?:unittests \S+|(\S+)) \(.*?([^/\\]+)-[0-9a-f]{16}(?:\.\w+)?\)$| {3}Doc-tests \S+$"
+)
+_START = re.compile(r"running (\d{1,9}) tests?$")
+_END = re.compile(
+    r"test result: (ok|FAILED)\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored; (\d{1,9}) m"
+)
+_TEST = r"\btest (\S+|\S+ - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\.(?: (ok|FAILED|ignored))?"
+_LINE = re.compile(r" \(line \d+\)")
+
+
+@dataclass
+class _Block:
+    """What one test binary printed, from "running 3 tests" to its totals."""
+
+    target: str
+    file: str
+    size: int = -1  # until it says
+    lines: list[str] = field(default_factory=list)
+    passed: int = 0
+    failed: int = 0
+    has_ended: bool = False
+
+
+def prepare(launch: Launch) -> None:
+    if launch.may_start(PROGRAMS) and not shim.install(launch, "cargo", "cargo"):
+        for step in launch.steps_with(("cargo test",)):
+            if not step.call.option("--no-fail-fast"):
+                launch.add_options(step, ["--no-fail-fast"], "test")
+
+
+def intercept(args: list[str], stem: str) -> shim.Plan | None:
+    call = Call("cargo", args)
+    if not set(call.names) & set(PROGRAMS) or call.option("-h --help"):
+        return None
+    # With --quiet, cargo prints a dot for each test.
+    index = call.operand_indexes()[0] + 1
+    return shim.Plan(shim.with_options(args, index, ["--no-fail-fast"], ["--no-fail-fast", "-q", "--quiet"]))
+
+
+def read_reports(launch: Launch, text: str) -> list[Report]:
+    reports = []
+    for transcript in shim.transcripts(launch, "cargo"):
+        report = _read(launch, transcript.text, Path(transcript.folder), has_failed=transcript.status != 0)
+        report.finished &= transcript.status is not None
+        reports.append(report)
+    return reports
+
+
+def read_text(launch: Launch, text: str) -> Report | None:
+    if not find(r"^(?:running \d+ tests?$|error: could not compile `)", text):
+        return None
+    has_failed = bool(find(r"^error: ", text))
+    report = _read(launch, text, launch.folder, has_failed)
+    report.finished &= not has_failed or "--no-fail-fast" in launch.line
+    return report
+
+
+def unbuilt(launch: Launch, text: str, folder: Path) -> set[str]:
+    """The integration tests and the crates that did not compile."""
+    targets = find_groups(r'^error: could not compile `(.+?)`(?: \(test "(.+?)"\))?', text)
+    return {_existing(launch, folder / "tests" / f"{test}.rs") or test or crate for crate, test in targets}
+
+
+def _existing(launch: Launch, path: Path) -> str:
+    return launch.relative(path) if path.is_file() else ""
+
+
+def _read(launch: Launch, text: str, folder: Path, has_failed: bool) -> Report:
+    blocks = list(_blocks(text))
+    report = Report(unloaded=set() if blocks else unbuilt(launch, text, folder))
+    # A target with a harness of its own prints no totals, which says nothing while all is well.
+    ended = [block.has_ended or (block.size < 0 and not has_failed) for block in blocks]
+    report.finished = all(ended) and (bool(blocks) or not has_failed)
+    passed = failed = 0
+    failures = []
+    for block in blocks:
+        tests = _tests(block)
+        counts = Counter(outcome for _, outcome in tests)
+        is_whole = (counts[Outcome.PASSED], counts[Outcome.FAILED]) == (block.passed, block.failed)
+        if block.size >= 0 and (is_whole or not block.has_ended):
+            for name, outcome in tests:
+                report.add(name, outcome, block.file and _existing(launch, folder / block.file))
+        else:
+            report.is_counted = False
+            passed, failed = passed + block.passed, failed + block.failed
+            failures += [name for name, outcome in tests if outcome is Outcome.FAILED]
+    if passed or failed:
+        report.summary = Summary(passed, failed, tuple(failures))
+    return report
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    block = None
+    for line in text.split("\n"):
+        is_open = block is not None and block.size >= 0 and not block.has_ended
+        if target := _TARGET.match(line):
+            yield from filter(None, [block])
+            block = _Block(target[2] or "", target[1] or "")
+        elif (start := _START.match(line)) and not is_open:
+            if block is None or block.has_ended:  # doctests come in two blocks, and --quiet hides the targets
+                yield from filter(None, [block])
+                block = _Block("", "")
+            block.size = int(start[1])
+        elif block and is_open:
+            block.lines.append(line)
+            end = _END.match(line)
+            # A failing test's output is printed too, and may hold totals.
+            if end and sum(map(int, end.groups()[1:])) == block.size:
+                block.passed, block.failed = int(end[2]), int(end[3])
+                block.has_ended = end[1] == "FAILED" or "failures:" not in block.lines
+    yield from filter(None, [block])
+
+
+def _tests(block: _Block) -> list[tuple[str, Outcome]]:
+    """Each test of a block. What a test prints can part a name from its "ok", so the last list is asked."""
+    text = "\n".join(block.lines)
+    progress = re.split(r"(?m)^(?:failures|successes):$", text)[0]
+    listed = find(r"^    (.+)", text.rpartition("\nfailures:\n")[2]) if block.failed else []
+    verdicts = {name: verdict for name, verdict in find_groups(_TEST, progress)}
+    verdicts |= dict.fromkeys(listed, "FAILED")
+    outcomes = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
+    unsaid = Outcome.PASSED if block.has_ended else Outcome.FAILED
+    prefix = block.target and f"{block.target}::"
+    return [
+        (prefix + _LINE.sub("", name), outcomes.get(verdicts[name], unsaid))
+        for name in sorted(verdicts, key=_in_order_of_lines)
+    ]
+
+
+def _in_order_of_lines(name: str) -> tuple[int, str]:
+    """Doctests of one item differ only in their lines, and end in any order."""
+    return len(name), name

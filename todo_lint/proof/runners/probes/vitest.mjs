@@ -1,0 +1,40 @@
+// A Vitest reporter that reports each test to todo-lint.
+import events from "./events.cjs";
+
+const write = events.open();
+
+function outcomeOf(test) {
+  const state = test.result?.state;
+  if (state === "fail") return "failed";
+  return state === "pass" && !test.fails ? "passed" : "skipped";
+}
+
+function report(task, file, titles) {
+  if (!task.tasks) return write({ file, title: titles.join(" > "), outcome: outcomeOf(task) });
+  for (const inner of task.tasks) report(inner, file, [...titles, inner.name]);
+  if (!task.result?.errors?.length) return;
+  if (task.tasks.length || !task.filepath) {
+    write({ file, title: [...titles, "(outside its tests)"].join(" > "), outcome: "failed" });
+  } else {
+    write({ unloaded: file });
+  }
+}
+
+export default class Reporter {
+  // Vitest 3 calls both of these. Earlier versions know only the first, and later ones only the second.
+  onFinished(files = [], errors = []) {
+    this.end(files, errors.length === 0);
+  }
+
+  onTestRunEnd(modules, errors, reason) {
+    const files = modules.map((module) => module.task);
+    this.end(files, errors.length === 0 && reason !== "interrupted");
+  }
+
+  end(files, finished) {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    for (const file of files) report(file, file.filepath, file.projectName ? [file.projectName] : []);
+    write({ finished });
+  }
+}
