@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from todo_lint.check.run import CHECKS, in_order, run_checks
-from todo_lint.check.touched import touches_backlog
+from todo_lint.check.touched import touches_backlog, touches_settings
 from todo_lint.repo.change import Change
 from todo_lint.repo.commit import place, staged_change
 from todo_lint.repo.errors import UsageError
@@ -18,14 +18,11 @@ if TYPE_CHECKING:
 
 
 def is_other_commit(checkout: Checkout) -> bool:
-    """A commit that plainly touches no backlog file. Loading the TOML parser would add half to its wait."""
-    git = checkout.git
-    return bool(
-        git
-        and checkout.in_commit
-        and checkout.keeps_usual_files()
-        and not touches_backlog(staged_change(git, Settings()))
-    )
+    """A commit that plainly touches no backlog file or setting. Parsing TOML would add half to its wait."""
+    if not checkout.git or not checkout.in_commit or not checkout.keeps_usual_files():
+        return False
+    change = staged_change(checkout.git, Settings())
+    return not touches_backlog(change) and not touches_settings(change)
 
 
 def find_change(checkout: Checkout, settings: Settings, since: str | None, history: bool) -> Change:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from todo_lint.check.touched import may_have_matrix, only_touched, touches_backlog
+from todo_lint.check.touched import may_have_matrix, only_touched, touches_backlog, touches_settings
 from todo_lint.repo.change import Change
 
 TYPE_CHECKING = False
@@ -22,8 +22,10 @@ _NEED_CHANGELOG = {"I7", "R1", "G3", "PH2", "PH4", "PH5", "M1", "M3"}
 
 def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
     """The findings of the named checks, at the levels that the settings give, in the files' order."""
+    # This family settles its own level, which the change must not be able to lower.
+    weakened = list(_run("weakening", change)) if "tree" in checks and touches_settings(change) else []
     if change.in_commit and not touches_backlog(change):
-        return []
+        return weakened
     from todo_lint.rules import files
 
     paths = [path for check, path in zip(CHECKS, change.settings.files, strict=True) if check in checks]
@@ -38,7 +40,7 @@ def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
         if any(before.damage(path) for before in change.befores for path in change.settings.files):
             return run_checks(alone, checks)
         found += files.check_history(alone, paths)
-    return _settle(change, _without_cascades(change, found))
+    return _settle(change, _without_cascades(change, found)) + weakened
 
 
 def check_message(change: Change) -> list[Finding]:

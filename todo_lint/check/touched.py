@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import accumulate, pairwise
 
 from todo_lint.formats import MATRIX
+from todo_lint.repo.settings import SOURCES, may_hold_settings
 from todo_lint.repo.snapshot import README
 
 TYPE_CHECKING = False
@@ -26,6 +27,27 @@ def touches_backlog(change: Change) -> bool:
         or (after.differs(before, home + README) and _readme_matrix(after) != _readme_matrix(before))
         for before in change.befores
     )
+
+
+def touches_settings(change: Change) -> bool:
+    """Whether the settings or the README's test command may differ from every before. No TOML is parsed."""
+    return bool(change.befores) and all(_settings_differ(change.after, before) for before in change.befores)
+
+
+def _settings_differ(after: Snapshot, before: Snapshot) -> bool:
+    sides = (after, before)
+    for path in SOURCES:
+        texts = (files.text(path) or "" for files in sides)
+        if after.differs(before, path) and any(may_hold_settings(path, text.encode()) for text in texts):
+            return True
+    return after.differs(before, README) and _command_paragraphs(after) != _command_paragraphs(before)
+
+
+def _command_paragraphs(files: Snapshot) -> list[str]:
+    """The README's paragraphs that could hold the test command or hide it, found without its parser."""
+    paragraphs = (files.text(README) or "").replace("\r\n", "\n").split("\n\n")
+    signs = ("tests:", "tests**:", "<!--", "-->", "```", "~~~")
+    return [paragraph for paragraph in paragraphs if any(sign in paragraph.lower() for sign in signs)]
 
 
 def may_have_matrix(files: Snapshot) -> bool:
