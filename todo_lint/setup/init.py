@@ -8,6 +8,7 @@ from todo_lint.setup import backlog
 from todo_lint.setup.committing import commit_command, note_writes, uncommitted
 from todo_lint.setup.draft import Draft
 from todo_lint.setup.driver import register_driver
+from todo_lint.setup.installing import name_setup
 from todo_lint.setup.settings import set_key
 
 
@@ -24,6 +25,7 @@ def init(
     draft = Draft(session.clone)
     backlog.create_files(draft)
     backlog.name_tests(draft)
+    name_setup(draft)
     if migrate and backlog.is_free_form(draft.files):
         from todo_lint.setup.migrate import migrate as convert
 
