@@ -76,3 +76,14 @@
   pass_filenames: false
   verbose: true
   minimum_pre_commit_version: "3.2.0"
+
+- id: todo-verify
+  name: todo-lint verify
+  description: Prove each newly archived task again, by running its tests with and without its work.
+  entry: todo-lint verify
+  language: python
+  stages: [pre-push, manual]
+  always_run: true
+  pass_filenames: false
+  verbose: true
+  minimum_pre_commit_version: "3.2.0"

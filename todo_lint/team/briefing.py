@@ -10,34 +10,36 @@ When a reply ends with `changes for you`, run `todo-flow check`, then `todo-flow
 """
 
 _WORKER = """\
-Rules: work only in the worktree that `next` prints. Never edit TODO.md or CHANGELOG.md, switch branches, or weaken a test.
+Rules: work only in the worktree that `next` prints. Never edit TODO.md or CHANGELOG.md, switch branches, or delete, skip or weaken a test.
 Any command renews your lease of {lease:g} minutes; after that your tree may be taken over.
 Loop:
 1. `todo-flow next --as {handle}` gives a task, its worktree and its commands.
-2. Do the work there. `git add` any new file; do not commit.
+2. There, write the test first and see it fail, then change the source until it passes. `git add` any new file; do not commit.
 3. {finish}
-   Exit 6: fix it and repeat. Exit 3 with a list of files: resolve the conflict markers and repeat.
+   Exit 6: follow the hint and repeat; `--waive WHY` is only for correcting a wrong test, or a fix that no test can show.
+   Exit 3 with a list of files: resolve the conflict markers and repeat.
    Stuck: `todo-flow block ID -m WHY --as {handle}`. Need other work first: `todo-flow need ID "what" --run "its check" --as {handle}`.
 4. Go to 1. On exit 4 run `todo-flow wait --as {handle}`; if that times out too, `todo-flow leave --as {handle}`.
 """
 
-_FINISH = "`todo-flow done --merge --as {handle}` verifies and merges it."
+_FINISH = "`todo-flow done --merge --as {handle}` proves and merges it."
 _FINISH_WITH_REVIEW = (
     "A child (an ID with a dot): `todo-flow done --as {handle}`."
     ' A root: `todo-flow review ROOT -m "what to look at" --as {handle}`; if it is rejected, `next` brings it back.'
 )
 
 _REVIEWER = """\
-Rules: never change the code under review. Judge it against the task's `Done when`, and check that no test was weakened.
+Rules: never change the code under review. Judge it against the task's `Done when`.
+Look for what proof cannot see: a hard-coded answer, a weak new test, an edited test that was loosened, a poor reason for a waiver.
 Loop:
-1. `todo-flow next --review --as {handle}` gives a hand-off: its note, worktree and changed files.
+1. `todo-flow next --review --as {handle}` gives a hand-off: its note, evidence, worktree and changed files.
 2. Read the changed files in that worktree.
 3. `todo-flow approve ROOT -m "why" --as {handle}` lands it. `todo-flow reject ROOT -m "what to change" --as {handle}` returns it.
 4. Go to 1. On exit 4 run `todo-flow wait --as {handle}`; if that times out too, `todo-flow leave --as {handle}`.
 """
 
 _PM = """\
-Rules: write no code. Give every task a command that fails until the task is done.
+Rules: write no code. Give every feature and fix a command that fails until it is done; other work takes `--type task`.
 Tools: `add "TITLE" --run "CMD" [--parent ID] [--depends IDS] [--lane L] [-p P0]`, `assign ROOT HANDLE`, `rank ROOT --top`,
 `edit ID --due DATE`, `ready ID`, `drop ID -m WHY`, `status`, `team`, `lanes`.
 Loop:
