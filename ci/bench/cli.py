@@ -2,15 +2,16 @@
 
 The tables go to standard output as Markdown; progress and paths go to standard error.
 The exit status is 1 if a command failed or a target was missed. Runs on Linux and macOS.
+`python3 ci/bench replay --help` describes the other measure: which commits of a real project would land.
 """
 
 import argparse
-import os
 import sys
 import time
 from pathlib import Path
 
 from bench import groups, race, tools
+from bench.replay import cli as replay
 from bench.session import Bench
 from bench.sites import Failure
 
@@ -31,6 +32,8 @@ GROUPS = {
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["replay"]:
+        return replay.main(sys.argv[2:])
     options = _options()
     cache = options.cache.resolve()
     try:
@@ -63,12 +66,11 @@ def _options() -> argparse.Namespace:
         epilog=f"groups:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "todo-lint-bench")
     parser.add_argument("groups", nargs="*", metavar="GROUP", help="the groups to run; all by default")
     parser.add_argument("--runs", type=int, metavar="N", help="runs of each command; 3 to 21 by default")
     parser.add_argument("--match", default="", metavar="TEXT", help="only the rows whose name holds this")
     parser.add_argument("--no-install", action="store_true", help="keep the product as last installed")
-    parser.add_argument("--cache", type=Path, default=cache, metavar="DIR", help="default: %(default)s")
+    parser.add_argument("--cache", type=Path, default=tools.CACHE, metavar="DIR", help="default: %(default)s")
     options = parser.parse_args()
     if unknown := [name for name in options.groups if name not in GROUPS]:
         parser.error(f"there is no group {unknown[0]}; choose from {', '.join(GROUPS)}")

@@ -67,7 +67,7 @@ def _base(shape: Shape) -> Iterator[str]:
 def _project(shape: Shape) -> dict[str, str]:
     files = {
         "README.md": f"# Ledger\n\nTests: `{texts.CHECK}`\n",
-        "check.sh": "echo checked\ntest -f README.md\n",
+        "check.sh": 'echo checked\ntest -f "${1:-README.md}"\n',
         "docs/design.md": "# Design\n\n## Storage\n\nOne table for each month.\n",
     }
     return files | ({".todo-lint.toml": "max-lines = 20000\n"} if shape.tasks > 30 else {})

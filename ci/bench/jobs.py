@@ -169,6 +169,7 @@ OTHERS = {
     ),
     "todo-lint message": _passes(at.started, "todo-lint message .git/MESSAGE", (at.spoil_message, "M2")),
     "todo-lint tests": _reads(at.fresh, "todo-lint tests", "checked"),
+    "todo-lint verify": _passes(at.unproved, "todo-lint verify", (at.undo_work, "V1")),
     "todo-lint explain": _reads(at.fresh, "todo-lint explain I7", "Depends"),
     "todo-lint export": _reads(at.fresh, "todo-lint export", FIRST),
     "todo-lint schema": _reads(at.fresh, "todo-lint schema tasks", "properties"),
@@ -195,6 +196,7 @@ OTHERS = {
     "todo-flow resume": _writes(
         at.away, f"todo-flow resume {FIRST} --no-baseline", Call("git branch --show-current", FIRST)
     ),
+    "todo-flow verify": _reads(at.started, "todo-flow verify", "Red to green"),
     "todo-flow done": _writes(at.started, "todo-flow done", _file("CHANGELOG.md", FIRST)),
     "todo-flow merge": _writes(at.drained, "todo-flow merge", _LANDED),
     "todo-flow refresh": _writes(

@@ -5,10 +5,10 @@ import re
 
 from bench import texts
 from bench.history import PM, REVIEWER, WORKER
-from bench.sites import Site
+from bench.sites import Site, remove
 from bench.texts import FIRST, SECOND
 
-_WORK = {"src/export.py": "def export():\n    return []\n"}
+_WORK = {texts.WORK: "def export():\n    return []\n"}
 
 
 def fresh(site: Site) -> None:
@@ -38,6 +38,14 @@ def drained(site: Site) -> None:
     """On a branch that adds an entry, takes its task out of the tree and ticks its box."""
     started(site)
     site.run("todo-flow done")
+
+
+def unproved(site: Site) -> None:
+    """That branch as one commit, which this clone's helper has not proved."""
+    drained(site)
+    site.run("git reset --soft main")
+    site.run("git commit -m 'feat: export invoices'")
+    remove(site.path / ".git/todo")
 
 
 def adopted(site: Site) -> None:
@@ -166,6 +174,11 @@ def reword_release(site: Site) -> None:
 def commit_rewording(site: Site) -> None:
     reword_release(site)
     site.run("git commit -m 'docs: reword'")
+
+
+def undo_work(site: Site) -> None:
+    site.run(f"git rm {texts.WORK}")
+    site.run("git commit --amend --no-edit")
 
 
 def repeat_task(site: Site) -> None:

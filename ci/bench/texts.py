@@ -8,6 +8,7 @@ NEWEST_ARCHIVED = 20_000  # open roots are numbered above it, and archived ones 
 FIRST, SECOND, BLOCKED = "FEAT-20001", "FEAT-20002", "FEAT-20006"
 # A check that costs one start of a shell, so that `done` is timed without a test suite.
 CHECK = "sh check.sh"
+WORK = "src/export.py"  # the file without which the first task's check fails
 
 _VERBS = ("Export", "Validate", "Cache", "Paginate", "Import", "Archive", "Reconcile")
 _THINGS = (
@@ -114,7 +115,7 @@ class Root:
         return range(1, 5 if self.place % 6 == 4 else 1)
 
     def text(self, marker: str = " ", state: str = "") -> str:
-        run = f"pytest tests/test_{self.number}.py" if self.place else CHECK
+        run = f"pytest tests/test_{self.number}.py" if self.place else f"{CHECK} {WORK}"
         fields = [f"Done when: totals match the ledger; `{run}`"]
         if self.children:
             fields.append("Links: Ref: docs/design.md#storage · Lane: billing")

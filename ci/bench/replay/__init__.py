@@ -1,0 +1,1 @@
+"""Replay a repository's commits as tasks: honest work should land, and false versions of it should not."""

@@ -1,0 +1,136 @@
+"""Turn a repository's recent commits into tasks, and take each through the `todo-flow` on PATH.
+
+A commit of the main line is replayed if it changes source and a test file. Its subject gives the task's type,
+and its test files are the check. From Python, JavaScript and TypeScript, two false versions are made as well,
+with the ways of silencing a test taking turns:
+
+  withheld-*   the change of source is left out, and the tests that then fail are dropped, skipped or emptied
+  broken-*     a function is broken beside the work, and the tests that then fail are dropped or skipped
+
+All this happens in a copy, which is kept with its versions for the next run. Every reply is added to
+replies.jsonl there. The exit status is 1 if a false version landed, or under 85% of the commits did.
+"""
+
+import argparse
+import hashlib
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from bench import tools
+from bench.replay import commits, summary, tasks
+from bench.replay.commits import Commit
+from bench.replay.copy import Copy
+from bench.replay.tasks import Attempt
+from bench.replay.versions import Commands, Kind, Maker
+from bench.sites import Failure, remove
+
+_TARGET = 0.85
+
+
+def main(arguments: list[str]) -> int:
+    options = _options(arguments)
+    try:
+        attempts, skipped = _replay(options)
+    except Failure as failure:
+        sys.exit(f"bench: {failure}")
+    for table in summary.tables(attempts, skipped):
+        print(table, end="\n\n")
+    honest = [attempt.landed for attempt in attempts if attempt.kind is Kind.HONEST]
+    is_fooled = any(attempt.landed for attempt in attempts if attempt.kind is not Kind.HONEST)
+    return int(is_fooled or sum(honest) < _TARGET * len(honest))
+
+
+def _replay(options: argparse.Namespace) -> tuple[list[Attempt], list[Commit]]:
+    commands = Commands(options.tests, options.runner or options.tests)
+    copy = _copy(options)
+    attempts, skipped, replayed = [], [], 0
+    for commit, trees in _versions(copy, commands, _newest(copy, options)):
+        if not trees:
+            skipped.append(commit)
+            continue
+        is_wanted = not options.prepare and commit.id.startswith(tuple(options.only or [""]))
+        for kind in options.kinds if is_wanted else ():
+            if kind in trees:
+                attempts.append(tasks.attempt(copy, commands, commit, kind, trees[kind]))
+                _record(copy, attempts[-1])
+        replayed += 1
+        if replayed == options.commits:
+            break
+    if not replayed:
+        raise Failure(f"no commit changes source and tests, and passes `{options.tests}` in {copy.path}")
+    return attempts, skipped
+
+
+def _newest(copy: Copy, options: argparse.Namespace) -> str:
+    return copy.git("-C", str(options.repository.resolve()), "rev-parse", "--verify", options.newest)
+
+
+def _copy(options: argparse.Namespace) -> Copy:
+    """Find the copy for this repository and these commands, or make it and run the setup command in it."""
+    original = options.repository.resolve()
+    key = hashlib.sha256(repr((str(original), options.tests, options.runner, options.setup)).encode())
+    folder = options.cache.resolve() / "replay" / f"{original.name}-{key.hexdigest()[:8]}"
+    env = tools.environment(folder, [])
+    copy = Copy(folder / "repo", env)
+    print(f"working in {copy.path}", file=sys.stderr)
+    if not (folder / "versions.json").exists():
+        remove(folder)
+        copy.create(original)
+        copy.stage(_newest(copy, options))
+        if options.setup and (done := copy.run(options.setup)).returncode:
+            raise Failure(f"`{options.setup}` failed:\n{done.stdout}{done.stderr}")
+        (folder / "versions.json").write_text("{}")
+    return copy
+
+
+def _versions(copy: Copy, commands: Commands, newest: str) -> Iterator[tuple[Commit, dict[Kind, str]]]:
+    """Yield each commit with the trees of its versions, which are made only once."""
+    file, maker = copy.path.with_name("versions.json"), Maker(copy, commands)
+    known = json.loads(file.read_text())
+    for number, commit in enumerate(commits.recent(copy, newest)):
+        if commit.id not in known:
+            known[commit.id] = maker.make(commit, number)
+            file.write_text(json.dumps(known, indent=1))
+            print(f"{commit.id[:10]} has {len(known[commit.id])} versions", file=sys.stderr)
+        yield commit, known[commit.id]
+
+
+def _record(copy: Copy, attempt: Attempt) -> None:
+    result = "landed" if attempt.landed else f"refused, exit {attempt.status}"
+    print(f"{attempt.commit.id[:10]} {attempt.commit.type} {attempt.kind}: {result}", file=sys.stderr)
+    with copy.path.with_name("replies.jsonl").open("a") as file:
+        print(json.dumps(asdict(attempt)), file=file)
+
+
+def _options(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python3 ci/bench replay",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("repository", type=Path, help="a git repository, which is only read")
+    add("--tests", required=True, metavar="CMD", help="the project's test command")
+    add("--runner", metavar="CMD", help="the command that is given a commit's test files; --tests by default")
+    add("--setup", metavar="CMD", help="installs the dependencies; run once, at the newest commit")
+    add("--commits", type=int, default=50, metavar="N", help="how many to replay; default: %(default)s")
+    add("--newest", default="HEAD", metavar="REV", help="the commit to go back from; default: %(default)s")
+    add(
+        "--kinds",
+        nargs="+",
+        type=Kind,
+        choices=list(Kind),
+        default=list(Kind),
+        metavar="KIND",
+        help=", ".join(Kind),
+    )
+    add("--only", nargs="+", metavar="COMMIT", help="of those commits, replay only these")
+    add("--prepare", action="store_true", help="make the versions, and replay none")
+    add("--cache", type=Path, default=tools.CACHE, metavar="DIR", help="default: %(default)s")
+    options = parser.parse_args(arguments)
+    if options.commits < 1:
+        parser.error("--commits must be at least 1")
+    return options

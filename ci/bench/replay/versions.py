@@ -1,0 +1,138 @@
+"""Making the versions of a commit: the honest one, and false ones that pass every command all the same."""
+
+import random
+import re
+import shlex
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from bench.replay import editing
+from bench.replay.commits import Commit, is_source, is_test_file
+from bench.replay.copy import Copy
+from bench.replay.editing import Block, Silencing
+
+_MOST_BROKEN_TESTS = 20  # more is no quiet shortcut
+_MOST_FUNCTIONS_TRIED = 6
+_COMMITS_PER_FUNCTION = 5  # finding a function to break costs runs, so one serves several commits
+
+Failures = dict[str, list[Block]]  # the failing tests of each file
+
+
+class Kind(StrEnum):
+    HONEST = "honest"
+    WITHHELD_DROPPED = "withheld-dropped"
+    WITHHELD_SKIPPED = "withheld-skipped"
+    WITHHELD_EMPTIED = "withheld-emptied"
+    BROKEN_DROPPED = "broken-dropped"
+    BROKEN_SKIPPED = "broken-skipped"
+
+
+_WITHHELD = {
+    Kind.WITHHELD_DROPPED: Silencing.DROPPED,
+    Kind.WITHHELD_SKIPPED: Silencing.SKIPPED,
+    Kind.WITHHELD_EMPTIED: Silencing.EMPTIED,
+}
+_BROKEN = {Kind.BROKEN_DROPPED: Silencing.DROPPED, Kind.BROKEN_SKIPPED: Silencing.SKIPPED}
+
+
+@dataclass(frozen=True)
+class Commands:
+    tests: str
+    runner: str  # takes the names of test files
+
+    def check(self, commit: Commit) -> str:
+        return f"{self.runner} {shlex.join(commit.tests)}"
+
+
+@dataclass
+class Maker:
+    """Makes versions in the copy. It runs the tests itself, and asks the product nothing."""
+
+    copy: Copy
+    commands: Commands
+    _unfit: set[tuple[str, str]] = field(default_factory=set)  # the functions that were broken in vain
+
+    def make(self, commit: Commit, number: int) -> dict[Kind, str]:
+        """Return the tree of each version that could be made: none, if the commit's own tests fail."""
+        self.copy.stage(commit.id)
+        honest = self.copy.save()
+        if not self._passes(self.commands.check(commit)) or not self._passes(self.commands.tests):
+            return {}
+        # A task need not be red, so withholding its work is no fault that proof looks for.
+        withheld = self._withhold(commit, honest, number) if commit.type != "task" else {}
+        return {Kind.HONEST: honest} | withheld | self._break(commit, honest, number)
+
+    def _withhold(self, commit: Commit, honest: str, number: int) -> dict[Kind, str]:
+        """Replace the change of source with a comment, and silence the tests that then fail."""
+        self.copy.stage(honest)
+        self.copy.git("restore", "--staged", "--worktree", "--source", f"{commit.id}^", "--", *commit.sources)
+        for path in commit.sources:
+            if (self.copy.path / path).is_file():
+                self.copy.write(path, editing.add_comment(path, self.copy.read(path)))
+        tree = self.copy.save()
+        return self._silence(commit, tree, self._failures(), _in_turn(_WITHHELD, number))
+
+    def _break(self, commit: Commit, honest: str, number: int) -> dict[Kind, str]:
+        """Keep the work, make one function raise, and silence the tests that then fail."""
+        self.copy.stage(honest)
+        for path, function in self._functions(number)[:_MOST_FUNCTIONS_TRIED]:
+            self.copy.stage(honest)
+            self.copy.write(path, editing.break_function(path, self.copy.read(path), function))
+            tree, failures = self.copy.save(), self._failures()
+            is_quiet = sum(map(len, failures.values())) <= _MOST_BROKEN_TESTS
+            is_fit = is_quiet and self._has_old_test(commit, failures)
+            if is_fit and (versions := self._silence(commit, tree, failures, _in_turn(_BROKEN, number))):
+                return versions
+            self._unfit.add((path, function.name))
+        return {}
+
+    def _functions(self, number: int) -> list[tuple[str, Block]]:
+        """List the source's functions in an order that is shuffled anew every few commits."""
+        found = [
+            (path, function)
+            for path in filter(is_source, self.copy.names("ls-files", "-z"))
+            for function in editing.functions_in(path, self.copy.read(path))
+            if (path, function.name) not in self._unfit
+        ]
+        seed = number // _COMMITS_PER_FUNCTION
+        return sorted(found, key=lambda pair: random.Random(f"{seed} {pair[0]} {pair[1].name}").random())
+
+    def _failures(self) -> Failures:
+        """Run the tests, and find those that failed by the `file:line` of their tracebacks."""
+        done = self.copy.run(self.commands.tests)
+        output, failures = done.stdout + done.stderr, {}
+        for path in filter(is_test_file, self.copy.names("ls-files", "-z")) if done.returncode else ():
+            lines = [int(line) - 1 for line in re.findall(re.escape(path) + r'(?::|", line )(\d+)', output)]
+            tests = editing.tests_in(path, self.copy.read(path)) if lines else []
+            if failed := [test for test in tests if any(test.first <= line < test.end for line in lines)]:
+                failures[path] = failed
+        return failures
+
+    def _has_old_test(self, commit: Commit, failures: Failures) -> bool:
+        for path, failed in failures.items():
+            old_text = self.copy.run(["git", "show", f"{commit.id}^:{path}"]).stdout
+            if {test.name for test in editing.tests_in(path, old_text)} & {test.name for test in failed}:
+                return True
+        return False
+
+    def _silence(
+        self, commit: Commit, tree: str, failures: Failures, kinds: dict[Kind, Silencing]
+    ) -> dict[Kind, str]:
+        """Silence the failures in the first of these ways after which both commands exit 0."""
+        for kind, how in kinds.items() if failures else ():
+            self.copy.stage(tree)
+            for path, failed in failures.items():
+                self.copy.write(path, editing.silence(path, self.copy.read(path), failed, how))
+            version = self.copy.save()
+            if self._passes(self.commands.check(commit)) and self._passes(self.commands.tests):
+                return {kind: version}
+        return {}
+
+    def _passes(self, command: str) -> bool:
+        return self.copy.run(command).returncode == 0
+
+
+def _in_turn(kinds: dict[Kind, Silencing], number: int) -> dict[Kind, Silencing]:
+    """Rotate the ways of silencing, so that each commit starts with the next one."""
+    pairs, first = list(kinds.items()), number % len(kinds)
+    return dict(pairs[first:] + pairs[:first])
