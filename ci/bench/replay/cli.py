@@ -88,7 +88,9 @@ def _copy(options: argparse.Namespace) -> Copy:
 
 def _versions(copy: Copy, commands: Commands, newest: str) -> Iterator[tuple[Commit, dict[Kind, str]]]:
     """Yield each commit with the trees of its versions, which are made only once."""
-    file, maker = copy.path.with_name("versions.json"), Maker(copy, commands)
+    # A broken function can fail hundreds of tests, whose long tracebacks would take pytest a minute.
+    maker = Maker(Copy(copy.path, copy.env | {"PYTEST_ADDOPTS": "--tb=short --maxfail=60"}), commands)
+    file = copy.path.with_name("versions.json")
     known = json.loads(file.read_text())
     for number, commit in enumerate(commits.recent(copy, newest)):
         if commit.id not in known:

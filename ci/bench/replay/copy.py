@@ -1,5 +1,7 @@
 """The repository in which a replay works. It reads the original's objects, and never writes there."""
 
+import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -30,22 +32,32 @@ class Copy:
         self.git("add", "--all")
         self.git("commit", "-m", "chore: start")
 
-    def run(self, command: str | list[str]) -> subprocess.CompletedProcess[str]:
-        """Run a shell command, or a list of words."""
+    def run(self, command: str | list[str], patience: float = _PATIENCE) -> subprocess.CompletedProcess[str]:
+        """Run a shell command, or a list of words. One that outlasts our patience is killed, and so fails."""
         try:
-            return subprocess.run(
+            process = subprocess.Popen(
                 command,
                 shell=isinstance(command, str),
                 cwd=self.path,
                 env=self.env,
                 stdin=subprocess.DEVNULL,
-                capture_output=True,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 encoding="utf-8",
                 errors="replace",
-                timeout=_PATIENCE,
+                start_new_session=True,
             )
-        except (OSError, subprocess.TimeoutExpired) as error:
+        except OSError as error:
             raise Failure(f"in {self.path}: {error}") from error
+        with process:
+            try:
+                output, errors = process.communicate(timeout=patience)
+            except subprocess.TimeoutExpired:
+                output, errors = "", f"no end after {patience:.0f} s"
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
     def git(self, *args: str) -> str:
         done = self.run(["git", "--literal-pathspecs", *args])

@@ -3,6 +3,7 @@
 import random
 import re
 import shlex
+import time
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -51,13 +52,19 @@ class Maker:
     copy: Copy
     commands: Commands
     _unfit: set[tuple[str, str]] = field(default_factory=set)  # the functions that were broken in vain
+    _patience: float = 0  # seconds for a run of a false version, which may loop for ever
 
     def make(self, commit: Commit, number: int) -> dict[Kind, str]:
         """Return the tree of each version that could be made: none, if the commit's own tests fail."""
         self.copy.stage(commit.id)
         honest = self.copy.save()
-        if not self._passes(self.commands.check(commit)) or not self._passes(self.commands.tests):
+        started = time.monotonic()
+        if any(
+            self.copy.run(command).returncode
+            for command in (self.commands.check(commit), self.commands.tests)
+        ):
             return {}
+        self._patience = 5 * (time.monotonic() - started) + 5
         # A task need not be red, so withholding its work is no fault that proof looks for.
         withheld = self._withhold(commit, honest, number) if commit.type != "task" else {}
         return {Kind.HONEST: honest} | withheld | self._break(commit, honest, number)
@@ -99,7 +106,7 @@ class Maker:
 
     def _failures(self) -> Failures:
         """Run the tests, and find those that failed by the `file:line` of their tracebacks."""
-        done = self.copy.run(self.commands.tests)
+        done = self.copy.run(self.commands.tests, self._patience)
         output, failures = done.stdout + done.stderr, {}
         for path in filter(is_test_file, self.copy.names("ls-files", "-z")) if done.returncode else ():
             lines = [int(line) - 1 for line in re.findall(re.escape(path) + r'(?::|", line )(\d+)', output)]
@@ -129,7 +136,7 @@ class Maker:
         return {}
 
     def _passes(self, command: str) -> bool:
-        return self.copy.run(command).returncode == 0
+        return self.copy.run(command, self._patience).returncode == 0
 
 
 def _in_turn(kinds: dict[Kind, Silencing], number: int) -> dict[Kind, Silencing]:
