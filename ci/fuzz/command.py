@@ -1,9 +1,13 @@
 """The target for the command analyser."""
 
+import tempfile
+from pathlib import Path
+
 from fuzz.support import parts
-from todo_lint.formats.command.counts import lacks_network, read_counts
 from todo_lint.formats.command.judge import refusal, weaknesses
 from todo_lint.formats.command.shell import ShellError, parse
+from todo_lint.proof import runners
+from todo_lint.proof.runners.launch import Launch
 
 
 def command(data):
@@ -20,8 +24,9 @@ def command(data):
         assert _code(f"{text}\nsudo make") == "I10", "a forbidden command hides behind another"
         if _code(text) == "I10":
             assert _code(f"pytest; {text}") == "I10", "a test hides a forbidden command"
-    read_counts(text, output)
-    lacks_network(output)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        runners.read(Launch(text, folder, {}, folder, folder / "log"), 1, output)
 
 
 def _code(text):

@@ -15,7 +15,7 @@ from pathlib import Path
 from todo_lint.proof import runners
 from todo_lint.proof.results import Result
 from todo_lint.proof.runners.launch import Launch
-from todo_lint.proof.runners.output import Recording
+from todo_lint.proof.runners.output import Recording, remove_old_logs
 from todo_lint.repo.git import native
 
 _TICK = 0.05  # seconds
@@ -34,10 +34,11 @@ def run(
     """Run a command through the shell, with no input.
 
     `environment` is the whole environment. `echo` gets the output as it comes. `heartbeat` is called
-    many times a second, and decides for itself when to act.
+    many times a second, and decides for itself when to act. Only the newest logs in its folder are kept.
     """
     log = Path(log).absolute()
     log.parent.mkdir(parents=True, exist_ok=True)
+    remove_old_logs(log.parent)
     with tempfile.TemporaryDirectory(prefix="todo-lint-", ignore_cleanup_errors=True) as reports:
         launch = Launch(command, Path(folder).resolve(), dict(environment), Path(reports), log)
         runners.prepare(launch)

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from todo_lint.formats.command.calls import Call
+from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners import junit, shim
 from todo_lint.proof.runners.launch import Launch
 from todo_lint.proof.runners.output import find, find_groups, total
 from todo_lint.proof.runners.report import Report, totals
 
 PROGRAMS = ("bun test",)
+
+_FAILING = re.compile(rb"\b(?:test|it)(?:\.\w+)*\.failing\b")
 
 
 def prepare(launch: Launch) -> None:
@@ -42,10 +46,26 @@ def _read(launch: Launch, transcript: shim.Transcript) -> Report:
     report = Report(finished=transcript.status is not None and not find(r"^Bailed out after", text))
     for suite in root.findall("testsuite"):
         file = launch.relative(folder / suite.get("name", ""))
+        expected_to_fail = _failing_lines(launch.folder / file)
         for title, case in _cases(suite, file):
-            report.add(launch.portable(title), junit.outcome_of(case), file)
-    report.unloaded = {launch.relative(folder / file) for file in _unloaded(text)}
+            if case.get("name") != "(unhandled error)":
+                outcome = junit.outcome_of(case)
+                if outcome is Outcome.PASSED and case.get("line") in expected_to_fail:
+                    outcome = Outcome.SKIPPED
+                report.add(launch.portable(title), outcome, file)
+    loaded = {origin.file for origin in report.origins.values()}
+    for file in {launch.relative(folder / file) for file in _with_errors(text)}:
+        if file in loaded:
+            report.add(f"{file} > (outside its tests)", Outcome.FAILED, file)
+        else:
+            report.unloaded.add(file)
     return report
+
+
+def _failing_lines(path: Path) -> set[str]:
+    """The numbers of the lines that declare a `test.failing`, which the XML shows as a plain pass."""
+    lines = path.read_bytes().split(b"\n") if path.is_file() else []
+    return {str(number) for number, line in enumerate(lines, 1) if _FAILING.search(line)}
 
 
 def _cases(suite: Element, title: str) -> Iterator[tuple[str, Element]]:
@@ -56,8 +76,8 @@ def _cases(suite: Element, title: str) -> Iterator[tuple[str, Element]]:
             yield from _cases(part, f"{title} > {part.get('name')}")
 
 
-def _unloaded(text: str) -> set[str]:
-    """The files with an error outside their tests, which the XML leaves out."""
+def _with_errors(text: str) -> set[str]:
+    """The files with an error outside their tests, which some versions leave out of the XML."""
     files, file = set(), ""
     for heading, error in find_groups(
         r"^(?:::group::)?(\S.*\.[cm]?[jt]sx?):$|^(# Unhandled error between)", text
@@ -76,4 +96,4 @@ def read_text(launch: Launch, text: str) -> Report | None:
         return Report(is_counted=bool(has_none), finished=bool(has_none))
     failures = find(r"^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$", text)
     failed = total("^ *# fail$", [text]) - total("^ *# errors?$", [text])
-    return totals(total("^ *# pass$", [text]), max(failed, 0), failures, _unloaded(text))
+    return totals(total("^ *# pass$", [text]), max(failed, 0), failures, _with_errors(text))

@@ -42,10 +42,10 @@ class _Block:
 
 
 def prepare(launch: Launch) -> None:
-    if launch.may_start(PROGRAMS) and not shim.install(launch, "cargo", "cargo"):
-        for step in launch.steps_with(("cargo test",)):
-            if not step.call.option("--no-fail-fast"):
-                launch.add_options(step, ["--no-fail-fast"], "test")
+    has_shim = launch.may_start(PROGRAMS) and shim.install(launch, "cargo", "cargo")
+    for step in launch.steps_with(("cargo test",)):
+        if not (has_shim and step.call.typed == "cargo") and not step.call.option("--no-fail-fast"):
+            launch.add_options(step, ["--no-fail-fast"], "test")
 
 
 def intercept(args: list[str], stem: str) -> shim.Plan | None:
@@ -98,6 +98,7 @@ def _read(launch: Launch, text: str, folder: Path, has_failed: bool) -> Report:
         counts = Counter(outcome for _, outcome in tests)
         is_whole = (counts[Outcome.PASSED], counts[Outcome.FAILED]) == (block.passed, block.failed)
         if block.size >= 0 and (is_whole or not block.has_ended):
+            report.is_counted &= block.has_ended
             for name, outcome in tests:
                 report.add(name, outcome, block.file and _existing(launch, folder / block.file))
         else:
@@ -121,10 +122,10 @@ def _blocks(text: str) -> Iterator[_Block]:
                 yield from filter(None, [block])
                 block = _Block("", "")
             block.size = int(start[1])
-        elif block and is_open:
+        elif block and block.size >= 0:
             block.lines.append(line)
             end = _END.match(line)
-            # A failing test's output is printed too, and may hold totals.
+            # What a test prints may hold totals too, so the last ones that fit are taken.
             if end and sum(map(int, end.groups()[1:])) == block.size:
                 block.passed, block.failed = int(end[2]), int(end[3])
                 block.has_ended = end[1] == "FAILED" or "failures:" not in block.lines
@@ -135,8 +136,9 @@ def _tests(block: _Block) -> list[tuple[str, Outcome]]:
     """Each test of a block. What a test prints can part a name from its "ok", so the last list is asked."""
     text = "\n".join(block.lines)
     progress = re.split(r"(?m)^(?:failures|successes):$", text)[0]
-    listed = find(r"^    (.+)", text.rpartition("\nfailures:\n")[2]) if block.failed else []
-    verdicts = {name: verdict for name, verdict in find_groups(_TEST, progress)}
+    last_list = text.rpartition("\nfailures:\n")[2].partition("\n\n")[0]
+    listed = find(r"^    (.+)", last_list) if block.failed else []
+    verdicts = dict(re.findall(_TEST, progress))
     verdicts |= dict.fromkeys(listed, "FAILED")
     outcomes = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
     unsaid = Outcome.PASSED if block.has_ended else Outcome.FAILED

@@ -46,6 +46,7 @@ def read_reports(launch: Launch, text: str) -> list[Report]:
             path.unlink()
             if path.parent.name == "TestResults":
                 path.parent.rmdir()
+    report.is_counted &= bool(report.finished or report.tests)
     return [report]
 
 

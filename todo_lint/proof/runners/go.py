@@ -12,7 +12,7 @@ from typing import Any
 from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners import shim
 from todo_lint.proof.runners.launch import Launch
-from todo_lint.proof.runners.output import find_groups
+from todo_lint.proof.runners.output import find, find_groups
 from todo_lint.proof.runners.report import Report, totals, worst
 
 PROGRAMS = ("go test", "gotestsum")
@@ -105,14 +105,13 @@ def read_reports(launch: Launch, text: str) -> list[Report]:
 
 def _read_events(launch: Launch, output: str) -> Report | None:
     events = [event for line in output.split("\n") if (event := _event(line))]
-    outcomes: dict[tuple[str, str], Outcome] = {}
+    packages: dict[str, dict[str, Outcome]] = defaultdict(dict)
     running, failed, complete = set(), set(), set()
     for event in events:
         package, test, action = event.get("Package", ""), event.get("Test", ""), event["Action"]
         if test and action in _OUTCOMES:
-            outcomes[package, test] = worst(
-                outcomes.get((package, test)), _OUTCOMES[action]
-            )  # -count repeats
+            earlier = packages[package].get(test)  # -count repeats a test
+            packages[package][test] = worst(earlier, _OUTCOMES[action])
             running.discard((package, test))
         elif action == "run" and not test.startswith("Benchmark"):
             running.add((package, test))
@@ -120,18 +119,27 @@ def _read_events(launch: Launch, output: str) -> Report | None:
             failed.add(package)
         elif not test and event.get("Output") == "FAIL\n":  # which a test binary that crashed never prints
             complete.add(package)
-    outcomes |= dict.fromkeys(running, Outcome.FAILED)
-    unloaded = set(re.findall(r"FAIL(?:\t|\\t)(\S+) \[(?:build|setup) failed\]", output))
+    for package, test in running:
+        packages[package][test] = Outcome.FAILED
+    unloaded = set(find(r"FAIL(?:\t|\\t)(\S+) \[(?:build|setup) failed\]", output))
     if not events and not unloaded:
         return None
     report = Report(unloaded=unloaded, finished=not running and failed <= complete | unloaded)
-    for (package, test), outcome in outcomes.items():
-        _add(report, package, launch.portable(test), outcome)
+    for package, outcomes in packages.items():
+        _add(launch, report, package, outcomes)
     return report
 
 
-def _add(report: Report, package: str, test: str, outcome: Outcome) -> None:
-    report.add(f"{package}.{test}", outcome, package, f"{package}.{test.partition('/')[0]}")
+def _add(launch: Launch, report: Report, package: str, outcomes: dict[str, Outcome]) -> None:
+    """Record a package's tests. One whose subtests were all skipped counts as skipped."""
+    parents = {test.partition("/")[0] for test in outcomes if "/" in test}
+    busy = {
+        test.partition("/")[0] for test in outcomes if "/" in test and outcomes[test] is not Outcome.SKIPPED
+    }
+    for test, outcome in outcomes.items():
+        is_idle = outcome is Outcome.PASSED and test in parents and test not in busy
+        name, function = f"{package}.{launch.portable(test)}", f"{package}.{test.partition('/')[0]}"
+        report.add(name, Outcome.SKIPPED if is_idle else outcome, package, function)
 
 
 def read_text(launch: Launch, text: str) -> Report | None:
@@ -146,8 +154,7 @@ def read_text(launch: Launch, text: str) -> Report | None:
         if result:
             outcomes[test] = worst(outcomes.get(test), _OUTCOMES[result.lower()])
             continue
-        for name, outcome in outcomes.items():
-            _add(report, package, name, outcome)
+        _add(launch, report, package, outcomes)
         if _NOT_BUILT.search(note):
             report.unloaded.add(package)
         is_terse |= verdict == "ok  " and not outcomes and "[no tests to run]" not in note

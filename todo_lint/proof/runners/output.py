@@ -8,12 +8,14 @@ import re
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-HEAD = 8 << 20  # bytes kept from the start of a long output
-TAIL = 8 << 20  # and from its end
 CUT = "[todo-lint left out the middle of this output]"
 
+_READ = 16 << 20  # bytes from each end of a long output, to read results from
+_LOGGED = 500_000  # and to keep on disk
+_MOST_LOGS = 200
 _CHUNK = 1 << 16
 _BACKLOG = 4096  # chunks that wait for a slow `echo`, before the oldest is dropped
 _GRACE = 1.0  # seconds to wait for the end of the output, which a background job may never send
@@ -27,12 +29,11 @@ class Recording:
     """Copies what is written to `pipe` into a log. Of a long output, the start and the end are kept."""
 
     def __init__(self, log: Path, echo: Callable[[str], object] | None) -> None:
-        self.text = ""  # what the log holds, once the recording has ended
+        self.text = ""  # the output, once the recording has ended
         self._echo = echo
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._log = log.open("wb", buffering=0)
-        self._head, self._tail = bytearray(), bytearray()
-        self._size = 0
+        self._kept = bytearray()
         self._unsaid: deque[bytes] = deque(maxlen=_BACKLOG)
         self._lock = threading.Lock()
         source, self.pipe = os.pipe()
@@ -46,10 +47,8 @@ class Recording:
         os.close(self.pipe)
         self._reader.join(_GRACE)
         with self._lock, self._log:
-            gap = f"\n{CUT}\n".encode() if self._size > HEAD + TAIL else b""
-            whole = self._head + gap + self._tail[-TAIL:]
-            self._log.write(whole[self._log.tell() :])
-        self.text = whole.decode(errors="replace")
+            self._log.write(_ends(self._kept, _LOGGED)[self._log.tell() :])
+        self.text = _ends(self._kept, _READ).decode(errors="replace")
         self.relay()
 
     def relay(self) -> None:
@@ -66,17 +65,25 @@ class Recording:
                         self._keep(chunk)
 
     def _keep(self, chunk: bytes) -> None:
-        room = max(HEAD - self._size, 0)
-        self._size += len(chunk)
-        self._head += chunk[:room]
-        self._tail += chunk[room:]
-        del self._tail[:-TAIL]
+        with suppress(OSError):  # go on reading, or the command would hang; the last write reports it
+            self._log.write(chunk[: max(_LOGGED - len(self._kept), 0)])
+        self._kept += chunk
+        if len(self._kept) > 4 * _READ:
+            del self._kept[_READ + 1 : -_READ]
         if self._echo:
             self._unsaid.append(chunk)
-        try:
-            self._log.write(chunk[:room])
-        except OSError:
-            return  # go on reading, or the command would hang; the last write reports the error
+
+
+def _ends(output: bytearray, size: int) -> bytearray:
+    """So many bytes from each end of the output, or all of it if that is no more."""
+    return output if len(output) <= 2 * size else output[:size] + f"\n{CUT}\n".encode() + output[-size:]
+
+
+def remove_old_logs(folder: Path) -> None:
+    """Make room for one more log."""
+    with suppress(OSError):  # another command is doing the same
+        for log in sorted(folder.glob("*.log"), key=os.path.getmtime, reverse=True)[_MOST_LOGS - 1 :]:
+            log.unlink()
 
 
 def plain(output: str) -> str:

@@ -82,8 +82,9 @@ def read_text(launch: Launch, text: str) -> Report | None:
     listed = find(r"^(?:FAILED|ERROR|SUBFAILED\S+) ([^\s\[(]+(?:::[^\s\[]+)?(?:\[.*?\])?)(?: - |$)", text)
     # An -r option can turn the list off, which leaves the headings of the tracebacks.
     failures = listed or find(r"^_+ (?:ERROR (?:at \w+ of|collecting) )?([^\s_].*) _+$", text)
-    if failed:
-        failed = max(1, failed - len(find(r"^SUBFAILED", text)))  # subtests count beside their test
-    report = totals(passed, failed, failures if failed else [])
+    unloaded = set(find(r"^_+ ERROR collecting (.+?) _+$", text) if failed else [])
+    failures = [name for name in failures if failed and name not in unloaded]
+    subtests = len(find(r"^SUBFAILED", text))  # counted beside the test that holds them
+    report = totals(passed, max(failed - subtests - len(unloaded), len(set(failures))), failures, unloaded)
     report.finished = not find(_STOPPED, text)
     return report

@@ -1,0 +1,387 @@
+"""Each real runner's results by name, on the same small project."""
+
+import json
+import shutil
+import sys
+
+import pytest
+from proof.kits import KITS, QUIET, Case, npm_scripts
+from scratch import Scratch
+
+from todo_lint.proof.results import Outcome, Result
+from todo_lint.proof.running import run
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the commands are for a POSIX shell")
+
+PASSED, FAILED, SKIPPED = Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED
+CALC = {"add": "a + b", "mul": "a * b"}
+OLD = Case("old", "add(1, 1) == 3")
+ADD = Case("add", "add(2, 3) == 5")
+MUL = Case("mul", "mul(2, 3) == 6")
+LATER = Case("later", "mul(1, 1) == 2", is_skipped=True)
+
+
+class Site(Scratch):
+    """A project, in a folder whose name needs quoting."""
+
+    def test(self, command, **variables):
+        log = self.path.parent / "the logs" / "run.log"
+        return run(command, self.path, log=log, timeout=240, environment=self.env | QUIET | variables)
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path / "my project")
+
+
+@pytest.fixture(params=KITS)
+def kit(request):
+    return KITS[request.param].require()
+
+
+def start(site, runner, files=None, **suites):
+    kit = KITS[runner].require()
+    site.write(kit.project(CALC, **suites) | (files or {}))
+    return kit
+
+
+def ran(result):
+    """The tests that were not skipped. Some runners leave those out."""
+    assert result.tests is not None, result.tail
+    return {name: outcome for name, outcome in result.tests.items() if outcome is not SKIPPED}
+
+
+def test_every_test_is_named_although_the_command_asks_to_stop_at_a_failure(site, kit):
+    site.write(kit.project(CALC, early=[OLD, ADD], sums=[MUL, LATER]))
+    result = site.test(kit.fail_fast)
+    assert ran(result) == {
+        kit.name("early", "old"): FAILED,
+        kit.name("early", "add"): PASSED,
+        kit.name("sums", "mul"): PASSED,
+    }
+    assert result.status and result.finished and result.reached_runner, result.tail
+    assert (result.passing, result.unloaded, result.summary) == (2, (), None)
+    assert "old" in result.tail.lower()
+    assert Result.from_json(json.loads(json.dumps(result.to_json()))) == result
+
+
+def test_behind_make_and_a_redirection(site, kit):
+    makefile = f".PHONY: test\ntest:\n\t{kit.command} > /dev/null 2>&1\n"
+    site.write(kit.project(CALC, sums=[ADD, OLD]) | {"Makefile": makefile})
+    result = site.test("make test")
+    assert ran(result) == {kit.name("sums", "add"): PASSED, kit.name("sums", "old"): FAILED}
+    assert not result.finished
+
+
+def test_a_runner_that_starts_twice_loses_no_report(site, kit):
+    site.write(kit.project(CALC, early=[ADD], sums=[MUL]))
+    result = site.test(f"{kit.check('early')} && {kit.check('sums')}")
+    assert result.succeeded and result.finished and list(ran(result).values()) == [PASSED, PASSED]
+
+
+def test_a_file_that_fails_to_load_is_no_test_and_earlier_reports_are_not_read(site, kit):
+    site.write(kit.project(CALC, sums=[ADD]))
+    assert site.test(kit.command).passing == 1
+    site.write(kit.tests(sums=[Case("add", "add(2, 3) == ==")]))
+    result = site.test(kit.command)
+    [path] = kit.tests(sums=[ADD])
+    assert result.status and result.tests == {}, result.tail
+    assert result.unloaded == ("calc" if kit is KITS["go"] else path,)
+
+
+def test_only_skipped_tests_are_no_tests(site, kit):
+    site.write(kit.project(CALC, sums=[LATER]))
+    result = site.test(kit.command)
+    assert result.ran_no_test and result.reached_runner, result.tail
+
+
+PYTEST_CORNERS = """
+import subprocess, sys, pytest
+
+@pytest.mark.parametrize("row", ["a - b", __file__])
+def test_rows(row): pass
+
+@pytest.mark.xfail
+def test_known(): assert 0
+
+@pytest.mark.xfail
+def test_known_but_passing(): pass
+
+@pytest.fixture
+def leaky():
+    yield
+    raise OSError
+
+def test_teardown(leaky): pass
+
+class TestNested:
+    def test_run(self, tmp_path):
+        (tmp_path / "test_inner.py").write_text("def test_inner(): assert 0")
+        subprocess.run([sys.executable, "-m", "pytest", tmp_path])
+        print("Ran 9 tests in 0.1s\\n\\nOK\\nrunning 1 test\\ntest fake ... ok\\n=== 7 failed in 0.01s ===")
+"""
+PYTEST_OUTCOMES = {
+    "test_it.py::test_rows[a - b]": PASSED,
+    "test_it.py::test_rows[test_it.py]": PASSED,
+    "test_it.py::test_known": SKIPPED,
+    "test_it.py::test_known_but_passing": SKIPPED,
+    "test_it.py::test_teardown": FAILED,
+    "test_it.py::TestNested::test_run": PASSED,
+}
+
+
+@pytest.mark.parametrize(
+    "command", ["pytest -s", "pytest -qq > /dev/null", "PYTHONPATH=src python -m pytest -x", "pytest -n 2"]
+)
+def test_pytest_is_not_misread(site, command):
+    site.write({"test_it.py": PYTEST_CORNERS, "test_broken.py": "import missing\n"})
+    result = site.test(command)
+    assert (result.tests, result.unloaded, result.summary) == (PYTEST_OUTCOMES, ("test_broken.py",), None)
+    assert result.finished
+    assert result.function_of("test_it.py::test_rows[a - b]") == "test_it.py::test_rows"
+    assert result.file_of("test_it.py::TestNested::test_run") == "test_it.py"
+
+
+def test_pytest_gives_the_same_names_where_the_plugin_cannot_load(site):
+    makefile = (
+        "test:\n\t-PYTHONPATH=src pytest -k rows\n\tPYTHONPATH=src pytest -k 'not rows and not passing'\n"
+    )
+    site.write({"test_it.py": PYTEST_CORNERS, "test_broken.py": "import missing\n", "Makefile": makefile})
+    result = site.test("make test")
+    assert result.tests == {name: ended for name, ended in PYTEST_OUTCOMES.items() if "passing" not in name}
+    assert result.unloaded == ("test_broken.py",)
+
+
+def test_pytest_keeps_the_options_and_the_report_of_the_project(site):
+    settings = {"pytest.ini": "[pytest]\npythonpath = .\naddopts = --junitxml=own.xml\n"}
+    kit = start(site, "pytest", settings, sums=[ADD, OLD])
+    result = site.test("pytest", PYTEST_ADDOPTS="-k 'not old'")
+    assert result.tests == {kit.name("sums", "add"): PASSED} and "test_add" in site.read("own.xml")
+
+
+def test_a_conftest_that_fails_to_load_is_named(site):
+    start(site, "pytest", {"conftest.py": "import missing\n"}, sums=[ADD])
+    result = site.test("pytest")
+    assert (result.tests, result.unloaded, result.finished) == ({}, ("conftest.py",), False)
+
+
+def test_the_projects_own_sitecustomize_still_runs(site):
+    site.write({"startup/sitecustomize.py": "print('customised')\n"})
+    assert site.test("python -c pass", PYTHONPATH="startup").tail == "customised"
+
+
+UNITTEST_CORNERS = """
+import unittest
+
+class Rows(unittest.TestCase):
+    def test_rows(self):
+        for row in (1, 0):
+            with self.subTest(row):
+                self.assertTrue(row)
+
+    @unittest.expectedFailure
+    def test_known(self): self.fail()
+
+    def test_nested(self):
+        unittest.TextTestRunner().run(Rows("test_rows"))
+
+class Database(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): raise OSError
+
+    def test_query(self): pass
+
+if __name__ == "__main__":
+    unittest.main()
+"""
+
+
+def test_unittest_is_not_misread(site):
+    site.write({"test_it.py": UNITTEST_CORNERS, "test_broken.py": "import missing\n"})
+    result = site.test("python -m unittest")
+    assert result.tests == {
+        "test_it.py::Rows::test_rows": FAILED,
+        "test_it.py::Rows::test_known": SKIPPED,
+        "test_it.py::Rows::test_nested": PASSED,
+        "setUpClass (test_it.Database)": FAILED,
+    }
+    assert result.unloaded == ("test_broken.py",)
+    assert site.test("python test_it.py").named(PASSED) == {"test_it.py::Rows::test_nested"}
+
+
+@pytest.mark.parametrize(
+    ("runner", "test"),
+    [
+        ("jest", 'it.failing("known", () => assert(false));'),
+        ("vitest", 'it.fails("known", () => assert(false));'),
+        ("bun", 'it.failing("known", () => assert(false));'),
+        ("node", 'it.todo("known", () => assert(false));'),
+    ],
+)
+def test_an_expected_failure_is_not_a_pass(site, runner, test):
+    kit = start(site, runner, sums=[ADD])
+    site.write({"test/sums.test.js": site.read("test/sums.test.js") + test})
+    result = site.test(kit.command)
+    assert result.succeeded and ran(result) == {kit.name("sums", "add"): PASSED}
+
+
+@pytest.mark.parametrize("runner", ["jest", "vitest", "mocha", "node", "bun", "rspec"])
+def test_tests_of_one_name_are_told_apart(site, runner):
+    kit = start(site, runner, sums=[ADD, Case("add", OLD.condition)])
+    name = kit.name("sums", "add")
+    assert site.test(kit.command).tests == {name: PASSED, f"{name} #2": FAILED}
+
+
+@pytest.mark.parametrize("runner", ["jest", "vitest", "mocha", "node", "bun"])
+def test_behind_npm(site, runner):
+    kit = start(site, runner, sums=[ADD, OLD])
+    site.write(npm_scripts(pretest="node -e 1", test="npm run unit", unit=kit.command))
+    result = site.test("npm test")
+    assert result.failures == {kit.name("sums", "old")} and result.passing == 1 and result.finished
+
+
+def test_a_script_that_sets_the_options_of_node_itself(site):
+    kit = start(site, "jest", npm_scripts(test="NODE_OPTIONS=--no-warnings jest"), sums=[ADD])
+    assert site.test("npm test").tests == {kit.name("sums", "add"): PASSED}
+
+
+@pytest.mark.parametrize(
+    ("runner", "command", "shown"),
+    [
+        ("node", "node --test --test-reporter=spec", "✔ add"),
+        ("mocha", "mocha --reporter tap --no-warnings", "ok 1 sums add"),
+        ("vitest", "vitest run --globals --reporter=tap-flat", "ok 1 - test/sums.test.js"),
+        ("jest", "jest --json -- sums", '"numPassedTests":1'),
+        ("rspec", "rspec --format documentation", "sums\n  add"),
+        ("go", "go test -vet=off -v", "--- PASS: TestAdd"),
+    ],
+)
+def test_the_users_reporter_stays(site, runner, command, shown):
+    kit = start(site, runner, sums=[ADD])
+    result = site.test(command)
+    assert result.tests == {kit.name("sums", "add"): PASSED} and shown in result.tail
+
+
+def test_a_runner_that_a_test_starts_is_not_read(site):
+    nested = 'require("child_process").spawnSync("mocha", ["inner.js"], { stdio: "inherit" }).status == 1'
+    kit = start(site, "mocha", {"inner.js": 'it("inner", () => { throw 1; });'}, sums=[Case("add", nested)])
+    result = site.test("mocha --timeout 0")
+    assert (result.tests, result.summary) == ({kit.name("sums", "add"): PASSED}, None)
+
+
+TOX = "[tox]\nno_package = true\n[testenv]\nallowlist_externals = pytest\ncommands = pytest\n"
+
+
+@pytest.mark.parametrize("command", ["tox", "tox -p", "uv run --no-project pytest"])
+def test_behind_tox_and_uv(site, command):
+    pytest.importorskip(command.split()[0])
+    kit = start(site, "pytest", {"tox.ini": TOX + "set_env = PYTHONPATH = .\n"}, sums=[ADD, OLD])
+    result = site.test(command, VIRTUALENV_NO_SEED="1")
+    assert result.tests == {kit.name("sums", "add"): PASSED, kit.name("sums", "old"): FAILED}
+
+
+GO_CORNERS = """package calc
+import ("fmt"; "testing")
+func TestRows(t *testing.T) {
+	t.Run("a b", func(t *testing.T) { fmt.Println("--- FAIL: TestFake (0.00s)") })
+	t.Run("c", func(t *testing.T) { t.Error("off by one") })
+}
+"""
+
+
+def test_go_is_not_misread_and_shows_only_its_failures(site):
+    kit = start(site, "go", {"rows_test.go": GO_CORNERS, "lib/a_test.go": "package lib\nvar a = b\n"})
+    result = site.test(kit.command)
+    assert result.tests == {"calc.TestRows/a_b": PASSED, "calc.TestRows/c": FAILED, "calc.TestRows": FAILED}
+    assert result.function_of("calc.TestRows/c") == "calc.TestRows"
+    assert result.unloaded == ("calc/lib",) and result.finished
+    assert "off by one" in result.tail and "TestFake" not in result.tail and "Action" not in result.tail
+
+
+def test_go_named_by_its_path_keeps_the_flags_that_were_stored(site):
+    kit = start(site, "go", {"stored": "GOFLAGS=-run=Add -vet=off\n"}, sums=[ADD, OLD])
+    go = shutil.which("go", path=site.env["PATH"])
+    assert site.test(f"{go} test", GOENV=str(site.path / "stored")).tests == {kit.name("sums", "add"): PASSED}
+
+
+RUST_CORNERS = """
+/// ```
+/// assert!(true);
+/// ```
+pub fn add() {}
+
+#[test] #[should_panic] fn panics() { panic!() }
+#[test] fn prints() {
+    println!("running 1 test\\ntest fake ... ok");
+    println!("test result: ok. 2 passed; 0 failed; 0 ignored; 0 measured");
+    panic!()
+}
+"""
+
+
+def test_cargo_is_not_misread(site):
+    start(site, "cargo", {"src/lib.rs": RUST_CORNERS})
+    site.write({"Cargo.toml": site.read("Cargo.toml").replace("test = false", "test = true")})
+    result = site.test("cargo test --offline -q")
+    assert result.tests == {"calc::panics": PASSED, "calc::prints": FAILED, "src/lib.rs - add": PASSED}
+    assert result.finished
+    unsure = site.test("cargo test --offline --lib -- --nocapture --test-threads 1")
+    assert (unsure.tests, unsure.passing, unsure.failures) == (None, 1, {"calc::prints"})
+
+
+@pytest.mark.parametrize(
+    ("runner", "leave"),
+    [
+        ("pytest", "__import__('os')._exit(0)"),
+        ("unittest", "__import__('os')._exit(0)"),
+        ("jest", "process.exit(0)"),
+        ("mocha", "process.exit(0)"),
+        ("go", 'func() bool { panic("") }()'),
+        ("cargo", "{ std::process::exit(0); true }"),
+        ("rspec", "exit!(0)"),
+    ],
+)
+def test_a_runner_that_a_test_ends_has_not_finished(site, runner, leave):
+    kit = start(site, runner, sums=[Case("leave", leave), MUL])
+    result = site.test(kit.command)
+    assert result.reached_runner and not result.finished and not result.ran_no_test
+    assert kit.name("sums", "leave") not in result.named(PASSED)
+
+
+@pytest.mark.parametrize(
+    ("command", "finished"),
+    [
+        ("cd tests && pytest", True),
+        ("python -c pass && pytest", True),
+        ("pytest tests/test_sums.py && pytest tests/test_early.py", True),
+        ("pytest tests/test_early.py && pytest tests/test_sums.py", False),
+        ("pytest && python -c pass", False),
+        ("pytest; python -c 'exit(1)'", False),
+        ("pytest tests/test_sums.py && false", False),
+        ("pytest --stepwise", False),
+    ],
+)
+def test_a_failed_command_has_finished_only_if_nothing_was_left_out(site, command, finished):
+    start(site, "pytest", early=[OLD], sums=[MUL])
+    result = site.test(command)
+    assert result.status and result.finished == finished
+
+
+def test_two_languages_in_one_command(site):
+    python, node = start(site, "pytest", sums=[ADD]), start(site, "node", sums=[MUL])
+    result = site.test("pytest && node --test test/sums.test.js")
+    assert result.tests == {python.name("sums", "add"): PASSED, node.name("sums", "mul"): PASSED}
+
+
+def test_gradle_that_finds_its_tests_up_to_date_is_still_read(site):
+    kit = start(site, "gradle", sums=[ADD])
+    site.write({"Makefile": f"test:\n\t{kit.command} --console=plain\n"})
+    for command in ("make test", "make test", f"{kit.command} --quiet"):
+        assert site.test(command).tests == {kit.name("sums", "add"): PASSED}
+
+
+def test_dotnet_keeps_the_users_logger_and_leaves_no_report_behind(site):
+    kit = start(site, "dotnet", sums=[ADD])
+    result = site.test(f"{kit.command} --logger 'console;verbosity=normal'")
+    assert result.tests == {"SumsTests.Add": PASSED} and "Passed SumsTests.Add" in result.tail
+    assert not (site.path / "TestResults").exists()
