@@ -7,6 +7,7 @@ from pathlib import Path
 from todo_lint.check.arrivals import Arrival, Arrivals
 from todo_lint.check.project_tests import project_environment
 from todo_lint.check.run import in_order
+from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import prefix_of
 from todo_lint.proof import git, wording
 from todo_lint.proof.proving import prove
@@ -90,7 +91,9 @@ class _Verifier:
             needs_red=prefix_of(entry.id or "") in ("FEAT", "FIX"),
             is_leaf=not (entry.includes or (task and task.children)),
             replaced=tuple(
-                command for command in (planned.commands if planned else ()) if command not in checks
+                command
+                for command in (planned.commands if planned else ())
+                if command not in (*checks, PLACEHOLDER)
             ),
             replaced_regression=planned_regression if planned_regression != regression else None,
             is_corrected=True,

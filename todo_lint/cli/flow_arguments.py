@@ -48,12 +48,12 @@ _FIELDS = (
 )
 _START = (
     switch("--worktree", "work in ../<repo>.todo/<ROOT>"),
-    switch("--no-baseline", "do not run the regression first"),
+    switch("--no-baseline", "put off the first run of the regression until done"),
 )
 _VERIFY = (
+    value("--waive WHY", "set aside what the rules of proof find; the reason goes into the changelog"),
+    value("--fewer-tests WHY", "waive only tests that were removed or skipped"),
     switch("--ignore-untracked", "go on although there are untracked files"),
-    value("--fewer-tests WHY", "accept fewer passing tests than the baseline"),
-    _NEXT,
 )
 
 
@@ -120,7 +120,13 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
             _message("SUBJECT", "the commit's subject", "subject", False),
             switch("--merge", "land a drained root"),
             *_VERIFY,
+            _NEXT,
         ),
+    ),
+    "verify": (
+        "flow.finish.verifying:verify",
+        "check all that done would, and change nothing",
+        (_message("SUBJECT", "the subject that done will be given", "subject", False), *_VERIFY),
     ),
     "merge": (
         "flow.finish.drained:merge",
@@ -222,7 +228,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
     "review": (
         "team.reviews:review",
         "verify a root and hand it over",
-        (_ROOT, _message("NOTE", "what to look at", "note"), *_VERIFY),
+        (_ROOT, _message("NOTE", "what to look at", "note"), *_VERIFY, _NEXT),
     ),
     "approve": (
         "team.reviews:approve",

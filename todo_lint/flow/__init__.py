@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from todo_lint.flow.branches.claims import unclaim
     from todo_lint.flow.finish.drained import merge, refresh
     from todo_lint.flow.finish.finishing import done
+    from todo_lint.flow.finish.verifying import verify
     from todo_lint.flow.queries import search, show, status
     from todo_lint.flow.replies import Reply, TaskInfo
     from todo_lint.flow.session import Session
@@ -59,6 +60,7 @@ __all__ = [
     "show",
     "status",
     "unclaim",
+    "verify",
 ]
 
 _HOMES = {
@@ -68,6 +70,7 @@ _HOMES = {
     "flow.backlog.blocking": "block ready",
     "flow.backlog.editing": "edit",
     "flow.finish.finishing": "done",
+    "flow.finish.verifying": "verify",
     "flow.finish.drained": "merge refresh",
     "flow.start.picking": "claim next_task resume",
     "flow.queries": "search show status",

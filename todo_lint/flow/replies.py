@@ -62,6 +62,7 @@ class Reply(TypedDict, total=False):
     finished: TaskInfo  # with --next, the task before `task`
     landed: bool
     passed: int | None
+    evidence: dict[str, Any]  # the fields of `proof.verdict.Evidence`, if this call made a proof
     pull_request: str
     lanes: list[Lane]
     progress: dict[str, Any]

@@ -23,12 +23,11 @@ def check(inquiry: Inquiry, now: Result) -> None:
     if before.reached_runner and not now.reached_runner:
         inquiry.report(Finding(Fault.NO_RUNNER, now.command, result=now))
         return
-    reported = len(inquiry.verdict.findings)
     if now.is_counted and before.is_counted:
         _check_named(inquiry, before, now)
     elif inquiry.changes and inquiry.changes.tests:
         _check_unnamed(inquiry, inquiry.changes, before, now)
-    is_explained = any(finding.fault is Fault.LOST for finding in inquiry.verdict.findings[reported:])
+    is_explained = any(finding.fault is Fault.LOST for finding in inquiry.verdict.findings)
     # A test that fails now is for rule 5 to judge.
     had, has = before.passing or 0, (now.passing or 0) + len(now.failures & before.named(Outcome.PASSED))
     if has < had and not is_explained:

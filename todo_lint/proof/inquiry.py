@@ -23,7 +23,9 @@ class Inquiry:
         return self.verdict.evidence
 
     def report(self, finding: Finding) -> None:
-        self.verdict.findings.append(finding)
+        said = (finding.fault, finding.command, finding.names)
+        if all((one.fault, one.command, one.names) != said for one in self.verdict.findings):
+            self.verdict.findings.append(finding)
 
     def at_claim(self, command: str) -> Result | None:
         """Return how a command stood when the task was claimed, if it was run then."""

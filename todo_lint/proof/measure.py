@@ -13,13 +13,14 @@ TEST_COMMAND = "the test command"
 
 def check(inquiry: Inquiry) -> None:
     case = inquiry.case
+    fault = Fault.CORRECTED if case.is_corrected else Fault.SWAPPED
     for number, command in enumerate(case.replaced, 1):
         inquiry.evidence.replaced_checks.append(command)
         if refusal(command) or not is_green(inquiry.runs.with_work(command, f"old-check{number}")):
-            inquiry.report(Finding(Fault.CORRECTED if case.is_corrected else Fault.SWAPPED, command))
+            inquiry.report(Finding(fault, command))
     if case.replaced_regression:
         inquiry.evidence.replaced_checks.append(case.replaced_regression)
-        inquiry.report(Finding(Fault.CORRECTED, case.replaced_regression))
+        inquiry.report(Finding(fault, case.replaced_regression))
     if case.start and case.work:
         before, after = (_measure(inquiry.site.reader, tree) for tree in (case.start, case.work))
         # A first test command takes nothing away.

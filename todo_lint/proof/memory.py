@@ -27,8 +27,8 @@ class Baseline:
 class Memory:
     """A result is known by its source's fingerprint, its command, and whether the main checkout gave it."""
 
-    def __init__(self, folder: Path, environment: Mapping[str, str] = os.environ) -> None:
-        self._folder = folder
+    def __init__(self, notes: Path, environment: Mapping[str, str] = os.environ) -> None:
+        self._folder = notes / "proof"
         self._selection = [environment.get(name, "") for name in _SELECTORS]
 
     def result(self, source: str, command: str, *, in_main: bool) -> Result | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.command.runners import runs_tests
@@ -74,6 +75,17 @@ def _apply_rules(inquiry: Inquiry) -> None:
     is_shared = any(finding.fault in (Fault.SHARED, Fault.STRANDED) for finding in inquiry.verdict.findings)
     if regression and (regression.finished or not is_shared):
         departures.check(inquiry, regression)
+        _compare_with_children(inquiry, regression)
+
+
+def _compare_with_children(inquiry: Inquiry, regression: Result) -> None:
+    """Apply rules 3 and 4 to what a parent's own work did to the tests that its children brought."""
+    case, site = inquiry.case, inquiry.site
+    if case.verified and case.work and case.verified != case.start:
+        changes = Changes(site.reader, site.settings, case.verified, case.work)
+        if changes.edited:
+            own = replace(case, start=case.verified, baseline=None)
+            departures.check(Inquiry(own, site, inquiry.runs, inquiry.verdict, changes=changes), regression)
 
 
 def _files_of_checks(inquiry: Inquiry) -> Iterator[str]:

@@ -33,6 +33,7 @@ class Site:
     echo: Callable[[str], object] | None = None
     heartbeat: Callable[[], object] | None = None
     exclusively: Callable[[], AbstractContextManager[object]] = nullcontext
+    around_run: Callable[[Path], AbstractContextManager[object]] = nullcontext  # in a checkout of the user's
 
     @property
     def is_main(self) -> bool:
@@ -40,7 +41,7 @@ class Site:
 
     @cached_property
     def memory(self) -> Memory:
-        return Memory(self.notes / "proof", self.environment)
+        return Memory(self.notes, self.environment)
 
     def source_of(self, treeish: str) -> str:
         return source_id(self.reader, self.settings, treeish)
@@ -50,15 +51,16 @@ class Site:
         folder = folder or self.checkout
         if self.echo:
             self.echo(f"$ {command}\n" if folder == self.checkout else f"{folder}$ {command}\n")
-        return running.run(
-            command,
-            folder,
-            log=self.notes / "logs" / f"{self.label}-{name}.log",
-            timeout=self.settings.timeout,
-            environment=variables(folder, self.main, self.environment),
-            echo=self.echo,
-            heartbeat=self.heartbeat,
-        )
+        with self.around_run(folder) if folder in (self.checkout, self.main) else nullcontext():
+            return running.run(
+                command,
+                folder,
+                log=self.notes / "logs" / f"{self.label}-{name}.log",
+                timeout=self.settings.timeout,
+                environment=variables(folder, self.main, self.environment),
+                echo=self.echo,
+                heartbeat=self.heartbeat,
+            )
 
 
 class Runs:

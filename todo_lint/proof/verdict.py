@@ -15,6 +15,7 @@ class Case:
     regression: str | None
     start: str | None = None  # the commit that the work is built on
     work: str | None = None  # a tree or a commit
+    verified: str | None = None  # for a parent, its branch with its children's work and not its own
     baseline: Baseline | None = None
     needs_red: bool = False
     is_leaf: bool = True
@@ -26,8 +27,8 @@ class Case:
 class Fault(StrEnum):
     FORBIDDEN = "forbidden"  # a command must not be run
     RED = "red"  # the check fails, or the work made the regression fail
-    SWAPPED = "swapped"  # a check that fails was replaced by hand
-    CORRECTED = "corrected"  # a check that fails was replaced openly
+    SWAPPED = "swapped"  # the regression, or a check that fails, was replaced by hand
+    CORRECTED = "corrected"  # the same, but openly
     MEASURE_CHANGED = "measure-changed"
     NOT_RED = "not-red"
     LOST = "lost"

@@ -13,12 +13,10 @@ from todo_lint.proof.verdict import Evidence, Fault, Finding
 
 _LONGEST_NAME = 90
 _PARAMETERS = re.compile(r"(?<=\w)\[.*\]$", re.DOTALL)
-_MEND_WORKTREE = (
-    "name the ignored files that tests need in .worktreeinclude, or set `setup` in .todo-lint.toml"
-)
+_MEND_WORKTREE = "name the ignored files that tests need in .worktreeinclude, or use the `setup` setting"
 _MENDS = {
     Fault.RED: "fix it",
-    Fault.SWAPPED: "put the check back, or correct it with `todo-flow edit ID --run COMMAND`",
+    Fault.SWAPPED: "put it back, or correct it on the record with `todo-flow edit ID --run COMMAND`",
     Fault.CORRECTED: "make the old command pass too",
     Fault.MEASURE_CHANGED: "make that change apart from the task",
     Fault.NOT_RED: "write a test that fails without the change to the source, and see that the check runs it",
@@ -66,9 +64,7 @@ def found(finding: Finding) -> str:
         case Fault.RED:
             return failure
         case Fault.SWAPPED:
-            return (
-                f"the task was started with the check {command}, which was changed by hand and does not pass"
-            )
+            return f"the task was started with {command}, which was replaced by hand"
         case Fault.CORRECTED:
             return f"{command} was replaced after the task was started"
         case Fault.MEASURE_CHANGED:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from todo_lint.formats import readme
-from todo_lint.repo.snapshot import README
+from todo_lint.repo import source
 from todo_lint.store import git
 
 TYPE_CHECKING = False
@@ -13,24 +12,14 @@ if TYPE_CHECKING:
 
     from todo_lint.store.clone import Clone
 
-PLANS = "docs/plans"
-FILE, FOLDER = "100644", "40000"
+PLANS = source.PLANS
+FILE, FOLDER = "100644", source.FOLDER
 _TYPES = {FOLDER: "tree", "160000": "commit"}
 
 
 def entries(clone: Clone, treeish: str | None, folder: str = "") -> dict[str, tuple[str, str]]:
     """The (mode, id) of each name in a folder of a commit or tree."""
-    tree = clone.git.info(f"{treeish}:{folder}") if treeish else None
-    if not tree or tree[1] != "tree":
-        return {}
-    data, width = clone.git.read(tree[0]) or b"", len(tree[0]) // 2
-    found, position = {}, 0
-    while position < len(data):
-        end = data.index(b"\0", position) + 1
-        mode, _, name = data[position : end - 1].decode(errors="surrogateescape").partition(" ")
-        position = end + width
-        found[name] = mode, data[end:position].hex()
-    return found
+    return source.entries(clone.git, treeish, folder)
 
 
 def write_blob(clone: Clone, data: bytes) -> str:
@@ -96,20 +85,4 @@ def is_backlog(clone: Clone, path: str) -> bool:
 
 def source_id(clone: Clone, treeish: str) -> str:
     """A fingerprint of everything but the backlog files: equal ones need only one verification."""
-    import hashlib
-
-    outside = {*clone.settings.files, PLANS}
-    digest = hashlib.sha256()
-    folders = [""]
-    for folder in folders:
-        for name, (mode, oid) in entries(clone, treeish, folder).items():
-            path = folder + name
-            if mode == FOLDER and any(one.startswith(path + "/") for one in outside):
-                folders.append(path + "/")
-            elif path == README:
-                digest.update(
-                    git.encode(readme.without_backlog_lines(git.decode(clone.git.read(oid) or b"")))
-                )
-            elif path not in outside:
-                digest.update(git.encode(f"{path}\0{mode}{oid}"))
-    return digest.hexdigest()
+    return source.source_id(clone.git, clone.settings, treeish)

@@ -25,6 +25,7 @@ class Handoff(TypedDict):
     checks: list[str]  # the commands and the regression that it passed
     verified: str  # the fingerprint that last passed verification
     fewer_tests: str | None  # why fewer tests than the baseline were accepted
+    evidence: NotRequired[list[str]]  # the lines that its proof gave
 
 
 class Hold(TypedDict):

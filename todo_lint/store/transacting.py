@@ -36,7 +36,7 @@ def transact(
     pause = 0.02
     while True:
         try:
-            with _lock(clone, is_locked):
+            with lock(clone, is_locked):
                 answers: list[T] = receipts.take(clone, request) if request else []
                 return answers[0] if answers else _attempt(clone, step, request, is_locked)
         except LostRace:
@@ -59,7 +59,8 @@ def _attempt(clone: Clone, step: Callable[[Transaction], T], request: str, is_lo
 
 
 @contextmanager
-def _lock(clone: Clone, is_needed: bool) -> Iterator[None]:
+def lock(clone: Clone, is_needed: bool = True) -> Iterator[None]:
+    """Keep the clone's other commands from writing, after finishing what a killed one left."""
     if not is_needed:
         yield
         return

@@ -5,13 +5,13 @@ from __future__ import annotations
 from todo_lint.flow import presence
 from todo_lint.flow.backlog import fields
 from todo_lint.flow.board import Board
-from todo_lint.flow.branches import ownership, places, steps
+from todo_lint.flow.branches import ownership, places, preparing, steps
 from todo_lint.flow.describe import describe, model_for, tier_of
+from todo_lint.flow.finish.job import Job, current_job
+from todo_lint.flow.finish.judging import Request
 from todo_lint.flow.finish.landing import conclude
+from todo_lint.flow.finish.proving import Prover
 from todo_lint.flow.start.turns import in_lanes
-from todo_lint.flow.verify import preparing
-from todo_lint.flow.verify.job import Job, current_job
-from todo_lint.flow.verify.proving import Prover
 from todo_lint.formats.tree.model import TIERS
 from todo_lint.store import objects
 from todo_lint.store.errors import Conflict, NothingToDo, Refusal, VerificationFailed
@@ -36,12 +36,14 @@ def review(
     root_id: str,
     note: str,
     *,
+    waive: str | None = None,
     ignore_untracked: bool = False,
     fewer_tests: str | None = None,
 ) -> Reply:
     """Verify and commit as `done` does, then hand the root over undrained."""
     handle = require_handle(session)
     fields.required(note[:1000], "the note")
+    request = Request(None, waive, fewer_tests, ignore_untracked)
 
     def locate(txn: Transaction) -> Job:
         session.focus(txn, root_id.upper())
@@ -57,13 +59,13 @@ def review(
 
     job = session.transact(locate)
     job.rewording.show(session.clone)
-    prover = Prover(session, job, ignore_untracked=ignore_untracked, fewer_tests=fewer_tests)
+    prover = Prover(session, job, request, command=f'todo-flow review {job.root_id} -m "NOTE"')
     prover.prove()
 
     def hand_over(txn: Transaction) -> Reply:
-        _set_step(txn, job.root_id, "drain")
+        _set_step(txn, job.root_id, "drain", f"\n\n{prover.record}")
         hold = presence.take(txn, job.root_id, handle)
-        source = prover.proof.source
+        source = prover.source
         hold["status"] = "review"
         hold["handoff"] = {
             "note": note,
@@ -71,6 +73,7 @@ def review(
             "verified": source,
             "checks": job.checks,
             "fewer_tests": fewer_tests,
+            "evidence": list(prover.record.evidence),
         }
         post(txn, job.root_id, handle, "review", note, txn.journal.with_role("reviewer"))
         task = describe(Board(txn), job.task, job.checkout)
@@ -107,6 +110,7 @@ def next_review(session: Session, *, lane: str | None = None) -> Reply:
         notes = [
             f"Hand-off from {hold['handle']}: {hold['handoff']['note']}",
             f"Changed: {places.listed(files, 50) or 'nothing'}",
+            *hold["handoff"].get("evidence", ()),
         ]
         notes.append(f'To send it back: todo-flow reject {root_id} -m "what to change" --as {handle}')
         return {
@@ -118,7 +122,7 @@ def next_review(session: Session, *, lane: str | None = None) -> Reply:
         }
 
     reply = session.transact(step)
-    preparing.set_up(session, reply["task"]["worktree"] or "", reply["task"]["id"])
+    reply["notes"] += preparing.set_up(session, reply["task"]["worktree"] or "", reply["task"]["id"])
     info = with_unread(session, reply)["task"]
     info["comments"] = [one for one in info["comments"] if one["text"] != reply["note"]]
     return reply
@@ -155,8 +159,8 @@ def approve(session: Session, root_id: str, text: str) -> Reply:
         return Job(board, board.find(root_id), places.choose_checkout(txn, root_id, worktree=True)), hold
 
     job, hold = session.transact(locate)
-    prover = Prover(session, job, commits=False, fewer_tests=hold["handoff"]["fewer_tests"])
-    prover.proof.source, prover.proof.checks = hold["handoff"]["verified"], hold["handoff"]["checks"]
+    prover = Prover(session, job, Request(fewer_tests=hold["handoff"]["fewer_tests"]), commits=False)
+    prover.trust(hold["handoff"]["verified"], hold["handoff"]["checks"])
 
     def follow_base(txn: Transaction, before: str) -> None:
         """Only the base may be added to what was reviewed."""
@@ -244,8 +248,8 @@ def _send_back(txn: Transaction, handle: str, root_id: str, text: str, *, counts
     }
 
 
-def _set_step(txn: Transaction, root_id: str, step: str) -> None:
+def _set_step(txn: Transaction, root_id: str, step: str, body: str = "") -> None:
     branch = txn.task_branches[root_id]
     state = {**txn.files(branch).tree.by_id[root_id].state, "next": step}
-    steps.set_task(txn, branch, root_id, steps.subject("edit", root_id), state=state)
+    steps.set_task(txn, branch, root_id, steps.subject("edit", root_id) + body, state=state)
     txn.share(branch)

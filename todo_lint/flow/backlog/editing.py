@@ -6,6 +6,7 @@ from todo_lint.flow.backlog import fields
 from todo_lint.flow.backlog.amending import amend_task, amended, editable
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import steps
+from todo_lint.flow.branches.corrections import note_correction
 from todo_lint.formats.tree import edit as tree
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED
 from todo_lint.store.errors import Refusal
@@ -80,6 +81,10 @@ def edit(
 
         if edits_files:
             amend_task(session, txn, task.id, amendment, steps.subject("edit", task.id), commit=commit)
+        if run is not None or regression is not None:
+            board = Board(txn)
+            edited = board.find(task.id)
+            note_correction(txn, edited, board.home_of(edited), steps.subject("edit", task.id))
         if due is not None:
             session.require_git("a due date")
             fields.set_due(txn, task.id, due)

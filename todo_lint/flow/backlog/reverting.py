@@ -18,7 +18,6 @@ from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import OPEN, Task
 from todo_lint.formats.tree.parse import parse_tree
-from todo_lint.store import objects
 from todo_lint.store.errors import Conflict, OtherBase, Refusal
 
 TYPE_CHECKING = False
@@ -80,9 +79,6 @@ def _reopen_child(session: Session, txn: Transaction, task: Task) -> str:
     options = ("-1", "--format=%H", "--merges", "-F", f"--grep=Merge {task.id} into ")
     merge = txn.clone.ask("log", *options, txn.require_tip(home), "--")
     _require_revert(txn, task.id, home, merge)
-
-    # The tests that went with the child are not missed at its new start.
-    txn.clone.remember(objects.source_id(txn.clone, txn.require_tip(home)), "trusted", task.root.id)
 
     def amendment(files: Snapshot) -> dict[str, str]:
         return {txn.settings.tree: _reopened(files.tree.text, files.tree.by_id[task.id])}

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from todo_lint.store.transaction import Transaction
     from todo_lint.store.view import View
 
-_NOTES = ("claims", "wording", "verified", "trusted")  # what a clone remembers about a root
+_NOTES = ("claims", "wording", "verified")  # what a clone remembers about a root
 
 
 def settle(txn: Transaction) -> dict[str, str] | None:

@@ -8,19 +8,23 @@ from todo_lint.store.view import NEW_ROOTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from todo_lint.flow.replies import Reply
     from todo_lint.store.transaction import Transaction
 
 NEW_ROOTS_TITLE = "chore(backlog): add new tasks"
 
 
-def pull_request_command(txn: Transaction, branch: str, title: str) -> str:
-    remote = txn.clone.remote
+def pull_request_command(txn: Transaction, branch: str, title: str, lines: Sequence[str] = ()) -> str:
+    """`lines` make its text, joined so that the command is one line. Without them, the commits do."""
+    remote, text = txn.clone.remote, " ".join(f"{line.removesuffix('.')}." for line in lines)
     if "gitlab" in (txn.clone.git.ask("config", f"remote.{remote or 'origin'}.url") or ""):
         words = ["glab", "mr", "create", "--target-branch", txn.base, "--source-branch", branch]
-        words += ["--fill", "--yes"]
+        words += ["--fill", "--yes", *([f"--description={text}"] if text else [])]
     else:
         words = ["gh", "pr", "create", "--base", txn.base, "--head", branch, "--fill"]
+        words += [f"--body={text}"] if text else []
     command = shlex.join([*words, "--title", title])
     return command if remote else f"{shlex.join(['git', 'push', '-u', 'origin', branch])} && {command}"
 

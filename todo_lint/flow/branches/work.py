@@ -1,15 +1,13 @@
-"""The uncommitted work in a checkout: what exactly it is, and committing it through the user's hooks."""
+"""Committing the work in a checkout, and pushing it, through the user's hooks."""
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from contextlib import suppress
 
 from todo_lint.flow.branches.committable import require_resolved, require_settled
 from todo_lint.formats.ids import KINDS, prefix_of, task_of_branch
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.git import git_folder
 from todo_lint.store import checkouts, git, hooks, objects, sending
 from todo_lint.store.clone import require_idle, unfinished
 from todo_lint.store.errors import Conflict, Declined
@@ -25,22 +23,6 @@ if TYPE_CHECKING:
 _CONVENTIONAL = Pattern(r"[a-z]+(\([^()]+\))?!?: \S")
 _BREAKING = Pattern(r"\A[a-z]+(\([^()]*\))?!: |\nBREAKING[ -]CHANGE: ")
 _SCOPE = Pattern(r"[\w.-]+")
-
-
-def source_in(session: Session, checkout: str) -> str:
-    """The fingerprint of what `git commit -a` would commit. The user's index is left alone."""
-    import shutil
-
-    index = os.path.join(git_folder(checkout), "index")
-    copy = f"{index}.todo-{os.getpid()}"
-    try:
-        # The copy keeps the time stamp, by which git knows which files it must read again.
-        shutil.copy2(index, copy)
-        git.run(checkout, "add", "--update", env={"GIT_INDEX_FILE": copy})
-        return objects.source_id(session.clone, git.run(checkout, "write-tree", env={"GIT_INDEX_FILE": copy}))
-    finally:
-        with suppress(FileNotFoundError):
-            os.remove(copy)
 
 
 def conclude_merge(session: Session, checkout: str) -> bool:

@@ -1,1 +1,1 @@
-"""From a verified task to the base: `done`, `merge` and `refresh`."""
+"""From work to the base: `verify`, `done`, `merge` and `refresh`."""

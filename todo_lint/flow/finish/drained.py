@@ -7,9 +7,10 @@ import shlex
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, places
 from todo_lint.flow.branches.landed import tidy_landed
+from todo_lint.flow.finish.job import Job, before_drain
+from todo_lint.flow.finish.judging import Request
 from todo_lint.flow.finish.landing import conclude
-from todo_lint.flow.verify.job import Job, before_drain
-from todo_lint.flow.verify.proving import Prover
+from todo_lint.flow.finish.proving import Prover
 from todo_lint.formats.ids import root_of
 from todo_lint.store import checkouts
 from todo_lint.store.errors import Refusal
@@ -95,8 +96,8 @@ def _with_drained(session: Session, root_id: str | None, *, land: bool) -> Reply
         return Job(board, before_drain(board, wanted), checkout), here, not places.checkout_of(txn, wanted)
 
     job, branch_here, is_borrowed = session.transact(locate)
-    prover = Prover(session, job, commits=False)
-    prover.proof.source = session.clone.recall("verified", job.root_id) or ""
+    prover = Prover(session, job, Request(), commits=False)
+    prover.trust(session.clone.recall("verified", job.root_id) or "", job.checks)
 
     def finish_and_return(txn: Transaction) -> Reply:
         reply = conclude(session, txn, prover, land=land)

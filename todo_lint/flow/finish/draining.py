@@ -1,8 +1,7 @@
 """A finished root leaves the tree and enters the changelog."""
 
-from __future__ import annotations
-
 from todo_lint.flow.branches.steps import subject
+from todo_lint.flow.finish.record import Record
 from todo_lint.formats import matrix
 from todo_lint.formats.changelog import edit as changelog
 from todo_lint.formats.changelog.parse import parse_changelog
@@ -10,21 +9,15 @@ from todo_lint.formats.ids import KINDS, find_ids, prefix_of
 from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.readme import is_same_source
 from todo_lint.formats.tree import edit
-from todo_lint.repo.snapshot import README
+from todo_lint.formats.tree.model import Task
+from todo_lint.repo.snapshot import README, Snapshot
 from todo_lint.store import objects
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from todo_lint.formats.tree.model import Task
-    from todo_lint.repo.snapshot import Snapshot
-    from todo_lint.store.transaction import Transaction
+from todo_lint.store.transaction import Transaction
 
 _LOOK_BACK = 2000  # commits; a drop further back is in no range that is still to be squashed
 
 
-def drain(txn: Transaction, branch: str, root_id: str, trailers: Sequence[str] = ()) -> None:
+def drain(txn: Transaction, branch: str, root_id: str, record: Record) -> None:
     settings, files = txn.settings, txn.files(branch)
     root = files.tree.by_id[root_id]
     ids = [task.id for task in root.subtree()]
@@ -41,6 +34,7 @@ def drain(txn: Transaction, branch: str, root_id: str, trailers: Sequence[str] =
             docs=_docs_changed(txn, branch),
             dropped=_dropped(txn, branch, root),
             includes=ids[1:],
+            waived=record.reasons,
         )
         archive = changelog.add_entry(archive, KINDS[prefix_of(root_id)][0], entry)
     texts = {settings.changelog: archive}
@@ -48,15 +42,16 @@ def drain(txn: Transaction, branch: str, root_id: str, trailers: Sequence[str] =
         texts[settings.plan] = plan.tick(text, ids)
     texts |= _filled_matrix(files, archive, root)
     texts[settings.tree] = edit.remove(files.tree.text, root_id)
-    txn.commit(branch, texts, "\n\n".join([subject("drain", root_id), *trailers]))
+    txn.commit(branch, texts, f"{subject('drain', root_id)}\n\n{record}")
 
 
-def complete_matrix(txn: Transaction, branch: str, root: Task) -> None:
-    """Rows can become complete while a drained root waits, as their other tasks land."""
+def complete_drain(txn: Transaction, branch: str, root: Task, record: Record) -> None:
+    """Add what has come while a drained root waited: waivers, and matrix rows whose other tasks landed."""
     files = txn.files(branch)
-    texts = _filled_matrix(files, files.changelog.text, root)
+    archive = changelog.add_waivers(files.changelog.text, root.id, record.reasons)
+    texts = {txn.settings.changelog: archive, **_filled_matrix(files, archive, root)}
     if any(text != files.text(path) for path, text in texts.items()):
-        txn.commit(branch, texts, subject("edit", root.id))
+        txn.commit(branch, texts, f"{subject('edit', root.id)}\n\n{record}")
 
 
 def _filled_matrix(files: Snapshot, archive: str, root: Task) -> dict[str, str]:

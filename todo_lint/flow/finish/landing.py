@@ -1,6 +1,6 @@
 """Getting a drained root onto the base: by a merge, or by a pull request that is kept mergeable."""
 
-from __future__ import annotations
+from pathlib import Path
 
 from todo_lint.flow import presence
 from todo_lint.flow.board import Board
@@ -8,18 +8,17 @@ from todo_lint.flow.branches import places
 from todo_lint.flow.branches.merges import merge_subject
 from todo_lint.flow.branches.pulls import pull_request_command
 from todo_lint.flow.describe import describe
-from todo_lint.flow.finish.draining import complete_matrix, drain
-from todo_lint.flow.verify.job import Job
-from todo_lint.flow.verify.proving import Prover
+from todo_lint.flow.finish.draining import complete_drain, drain
+from todo_lint.flow.finish.job import Job
+from todo_lint.flow.finish.proving import Prover
+from todo_lint.flow.finish.record import keep_without_git
+from todo_lint.flow.replies import Reply
+from todo_lint.flow.session import Session
+from todo_lint.proof.memory import Memory
 from todo_lint.store import objects
 from todo_lint.store.errors import Refusal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from todo_lint.flow.replies import Reply
-    from todo_lint.flow.session import Session
-    from todo_lint.store.transaction import Transaction
-    from todo_lint.store.view import View
+from todo_lint.store.transaction import Transaction
+from todo_lint.store.view import View
 
 
 def conclude(session: Session, txn: Transaction, prover: Prover, *, land: bool) -> Reply:
@@ -29,16 +28,20 @@ def conclude(session: Session, txn: Transaction, prover: Prover, *, land: bool) 
     if land or not job.is_drained:
         require_reviewed(txn, job)
     if root_id in txn.files(job.branch).tree.by_id:
-        drain(txn, job.branch, root_id, prover.proof.trailers)
+        drain(txn, job.branch, root_id, prover.record)
     else:
-        complete_matrix(txn, job.branch, job.task)
+        complete_drain(txn, job.branch, job.task, prover.record)
     info["state"] = "drained"
     reply: Reply = {"task": info, "landed": False, "command": "todo-flow next"}
     if not txn.clone.has_git:
+        keep_without_git(txn.clone, prover.record)
         info["state"] = "archived"
         return reply | {"message": f"{root_id} is verified and archived.", "landed": True}
     # Filling the requirements matrix changes source that no test depends on.
-    txn.clone.remember(objects.source_id(txn.clone, txn.require_tip(job.branch)), "verified", root_id)
+    source = objects.source_id(txn.clone, txn.require_tip(job.branch))
+    txn.clone.remember(source, "verified", root_id)
+    for entry in txn.files(job.branch).changelog.archive_entries(root_id):
+        Memory(Path(txn.clone.local())).keep_proved(entry.text, source)
     if land and not txn.is_protected:
         _land(session, txn, job)
         info["state"] = "archived"
@@ -50,7 +53,7 @@ def conclude(session: Session, txn: Transaction, prover: Prover, *, land: bool) 
     reply["message"] = f"{root_id} is verified and drained on {job.branch}."
     if txn.is_protected:
         reply["command"] = reply["pull_request"] = pull_request_command(
-            txn, job.branch, f"{root_id}: {job.task.title}"
+            txn, job.branch, f"{root_id}: {job.task.title}", prover.record.evidence
         )
     else:
         reply["command"] = f"todo-flow merge {root_id}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 from todo_lint.flow import presence
 from todo_lint.flow.board import Board
 from todo_lint.flow.describe import describe
-from todo_lint.flow.verify.baseline import Baseline
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DONE, OPEN
 
@@ -35,13 +34,6 @@ def hand_out(board: Board, task_id: str, checkout: str | None) -> Reply:
     elif task.marker in (ACTIVE, DONE):
         if not task.parent and presence.needs_review(board.view, task.id):
             reply["command"] = f'todo-flow review {task_id} -m "what to look at"'
-        if (known := Baseline(info["baseline"] or "")).is_red:
-            outlook = (
-                "Those failures will not count against this task."
-                if known.names_failures
-                else "`done` needs it to pass."
-            )
-            reply["notes"] = [f"The regression already fails. {outlook}"]
     elif not board.is_workable(task):
         blocked = next((one.id for one in task.subtree() if one.marker == BLOCKED), None)
         reply["notes"] = [f"Nothing in it can start: {board.tree_waits(root_of(task_id))}"]

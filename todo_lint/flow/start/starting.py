@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from todo_lint.flow.board import Board
-from todo_lint.flow.branches import claims, ownership, places, steps
+from todo_lint.flow.branches import claims, ownership, places, preparing, steps
 from todo_lint.flow.branches.landed import tidy_landed
 from todo_lint.flow.describe import regression_of
 from todo_lint.flow.start.branching import enter_tree, open_branches, restore_ancestors
 from todo_lint.flow.start.handout import MEASURE, hand_out, is_to_start
-from todo_lint.flow.verify import baseline, preparing, yardstick
-from todo_lint.flow.verify.baseline import Baseline
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import ACTIVE, OPEN
 from todo_lint.repo.snapshot import Edited
-from todo_lint.store import objects
 from todo_lint.store.errors import Busy, Conflict, Refusal
 
 TYPE_CHECKING = False
@@ -23,9 +20,11 @@ if TYPE_CHECKING:
 
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
+    from todo_lint.flow.start.baseline import Measurement
     from todo_lint.formats.tree.model import Task
     from todo_lint.store.merging import MergeConflict
     from todo_lint.store.transaction import Transaction
+    from todo_lint.store.view import View
 
     # Gives the ID of a root, for its next task, or of a descendant.
     Choose = Callable[[Board], str]
@@ -75,9 +74,9 @@ class Start:
         reply = reply or session.transact(self._begin, request=request)
         info, notes = reply["task"], reply["notes"]
         checkout = info["worktree"] or session.clone.here
-        preparing.set_up(session, checkout, root_of(info["id"]))
+        notes += preparing.set_up(session, checkout, root_of(info["id"]))
         if reply["command"] == MEASURE:
-            reply = _measure_and_activate(session, info["id"], info["regression"] or "", checkout)
+            reply = _measure_and_activate(session, info["id"], checkout)
             reply["notes"] += notes
         return reply
 
@@ -105,7 +104,9 @@ class Start:
         elif task:
             restore_ancestors(txn, task)
         branch = txn.task_branches.get((task or root).id) or (Board(txn).home_of(task) if task else txn.base)
-        must_measure = bool(task and is_to_start(task) and not self._activate_at_once(txn, task, branch))
+        must_measure = bool(
+            task and is_to_start(task) and not self._activate_at_once(txn, task, branch, checkout, notes)
+        )
         if txn.clone.has_git:
             # Changes would be carried to another task's branch, or be counted into the baseline.
             if (
@@ -123,10 +124,15 @@ class Start:
             self._claimed = root.id, txn.token, {*txn.task_branches.values()} - old_branches
         return reply
 
-    def _activate_at_once(self, txn: Transaction, task: Task, branch: str) -> bool:
-        is_known, known = _known_baseline(txn, task, branch, self.no_baseline)
+    def _activate_at_once(
+        self, txn: Transaction, task: Task, branch: str, checkout: str, notes: list[str]
+    ) -> bool:
+        is_known, text = _baseline_without_proof(txn, task, branch, self.no_baseline)
+        if not is_known and (reading := _measurement(self.session, txn, task, branch, checkout).recall()):
+            is_known, text = True, reading.text
+            notes += reading.notes
         if is_known:
-            _activate(txn, task, branch, known)
+            _activate(txn, task, branch, text)
         else:  # refuse now what would be refused once the claim is public
             files, state = txn.files(branch), {"attempts": "0/3", **steps.placed(txn, task, "read docs")}
             text = edit.update(files.tree.text, task.id, marker=ACTIVE, state=state)
@@ -144,49 +150,58 @@ def _claim_notes(session: Session, board: Board) -> list[str]:
     return notes
 
 
-def _known_baseline(
-    txn: Transaction, task: Task, branch: str, no_baseline: bool
-) -> tuple[bool, Baseline | None]:
-    """Whether the baseline can be had without running the regression, and what it is."""
-    command = regression_of(task, txn.files(branch))
-    if task.state.get("next") == "resume":
-        if txn.clone.has_git and (last := yardstick.resumed(txn, task.id, branch, command or "")):
-            return True, last
-        if not txn.clone.has_git and (stored := txn.clone.recall("started", task.id)):
-            return True, Baseline.parse(stored)
+def _baseline_without_proof(
+    view: View, task: Task, branch: str, no_baseline: bool
+) -> tuple[bool, str | None]:
+    """Say whether State's baseline is settled without any result, and what it is."""
+    command = regression_of(task, view.files(view.base))
+    if task.state.get("next") == "resume" and (first := _first_baseline(view, task, branch)):
+        return True, first
     if no_baseline:
         return True, None
     if not command:
-        return True, Baseline(baseline.NONE)
+        return True, "none"
     from todo_lint.formats.command.judge import refusal
 
-    if refusal(command):
-        return True, None
-    source = objects.source_id(txn.clone, txn.require_tip(branch)) if txn.clone.has_git else ""
-    known = baseline.recall(txn.clone, source, command)
-    return known is not None, known and yardstick.trusted(txn, task.root.id, branch, command, known)
+    return bool(refusal(command)), None
 
 
-def _activate(txn: Transaction, task: Task, branch: str, known: Baseline | None) -> None:
+def _first_baseline(view: View, task: Task, branch: str) -> str | None:
+    if not view.clone.has_git:
+        return (view.clone.recall("started", task.id) or "").partition(" ")[2]
+    from todo_lint.flow.branches.starts import as_started
+
+    started = as_started(view, task.id, branch)
+    return started.state.get("baseline") if started else None
+
+
+def _measurement(session: Session, view: View, task: Task, branch: str, checkout: str) -> Measurement:
+    """Only a start that has a baseline pays for loading `proof`."""
+    from todo_lint.flow.start.baseline import Measurement
+
+    return Measurement(
+        session, view, task, branch, checkout, regression_of(task, view.files(view.base)) or ""
+    )
+
+
+def _activate(txn: Transaction, task: Task, branch: str, baseline: str | None) -> None:
     state = {"attempts": "0/3", **steps.placed(txn, task, "read docs")}
     state.pop("baseline", None)
-    message = steps.subject("resume" if task.state.get("next") == "resume" else "start", task.id)
-    if known:
-        state["baseline"] = known.text
-        message += f"\n\nPassing: {known.passed}" * known.is_red
-        if not txn.clone.has_git:
-            txn.clone.remember(str(known), "started", task.id)
-    steps.set_task(txn, branch, task.id, message, marker=ACTIVE, state=state)
+    if baseline:
+        state["baseline"] = baseline
+    verb = "resume" if task.state.get("next") == "resume" else "start"
+    if verb == "start" and not txn.clone.has_git:
+        from todo_lint.flow.branches.corrections import note_start
+
+        note_start(txn, task)
+        txn.clone.remember(f"baseline {baseline or ''}", "started", task.id)
+    steps.set_task(txn, branch, task.id, steps.subject(verb, task.id), marker=ACTIVE, state=state)
 
 
-def _measure_and_activate(session: Session, task_id: str, command: str, checkout: str) -> Reply:
-    from todo_lint.flow.branches import work
-    from todo_lint.flow.verify import shell
-
-    source = work.source_in(session, checkout) if session.clone.has_git else None
-    run = shell.run(session, command, checkout, f"{task_id}-baseline")
-    if source:
-        baseline.remember(session.clone, source, run)
+def _measure_and_activate(session: Session, task_id: str, checkout: str) -> Reply:
+    before = Board(session.view())
+    opened = before.find(task_id)
+    reading = _measurement(session, before.view, opened, before.home_of(opened), checkout).run()
 
     def step(txn: Transaction) -> Reply:
         board = Board(txn)
@@ -194,8 +209,9 @@ def _measure_and_activate(session: Session, task_id: str, command: str, checkout
         task = board.find(task_id)
         if task.marker != OPEN or board.active(task.root.id):
             raise Conflict(f"another caller got to {task_id} first", "run `todo-flow next --worktree`")
-        branch = board.home_of(task)
-        _activate(txn, task, branch, yardstick.trusted(txn, task.root.id, branch, command, Baseline.of(run)))
-        return hand_out(Board(txn), task_id, checkout)
+        _activate(txn, task, board.home_of(task), reading.text)
+        reply = hand_out(Board(txn), task_id, checkout)
+        reply["notes"] += reading.notes
+        return reply
 
     return session.transact(step)

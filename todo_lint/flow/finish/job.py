@@ -1,23 +1,15 @@
 """The task that is being finished, and where."""
 
-from __future__ import annotations
-
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, places, steps
 from todo_lint.flow.branches.wording import Rewording
-from todo_lint.flow.describe import regression_of
-from todo_lint.flow.verify import yardstick
-from todo_lint.flow.verify.baseline import Baseline
+from todo_lint.flow.finish.record import Records
+from todo_lint.flow.session import Session
 from todo_lint.formats.ids import root_of, task_of_branch
-from todo_lint.formats.tree.model import ACTIVE, DONE
+from todo_lint.formats.tree.model import ACTIVE, DONE, Task
 from todo_lint.store.errors import Conflict, Refusal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from todo_lint.flow.session import Session
-    from todo_lint.formats.tree.model import Task
-    from todo_lint.store.transaction import Transaction
-    from todo_lint.store.view import View
+from todo_lint.store.transaction import Transaction
+from todo_lint.store.view import View
 
 
 class Job:
@@ -33,11 +25,7 @@ class Job:
                 f"{self.upstream} was deleted", f"run `todo-flow resume {task.id}`, which makes it again"
             )
         self.is_drained = board.live(self.root_id) is None
-        self.regression = regression_of(task, view.committed(self.upstream))  # should the work remove it
-        self._stated = Baseline(task.state["baseline"]) if "baseline" in task.state else None
-        self.baseline = self._stated
-        self.update_baseline(view)
-        self.unproven = _unproven(view, task, self.branch)
+        self.unproven = self._find_unproven(view)
         self.rewording = Rewording(view, self.root_id)
 
     def follow_base(self, txn: Transaction) -> Rewording:
@@ -46,17 +34,12 @@ class Job:
         if self.rewording.changes:
             self.rewording.apply(txn, None if Board(txn).live(self.root_id) else self.task)
             self.task = txn.files(self.branch).tree.by_id[self.task.id]
-            self.unproven = _unproven(txn, self.task, self.branch)
+            self.unproven = self._find_unproven(txn)
         return self.rewording
 
-    def update_baseline(self, view: View) -> None:
-        start, recorded = (
-            yardstick.last_start(view, self.task.id, self.branch) if view.clone.has_git else (None, None)
-        )
-        if start:
-            known = self._stated.no_looser_than(recorded) if self._stated else recorded
-            command = regression_of(self.task, view.files(self.branch)) or ""
-            self.baseline = known and yardstick.as_of_now(view, known, start, self.branch, command)
+    def _find_unproven(self, view: View) -> list[str]:
+        is_tree = self.task.children and not self.task.parent and view.clone.has_git
+        return Records(view, self.task, self.branch).unproven if is_tree else []
 
     @property
     def checks(self) -> list[str]:
@@ -115,26 +98,12 @@ def _find_job(session: Session, view: Transaction) -> Job:
 
 
 def before_drain(board: Board, root_id: str) -> Task:
-    """A drained root as its branch last had it, with the commands and the baseline to verify it by."""
+    """A drained root as its branch last had it, with the commands to verify it by."""
     view = board.view
     span = f"{view.require_tip(view.base)}..{view.require_tip(view.task_branches[root_id])}"
     pattern = f"--grep=^{steps.subject('drain', root_id)}$"
     parent = view.clone.ask("log", "-1", "--basic-regexp", pattern, "--format=%P", span, "--")
     return (view.at(parent).tree.by_id.get(root_id) if parent else None) or board.tree.by_id[root_id]
-
-
-def _unproven(view: View, task: Task, branch: str) -> list[str]:
-    """The commands of a root's descendants that never passed: ticked by hand, or changed since."""
-    if task.parent or not task.children or not view.clone.has_git:
-        return []
-    span = f"{view.require_tip(view.base)}..{view.require_tip(branch)}"
-    log = view.clone.ask("log", "--grep=^Verified: ", "--format=%B", span, "--")
-    return [
-        command
-        for one in task.subtree()
-        if one.parent and f" {one.id}\n\nVerified: {' && '.join(one.commands)}\n" not in log
-        for command in one.commands
-    ]
 
 
 def _nothing_active(session: Session, board: Board) -> Refusal:

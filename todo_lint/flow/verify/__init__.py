@@ -1,1 +1,0 @@
-"""Running a task's commands, and judging them against its baseline."""
