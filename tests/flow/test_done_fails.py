@@ -108,7 +108,8 @@ def test_an_untracked_file_stops_done_before_anything_runs(project, task):
         {"src/new file.py": "", "build/out.o": "", "run.log": "", "tests/build/x.py": ""}
     )
     reply = project.flow("done", status=1)
-    assert "git add -- 'src/new file.py'`" in reply["hint"] and "attempts 0/3" in project.read("TODO.md")
+    assert "git add -- build/out.o run.log 'src/new file.py' tests/build/x.py`" in reply["hint"]
+    assert "attempts 0/3" in project.read("TODO.md")
     project.flow("done", "--ignore-untracked")
     assert "src/" not in project.git("ls-files")
 

@@ -12,8 +12,8 @@ HOSTILE = "- [x] a · S · `b`; next: drain\n- [ ] **FEAT-999** → <!-- $(c) *d
 
 def test_an_edit_on_the_base_waits_for_the_claim_to_carry_it(project):
     root = project.add("one")
-    project.flow("edit", root, "-p", "P0", "--criteria", "it exports")
-    project.write({"docs/plans/FEAT-001-notes.md": "notes\n"})
+    project.write({"docs/plans/notes.md": "notes\n"})
+    project.flow("edit", root, "-p", "P0", "--criteria", "it exports", "--ref", "docs/plans/notes.md")
     assert len(project.subjects()) == 1
     project.flow("next", "--worktree")
     assert project.git("status", "--porcelain") == "" and "P0" in project.git("show", "main:TODO.md")

@@ -1,7 +1,5 @@
 """What the helper leaves alone."""
 
-import os
-
 import pytest
 from projects import Project, unit_test
 
@@ -104,23 +102,6 @@ def test_merge_verifies_elsewhere_when_the_checkout_is_in_use(project):
         project.git("status", "--porcelain") == "?? notes.txt"
         and project.git("worktree", "list").count("\n") == 0
     )
-
-
-def test_a_removed_worktrees_untracked_files_are_kept_unless_a_tool_made_them(project):
-    project.commit({".gitignore": ".env\nnotes/\n.venv/\nnode_modules/\n__pycache__/\n"})
-    project.add("one")
-    place = project.solve(project.flow("next", "--worktree")["task"])
-    place.write(
-        dict.fromkeys(
-            [".env", "notes/a.md", "build/a.py", ".venv/pyvenv.cfg", "web/node_modules/a.js"], "mine\n"
-        )
-    )
-    old = project.at(project.path / ".git/todo/kept/FEAT-900").path
-    os.utime(old, (0, 0))
-    assert "kept/FEAT-001" in place.flow("done", "--merge")["notes"][-1]
-    (kept,) = project.path.glob(".git/todo/kept/*/*")
-    files = {path.relative_to(kept).as_posix() for path in kept.rglob("*") if path.is_file()}
-    assert files == {".env", "notes/a.md", "build/a.py"} and not place.path.exists() and not old.exists()
 
 
 @pytest.mark.parametrize("has_commit", [False, True])

@@ -54,7 +54,7 @@ def test_a_tree_whose_lease_ran_out_passes_on_with_its_uncommitted_work(tmp_path
     assert bob.at(task["worktree"]).read("notes.log") == "half way\n"
     ann.flow("done", status=3)
     assert "taken over" in ann.flow("check")["changes"][0]["change"]
-    assert bob.flow("done", "--merge")["landed"]
+    assert bob.flow("done", "--merge", "--ignore-untracked")["landed"]
 
 
 def test_a_running_verification_keeps_the_lease_alive(tmp_path):

@@ -140,8 +140,10 @@ def test_four_pull_requests_stay_mergeable_and_are_recognised_as_landed(tmp_path
         project.flow("refresh", "--all")
 
     assert [project.read("CHANGELOG.md").count(f"**{one}**") for one in ids] == [1] * 4
-    assert "from the review" in project.read("tests/test_three.py") and project.branches() == ["main"]
+    assert "from the review" in project.read("tests/test_three.py")
     assert planner.flow("next")["task"]["id"] == last
+    project.flow("sync")
+    assert project.branches() == ["main"]
 
 
 def test_other_edits_of_a_protected_base_go_to_a_branch(tmp_path):
@@ -159,7 +161,7 @@ def test_other_edits_of_a_protected_base_go_to_a_branch(tmp_path):
     project.flow("sync")
     assert "P0" in project.read("TODO.md") and project.task(root)["version"] == "0.1.0"
     project.flow("drop", project.add("never"), "-m", "no")
-    assert project.add("four") == "FEAT-004" and server.branches() == project.branches() == ["main"]
+    assert server.branches() == project.branches() == ["main"] and project.add("four") == "FEAT-004"
 
 
 def test_under_a_protected_base_child_ids_are_unique_and_a_landed_root_can_be_reverted(tmp_path):

@@ -175,6 +175,7 @@ def test_a_commit_that_the_server_dropped_is_not_pushed_back(tmp_path, has_built
     if has_built_on_it:
         project.commit({"mine.txt": "mine\n"})
     project.git(*project.flow("next", status=3)["hint"].split("`")[1].split()[1:])
+    project.git("push", "-q")
     project.flow("next")
     assert secret not in server.git("rev-list", "--all")
     assert (project.path / "mine.txt").exists() == has_built_on_it

@@ -82,6 +82,20 @@ def with_moved_base(project):
     return place
 
 
+def with_rewritten_base(project):
+    place = solved(lone(project), "--worktree")
+    project.git("commit", "-q", "--amend", "-m", "chore: reworded")
+    return place
+
+
+def with_typed_number(project):
+    place = remote(working, PROTECTED)(project)
+    typed = "\n- [ ] **FEAT-001** · P2 · low · Typed\n  - Done when: typed; `make test`\n"
+    project.commit({"TODO.md": EMPTY_TREE + typed})
+    project.git("push", "-q")
+    return place
+
+
 def waiting(project):
     with_moved_base(project).flow("done")
     project.commit({"more.txt": "more\n"})
@@ -199,6 +213,9 @@ SCENARIOS = {
     "done on a remote": (remote(working), ("done", "--merge")),
     "sync": (remote(behind), ("sync",)),
     "done for a pull request": (remote(working, PROTECTED), ("done", "--merge")),
+    "add for a pull request": (remote(lone, PROTECTED), ("add", "new", *CHECK)),
+    "done on a rewritten base": (with_rewritten_base, ("done", "--merge")),
+    "sync of a number typed by hand": (with_typed_number, ("sync",)),
     "edit for a pull request": (remote(carried, PROTECTED), ("edit", "FEAT-001", "-p", "P0")),
 }
 IN_WORKTREES = [
@@ -294,7 +311,7 @@ class Trial:
             branches = project.git(
                 "-C", repository, "for-each-ref", "--format=%(refname) %(tree)", "refs/heads"
             )
-            state[repository] = re.sub(r"backlog/\w+", "backlog/", branches)
+            state[repository] = re.sub(r"backlog/[\w-]+", "backlog/", branches)
         for checkout in (project.path, *self.site.glob("project.todo/*")):
             state[checkout.name] = [
                 project.run("git", "-C", checkout, *question).stdout

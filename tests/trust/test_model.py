@@ -3,6 +3,7 @@
 TODO_LINT_THOROUGH=1 runs over 5,000 steps. Otherwise a seeded few hundred run.
 """
 
+import ast
 import os
 import re
 import shutil
@@ -18,8 +19,10 @@ from projects import PROTECTED, REMOTE, Project
 from scratch import ENV, THOROUGH
 
 from todo_lint import flow
+from todo_lint.formats.changelog.edit import add_entry
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.formats.tree.edit import put
 from todo_lint.team import reviews
 from todo_lint.team.needs import need
 from todo_lint.team.roster import join, leave
@@ -31,7 +34,9 @@ FILES = {
     "regression.sh": "[ ! -d bad ]\n",
     "check.sh": '[ -f "done/$1" ]\n',
     ".gitattributes": "TODO.md merge=todo\nCHANGELOG.md merge=todo\n",
+    ".gitignore": "*.p12\n",
 }
+SCANNER = "#!/bin/sh\n[ ! -e secret ]\n"
 WAYS = {"one clone": "", "a server": REMOTE, "pull requests": REMOTE + PROTECTED}
 # Three with handles, of which the last has its own clone if there is a server; and one with none.
 AGENTS, ALONE, REVIEWER = (0, 1, 2, "alone"), "alone", "reviewer"
@@ -53,6 +58,8 @@ class Team(RuleBasedStateMachine):
             second, self.hub = (first.clone(server.path, name) for name in ("second", "hub"))
         for clone in (first, second):
             clone.git("config", "merge.todo.driver", "todo-flow merge-file %O %A %B %P")
+            clone.hook("pre-push" if self.has_server else "pre-commit", SCANNER)
+        self.server = server if self.has_server else first
         self.clones = {0: first, 1: first, 2: second, ALONE: first, REVIEWER: second, None: self.hub}
         self.start, self.handles, self.history = first.git("rev-parse", "HEAD"), {}, []
         for agent in (0, 1, 2, REVIEWER):
@@ -60,6 +67,8 @@ class Team(RuleBasedStateMachine):
         self.tasks = {}  # agent: what it was last handed
         self.owners = {}  # root: the agent that it was last handed to
         self.pull_requests, self.words, self.ids, self.released = [], 0, set(), ""
+        self.typed, self.ignored = [], []  # (clone, text) that was never committed by hand; file names
+        self.wanted, self.dropped = set(), set()  # the roots' words
         self.look()
         for _ in range(4):
             self.add(0, None, None)
@@ -69,7 +78,7 @@ class Team(RuleBasedStateMachine):
         with flow.Session((place or self.clones[agent]).path, handle=self.handles.get(agent)) as session:
             session.settings.lease_minutes = lease
             try:
-                reply, self.refusal = operation(session, *args, **options), None
+                reply, self.refusal = session.perform(operation, *args, **options), None
             except flow.Refusal as refusal:
                 reply, self.refusal = None, refusal
         if operation.__name__ not in ("status", "sync") or not reply:
@@ -79,7 +88,7 @@ class Team(RuleBasedStateMachine):
             assert self.refusal.hint and not self.refusal.message.startswith("git ")
             return None
         self.tally[operation.__name__] += 1
-        if branch := re.search(r"--head (\S+)", reply.get("pull_request", "")):
+        if branch := re.search(r"--head (\S+)", " ".join([reply.get("pull_request", ""), *session.notes])):
             self.pull_requests += {branch[1]} - {*self.pull_requests}
         return reply
 
@@ -102,8 +111,13 @@ class Team(RuleBasedStateMachine):
             new_id = re.search(r"Added ([\w.-]*\d)", reply["message"])[1]
             assert new_id not in self.ids, "an ID was reused"
             self.ids.add(new_id)
+            self.wanted |= set() if "." in new_id else {word}
 
-    def solve(self, place, task, is_bad=False):
+    def solve(self, place, task, is_bad=False, is_secret=False):
+        place.git("rm", "-qf", "--ignore-unmatch", "secret")
+        if is_secret:
+            place.write({"secret": "key"})
+            place.git("add", "secret")
         shutil.rmtree(place.path / "bad", ignore_errors=True)
         place.write({f"done/{task['commands'][0].split()[-1]}": "", **({"bad/one": ""} if is_bad else {})})
         place.git("add", "done", *["bad"] * is_bad)
@@ -141,7 +155,7 @@ class Team(RuleBasedStateMachine):
 
     @rule(
         agent=agents,
-        work=st.sampled_from(["good", "good", "good", "good", "bad", "none"]),
+        work=st.sampled_from(["good", "good", "good", "good", "bad", "none", "secret"]),
         end=st.sampled_from(["land", "land", "drain", "review"]),
     )
     def work_and_finish(self, agent, work, end):
@@ -153,14 +167,15 @@ class Team(RuleBasedStateMachine):
         if not place:
             return
         if work != "none":
-            self.solve(place, task, is_bad=work == "bad")
+            self.solve(place, task, is_bad=work == "bad", is_secret=work == "secret")
         if end == "review" and agent != ALONE and not task["parent"]:
             reply = self.call(agent, reviews.review, task["id"], "look")
         else:
             reply = self.call(agent, flow.done, merge=end == "land", place=place)
         if reply:
             assert self.owners[root_of(reply["task"]["id"])] == agent, "two holders"
-        elif isinstance(self.refusal, flow.VerificationFailed):
+        elif isinstance(self.refusal, flow.VerificationFailed) or "refused the" in self.refusal.message:
+            self.tally["hook refusals"] += "refused the" in self.refusal.message
             self.tasks[agent] = task
 
     @rule(agent=agents, approves=st.sampled_from([True, True, False]))
@@ -173,7 +188,11 @@ class Team(RuleBasedStateMachine):
     def change_state(self, agent, pick, verb):
         task = self.some(pick, "active", "blocked", *["open"] * (verb != "ready"))
         extra = {"block": {"reason": "stuck"}, "drop": {"reason": "no"}, "edit": {"criteria": f"c{pick}"}}
-        self.call(agent, getattr(flow, verb), task, **extra.get(verb, {}))
+        reply = self.call(agent, getattr(flow, verb), task, **extra.get(verb, {}))
+        if reply and verb == "drop":
+            self.wanted -= (word := {reply["task"]["title"].split()[0]})
+            # A proposal to drop it may never be merged.
+            self.dropped |= set() if "." in task or self.is_protected else word
 
     @rule(agent=st.sampled_from([0, 1, 2]), leaves=st.booleans())
     def give_up(self, agent, leaves):
@@ -202,7 +221,8 @@ class Team(RuleBasedStateMachine):
             self.look()
             branch = self.pull_requests.pop(0)
             is_waiting = any(one["state"] == "drained" and one["branch"] == branch for one in self.board)
-            if is_waiting or not task_of_branch(branch):
+            is_open = not task_of_branch(branch) and branch in self.server.branches()
+            if is_waiting or is_open:
                 self.merge_on_the_hub(branch, how)
 
     def merge_on_the_hub(self, branch, how):
@@ -211,7 +231,7 @@ class Team(RuleBasedStateMachine):
         if hub.git("status", "--porcelain"):
             return
         if self.has_server:
-            hub.git("pull", "-q", "--ff-only")
+            hub.git("pull", "-q", "--ff-only", "--prune")
         before = hub.git("rev-parse", "HEAD")
         if self.by_hand(hub, "merge", how, "--no-commit", "origin/" * self.has_server + branch):
             hub.commit(message=f"Merge {task_of_branch(branch) or branch} into main")
@@ -243,6 +263,66 @@ class Team(RuleBasedStateMachine):
             self.hub.commit({f"notes/{pick}": str(self.words)})
             self.share_the_hub()
 
+    @rule(agent=st.sampled_from([0, 2]), name=st.sampled_from(["TODO.md", "CHANGELOG.md"]))
+    def type_and_leave_uncommitted(self, agent, name):
+        self.words += 1
+        clone, text = self.clones[agent], f"Typed{self.words}"
+        if name == "TODO.md":
+            clone.write({name: clone.read(name).replace("\n", f"\n\n<!-- {text} -->\n", 1)})
+        else:
+            clone.write({name: add_entry(clone.read(name), "Fixed", f"{text}.")})
+        self.typed.append((clone, name, text))
+        self.tally["typed"] += 1
+
+    @rule(pick=picks)
+    def type_a_number_that_waits_in_the_journal(self, pick):
+        tree = self.hub.read("TODO.md")
+        waiting = [one["id"] for one in self.board if not one["parent"] and f"**{one['id']}**" not in tree]
+        if not self.is_protected or not waiting:
+            return
+        self.words += 1
+        old_id, word = waiting[pick % len(waiting)], f"word{self.words}"
+        typed = f"- [ ] **{old_id}** · P1 · mid · {word}\n  - Done when: {word}; `sh check.sh {word}`\n"
+        self.hub.commit({"TODO.md": put(tree, typed)})
+        self.share_the_hub()
+        self.wanted.add(word)
+        new_id = re.search(r"is now ([A-Z]+-\d+)", self.call(None, sync)["notes"][0])[1]
+        self.ids.add(new_id)
+        self.tasks, self.owners, self.pull_requests = ast.literal_eval(
+            re.sub(rf"(?<!\.todo/){old_id}", new_id, repr((self.tasks, self.owners, self.pull_requests)))
+        )
+        self.tally["renumbered"] += 1
+
+    @rule(agent=agents)
+    def leave_an_ignored_file(self, agent):
+        if agent not in self.tasks:
+            self.take(agent, 120)
+        if place := self.place(agent):
+            self.ignored.append(f"key{len(self.ignored)}.p12")
+            place.write({f"build/{self.ignored[-1]}": "the only copy"})
+            self.tally["ignored files"] += 1
+
+    @rule(depth=st.integers(1, 8))
+    def rewrite_the_base(self, depth):
+        """Its last commits get other messages, and everyone follows, as after a rebase."""
+        others = {self.clones[0], self.clones[2]} - {self.hub}
+        if not all(self.call(None, sync, place=clone) for clone in others):
+            return
+        self.look()
+        old = self.hub.git("rev-list", "--first-parent", f"-{depth}", f"{self.start}..main").split()
+        tip = old and f"{old[-1]}~"
+        for commit in reversed(old):
+            merged, message = self.hub.git("log", "-1", "--format=%P%n%B", commit).split("\n", 1)
+            parents = [word for one in (tip, *merged.split()[1:]) for word in ("-p", one)]
+            tip = self.hub.git("commit-tree", *parents, "-m", message, "-m", "Again", f"{commit}^{{tree}}")
+        if old:
+            self.hub.git("update-ref", "refs/heads/main", tip)
+            self.tally["rewritten"] += 1
+            for clone in others:
+                self.hub.git("push", "-q", "--force")
+                clone.git("fetch", "-q")
+                clone.git("reset", "-q", "--soft", "origin/main")
+
     @rule(agent=agents)
     def revert_a_landing(self, agent):
         self.land(agent, 0, "--no-ff" if self.is_protected else "helper")
@@ -266,6 +346,7 @@ class Team(RuleBasedStateMachine):
         assert changelog.endswith(self.released), "a release changed"
         self.released = "".join(changelog.split("## [", 2)[2:])
         assert not (self.hub.path / "bad").exists(), "a red regression landed"
+        self.check_the_words(changelog)
         entries = parse_changelog(changelog).archived()
         assert len({entry.id for entry in entries}) == len(entries), "a tree was archived twice"
         for entry in entries:
@@ -276,6 +357,21 @@ class Team(RuleBasedStateMachine):
             task["holder"] for task in self.board if task.get("stage") == "working" and not task["parent"]
         ]
         assert len(working) == len(set(working)), "an agent holds two trees"
+
+    @invariant()
+    def nothing_is_lost_and_nothing_leaks(self):
+        for clone, name, text in self.typed:
+            assert text in clone.read(name), "typed text disappeared"
+        assert {path.name for path in self.folder.rglob("*.p12")} == {*self.ignored}, (
+            "an ignored file is gone"
+        )
+        assert not self.server.git("log", "--all", "--oneline", "--", "secret"), "refused work got through"
+
+    def check_the_words(self, changelog):
+        open_words = [task["title"].split()[0] for task in self.board if not task["parent"]]
+        assert self.wanted <= {*open_words, *re.findall(r"word\d+", changelog)}, "a task disappeared"
+        assert len(open_words) == len(set(open_words)), "a task is there twice"
+        assert not self.dropped & {*open_words}, "a dropped task came back"
 
     def teardown(self):
         try:
@@ -288,6 +384,8 @@ class Team(RuleBasedStateMachine):
     def finish_everything(self):
         """No state is a dead end: one agent can always empty the board."""
         print("finishing")
+        if not self.has_server:
+            self.hub.commit()
         self.look()
         for task in self.board:
             if task["claimed"] and not task["parent"]:
@@ -301,7 +399,8 @@ class Team(RuleBasedStateMachine):
                 self.insist(flow.ready, blocked[0])
             elif (task := self.insist(flow.next_task)["task"])["state"] in ("active", "drained"):
                 self.solve(self.hub.at(task["worktree"]), task)
-                self.insist(flow.done, merge=True)
+                if not self.call(0, flow.done, merge=True):
+                    assert "after its claim" in self.refusal.message, self.refusal.message
         raise AssertionError(f"the board never empties: {self.board}")
 
     def insist(self, operation, *args, **options):

@@ -127,6 +127,7 @@ def test_other_scripts_in_a_locale_that_is_not_utf8(tmp_path, locale, options):
     project.write({"../tasks.json": '{"tasks": [{"title": "내보내기", "run": "grep -q 됨 결과.txt"}]}'})
     project.write({"docs/plans/계획.md": "plan\n"})
     project.flow("add", "--file", "../tasks.json")
+    project.git("add", "docs/plans")
     task = project.flow("next", *options)["task"]
     place = project.at(tmp_path / "größe.todo/FEAT-001") if options else project
     place.write({"결과.txt": "됨\n"})

@@ -8,7 +8,16 @@ from functools import cached_property
 
 from todo_lint.repo.base import base_name
 from todo_lint.repo.branches import HEADS, branch_of, merge_base
-from todo_lint.repo.git import HOOK_VARIABLES, GitReader, find_top, git_folder, native, on_disk, portable
+from todo_lint.repo.git import (
+    HOOK_VARIABLES,
+    GitReader,
+    behind_links,
+    find_top,
+    git_folder,
+    native,
+    on_disk,
+    portable,
+)
 from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store.errors import Busy, Refusal
@@ -166,13 +175,14 @@ class Clone:
             vars(settings).update(
                 {name: getattr(shared, name) for name in _TEAM_KEYS if name in vars(shared)}
             )
-        # Edits go to the file behind a symbolic link.
-        targets = (
-            os.path.relpath(os.path.realpath(on_disk(self.here, one)), self.here) for one in settings.files
-        )
-        settings.tree, settings.changelog, settings.plan = (
-            portable(one).replace(os.sep, "/") for one in targets
-        )
+        # Edits go to the file behind a symbolic link. A worktree lacks a link that git ignores.
+        for key, path in zip(("tree", "changelog", "plan"), settings.files, strict=True):
+            top = self.here if os.path.exists(on_disk(self.here, path)) else self.home
+            if target := behind_links(top, path):
+                setattr(settings, key, target)
+            elif key != "plan" and self.has_git:  # a plan may stay out of git
+                hint = f"put the file itself there, or name another as {key} under [files]"
+                raise Refusal(f"{path} is a link that leads out of the repository", hint)
         return settings
 
 

@@ -16,6 +16,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
+# Only a reflog tells a commit that was dropped from one that is new, so our refs get one in any clone.
+WITH_REFLOGS = ("-c", "core.logAllRefUpdates=always")
 _HELD_LOCK = Pattern(r"Unable to create '(.+\.lock)': File exists")
 _PROGRESS = Pattern(r"(?m)^(?:remote: )?(?:\w+ (?:objects|deltas): |Delta compression |Total \d).*\n?")
 _LOCK_PATIENCE = 2.0  # seconds; an editor's or agent's `git status` holds index.lock for a moment

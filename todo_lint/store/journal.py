@@ -90,9 +90,11 @@ class Journal:
         return [json.loads(row) for row in rows[first % _CHUNK :]]
 
     def add_comment(self, task_id: str, sender: str | None, kind: str, text: str) -> Comment:
+        return self.append(task_id, {"by": sender, "at": int(time.time()), "kind": kind, "text": text})
+
+    def append(self, task_id: str, comment: Comment) -> Comment:
         import json
 
-        comment: Comment = {"by": sender, "at": int(time.time()), "kind": kind, "text": text}
         number = self.count(task_id) // _CHUNK
         row = json.dumps(comment).encode() + b"\n"
         self.write(f"{_folder('comments', task_id)}/{number}.jsonl", self._chunk(task_id, number) + row)

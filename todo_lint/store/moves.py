@@ -86,7 +86,8 @@ def rehearse(clone: Clone, move: Move) -> None:
 def require_no_ignored_loss(clone: Clone, checkout: str, old: str, new: str) -> None:
     """Refuse where a new file or folder would take an ignored file's place, as git lets it without a word."""
     places = {_in_the_way(checkout, name) for name in _between(checkout, old, new, "--diff-filter=A")} - {""}
-    hidden = untracked.without_caches(checkout, ignored(clone, checkout, sorted(places))) if places else []
+    hidden = ignored(clone, checkout, sorted(places)) if places else []
+    hidden = untracked.without_caches(checkout, hidden, are_ignored=True)
     is_same = compare(checkout, hidden, new)
     if names := [name for name in hidden if not is_same.get(name)]:
         raise Conflict(

@@ -32,7 +32,7 @@ def moving(clone: Clone, updates: Updates) -> Iterator[None]:
     ]
     command = ("-c", "core.filesRefLockTimeout=2000", "update-ref", "-m", "todo-flow", "--stdin")
     # If we die, git sees the end of its input and lets go of the refs.
-    with git.start(clone.home, *command, shielded=True) as process:
+    with git.start(clone.home, *git.WITH_REFLOGS, *command, shielded=True) as process:
         git.exchange(process, "start\n")
         prepared = git.exchange(process, "\n".join([*rows, "prepare", ""]))
         if prepared:

@@ -91,4 +91,6 @@ def was_accepted(clone: Clone, remote: str, updates: Updates) -> bool:
 def _exchange(clone: Clone, verb: str, *args: str) -> None:
     """Its progress shows that a slow transfer is alive, and its words are read, so they must be English."""
     english = {"LC_ALL": "C", "LANGUAGE": "C"}
-    git.run_as_user(clone.home, verb, "--progress", *args, env=english, silence=SILENCE_SECONDS)
+    git.run_as_user(
+        clone.home, *git.WITH_REFLOGS, verb, "--progress", *args, env=english, silence=SILENCE_SECONDS
+    )

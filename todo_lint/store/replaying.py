@@ -39,9 +39,9 @@ class Stranded(MergeConflict):
 def replay_tree(txn: Transaction, root_id: str, branch: str) -> bool:
     """Rebuild all of the tree's branches on the base, if this one rests on commits that the base lost."""
     former = _former_base(txn, root_id, txn.require_tip(branch))
-    if not former:
-        return False
     clone, base = txn.clone, txn.require_tip(txn.base)
+    if not former or clone.is_ancestor(former, base):  # where dates are skewed, `log` lists too much
+        return False
     tips = {one: txn.require_tip(one) for task, one in txn.task_branches.items() if root_of(task) == root_id}
     if any(sending.unsent_work(txn, one) for one in tips):  # a copy would get past the pre-push hook
         raise Stranded(txn, branch, former, "it has work that is not pushed yet")

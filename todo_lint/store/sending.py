@@ -9,7 +9,6 @@ from __future__ import annotations
 from todo_lint.repo.branches import HEADS
 from todo_lint.store import git, hooks
 from todo_lint.store.errors import Busy, Conflict, Declined
-from todo_lint.store.view import tracking_ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +22,11 @@ def unsent_work(view: View, branch: str) -> set[str]:
     """The local branch's commits that the server lacks, and that change more than the three files."""
     clone, ref = view.clone, HEADS + branch
     ours, theirs = view.local.get(ref), view.on_remote(ref)
-    if not clone.remote or not ours or ours == theirs:
+    fork = ours and theirs and clone.fork(ours, theirs)
+    if not clone.remote or not ours or ours == fork:
         return set()
     # A commit that was pushed to some other branch was not thereby meant for the base.
-    known = theirs if branch == view.base and theirs else f"--remotes={clone.remote}"
+    known = fork if branch == view.base and fork else f"--remotes={clone.remote}"
     # Of a merge, --remerge-diff shows only what was changed by hand.
     options = ("-z", "--format=/%H", "--name-only", "--no-renames", "--root", "--remerge-diff")
     log = clone.ask("log", *options, "--ignore-submodules=none", ours, "--not", known, "--")
@@ -51,7 +51,7 @@ def require_base_sent(view: View, tips: Iterable[str]) -> None:
         raise Conflict(
             f"{base} has commits that {clone.remote} lacks, and todo-flow does not push them for you",
             f"push them with `git push {clone.remote} {base}`, or move them to a branch of their own and"
-            f" put {base} back to {tracking_ref(clone.remote or '', HEADS + base)}; then repeat the command",
+            f" put {base} back to {clone.remote}/{base}; then repeat the command",
         )
 
 

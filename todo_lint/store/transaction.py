@@ -139,10 +139,11 @@ class Transaction(View):
         """All that was staged, or None if that is nothing."""
         if self.base in self.moved and self.has_stray_base:
             self._tips[self.base] = self._unshared[HEADS + self.base] = self.local[HEADS + self.base]
-        refs = {HEADS + branch: self._tips[branch] for branch in self.moved}
+        refs: dict[str, str | None] = {}
         if "journal" in vars(self):
             self._give_way_to_remote(JOURNAL)
             refs[JOURNAL] = self.journal.save(self.token) or self.journal.commit
+        refs |= {HEADS + branch: self._tips[branch] for branch in self.moved}
         shared = {ref: new for ref, new in refs.items() if self._is_shared(ref)}
         refs |= self._unshared
         shared = self._without_unsent_work(shared) if self.clone.remote else shared
@@ -249,6 +250,10 @@ class Transaction(View):
         elif ref == JOURNAL or (branch != self.base and self.last_shared(ref) == ours):
             # It was rewritten on the server, or never counted there. It stays within reach.
             self._unshared[f"refs/todo/superseded/{self.token}-{ours[:8]}"] = ours
+            if ref == JOURNAL:
+                from todo_lint.store.salvage import salvage
+
+                salvage(self, ours, self.last_shared(ref) or clone.fork(ours, theirs))
             return
         raise Conflict(
             f"{branch} and {clone.remote}/{branch} have diverged",

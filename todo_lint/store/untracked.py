@@ -25,7 +25,7 @@ def listing(checkout: str, *paths: str, ignored_too: bool = False) -> list[str]:
     return git.run(checkout, "--literal-pathspecs", "ls-files", *options, "--", *paths).split("\0")[:-1]
 
 
-def without_caches(checkout: str, names: Iterable[str]) -> list[str]:
+def without_caches(checkout: str, names: Iterable[str], *, are_ignored: bool = False) -> list[str]:
     """Leave out what says that it is a cache, or can surely be made again. A name alone proves nothing."""
 
     def exists(name: str) -> bool:
@@ -38,7 +38,9 @@ def without_caches(checkout: str, names: Iterable[str]) -> list[str]:
             (bool(above) and is_cache(above))
             or name == "__pycache__"
             or (name.endswith(".pyc") and exists(path.removesuffix("c")))
-            or (name == "node_modules" and (not above or exists(f"{above}{slash}package.json")))
+            or (
+                name == "node_modules" and (are_ignored or not above or exists(f"{above}{slash}package.json"))
+            )
             or any(exists(f"{path}/{tag}") for tag in _CACHE_TAGS)
         )
 
@@ -56,7 +58,7 @@ def leftovers(checkout: str) -> list[str]:
     """Every untracked or ignored file or folder that is no cache."""
     options = ("--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal")
     rows = git.run(checkout, "status", *options, shielded=True).split("\0")[:-1]
-    return without_caches(checkout, (row[3:].removesuffix("/") for row in rows))
+    return without_caches(checkout, (row[3:].removesuffix("/") for row in rows), are_ignored=True)
 
 
 def made_in(checkout: str) -> dict[str, str]:

@@ -31,7 +31,9 @@ def settle(txn: Transaction) -> dict[str, str] | None:
     followed = _follow_other_clones(txn)
     waiting = waiting_roots(txn.journal)
     arrived = _arrived(txn, waiting.roots)
-    is_unproposed = waiting.roots and "settled" not in txn.journal.state
+    is_unproposed = bool(waiting.roots) and not _is_on_base(txn, txn.journal.state.get("settled"))
+    if is_unproposed:  # any proposal rests on commits that the base has lost
+        txn.journal.state.pop("proposal", None)
     if not (followed or arrived or is_unproposed):
         return None
     own = [one for one, twin in arrived.items() if not twin or _is_own(txn, waiting.by_id[one], twin)]
@@ -48,6 +50,10 @@ def settle(txn: Transaction) -> dict[str, str] | None:
     branch = proposals.update(txn, before, subject("add", "the tasks that wait in the journal"), {})
     txn.proposal = None if known else branch
     return followed | new_ids
+
+
+def _is_on_base(view: View, commit: str | None) -> bool:
+    return bool(commit and view.clone.is_ancestor(commit, view.require_tip(view.base)))
 
 
 def _arrived(view: View, roots: list[Task]) -> dict[str, Task | None]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from todo_lint.flow import presence
 from todo_lint.flow.board import Board
-from todo_lint.flow.branches.ownership import note_claim, require_not_held
+from todo_lint.flow.branches.ownership import is_this_clones, note_claim, require_not_held
+from todo_lint.flow.branches.places import vacate
 from todo_lint.flow.branches.pulls import with_proposal
 from todo_lint.flow.branches.steps import branch_name, placed, set_task, subject
 from todo_lint.flow.branches.wording import note_wording
@@ -14,6 +15,8 @@ from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from todo_lint.flow.replies import Reply
     from todo_lint.flow.session import Session
     from todo_lint.formats.tree.model import Task
@@ -44,6 +47,30 @@ def release_claim(txn: Transaction, root: Task, verb: str = "release") -> None:
     }
     set_task(txn, txn.base, root.id, subject(verb, root.id), state=state)
     txn.journal.drop_hold(root.id)
+
+
+class FreshClaim:
+    """A claim as it was staked, which is given back if its task then cannot be started."""
+
+    def __init__(self, txn: Transaction, root_id: str, old_branches: Collection[str]) -> None:
+        self.root_id, self._token, self._old_branches = root_id, txn.token, old_branches
+        self._tips = self._tips_in(txn)
+
+    def give_back(self, txn: Transaction) -> bool:
+        """Release it and delete the branches made for it, unless someone has gone on with the tree."""
+        board, root_id = Board(txn), self.root_id
+        is_live = board.is_claimed(root_id) and is_this_clones(txn, root_id)
+        is_same = self._token in (txn.clone.recall("claims", root_id) or "")
+        if not (is_live and is_same and self._tips == self._tips_in(txn)):
+            return False
+        release_claim(txn, board.tree.by_id[root_id])
+        for branch in self._tips.keys() - self._old_branches:
+            vacate(txn, branch)
+            txn.move(branch, None)
+        return True
+
+    def _tips_in(self, txn: Transaction) -> dict[str, str | None]:
+        return {one: txn.tip(one) for task, one in txn.task_branches.items() if root_of(task) == self.root_id}
 
 
 def unclaim(session: Session, root_id: str) -> Reply:

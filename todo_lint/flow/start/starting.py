@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from todo_lint.flow.board import Board
-from todo_lint.flow.branches import claims, ownership, places, steps
+from todo_lint.flow.branches import ownership, places, steps
+from todo_lint.flow.branches.claims import FreshClaim
 from todo_lint.flow.branches.landed import tidy_landed
 from todo_lint.flow.describe import regression_of
 from todo_lint.flow.start.branching import enter_tree, open_branches, restore_ancestors
@@ -38,8 +39,7 @@ class Start:
         self.session, self.choose, self.no_baseline = session, choose, no_baseline
         self.worktree = worktree or bool(session.handle) or session.clone.is_own_worktree(session.clone.here)
         self._clashes: list[MergeConflict] = []
-        # The root that this call claimed, the claim's token, and the branches that were made for it.
-        self._claimed: tuple[str, str, set[str]] | None = None
+        self._claim: FreshClaim | None = None
 
     def run(self, request: object) -> Reply:
         try:
@@ -47,27 +47,15 @@ class Start:
         except Busy:
             raise
         except Refusal as refusal:
-            if self._claimed and self.session.transact(self._give_back):
-                refusal.hint = refusal.hint.replace(f"resume {self._claimed[0]}", f"claim {self._claimed[0]}")
+            if (claim := self._claim) and self.session.transact(claim.give_back):
+                again = f"claim {claim.root_id} --worktree"
+                refusal.hint = refusal.hint.replace(f"resume {claim.root_id}", again)
             raise
         checkout = reply["task"]["worktree"] or self.session.clone.here
         for clash in self._clashes[:1]:
             clash.leave_in(self.session.clone, checkout)
             raise Conflict(f"{reply['task']['id']} is started in {checkout}, but {clash.message}", clash.hint)
         return reply
-
-    def _give_back(self, txn: Transaction) -> bool:
-        """Release a claim whose task could not be started, with the branches that were made for it."""
-        assert self._claimed
-        (root_id, token, branches), board = self._claimed, Board(txn)
-        is_live = board.is_claimed(root_id) and ownership.is_this_clones(txn, root_id)
-        if not is_live or token not in (txn.clone.recall("claims", root_id) or ""):
-            return False
-        claims.release_claim(txn, board.tree.by_id[root_id])
-        for branch in branches & {*txn.task_branches.values()}:
-            places.vacate(txn, branch)
-            txn.move(branch, None)
-        return True
 
     def _start(self, request: object) -> Reply:
         session = self.session
@@ -87,7 +75,7 @@ class Start:
         return None if is_shared and tidy_landed(txn, self.session.handle) else self._begin(txn)
 
     def _begin(self, txn: Transaction) -> Reply:
-        session, self._clashes, self._claimed = self.session, [], None
+        session, self._clashes, self._claim = self.session, [], None
         board = Board(txn)
         chosen = self.choose(board)
         root = board.tree.by_id[root_of(chosen)]
@@ -120,7 +108,7 @@ class Start:
         reply = hand_out(Board(txn), task.id if task else root.id, checkout)
         reply["notes"] += notes
         if not is_claimed and txn.clone.has_git:
-            self._claimed = root.id, txn.token, {*txn.task_branches.values()} - old_branches
+            self._claim = FreshClaim(txn, root.id, old_branches)
         return reply
 
     def _activate_at_once(self, txn: Transaction, task: Task, branch: str) -> bool:

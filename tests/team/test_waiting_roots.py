@@ -1,0 +1,165 @@
+"""Roots that wait in the journal for a protected base: their proposal, and a number that is typed by hand."""
+
+import json
+
+import pytest
+from projects import PROTECTED, served
+
+TYPED = "\n- [ ] **FEAT-001** · P2 · low · logo\n  - Done when: nicer; `make test`\n"
+
+
+@pytest.fixture
+def team(tmp_path):
+    """An agent's clone, a person's, and their server."""
+    agent, server = served(tmp_path, PROTECTED)
+    return agent, agent.clone(server.path, "person"), server
+
+
+def titles(clone):
+    return {task["id"]: task["title"] for task in clone.flow("status")["tasks"]}
+
+
+def proposals(server):
+    return [branch for branch in server.branches() if branch.startswith("backlog/")]
+
+
+def offered(server):
+    (branch,) = proposals(server)
+    return server.git("show", f"{branch}:TODO.md")
+
+
+def push(person, text):
+    person.commit({"TODO.md": text})
+    person.git("push", "-q")
+
+
+def merge(person, branch, how="--squash"):
+    """As the hosting service does it, and only if CI passes."""
+    person.git("fetch", "-q", "origin", "+refs/heads/*:refs/remotes/origin/*", "+refs/todo/*:refs/todo/*")
+    person.git("switch", "-q", "--detach", f"origin/{branch}")
+    assert person.errors("--base", "origin/main") == []
+    person.git("switch", "-q", "main")
+    person.git("merge", "-q", how, "--no-commit", f"origin/{branch}")
+    person.commit(message="chore: a pull request")
+    person.git("push", "-q", "origin", "main", f":{branch}")
+
+
+def test_one_proposal_holds_the_roots_until_they_are_claimed_or_dropped(team):
+    agent, person, server = team
+    reply = agent.flow("add", "one", "--run", "make test")
+    assert f"--head {proposals(server)[0]}" in reply["command"] == reply["pull_request"]
+    second, third = person.add("two"), agent.add("three")
+    agent.flow("edit", third, "--title", "reworded")
+    assert all(f"· {word}\n" in offered(server) for word in ("one", "two", "reworded"))
+    agent.flow("next", "--worktree")
+    person.flow("drop", second, "-m", "no")
+    assert offered(server).count("**FEAT") == 1
+    agent.flow("next", "--worktree")
+    assert proposals(server) == []
+    agent.flow("unclaim", third)
+    assert "reworded" in offered(server)
+
+
+@pytest.mark.parametrize("how", ["--squash", "--no-ff"])
+@pytest.mark.parametrize("then", ["nothing", "rewritten", "removed"])
+def test_its_own_proposal_is_no_collision(team, how, then):
+    agent, person, server = team
+    before = person.read("TODO.md")
+    agent.flow("drop", agent.add("never"), "-m", "no")
+    root = agent.add("one", "--phase", "1")
+    agent.flow("drop", agent.add("nor this"), "-m", "no")
+    merge(person, proposals(server)[0], how)
+    assert root in person.read(".claude/TODO.md")
+    if then != "nothing":
+        push(person, before + TYPED.replace("FEAT-001", root) * (then == "rewritten"))
+    agent.flow("sync")
+    assert titles(agent) == {"nothing": {root: "one"}, "rewritten": {root: "logo"}, "removed": {}}[then]
+    assert proposals(server) == [] and agent.branches() == ["main"]
+
+
+def test_what_a_reviewer_adds_to_the_proposal_stays(team):
+    agent, person, server = team
+    root = agent.add("one")
+    person.git("fetch", "-q")
+    person.git("switch", "-q", proposals(server)[0])
+    push(person, person.read("TODO.md").replace("· one", "· better"))
+    second = agent.add("two")
+    merge(person, proposals(server)[0])
+    agent.flow("sync")
+    assert titles(agent) == {root: "better", second: "two"}
+
+
+def test_a_root_gives_way_to_a_typed_number_with_its_comments_and_links(team):
+    agent, person, server = team
+    agent.add("one", "--note", "evidence", "--phase", "1")
+    agent.flow("attach", "FEAT-001", "README.md")
+    agent.add("two", "--depends", "FEAT-001")
+    push(person, person.read("TODO.md") + TYPED)
+    assert "FEAT-001 is now FEAT-003" in agent.flow("sync")["notes"][0]
+    assert titles(agent) == {"FEAT-001": "logo", "FEAT-002": "two", "FEAT-003": "one"}
+    moved, typed = agent.task("FEAT-003"), agent.task("FEAT-001")
+    assert moved["comments"][0]["text"] == "evidence" and moved["attachments"] == ["README.md"]
+    assert typed["comments"] == typed["attachments"] == [] and agent.task("FEAT-002")["depends"] == [
+        "FEAT-003"
+    ]
+    merge(person, proposals(server)[0])
+    agent.flow("sync")
+    assert len(titles(agent)) == 3 and "FEAT-003" in agent.read(".claude/TODO.md")
+
+
+@pytest.mark.parametrize("first", ["agent", "person"])
+@pytest.mark.parametrize("stage", ["uncommitted", "committed", "child", "drained"])
+def test_a_claimed_root_gives_way_with_its_branch_and_its_work(team, first, stage):
+    agent, person, server = team
+    worker = agent.join()
+    root = worker.add("one")
+    if stage == "child":
+        worker.add("part", "--parent", root)
+    place = worker.solve(worker.flow("next")["task"])
+    if stage == "committed":
+        place.commit()
+    if stage == "drained":
+        worker.flow("done")
+    push(person, person.read("TODO.md") + TYPED)
+    (person if first == "person" else agent).flow("sync")
+    other = agent.flow("next", "--worktree")["task"]
+    assert other["title"] == "logo" and other["worktree"] != str(place.path)
+    if stage == "child":
+        assert worker.flow("done")["task"]["id"] == "FEAT-002.1"
+        worker.solve(worker.flow("next")["task"])
+    reply = (
+        worker.flow("refresh", "FEAT-002")["tasks"][0] if stage == "drained" else worker.flow("done")["task"]
+    )
+    assert sorted(server.branches()) == ["main", "todo/FEAT-001-logo", "todo/FEAT-002-one"]
+    merge(person, reply["branch"])
+    agent.flow("sync")
+    assert titles(agent) == {"FEAT-001": "logo"} and "test_one.py" in agent.git("ls-files")
+
+
+def test_a_command_that_names_the_number_stops_once(team):
+    agent, person, _ = team
+    agent.add("one")
+    push(person, person.read("TODO.md") + TYPED)
+    assert "FEAT-002" in agent.flow("drop", "feat-001", "-m", "no", status=3)["hint"]
+    assert titles(agent) == {"FEAT-001": "logo", "FEAT-002": "one"}
+
+
+def test_status_shows_both_after_a_plain_pull(team):
+    agent, person, _ = team
+    agent.add("one")
+    push(person, person.read("TODO.md") + TYPED)
+    agent.git("pull", "-q")
+    assert titles(agent) == {"FEAT-001": "logo", "FEAT-002": "one"}
+
+
+def test_roots_of_a_journal_that_never_proposed_them_are_proposed(team):
+    agent, person, server = team
+    agent.add("one")
+    server.git("branch", "-D", *proposals(server))
+    person.git("fetch", "-q", "origin", "refs/todo/journal")
+    person.git("switch", "-q", "--detach", "FETCH_HEAD")
+    state = json.loads(person.read("journal.json"))
+    del state["proposal"], state["settled"]
+    person.commit({"journal.json": json.dumps(state)})
+    person.git("push", "-q", "origin", "HEAD:refs/todo/journal")
+    assert "gh pr create" in agent.flow("sync")["notes"][0] and "· one" in offered(server)

@@ -1,0 +1,199 @@
+"""Every commit of work meets the user's hooks, and nothing private reaches a commit or the server."""
+
+import time
+
+import pytest
+from projects import PROTECTED, TESTS, served
+from scratch import ENV
+
+from todo_lint import flow
+from todo_lint.store import remote
+
+SCANNER = "#!/bin/sh\n! git grep -q SECRET -- '*.txt'\n"
+LEAK = {"key.txt": "SECRET\n"}
+
+
+def holds(repository, text="SECRET"):
+    return text in repository.git("log", "--all", "--patch", "--text")
+
+
+def leaking(project):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.write(LEAK)
+    place.git("add", *LEAK)
+    return place
+
+
+@pytest.mark.parametrize("subject", ["feat: key", "chore(backlog): key", "chore(release): 1.0.0"])
+def test_refused_work_never_reaches_the_server_even_under_the_commit_that_mends_it(tmp_path, subject):
+    project, server = served(tmp_path)
+    project.hook("pre-push", SCANNER)
+    place = leaking(project)
+    assert "refused the push" in place.flow("done", "--merge", "-m", subject, status=1)["error"]
+    assert place.read("key.txt") == "SECRET\n"
+    place.write({"key.txt": "from the vault\n"})
+    assert place.flow("done", "--merge")["landed"] and not holds(server)
+
+
+@pytest.mark.parametrize("settings", ["", PROTECTED])
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_no_other_command_sends_what_the_hook_refuses(tmp_path, is_committed, settings):
+    project, server = served(tmp_path, settings)
+    project.hook("pre-push", SCANNER)
+    worker = project.join()
+    place = leaking(worker)
+    if is_committed:
+        place.commit(message="chore(backlog): edit FEAT-001")
+    worker.flow("done", "--merge", status=1)
+    for command in (("block", "FEAT-001", "-m", "no"), ("ready", "FEAT-001"), ("next",), ("leave",)):
+        worker.flow(*command)
+    project.flow("claim", "FEAT-001")
+    assert not holds(server) and place.read("key.txt") == "SECRET\n"
+
+
+def test_a_merge_that_was_changed_by_hand_is_work(tmp_path):
+    project, server = served(tmp_path)
+    project.hook("pre-push", SCANNER)
+    project.add("one")
+    place = project.at(project.flow("next", "--worktree")["task"]["worktree"])
+    project.commit({"other.md": ""})
+    project.git("push", "-q")
+    place.git("merge", "-q", "--no-commit", "main")
+    place.commit(LEAK)
+    place.flow("block", "FEAT-001", "-m", "no")
+    assert not holds(server)
+
+
+def test_work_that_was_drained_without_the_remote_meets_the_hook_before_it_lands(project):
+    place = leaking(project)
+    server = project.publish()
+    project.hook("pre-push", SCANNER)
+    place.flow("done")
+    project.flow("merge", "FEAT-001", "--remote", "origin", status=1)
+    assert not holds(server)
+
+
+@pytest.mark.parametrize("stage", ["pre-commit", "pre-push"])
+@pytest.mark.parametrize("is_late", [False, True])
+def test_hooks_that_git_ignores_run_in_a_worktree(tmp_path, stage, is_late):
+    """Laid out as husky does it, with its scripts ignored too."""
+    project, server = served(tmp_path)
+    place = leaking(project) if is_late else None
+    stub = '#!/bin/sh\nscript="$(dirname "$0")/../$(basename "$0")"\n[ ! -f "$script" ] || sh "$script"\n'
+    project.write({".git/info/exclude": ".husky\n", f".husky/_/{stage}": stub, f".husky/{stage}": SCANNER})
+    (project.path / ".husky/_" / stage).chmod(0o755)
+    project.git("config", "core.hooksPath", ".husky/_")
+    place = place or leaking(project)
+    assert is_late or stage == "pre-push" or place.run("git", "commit", "-m", "by hand").returncode
+    assert "refused" in place.flow("done", "--merge", status=1)["error"] and not holds(server)
+    place.git("rm", "-qf", *LEAK)
+    assert place.flow("done", "--merge")["landed"] and not place.path.exists()
+
+
+@pytest.mark.parametrize("locale", [{}, {"LC_ALL": "C.UTF-8", "LANGUAGE": "de"}])
+def test_hooks_get_the_users_locale_and_their_background_jobs_are_left_running(tmp_path, locale):
+    project, _ = served(tmp_path)
+    project.env = {name: value for name, value in project.env.items() if name not in ("LC_ALL", "LANGUAGE")}
+    project.env |= locale
+    stages = ("post-checkout", "pre-commit", "post-commit", "pre-push")
+    job = f"for _ in $(seq 600); do [ -f {tmp_path}/over ] && break; sleep 0.2; done; touch {tmp_path}/ended"
+    for stage in stages:
+        seen = f'echo "${{LC_ALL-none}} ${{LANGUAGE-none}}" > {tmp_path}/{stage}'
+        project.hook(stage, f"#!/bin/sh\n{seen}\n({job}) &\n")
+    project.add("one")
+    project.finish("--worktree")
+    assert not (tmp_path / "ended").exists()
+    (tmp_path / "over").touch()
+    assert {(tmp_path / stage).read_text() for stage in stages} == {
+        "C.UTF-8 de\n" if locale else "none none\n"
+    }
+
+
+@pytest.mark.parametrize("command", [("add", "two"), ("next",), ("done", "--merge"), ("release", "--yes")])
+def test_the_users_unpushed_commits_are_not_pushed(tmp_path, command):
+    project, server = served(tmp_path)
+    for word in ("landed", "one", "free"):
+        project.add(word)
+    project.finish()
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.commit(LEAK, "chore(backlog): mine")
+    assert "git push" in (place if "done" in command else project).flow(*command, status=3)["hint"]
+    project.flow("comment", "FEAT-002", "this needs no base")
+    assert not holds(server) and project.read("key.txt") == "SECRET\n"
+
+
+def test_a_commit_of_the_backlog_alone_goes_along(tmp_path):
+    project, server = served(tmp_path)
+    project.commit({"TODO.md": project.read("TODO.md") + "\n<!-- typed -->\n"})
+    project.add("one")
+    assert holds(server, "<!-- typed -->")
+
+
+def test_a_plan_is_committed_only_if_it_is_tracked_or_named(project):
+    project.commit({"docs/plans/tracked.md": "old\n"})
+    names = ("tracked", "PROJECT", "named", "named later", "mine", "FEAT-001-notes")
+    project.write({f"docs/plans/{name}.md": "new\n" for name in names})
+    project.add("one", "--ref", "./docs/plans/named.md#new")
+    project.add("two", "--ref", "[plan](docs/plans/named%20later.md)", "--commit")
+    project.flow("next", "--worktree")
+    assert project.git("status", "-s").split("\n") == [
+        "?? docs/plans/FEAT-001-notes.md",
+        "?? docs/plans/mine.md",
+    ]
+
+
+def test_a_blocked_task_names_the_failing_tests_and_holds_no_output(tmp_path):
+    project, server = served(tmp_path)
+    root = project.add("one")
+    body = "print('\\0\\033[31m', __import__('os').environ['PASSWORD'], 'x' * 3_000_000); self.fail()"
+    place = project.solve(project.flow("next")["task"], body)
+    for _ in range(3):
+        place.flow("done", status=6, PASSWORD="SECRET")
+    blocked = project.task(root)["blocked"]
+    assert "exit 1" in blocked and "test_one" in blocked and not holds(server)
+    log = project.path / ".git/todo/logs" / blocked.partition("log: ")[2].partition(")")[0]
+    assert 0 < log.stat().st_size < 2_000_000
+
+
+def test_an_approval_that_fails_puts_no_output_in_the_journal(project):
+    worker, reviewer = project.join(), project.join("reviewer")
+    root = worker.add("one")
+    worker.solve(worker.flow("next")["task"])
+    worker.flow("review", root, "-m", "look")
+    project.commit(
+        {"README.md": "Tests: `sh all.sh`\n", "all.sh": f"{TESTS}\necho $KEY\n! ls tests/test_one.py"}
+    )
+    assert "SECRET" in reviewer.flow("approve", root, "-m", "fine", status=6, KEY="SECRET")["error"]
+    assert "exit 1" in project.task(root)["comments"][-1]["text"] and not holds(project)
+
+
+def test_a_server_without_atomic_pushes_is_named(tmp_path):
+    project, server = served(tmp_path)
+    server.git("config", "receive.advertiseAtomic", "false")
+    assert "atomic" in project.flow("add", "one", status=1)["error"] and "one" not in project.read("TODO.md")
+
+
+def test_a_stalled_push_lets_go_of_the_lock(tmp_path, monkeypatch):
+    project, server = served(tmp_path)
+    wait = f"for _ in $(seq 600); do [ -f {tmp_path}/over ] && break; sleep 0.2; done"
+    server.hook("pre-receive", f'#!/bin/sh\nrm "$0"\n{wait}\nexit 1\n')
+    for name, value in ENV.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(remote, "SILENCE_SECONDS", 3)
+    with flow.Session(project.path) as session, pytest.raises(flow.Busy, match="no answer"):
+        flow.add(session, "one", run=TESTS)
+    (tmp_path / "over").touch()
+    time.sleep(0.3)
+    assert project.add("one") == "FEAT-001"
+
+
+def test_a_commit_that_the_server_dropped_stays_away_where_git_keeps_no_reflogs(tmp_path):
+    project, server = served(tmp_path)
+    project.git("config", "core.logAllRefUpdates", "false")
+    project.run("rm", "-r", ".git/logs")
+    project.add("one")
+    project.add("regretted")
+    server.git("branch", "-f", "main", "main~")
+    project.flow("next", status=3)
+    assert "regretted" not in server.git("show", "main:TODO.md")
