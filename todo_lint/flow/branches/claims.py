@@ -45,6 +45,9 @@ def release_claim(txn: Transaction, root: Task, verb: str = "release") -> None:
         for name, value in root.state.items()
         if name not in ("branch", "no git") and (name != "next" or value in _STANDING)
     }
+    # A protected base never had the claim, so it stays as it is.
+    if txn.is_protected and (known := txn.committed(txn.base).tree.by_id.get(root.id)) and not known.branch:
+        state = known.state
     set_task(txn, txn.base, root.id, subject(verb, root.id), state=state)
     txn.journal.drop_hold(root.id)
 
