@@ -1,7 +1,9 @@
+import re
 import shutil
 
 import pytest
-from scratch import Scratch
+from backlog_samples import BROKEN, add_remote
+from scratch import PROJECT, Scratch
 
 from todo_lint.setup.installed import pip_source
 
@@ -87,3 +89,73 @@ def test_before_any_set_up(folder):
     folder.init().write({"TODO.md": "- milk\n", ".pre-commit-config.yaml": "repos: ["})
     found = troubles(folder)
     assert {("file", "todo-flow init --migrate"), ("hook", "pre-commit validate-config")} <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("service", "path"), [("github", ".github/workflows/todo-lint.yml"), ("gitlab", ".gitlab-ci.yml")]
+)
+def test_a_ci_job_with_its_placeholder_or_without_the_journal(healthy, service, path):
+    healthy.flow("init", "--ci", service)
+    assert [kind for kind, _ in troubles(healthy)] == ["ci"]
+    healthy.write({path: healthy.read(path).replace("@REVISION", "@v1")})
+    assert troubles(healthy) == []
+    healthy.write(
+        {path: healthy.read(path).replace("refs/todo/", ""), ".todo-lint.toml": "protected-base = true\n"}
+    )
+    assert any(kind == "ci" and "refs/todo/*" in command for kind, command in troubles(healthy))
+
+
+def test_a_server_is_asked_and_left_as_it_was(healthy):
+    server = add_remote(healthy)
+    server.git("config", "receive.advertiseAtomic", "false")
+    assert troubles(healthy) == []  # without the setting, nothing is pushed there
+    healthy.commit({".todo-lint.toml": 'remote = "origin"\n'})
+    (item,) = healthy.flow("doctor")["items"]
+    assert item["kind"] == "remote" and "atomic" in item["detail"]
+
+    server.git("config", "--unset", "receive.advertiseAtomic")
+    before = server.git("for-each-ref"), server.git("count-objects")
+    assert troubles(healthy) == [("remote", "git push origin main")]
+    assert (server.git("for-each-ref"), server.git("count-objects")) == before
+    healthy.commit()
+    healthy.git("push")
+    assert troubles(healthy) == []
+    healthy.git("reset", "-q", "--hard", "HEAD~1")
+    assert troubles(healthy) == []
+
+    shutil.rmtree(server.path)
+    assert troubles(healthy) == [("remote", "git push --dry-run origin main")]
+
+
+def test_a_base_that_is_not_there_and_a_tree_that_git_ignores(healthy):
+    healthy.git("rm", "-q", "--cached", "TODO.md")
+    healthy.commit({".gitignore": "/TODO.md\n", ".todo-lint.toml": 'base = "develop"\n'})
+    assert [kind for kind, _ in troubles(healthy)] == ["file", "history"]
+
+
+def test_huskys_scripts_do_not_run_without_its_generated_folder(project):
+    project.git("config", "core.hooksPath", ".husky/_")
+    project.flow("init", "--hooks")
+    assert troubles(project) == [("hook", "npx husky")]
+
+
+@pytest.mark.skipif(not shutil.which("lefthook"), reason="lefthook is not installed")
+def test_the_manuals_lefthook_jobs_serve_every_stage(project, follow):
+    jobs = re.search(r"(?s)```yaml\n(# lefthook.yml.*?)```", (PROJECT / "docs/hooks.md").read_text("utf-8"))[
+        1
+    ]
+    project.commit({"lefthook.yml": jobs})
+    assert project.run("lefthook", "install").returncode == 0
+    follow(project, project.flow("init", "--hooks"))
+    assert "todo-lint" not in project.read(".git/hooks/pre-commit") and troubles(project) == []
+    project.write({"TODO.md": BROKEN})
+    assert project.run("git", "commit", "-am", "chore: break it").returncode == 1
+
+
+def test_what_would_stop_the_first_claim(healthy):
+    healthy.commit({"TODO.md": BROKEN})
+    healthy.git("branch", "todo")
+    healthy.write({"../project.todo": ""})
+    healthy.git("config", "commit.gpgSign", "true")
+    healthy.git("config", "gpg.program", "false")
+    assert [kind for kind, _ in troubles(healthy)] == ["identity", "git", "worktree", "file"]

@@ -42,6 +42,12 @@ def on_disk(top: str, path: str) -> str:
     return path if os.path.isabs(path) else os.path.join(top, native(path))
 
 
+def behind_links(top: str, path: str) -> str | None:
+    """What git calls the file that `path` leads to. None if a symbolic link leads out of the checkout."""
+    inside, target = os.path.join(os.path.realpath(top), ""), os.path.realpath(on_disk(top, path))
+    return portable(target.removeprefix(inside)).replace(os.sep, "/") if target.startswith(inside) else None
+
+
 def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
 

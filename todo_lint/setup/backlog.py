@@ -25,7 +25,10 @@ def create_files(draft: Draft) -> None:
     old = draft.read(changelog)
     step = f"Gave {changelog} an Unreleased section." if old else f"Created {changelog}."
     draft.put(changelog, add_unreleased(old or ""), step)
-    draft.create(plan, empty(draft.clone.name))
+    if obstacle := draft.obstacle(plan):
+        draft.notes.append(f"{obstacle} leads to no folder, so there is no phase plan until it does.")
+    else:
+        draft.create(plan, empty(draft.clone.name))
 
 
 def is_free_form(files: Snapshot) -> bool:

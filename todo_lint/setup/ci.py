@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 
 import yaml
 
 from todo_lint.formats.text import BOM, Pattern
+from todo_lint.repo.snapshot import Snapshot
 from todo_lint.setup.draft import Draft, appended, left_alone
 from todo_lint.setup.installed import origin, pip_source, shipped
 from todo_lint.setup.yaml_text import compose, entries
@@ -15,7 +17,7 @@ from todo_lint.store.errors import Refusal
 
 _PATHS = {"github": ".github/workflows/todo-lint.yml", "gitlab": ".gitlab-ci.yml"}
 _JOB = "todo-lint"
-_PLACEHOLDER = Pattern(r"git\+\S+@REVISION(?=\r?\n)")
+_PLACEHOLDER = Pattern(r"git\+\S+@REVISION\b")
 _RULES = Pattern(r"(?m)^  rules:.*\n(?:    .*\n)+")
 _FOR_REQUESTS = Pattern(r"(?im)^[^#\n]*merge_request")
 
@@ -33,6 +35,18 @@ def add_job(draft: Draft, service: str) -> None:
         draft.put(path, _with_gitlab_job(draft, path, job), f"Added a job to {path}.")
     if _PLACEHOLDER.search(draft.read(path) or ""):
         draft.notes.append(f"Set TODO_LINT_SOURCE in {path} to a git URL or a path that pip can install.")
+
+
+def job_faults(files: Snapshot) -> Iterator[tuple[str, str, str]]:
+    """What keeps a job from the templates from working: its file, the fault and the remedy."""
+    for path in _PATHS.values():
+        text = files.text(path) or ""
+        if _PLACEHOLDER.search(text):
+            remedy = f"set TODO_LINT_SOURCE in {path} to a git URL or a path that pip can install"
+            yield path, "still has the placeholder for TODO_LINT_SOURCE", remedy
+        if files.settings.protected_base and "TODO_LINT_SOURCE" in text and "refs/todo/" not in text:
+            remedy = 'add this step before todo-lint: git fetch origin "+refs/todo/*:refs/todo/*"'
+            yield path, "does not fetch the journal, and so misses its claims and roots", remedy
 
 
 def _with_gitlab_job(draft: Draft, path: str, job: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+from pathlib import PurePath
 
 from todo_lint.formats.text import BOM, splice
 from todo_lint.repo.git import on_disk, portable
@@ -42,6 +43,8 @@ class Draft:
         return files.text(path)
 
     def put(self, path: str, text: str, step: str, *, executable: bool = False) -> None:
+        if obstacle := self.obstacle(path):
+            raise left_alone(obstacle, f"this leads to no folder, and {path} goes in it", "mend or remove it")
         if path in self._moves or text != self.read(path):
             self._texts[path] = text
             self.steps.append(step)
@@ -74,6 +77,12 @@ class Draft:
         except Exception:
             disk.undo()
             raise
+
+    def obstacle(self, path: str) -> str | None:
+        """The file or broken link that stands where one of the path's folders belongs."""
+        folders = map(str, PurePath(path).parents)
+        nearest = next((one for one in folders if os.path.lexists(self._full(one))), ".")
+        return None if os.path.isdir(self._full(nearest)) else nearest
 
     def shown(self, path: str) -> str:
         """As git names it, if it is in the checkout."""

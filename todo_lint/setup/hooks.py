@@ -28,7 +28,8 @@ def install_hooks(draft: Draft) -> None:
         if stage not in handed:
             (extend_husky if stages.is_husky else install_plain)(draft, stages, stage)
     for name in set(filter(None, map(stages.overwriter, missing))):
-        draft.notes.append(f"When {name} installs its hooks it replaces ours. Repeat this command then.")
+        advice = "Give todo-lint jobs in lefthook.yml" if name == "lefthook" else "Repeat this command then"
+        draft.notes.append(f"When {name} installs its hooks it replaces ours. {advice}.")
     if not shutil.which("todo-lint"):
         draft.notes.append("todo-lint is not on PATH, and the hooks refuse every commit until it is.")
 

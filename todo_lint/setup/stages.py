@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Container
+from contextlib import suppress
 
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.git import GitReader, native
+from todo_lint.repo.snapshot import Folder
 from todo_lint.store.clone import Clone
 
 STAGES = ("pre-commit", "pre-merge-commit", "commit-msg", "pre-push")
@@ -15,6 +17,7 @@ RUNNERS = ("pre-commit", "prek")
 
 # Hook managers that write over whatever they find, by a word that only their scripts hold.
 _OVERWRITERS = {"call_lefthook": "lefthook", "SKIP_SIMPLE_GIT_HOOKS": "simple-git-hooks"}
+_LEFTHOOK = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml")
 _CALL = Pattern(r"(?m)^[^#\n]*?(?<![\w.-])todo-lint(?![\w./-])")
 
 
@@ -32,7 +35,10 @@ class Stages:
         self.is_generated = os.path.basename(folder) == "_"
         self.folder = os.path.dirname(folder) if self.is_generated else folder
         self.is_husky = self.is_generated or os.path.basename(self.folder) == ".husky"
+        # Git ignores that folder, so a fresh clone lacks it, and runs no hook.
+        self.lacks_generated = self.is_generated and not os.path.isdir(folder)
         self._commands = _configured(GitReader(top))
+        self._lefthook = _lefthook_stages(Folder(top, clone.settings))
 
     def path(self, stage: str) -> str:
         return os.path.join(self.folder, stage)
@@ -63,6 +69,8 @@ class Stages:
     def is_served(self, stage: str, listed: Container[str]) -> bool:
         """Whether todo-lint runs: from the plain hook, or from a framework whose config lists the stage."""
         calls = f"{self.text(self.own_name(stage))}\n{self._commands.get(stage, '')}"
+        if stage in self._lefthook and self.overwriter(stage) == "lefthook":
+            return True
         return bool(_CALL.search(calls) or (stage in listed and self.runner(stage)))
 
     def _generator(self, stage: str) -> str | None:
@@ -79,3 +87,14 @@ def _configured(git: GitReader) -> dict[str, str]:
         if key.endswith(".event"):
             commands[stage] += values.get(key.removesuffix("event") + "command", "") + "\n"
     return dict(commands)
+
+
+def _lefthook_stages(files: Folder) -> set[str]:
+    """The stages at which lefthook's config has a job that runs todo-lint."""
+    if text := next(filter(None, map(files.text, _LEFTHOOK)), None):
+        import yaml
+
+        with suppress(yaml.YAMLError, RecursionError):
+            if isinstance(config := yaml.safe_load(text), dict):
+                return {stage for stage in STAGES if "todo-lint" in repr(config.get(stage))}
+    return set()
