@@ -157,3 +157,19 @@ def test_a_formatter_changes_no_meaning(command):
     fences = re.compile(" ?`+ ?" if program == "mdformat" else "$^")
     assert fences.sub("", repr(meaning(formatted))) == fences.sub("", repr(meaning(text)))
     assert faults(formatted) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        ("`make publish` is *quiet*; `a`", "`make publish` is *quiet*; `b`"),
+        ("`a` passes", "`a` passes; `b`"),
+        ("`make publish` is quiet; `a` passes; regression: `c`", None),
+    ],
+)
+def test_new_commands_do_not_make_quoted_code_run(typed, written):
+    text = f"{edit.EMPTY}\n- [ ] **FEAT-001** · P1 · mid · Export\n  - Done when: {typed}\n"
+    edited = edit.update(text, "FEAT-001", commands=("b",))
+    (old,), (new,) = parse_tree(text).tasks, parse_tree(edited).tasks
+    assert (new.criteria, new.commands, new.regression) == (old.criteria, ("b",), old.regression)
+    assert not written or f"Done when: {written}\n" in edited

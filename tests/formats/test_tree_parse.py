@@ -33,11 +33,20 @@ def test_every_part_is_read():
         ("`a` `b`", "", ("a", "b")),
         ("it works; `a`; `b` and `c`.", "it works", ("a", "b", "c")),
         ("`a` passes", "`a` passes", ("a",)),
-        ("one; `a`; two; `b`", "one; `a`; two", ("a", "b")),
+        ("`a` passes and `b` too", "`a` passes and `b` too", ("a", "b")),
+        ("run `a` then `b`", "run `a` then", ("a", "b")),
+        ("one; `a`; two; `b`", "one; `a`; two", ("b",)),
+        ("`a` is quiet; `b`, `c`; regression: `d`", "`a` is quiet", ("b", "c")),
+        ("no word from `a`; `b`", "no word from `a`", ("b",)),
+        ("these are quiet: `a`, `b`; `c`", "these are quiet: `a`, `b`", ("c",)),
+        ("`a` is quiet: `b`", "`a` is quiet:", ("b",)),
+        ("`a` is quiet. `b`.", "`a` is quiet.", ("b",)),
+        ("`a` is quiet; `b` passes", "`a` is quiet; `b` passes", ("b",)),
+        ("it works; `a` (unlike `b`)", "it works; `a` (unlike `b`)", ("a",)),
         (r"a \`tick\`; ``a `b` c``", "a `tick`", ("a `b` c",)),
     ],
 )
-def test_every_code_span_in_done_when_is_a_command(content, criteria, commands):
+def test_where_commands_follow_the_criteria_only_they_are_commands(content, criteria, commands):
     task = parse_tree(typed("lint is clean; `ruff check`", content)).tasks[-1]
     assert (task.criteria, task.commands) == (criteria, commands)
 

@@ -49,3 +49,20 @@ def test_a_task_added_blocked_has_a_placeholder(folder):
     blocked = tree("`false`").replace("[ ]", "[!]") + "  - Blocked: no check → n/a (manual) → write one\n"
     folder.write({"TODO.md": blocked})
     assert folder.lint("tree") == []
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("`make publish` is quiet; `pytest a`", []),
+        ("`git push` is refused, `parse()` and `next` work; `pytest a`", []),
+        ("`pytest b` passes; `pytest a`", ["W12:6"]),
+        ("`npm test` and `ruff check` pass; `pytest a`", ["W12:6", "W12:6"]),
+        ("`pytest a` passes; `pytest a`", []),
+        ("`pytest` still passes; `pytest a`; regression: `pytest`", []),
+        (r"\`pytest b\` is in the manual; `pytest a`", []),
+    ],
+)
+def test_code_quoted_in_the_criteria(folder, line, expected):
+    folder.write({"TODO.md": f"{EMPTY_TREE}\n{task('FEAT-001', done_when=line)}"})
+    assert brief(folder.lint("tree")) == expected

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     Schema = dict[str, Any]
 
-_FAMILY_SIZES = {"H": 3, "I": 10, "W": 11, "R": 3, "S": 1, "G": 5, "C": 5, "D": 9, "PH": 6, "M": 3}
+_FAMILY_SIZES = {"H": 3, "I": 10, "W": 12, "R": 3, "S": 1, "G": 5, "C": 5, "D": 9, "PH": 6, "M": 3}
 RULE_CODES = [f"{family}{number + 1}" for family, size in _FAMILY_SIZES.items() for number in range(size)]
 
 _TEXT = {"type": "string", "minLength": 1}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from todo_lint.formats.command.judge import refusal, weaknesses
+from todo_lint.formats.command.judge import looks_like_check, refusal, weaknesses
+from todo_lint.formats.inline import code, code_spans, code_text
 from todo_lint.formats.tree.model import DONE_WHEN
 from todo_lint.rules import samples
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
@@ -93,6 +94,20 @@ W7 = Rule(
     bad=_checked_by("pytest --collect-only tests/test_export.py"),
     good=_GOOD,
 )
+W12 = Rule(
+    "W12",
+    WARNING,
+    "A test command is quoted in the criteria, and is not run",
+    "Where commands follow the criteria, only they are run. A test, lint or build command in the words "
+    "before them reads as a check and proves nothing. List it with the commands, or escape its backticks if "
+    "it is only mentioned.",
+    bad=Example(
+        samples.tree(samples.task("FEAT-001", done_when="`pytest tests/test_export.py` passes; `ruff check`"))
+    ),
+    good=Example(
+        samples.tree(samples.task("FEAT-001", done_when="`export()` writes a month; `pytest tests/export`"))
+    ),
+)
 _RULES = {rule.code: rule for rule in (I3, I10, W1, W2, W3, W4, W6, W7)}
 
 
@@ -103,6 +118,18 @@ def check(change: Change) -> Iterator[Finding]:
             line, column = _place(tree, task, command)
             message = f"{task.id}: {flaw.message}"
             yield _RULES[flaw.code].at(settings.tree, line, message, flaw.hint, column=column, span=task.span)
+        for quoted in _idle_checks(task, settings.runners):
+            line, column = _place(tree, task, quoted)
+            message = f"{task.id}: {code(quoted):.80} is part of the criteria, and is not run"
+            hint = "to run it, list it with the commands behind the `;`; if not, escape its backticks"
+            yield W12.at(settings.tree, line, message, hint, column=column, span=task.span)
+
+
+def _idle_checks(task: Task, runners: Sequence[str]) -> list[str]:
+    criteria = task.typed.get("criteria", "")
+    quoted = dict.fromkeys(code_text(criteria[start:stop]) for start, stop in code_spans(criteria))
+    run = {*task.commands, task.regression, *(task.regression or "").split(" && ")}
+    return [one for one in quoted if one not in run and looks_like_check(one, runners)]
 
 
 def _flaws(task: Task, runners: Sequence[str]) -> list[tuple[str, Flaw]]:

@@ -20,7 +20,7 @@ I3 = Rule(
     ERROR,
     "A task is malformed, or its Done when proves nothing",
     "A task is a header and a `Done when` line, with optional `Links` and either `State` or `Blocked`. "
-    "Tools read every part, so anything else would be lost on them. Each code span in `Done when` is run "
+    "Tools read every part, so anything else would be lost on them. Each command in `Done when` is run "
     "to close the task: it must be a shell command that can fail. `--fix` mends slips such as other "
     "bullets, separators, arrows and letter case.",
     bad=Example(tree(task("FEAT-001", done_when="the export looks right"))),

@@ -7,7 +7,15 @@ from functools import lru_cache
 from todo_lint.formats.command import hollow
 from todo_lint.formats.command.calls import Call, listed, program_name
 from todo_lint.formats.command.forbidden import harm_in
-from todo_lint.formats.command.runners import CONFIGURED, HELPER, LOOK, idle_option, name_filter, runs_tests
+from todo_lint.formats.command.runners import (
+    CHECK,
+    CONFIGURED,
+    HELPER,
+    LOOK,
+    idle_option,
+    name_filter,
+    runs_tests,
+)
 from todo_lint.formats.command.segments import REMEMBERED, Segment, flatten, take_apart
 from todo_lint.formats.command.shell import ShellError
 
@@ -84,6 +92,15 @@ def weaknesses(commands: Sequence[str], runners: Sequence[str] = ()) -> list[tup
         message = "`Done when` only checks that text or files exist"
         return [(0, Flaw("W1", message, "add a command that runs the behaviour, such as a test"))]
     return found
+
+
+def looks_like_check(text: str, runners: Sequence[str] = ()) -> bool:
+    """Whether quoted code would run tests, or a linter or a build. Alone, `next` or `diff` is just a word."""
+    for segment in () if refusal(text) else flatten(take_apart(text)):
+        runner = _runner(segment, tuple(runners))
+        if runs_tests(segment.call, runner) or (runner and runner.kind == CHECK and " " in text):
+            return True
+    return False
 
 
 @lru_cache(maxsize=REMEMBERED)

@@ -103,26 +103,51 @@ def _read_parts(task: Task, parts: list[str]) -> Problem | None:
     return problem or (None if task.title else (f"{task.id} has no title", HEADER_HINT))
 
 
+class _Run:
+    """Code spans with no words between them. `mark` is the last character before them, spaces aside."""
+
+    def __init__(self, start: int, mark: str, span: str) -> None:
+        self.start, self.mark, self.spans = start, mark, [span]
+
+
+def _only_joins(gap: str) -> bool:
+    return gap.strip(",;. ") in ("", "and")
+
+
+def _checks(runs: list[_Run], is_closed: bool) -> list[_Run]:
+    """The run that is set apart from the criteria. A sentence with none is made of its commands."""
+    if is_closed and runs[-1].mark in ";:.,-–—→>":
+        return runs[-1:]
+    return [run for run in runs if run.mark == ";"][-1:] or runs
+
+
 def _read_done_when(task: Task, text: str) -> Problem | None:
-    """Every code span is a command. The criteria are what comes before the closing run of them.
+    """The criteria are what comes before the commands, and code that they quote is not run.
 
     With words behind the commands, the criteria are the whole text, so that no rewriting loses any.
     """
-    commands: list[str] = []
+    runs: list[_Run] = []
     regression: list[str] = []
-    criteria, taken = text, 0
+    is_closed, taken = True, 0  # nothing but the regression follows the last run
     for start, stop in code_spans(text):
-        gap = text[taken:start].rstrip()
+        gap, span = text[taken:start].rstrip(), code_text(text[start:stop])
         is_label = gap[-11:].lower() == "regression:"
-        (regression if is_label or regression else commands).append(code_text(text[start:stop]))
-        if not taken or (gap[:-11] if is_label else gap).strip(",;. ") not in ("", "and"):
-            criteria = text if regression else text[:start].rstrip().removesuffix(";")
+        if is_label or regression:
+            regression.append(span)
+            is_closed = is_closed and bool(runs) and _only_joins(gap[:-11] if is_label else gap)
+        elif runs and _only_joins(gap) and (";" not in gap or runs[-1].mark in (";", "")):
+            runs[-1].spans.append(span)
+        else:
+            runs.append(_Run(start, unescape(gap)[-1:], span))
         taken = stop
-    if text[taken:].strip(".; "):
-        criteria = text
+    is_closed = is_closed and bool(runs) and not text[taken:].strip(".; ")
+    checks = _checks(runs, is_closed)
+    criteria = text
+    if is_closed and checks[-1] is runs[-1]:
+        criteria = text[: runs[-1].start].rstrip().removesuffix(";")
     task.typed["criteria"], task.criteria = criteria, unescape(criteria)
-    task.commands = tuple(filter(None, commands))
-    task.regression = " && ".join(regression) or None
+    task.commands = tuple(span for run in checks for span in run.spans if span)
+    task.regression = " && ".join(filter(None, regression)) or None
     if not task.commands:
         return (
             f"Done when of {task.id} has no command",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from todo_lint.formats.inline import GUARD, code, code_spans, escape, split, unescape
 from todo_lint.formats.tree.model import BLOCKED_BY, DONE_WHEN, HEADER, LINES, LINKS, STATE, STATE_ITEMS
-from todo_lint.formats.tree.read import ARROW, DOT, ERROR_LINES, SLASH, STATE_FORMS, looks_sized
+from todo_lint.formats.tree.read import ARROW, DOT, ERROR_LINES, READERS, SLASH, STATE_FORMS, looks_sized
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,11 +52,16 @@ def _header(task: Task) -> str:
 
 
 def _done_when(task: Task) -> str:
-    criteria = _as_typed(task, "criteria", task.criteria)
-    if not criteria or code_spans(criteria):  # any span would be one more command
-        criteria = escape(task.criteria, keep_code=False)
     regression = task.regression and f"regression: {code(task.regression)}"
-    return "; ".join(filter(None, (criteria, ", ".join(map(code, task.commands)), regression)))
+    checks = (", ".join(map(code, task.commands)), regression)
+    if typed := _as_typed(task, "criteria", task.criteria):
+        line, read = "; ".join(filter(None, (typed, *checks))), task.copy()
+        read.typed = {}
+        READERS[DONE_WHEN](read, line)
+        # Beside other commands, code that was typed in the criteria might be read as one more.
+        if not code_spans(typed) or read.meaning(DONE_WHEN) == task.meaning(DONE_WHEN):
+            return line
+    return "; ".join(filter(None, (escape(task.criteria, keep_code=False), *checks)))
 
 
 def _links(task: Task) -> str:
