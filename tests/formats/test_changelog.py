@@ -206,6 +206,52 @@ def test_parsing_and_editing_change_no_other_byte():
         ("### Removed\n\n- A.", "0.2.3", "0.3.0"),
         ("### Fixed\n\n- A. BREAKING\n  CHANGE: b.", "1.2", "2.0.0"),
         ("### Fixed\n\n" + entry("FIX-001", kind="fix!"), "1.2.3", "2.0.0"),
+        *(
+            (f"### Changed\n\n- {text}", "1.2.3", "2.0.0")
+            for text in (
+                "**Breaking:** a.",
+                "**Breaking**: a.",
+                "__Breaking change__ a.",
+                "**UI (breaking):** a.",
+                "**UI:** **Breaking:** a.",
+                r"\[breaking\] A.",
+                "⚠️ Breaking - a.",
+                "BREAKING a.",
+                "A (breaking change).",
+                "A.\n  - Breaking: b.",
+                "**TASK-001** (chore): Breaking: a. Validated: `pytest`.",
+            )
+        ),
+        *(
+            (f"### Changed\n\n- {text}", "1.2.3", "1.2.4")
+            for text in (
+                "Breaking a line keeps its indent.",
+                "Stop `BREAKING CHANGE` from breaking the parser.",
+                "**Non-breaking:** a.",
+                "A (not a breaking change).",
+                "NON-BREAKING: a.",
+                "Keep links from breaking.",
+                "Mend _breaking_news_ and `(breaking)`.",
+            )
+        ),
+        *(
+            (f"### {heading}\n\n- A.", "1.2.3", version)
+            for version, headings in {
+                "2.0.0": [
+                    "Major Changes",
+                    "⚠ BREAKING CHANGES",
+                    "Incompatible changes",
+                    "Removals",
+                ],
+                "1.3.0": ["Minor Changes", "Deprecated", "Deprecations", "✨ New features"],
+                "1.2.4": ["Patch Changes", "Non-breaking changes", "Minor fixes", "Security"],
+            }.items()
+            for heading in headings
+        ),
+        ("### Major Changes\n\n#### Parser\n\n- A.", "1.2.3", "2.0.0"),
+        ("### Breaking changes\n\nThe parser returns an object.", "1.2.3", "2.0.0"),
+        ("### Breaking changes\n\nNone.\n\n### Fixed\n\n- A.", "1.2.3", "1.2.4"),
+        ("### Changed\n\n- **Breaking:** a.", "0.2.3", "0.3.0"),
         ("### Added\n\n- A.", "2.0.0-rc.1", "2.0.0"),
         ("### Fixed\n\n- A.", "1.0.1\n\n## 2.0.0", "2.0.1"),
     ],

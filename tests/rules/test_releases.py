@@ -104,6 +104,7 @@ ODD = "### Odds\n\n- A."
         (log(OLD, OLD), log(OLD, OLD.replace("CSV", "TSV")), ["C1:16"]),
         (edited("03-01", "03-01 [YANKED]"), BEFORE, ["C1:5"]),
         (log(OLD, "```js\nf('a')\n```"), log(OLD, '```js\nf("a");\n```'), []),
+        (log(OLD, "```js\na < b\n```"), log(OLD, "```js\na > b\n```"), ["C1:13"]),
         (log(OLD, "```sh\nrm a\n```"), log(OLD, "```sh\nrm -a\n```"), ["C1:13"]),
         (log(OLD, "|a|b|\n|-|-|\n|1|2|"), log(OLD, "| a | b |\n| --- | --- |\n| 1 | 2 |"), []),
         (log(OLD + "- 支持导出\n  文件\n"), log(OLD + "- 支持导出文件\n"), []),

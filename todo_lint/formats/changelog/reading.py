@@ -14,9 +14,8 @@ if TYPE_CHECKING:
 
 _MARKS = {"Strong": "\x01", "Emphasis": "\x02", "Strikethrough": "\x03", "InlineCode": "\x04"}
 # Prettier rewrites code in these languages, down to its quotes, commas and letter case.
-_REFORMATTED = Pattern(
-    r"(?:[cm]?[jt]sx?|javascript|typescript|json[c5l]?|ya?ml|s?css|less|html|vue|md|mdx|markdown|g(?:raph)?ql)\b"
-)
+_SCRIPT = Pattern(r"(?:[cm]?[jt]sx?|javascript|typescript|json[c5l]?)\b")
+_MARKUP = Pattern(r"(?:ya?ml|s?css|less|html|vue|md|mdx|markdown|g(?:raph)?ql)\b")
 _UNSEEN = Pattern(r"<!--(?:(?!<!--).)*?-->|</?a\b[^<>]*>|\b(?:href|src)=\"[^\"]*\"", re.DOTALL)
 # Whether a reference is drawn as a link depends on link lines, which are free to change.
 _REFERENCE = Pattern(r"\]\[[^\[\]]*\]|[\[\]]")
@@ -58,11 +57,16 @@ def _is_tame(lines: Sequence[str]) -> bool:
     return True
 
 
+def _unformatted(code: str, language: str) -> str:
+    if _SCRIPT.match(language):  # where it leaves these operators as they are
+        return re.sub(r"[^a-z0-9<>=!*%?-]", "", code.lower())
+    return re.sub(r"[^a-z0-9]", "", code.lower()) if _MARKUP.match(language) else code
+
+
 def _seen(token: Any) -> Iterator[str]:
     kind = type(token).__name__
     if kind in ("CodeFence", "BlockCode"):
-        code = token.children[0].content
-        yield f" {re.sub(r'[^a-z0-9]', '', code.lower()) if _REFORMATTED.match(token.language) else code} "
+        yield f" {_unformatted(token.children[0].content, token.language)} "
     elif kind in ("HtmlBlock", "HtmlSpan"):
         yield _UNSEEN.sub("", token.content)
     elif kind == "LineBreak":

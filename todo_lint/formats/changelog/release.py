@@ -8,22 +8,33 @@ from itertools import islice
 from todo_lint.formats.changelog.contents import read_back
 from todo_lint.formats.changelog.dates import date_edits, find_date
 from todo_lint.formats.changelog.edit import add_unreleased
-from todo_lint.formats.changelog.model import LINK_LINE, heading_name
+from todo_lint.formats.changelog.model import LINK_LINE, Entry, heading_name
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.changelog.placing import content, heading_like, outdented, unreleased_heading
 from todo_lint.formats.changelog.titles import read_title, split_version, version_order
+from todo_lint.formats.inline import mask, unescape
 from todo_lint.formats.text import Pattern, replace_spans, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from todo_lint.formats.changelog.model import Changelog, Entry, Section
+    from todo_lint.formats.changelog.model import Changelog, Piece, Section
     from todo_lint.formats.text import Splice
 
 MAJOR, MINOR, PATCH = range(3)
 
-_BREAKING = Pattern(r"BREAKING[ -]CHANGE|^[*_]*[a-z]+(?:\([^()]*\))?![*_]*:")
+_BREAKING = Pattern(r"BREAKING[ -]CHANGE|\bBREAKING\b|^[*_]*[a-z]+(?:\([^()]*\))?![*_]*:")
+# The word as a label, and not in a sentence: `**Breaking:**`, `UI (breaking):`, `[Breaking change]`.
+_LABEL = Pattern(
+    r"(?i)(?:^\W*|[(\[*_]|[:,-] )breaking(?:[ -](?:api )?changes?)?(?: ?[:)\]!,]|\.?[*_]+(?!\w)|\.? [-–—]|$)"
+)
+_NOT_BREAKING = Pattern(r"(?i)\b(?:non|not?)[ -](?:an? )?[*_]*(?:breaking|(?:backwards?.)?incompatible)")
+_NOTHING = Pattern(r"(?i)^(?:\W*breaking changes?\W+|\W*)(?:none|nothing|n/a)\W*$")
+_HEADINGS = {
+    MAJOR: Pattern(r"(?i)\b(?:breaking|incompatible)\b|\bremov(?:ed|als?)\b|^major(?: changes?)?$"),
+    MINOR: Pattern(r"(?i)\b(?:added|features?|deprecat\w+)\b|^(?:additions|new|minor(?: changes?)?)$"),
+}
 _TARGET = Pattern(r"(?<=\]\()[^()\s]+")
 _RANGE = Pattern(r"(.*/compare/)([^\s?#]+?)(\.\.\.?)([^\s?#>]+)(.*)")
 # Backports may stand above the highest version, but an old numbering further down is of no use.
@@ -46,7 +57,7 @@ def propose_version(changelog: Changelog) -> str:
         return "0.1.0"
     numbers, suffix = split_version(latest.version)
     numbers = [*numbers, 0, 0][:3]
-    step = min(map(_step, section.entries if section else ()), default=PATCH)
+    step = min(_steps(section) if section else (), default=PATCH)
     step = MINOR if step == MAJOR and not numbers[MAJOR] else step
     # A prerelease is followed by the version that it led up to, if that is step enough.
     if not suffix or "post" in suffix or any(numbers[step + 1 :]):
@@ -87,12 +98,25 @@ def _released(changelog: Changelog, section: Section, version: str, date: str) -
     return splice(text, [*moved, *outdented(text.split("\n"), after), *links])
 
 
-def _step(entry: Entry) -> int:
-    heading = heading_name(entry.heading)
-    breaks = (entry.type or "").endswith("!") or _BREAKING.search(" ".join([entry.text, *entry.lines]))
-    if breaks or heading == "Removed" or heading.startswith("Breaking"):
-        return MAJOR
-    return MINOR if heading in ("Added", "Features") else PATCH
+def _steps(section: Section) -> Iterator[int]:
+    """What each entry or paragraph calls for, by its own words and by every heading above it."""
+    above: dict[int, int] = {}  # a heading's level: its step
+    for piece in section.pieces:
+        if piece.kind == "heading":
+            above = {level: step for level, step in above.items() if level < piece.level}
+            name = _NOT_BREAKING.sub("", heading_name(piece.text))
+            above[piece.level] = next(
+                (step for step, words in _HEADINGS.items() if words.search(name)), PATCH
+            )
+        elif piece.kind in ("entry", "text") and not _NOTHING.search(piece.body):
+            yield MAJOR if _is_breaking(piece) else min(above.values(), default=PATCH)
+
+
+def _is_breaking(piece: Piece) -> bool:
+    if isinstance(piece, Entry) and (piece.type or "").endswith("!"):
+        return True
+    texts = [_NOT_BREAKING.sub("", mask(unescape(text))) for text in (piece.text, piece.body)]
+    return any(_BREAKING.search(text) or _LABEL.search(text) for text in texts)
 
 
 def _heading(section: Section, model: Section | None, version: str, date: str) -> list[str]:
