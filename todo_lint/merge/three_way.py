@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from functools import cmp_to_key
-from itertools import combinations, pairwise
+from itertools import combinations
 
 from todo_lint.formats.inline import unescape
 
@@ -70,14 +71,30 @@ def _merge_orders(*orders: list[Key]) -> list[Key]:
     """Two keys change places if either side swapped them. Where no order allows that, the moves conflict."""
     if any(one == other for one, other in combinations(orders, 2)):
         return pick(*orders)
-    places = [{key: place for place, key in enumerate(order)} for order in orders]
+    base, ours, theirs = (list(dict.fromkeys(order)) for order in orders)
+    places = [{key: place for place, key in enumerate(order)} for order in (base, ours, theirs)]
 
     def compare(one: Key, other: Key) -> int:
         return -1 if pick(*(place[one] < place[other] for place in places)) else 1
 
     merged = sorted(places[0], key=cmp_to_key(compare))
-    result = {key: place for place, key in enumerate(merged)}
-    neighbours = (pair for place in places for pair in pairwise(place))
-    if any((compare(one, other) < 0) != (result[one] < result[other]) for one, other in neighbours):
+    # Sorting asks about few of the pairs, and asking about each is too slow for a long list. So count them:
+    # the result must agree with the sides wherever they agree, and have every swap that either made.
+    disputed = _swaps(ours, theirs)
+    if _swaps(ours, merged) + _swaps(theirs, merged) != disputed:
+        raise Conflict
+    if 2 * _swaps(base, merged) != _swaps(base, ours) + _swaps(base, theirs) + disputed:
         raise Conflict
     return merged
+
+
+def _swaps(one: list[Key], other: list[Key]) -> int:
+    """How many pairs of keys stand the other way round."""
+    places = {key: place for place, key in enumerate(one)}
+    seen: list[int] = []
+    swaps = 0
+    for place in (places[key] for key in other):
+        rank = bisect(seen, place)
+        swaps += len(seen) - rank
+        seen.insert(rank, place)
+    return swaps
