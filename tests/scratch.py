@@ -17,6 +17,7 @@ ENV = {
     if not name.startswith(
         ("GIT_", "GITHUB_", "GITLAB_", "PRE_COMMIT", "CI", "TODO_AS", "PYTEST_", "PYTHONDONT")
     )
+    and not name.startswith(("JENKINS_", "BUILDKITE", "TF_BUILD", "BITBUCKET_"))
 } | {
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
     "GIT_CONFIG_GLOBAL": os.devnull,

@@ -28,6 +28,8 @@ jobs:
         env:
           BEFORE: ${{ github.event.before }}
         run: git fetch origin "$BEFORE"
+      - name: Fetch the team's journal, if there is one
+        run: git fetch --quiet origin "+refs/todo/*:refs/todo/*"
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"

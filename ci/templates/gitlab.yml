@@ -13,6 +13,6 @@ todo-lint:
   before_script: [] # the project's defaults are meant for another image
   after_script: []
   script:
-    - git fetch --quiet origin "+refs/heads/*:refs/remotes/origin/*"
+    - git fetch --quiet origin "+refs/heads/*:refs/remotes/origin/*" "+refs/todo/*:refs/todo/*"
     - python -m pip install "$TODO_LINT_SOURCE"
     - todo-lint

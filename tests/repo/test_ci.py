@@ -1,10 +1,11 @@
-"""Simulated GitHub and GitLab jobs, in checkouts shaped like theirs."""
+"""Simulated CI jobs, in checkouts shaped like the services' own."""
 
 import json
+import re
 
 import pytest
-from backlog_samples import FILES, GROWN, REWRITTEN, STARTED, clone, codes, on_branch
-from scratch import Scratch
+from backlog_samples import FILES, GROWN, REWRITTEN, STARTED, add_remote, clone, codes, on_branch, task, tree
+from scratch import PROJECT, Scratch
 
 ZEROS = "0" * 40
 
@@ -118,6 +119,12 @@ def test_a_merge_request(server, ref, depth):
     assert codes(checkout(server, ref, depth).lint(**merge_request(server))) == ["G1"]
 
 
+def test_a_branch_pipeline_with_an_open_merge_request_targets_the_base(server):
+    job, pushed = checkout(server, "work"), {"GITLAB_CI": "true", "CI_COMMIT_BRANCH": "work"}
+    assert job.lint(**pushed) == []
+    assert codes(job.lint(**pushed, CI_OPEN_MERGE_REQUESTS="team/ledger!1")) == ["G1"]
+
+
 def test_one_fetched_commit_never_passes_for_the_base(server):
     server.git("checkout", "-q", "work")
     job = clone(server, "--depth=1")  # its remote's default branch is now work
@@ -183,3 +190,133 @@ def test_a_push_that_names_no_branch_is_still_judged(repo):
     repo.commit({"notes.txt": "later\n"})
     repo.git("checkout", "--detach")
     assert codes(repo.lint(GITLAB_CI="true", CI_COMMIT_BEFORE_SHA=before)) == ["C1"]
+
+
+def jenkins(branch, commit, target=None):
+    request = {"BRANCH_NAME": "PR-1", "CHANGE_ID": "1", "CHANGE_BRANCH": branch, "CHANGE_TARGET": target}
+    job = {"JENKINS_URL": "https://ci.example.com/", "GIT_COMMIT": commit}
+    return job | (request if target else {"GIT_BRANCH": f"origin/{branch}"})
+
+
+def buildkite(branch, commit, target=None):
+    return {
+        "BUILDKITE": "true",
+        "BUILDKITE_COMMIT": commit,
+        "BUILDKITE_BRANCH": branch,
+        "BUILDKITE_PULL_REQUEST": "1" if target else "false",
+        "BUILDKITE_PULL_REQUEST_BASE_BRANCH": target or "",
+    }
+
+
+def circleci(branch, commit, target=None):
+    request = {"CIRCLE_PULL_REQUEST": "https://example.com/pull/1"} if target else {}
+    return {"CIRCLECI": "true", "CIRCLE_SHA1": commit, "CIRCLE_BRANCH": branch} | request
+
+
+def azure(branch, commit, target=None):
+    request = {
+        "BUILD_SOURCEBRANCH": "refs/pull/1/merge",
+        "SYSTEM_PULLREQUEST_SOURCEBRANCH": f"refs/heads/{branch}",
+        "SYSTEM_PULLREQUEST_TARGETBRANCH": f"refs/heads/{target}",
+    }
+    job = {"TF_BUILD": "True", "BUILD_SOURCEVERSION": commit, "BUILD_SOURCEBRANCH": f"refs/heads/{branch}"}
+    return job | (request if target else {})
+
+
+def bitbucket(branch, commit, target=None):
+    request = {"BITBUCKET_PR_ID": "1", "BITBUCKET_PR_DESTINATION_BRANCH": target} if target else {}
+    job = {"BITBUCKET_BUILD_NUMBER": "7", "BITBUCKET_COMMIT": commit[:12], "BITBUCKET_BRANCH": branch}
+    return job | request
+
+
+@pytest.mark.parametrize("service", [jenkins, buildkite, circleci, azure, bitbucket])
+def test_other_services_tell_a_request_from_a_push(server, service):
+    server.git("branch", "parent", "main")
+    job = checkout(server, "work")
+    assert job.lint(**service("work", server.source)) == []
+    assert codes(job.lint(**service("work", server.source, "main"))) == ["G1"]
+    named = ["--base", "origin/parent"] if service is circleci else []  # it does not give the target
+    assert job.lint(*named, **service("work", server.source, "parent")) == []
+
+    if service in (jenkins, bitbucket):  # they merge the target into the request
+        job.git("merge", "-q", "origin/main", "-m", "Merge main")
+        assert codes(job.lint(**service("work", server.source, "main"))) == ["G1"]
+
+    job.git("checkout", "-q", "origin/main~1")
+    pushed = service("main", job.git("rev-parse", "HEAD"))
+    assert codes(job.lint(**pushed)) == codes(job.lint("--base", "origin/main", **pushed)) == ["C1"]
+
+    other = Scratch(server.path.parent / "other").init()
+    other.commit(FILES, "chore: another project")
+    on_branch(other, {"TODO.md": STARTED})
+    assert other.lint(**service("work", server.source, "main")) == []
+
+
+@pytest.mark.parametrize(("service", "setting"), [(azure, "fetchDepth: 0"), (bitbucket, "depth: full")])
+def test_other_services_are_told_their_own_setting(server, service, setting):
+    (finding,) = checkout(server, "work", depth=1).lint(**service("work", server.source, "main"))
+    assert finding["rule"] == "H1" and setting in finding["hint"]
+
+
+def test_jenkins_judges_the_base_from_its_last_build_unless_that_is_this_commit(server):
+    job = checkout(server, "main")
+    assert codes(job.lint(**jenkins("main", server.target), GIT_PREVIOUS_COMMIT=server.fork_point)) == ["C1"]
+    job.git("checkout", "-q", "HEAD~1")
+    commit = job.git("rev-parse", "HEAD")
+    assert codes(job.lint(**jenkins("main", commit), GIT_PREVIOUS_COMMIT=commit)) == ["C1"]
+
+
+@pytest.mark.parametrize("moved_on", [False, True])
+def test_the_base_is_never_compared_with_itself(repo, moved_on):
+    repo.commit(FILES)
+    pushed = repo.commit({"TODO.md": STARTED, "CHANGELOG.md": REWRITTEN})
+    if moved_on:
+        repo.commit()
+    job = checkout(repo, "main")
+    job.git("checkout", "-q", pushed)
+    for _ in ("detached", "on the branch"):
+        for args in ([], ["--base", "origin/main"], ["--base", pushed]):
+            assert codes(job.lint(*args)) == ["G1", "C1"]
+        assert codes(job.lint(PRE_COMMIT_FROM_REF="origin/main")) == ["G1", "C1"]
+        assert job.lint("--base", "HEAD") == []
+        job.git("checkout", "-q", "-B", "main")
+
+
+def test_a_push_to_another_long_lived_branch_is_not_compared_with_itself(server):
+    server.git("branch", "stable", "main~1")
+    assert codes(checkout(server, "stable").lint("--base", "origin/stable")) == ["C1"]
+
+
+def test_work_begun_on_a_detached_base_has_not_reached_it(server):
+    job = checkout(server, "main")
+    job.write({"TODO.md": STARTED})
+    assert job.lint() == []
+
+
+@pytest.mark.parametrize("ref", ["work", "refs/pull/1/merge"])
+def test_an_unknown_service_names_the_target_with_base(server, ref):
+    server.git("branch", "parent", "main")
+    job = checkout(server, ref)
+    assert codes(job.lint("--base", "origin/main")) == ["G1"]
+    assert job.lint("--base", "origin/parent") == []
+    job.git("checkout", "-q", "-b", "work")
+    assert codes(job.lint("--base", "origin/main")) == ["G1"]
+
+
+@pytest.mark.parametrize("page", ["ci/templates/github.yml", "ci/templates/gitlab.yml", "docs/ci.md"])
+def test_a_job_fetches_the_journal_and_sees_its_claims_and_roots(repo, page):
+    fetch = re.search(r"git fetch .*refs/todo.*\"", (PROJECT / page).read_text("utf-8"))[0]
+    repo.commit(FILES | {".todo-lint.toml": 'remote = "origin"\nprotected-base = true\n'})
+    job = clone(add_remote(repo))
+    assert job.run("sh", "-c", fetch).returncode == 0  # there is no journal yet
+
+    repo.flow("next", "--worktree", "--no-baseline")
+    repo.flow("add", "Write part 2", "--run", "pytest")
+    edited = task().replace("Write", "Rewrite") + task(3) + "  - Links: Depends: FEAT-002\n"
+    on_branch(job, {"TODO.md": tree(edited)})
+    assert codes(job.lint(GITHUB_BASE_REF="main")) == ["I7"]
+    assert job.run("sh", "-c", fetch).returncode == 0
+    assert codes(job.lint(GITHUB_BASE_REF="main")) == ["G2"]
+
+    job.git("checkout", "-q", "-B", "todo/FEAT-001-write-part-1")
+    assert "G2" not in codes(job.lint())

@@ -210,3 +210,8 @@ def test_a_plan_named_like_the_tree_is_not_its_own_companion(folder):
 def test_a_readme_may_speak_of_another_base(project, line):
     on_branch(project, {"README.md": line + "\n"})
     assert project.lint() == []
+
+
+def test_an_ignored_plan_is_no_edit_that_hides_the_last_commit(project):
+    project.commit({"CHANGELOG.md": REWRITTEN, ".gitignore": ".claude/\n", ".claude/TODO.md": "# TODO\n"})
+    assert codes(project.lint()) == ["C1"]

@@ -1,6 +1,7 @@
 """`todo-lint push`, given git's own lines."""
 
 import json
+import shutil
 
 import pytest
 from backlog_samples import BROKEN, FILES, GROWN, REWRITTEN, STARTED, add_remote, codes, on_branch, tree
@@ -76,3 +77,33 @@ def test_the_pushed_commits_settings_apply(project):
 def test_input_that_is_not_gits_is_a_usage_error(project):
     for text in ("nonsense\n", f"a b refs/heads/main {ZEROS}\n"):
         assert project.run("todo-lint", "push", stdin=text).returncode == 2
+
+
+@pytest.mark.parametrize("args", [[], ["upstream"]])
+def test_without_gits_input_the_current_branch_is_checked(repo, args):
+    repo.commit(FILES)
+    add_remote(repo, "upstream")
+    repo.commit({"CHANGELOG.md": REWRITTEN})
+    assert codes(repo.lint("push", *args)) == ["C1"]
+
+
+def test_a_push_of_nothing_does_not_judge_the_current_branch(project):
+    project.write({".git/hooks/pre-push": '#!/bin/sh\nexec todo-lint push "$@"\n'})
+    (project.path / ".git/hooks/pre-push").chmod(0o755)
+    on_branch(project, {"CHANGELOG.md": REWRITTEN})
+    assert project.run("git", "push", "origin", "main").returncode == 0
+    assert project.run("git", "push", "origin", "work").returncode == 1
+
+
+@pytest.mark.skipif(not shutil.which("lefthook"), reason="lefthook is not installed")
+@pytest.mark.parametrize(
+    "job",
+    ["run: todo-lint push", 'run: "todo-lint push {0}"', 'run: "todo-lint push {0}", use_stdin: true'],
+)
+def test_under_lefthook(project, job):
+    project.commit({"lefthook.yml": f"pre-push:\n  jobs:\n    - {{{job}}}\n"})
+    assert project.run("lefthook", "install").returncode == 0
+    project.git("push")
+    project.commit({"CHANGELOG.md": REWRITTEN})
+    done = project.run("git", "push")
+    assert done.returncode == 1 and "C1" in done.stdout + done.stderr

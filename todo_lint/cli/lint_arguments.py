@@ -45,6 +45,7 @@ class Arguments:
     no_history = fix = strict = False
     format = "text"
     remote: str | None = None
+    url: str | None = None
     rule: str | None = None
     file: str | None = None
     name = shell = ""

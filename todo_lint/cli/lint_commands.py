@@ -95,10 +95,13 @@ def _fixed(checkout: Checkout, change: Change, checks: Sequence[str]) -> Change:
 
 
 def _push(arguments: Arguments) -> list[Finding]:
+    from todo_lint.repo.push import gits_lines
+
     with Checkout() as checkout:
         if not checkout.git:
             raise UsageError("push needs a git repository", "run it from a pre-push hook")
-        return judge_push(checkout.git, arguments.remote, _hook_input())
+        lines = gits_lines(checkout.git, _hook_input(), arguments.url)
+        return judge_push(checkout.git, arguments.remote, lines)
 
 
 def _message(arguments: Arguments) -> list[Finding]:
@@ -111,12 +114,13 @@ def _message(arguments: Arguments) -> list[Finding]:
 def _tests(arguments: Arguments) -> int:
     from todo_lint.check.project_tests import run_tests
     from todo_lint.repo.branches import Branches
-    from todo_lint.repo.push import find_pushes
+    from todo_lint.repo.push import find_pushes, gits_lines
 
     with Checkout() as checkout:
         git, files = checkout.git, checkout.working_files(checkout.settings())
         if git and (head := git.commit_id("HEAD")):
-            for push in find_pushes(git, Branches(git), arguments.remote, _hook_input(patience=0.2)):
+            lines = gits_lines(git, _hook_input(patience=0.2), arguments.url)
+            for push in find_pushes(git, Branches(git), arguments.remote, lines):
                 if push.tip != head:
                     name = push.source or push.target
                     write(f"todo-lint: the pushed tip of {name} is not HEAD; testing the working files\n")

@@ -33,11 +33,21 @@ class Branches:
         """The commit of the branch that a local one follows."""
         return self._git.commit_id(self._upstreams[name]) if name in self._upstreams else None
 
+    def followed(self, name: str | None) -> str | None:
+        """The remote that a local branch follows."""
+        ref = self._upstreams.get(name or "", "")
+        return ref.removeprefix(REMOTES).partition("/")[0] if ref.startswith(REMOTES) else None
+
+    def remote_name(self, revision: str) -> str | None:
+        """The `main` in `origin/main`. None for what is no branch of a remote."""
+        remote, _, name = revision.removeprefix("refs/").removeprefix("remotes/").partition("/")
+        name = self.defaults.get(remote, "") if name in ("", "HEAD") else name
+        return name if name in self.remote.get(remote, ()) else None
+
     def remote_tips(self, name: str, remote: str | None = None) -> list[str]:
         """The branch's commit on each remote that the clone works against. A colleague's fork is not one."""
-        followed = self._upstreams.get(name, "").removeprefix(REMOTES).partition("/")[0]
         holders = [one for one, branches in self.remote.items() if name in branches]
-        own = [one for one in (remote, followed, "origin", "upstream") if one in holders]
+        own = [one for one in (remote, self.followed(name), "origin", "upstream") if one in holders]
         return unique(self.remote[one][name] for one in unique(own) or holders)
 
     def tips(self, name: str, remote: str | None = None) -> list[str]:

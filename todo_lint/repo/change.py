@@ -8,7 +8,7 @@ from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Collection, Mapping, Sequence
 
     from todo_lint.formats.tree.model import Task
     from todo_lint.repo.errors import Gap
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from todo_lint.repo.history import History
     from todo_lint.repo.snapshot import Snapshot
 
-# The team journal keeps, as a task tree, the claims and new roots that a protected base cannot take yet.
+# The team journal keeps the claims and the new roots that a protected base cannot take.
 JOURNAL = "refs/todo/journal"
 JOURNAL_TREE = "TODO.md"
 
@@ -61,6 +61,8 @@ class Change:
         self.message = message
         # Why there is nothing to compare with, where there should be (H1).
         self.gap = gap
+        # The State of each root that is claimed in the team journal, where that is to be heeded.
+        self.journal_claims: Mapping[str, dict[str, str]] = {}
 
     def with_after(self, after: Snapshot) -> Change:
         """The same comparison for other files."""
@@ -108,3 +110,14 @@ class Change:
         # On the base, the files after are the base's copies.
         elsewhere = None if self.on_base else self.base_files
         return holds(self.after) or holds(elsewhere) or task_id in self.journal_ids
+
+
+def journal_claims(git: GitReader) -> dict[str, dict[str, str]]:
+    """Empty for a journal that this version cannot read, which `todo-flow doctor` reports."""
+    import json
+
+    try:
+        trees = json.loads(git.read(f"{JOURNAL}:journal.json") or "{}").get("trees", {})
+        return {root: dict(record["claim"]["state"]) for root, record in trees.items() if "claim" in record}
+    except (ValueError, TypeError, KeyError, AttributeError):
+        return {}

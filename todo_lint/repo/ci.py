@@ -1,10 +1,10 @@
-"""What a GitHub or GitLab job says about the change that started it."""
+"""What a CI job says about the change that started it."""
 
 from __future__ import annotations
 
 import os
 
-from todo_lint.repo.branches import HEADS, branch_of
+from todo_lint.repo.branches import REMOTES, branch_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ class Event:
     """A pull request or merge queue (`is_request`), a push to `branch`, or a job that is neither."""
 
     is_request = False
+    is_proposed = False  # the pushed branch has an open request, whose target the service does not give
     branch: str | None = None  # where the change comes from, or was pushed
     target: str | None = None  # where a request is going
     default: str | None = None  # the project's default branch
@@ -29,25 +30,123 @@ class Event:
     workspace: str | None = None
 
 
+class Service:
+    """A service's variables. Where a field names several, the first that is set counts."""
+
+    def __init__(self, signs: str, deepen: str, **variables: str) -> None:
+        self.signs = signs  # any of them shows the job to be this service's
+        self.deepen = deepen  # how a job gets the whole history
+        self._variables = variables
+
+    def get(self, field: str) -> str | None:
+        return _first(self._variables.get(field, ""))
+
+
+# commit, workspace, default, branch, tag: the job's. before: where the branch was before the push.
+# proposed: the branch has an open request. Only in a request's own job:
+# request, target, target_commit, source, source_commit.
+GITLAB = Service(
+    "GITLAB_CI CI_MERGE_REQUEST_DIFF_BASE_SHA CI_MERGE_REQUEST_TARGET_BRANCH_NAME CI_COMMIT_BEFORE_SHA",
+    'set `GIT_DEPTH: "0"` under the job\'s variables',
+    commit="CI_COMMIT_SHA",
+    workspace="CI_PROJECT_DIR",
+    default="CI_DEFAULT_BRANCH",
+    branch="CI_COMMIT_BRANCH CI_COMMIT_REF_NAME",
+    tag="CI_COMMIT_TAG",
+    before="CI_COMMIT_BEFORE_SHA",
+    proposed="CI_OPEN_MERGE_REQUESTS",
+    target="CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
+    target_commit="CI_MERGE_REQUEST_TARGET_BRANCH_SHA CI_MERGE_REQUEST_DIFF_BASE_SHA",
+    source="CI_MERGE_REQUEST_SOURCE_BRANCH_NAME",
+    source_commit="CI_MERGE_REQUEST_SOURCE_BRANCH_SHA",
+)
+GITHUB = Service(
+    "GITHUB_ACTIONS GITHUB_EVENT_NAME GITHUB_EVENT_PATH GITHUB_BASE_REF",
+    "set `fetch-depth: 0` on actions/checkout",
+    commit="GITHUB_SHA",
+    workspace="GITHUB_WORKSPACE",
+    branch="GITHUB_REF GITHUB_REF_NAME",
+    target="GITHUB_BASE_REF",
+    source="GITHUB_HEAD_REF",
+)
+SERVICES = (
+    GITLAB,
+    GITHUB,
+    Service(
+        "JENKINS_URL JENKINS_HOME",
+        "turn off the shallow clone in the job's advanced clone behaviours",
+        commit="GIT_COMMIT",
+        workspace="WORKSPACE",
+        branch="BRANCH_NAME GIT_LOCAL_BRANCH GIT_BRANCH",
+        tag="TAG_NAME",
+        before="GIT_PREVIOUS_COMMIT GIT_PREVIOUS_SUCCESSFUL_COMMIT",
+        request="CHANGE_ID",
+        target="CHANGE_TARGET",
+        source="CHANGE_BRANCH",
+    ),
+    Service(
+        "BUILDKITE",
+        "take `--depth` out of the agent's clone and fetch flags",
+        commit="BUILDKITE_COMMIT",
+        workspace="BUILDKITE_BUILD_CHECKOUT_PATH",
+        default="BUILDKITE_PIPELINE_DEFAULT_BRANCH",
+        branch="BUILDKITE_BRANCH",
+        tag="BUILDKITE_TAG",
+        request="BUILDKITE_PULL_REQUEST",
+        target="BUILDKITE_PULL_REQUEST_BASE_BRANCH",
+        source="BUILDKITE_BRANCH",
+    ),
+    Service(
+        "CIRCLECI",
+        "set `method: full` on the checkout step",
+        commit="CIRCLE_SHA1",
+        branch="CIRCLE_BRANCH",
+        tag="CIRCLE_TAG",
+        proposed="CIRCLE_PULL_REQUEST CIRCLE_PR_NUMBER",
+    ),
+    Service(
+        "TF_BUILD",
+        "set `fetchDepth: 0` on the checkout step",
+        commit="BUILD_SOURCEVERSION",
+        workspace="BUILD_SOURCESDIRECTORY",
+        branch="BUILD_SOURCEBRANCH",
+        target="SYSTEM_PULLREQUEST_TARGETBRANCH",
+        source="SYSTEM_PULLREQUEST_SOURCEBRANCH",
+        source_commit="SYSTEM_PULLREQUEST_SOURCECOMMITID",
+    ),
+    Service(
+        "BITBUCKET_BUILD_NUMBER BITBUCKET_COMMIT",
+        "set `depth: full` under `clone`",
+        commit="BITBUCKET_COMMIT",
+        workspace="BITBUCKET_CLONE_DIR",
+        branch="BITBUCKET_BRANCH",
+        tag="BITBUCKET_TAG",
+        request="BITBUCKET_PR_ID",
+        target="BITBUCKET_PR_DESTINATION_BRANCH",
+        target_commit="BITBUCKET_PR_DESTINATION_COMMIT",
+        source="BITBUCKET_BRANCH",
+    ),
+)
+
+
+def find_service() -> Service | None:
+    return next((service for service in SERVICES if _first(service.signs)), None)
+
+
 def find_event(git: GitReader) -> Event | None:
     """None outside CI, and in another repository than the job's, such as a test suite's scratch one."""
-    event = _gitlab() if is_gitlab() else _github() if is_github() else None
-    if not event or not event.commit:
-        return event
-    is_own = event.workspace and os.path.realpath(event.workspace) == git.top
-    commits = (event.commit, event.source, event.since)
-    return event if is_own or any(commit and git.commit_id(commit) for commit in commits) else None
-
-
-def is_github() -> bool:
-    return any(
-        map(_variable, ("GITHUB_ACTIONS", "GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH", "GITHUB_BASE_REF"))
-    )
-
-
-def is_gitlab() -> bool:
-    names = ("MERGE_REQUEST_DIFF_BASE_SHA", "MERGE_REQUEST_TARGET_BRANCH_NAME", "COMMIT_BEFORE_SHA")
-    return bool(_variable("GITLAB_CI")) or any(_variable(f"CI_{name}") for name in names)
+    service = find_service()
+    if not service:
+        return None
+    event = _from_variables(service)
+    if service is GITHUB:
+        _add_payload(event)
+    elif service is GITLAB:
+        event.is_trial_merge = _variable("CI_MERGE_REQUEST_EVENT_TYPE") in ("merged_result", "merge_train")
+    if not event.is_request and event.branch and event.branch.startswith(_QUEUE):
+        event.is_request, event.target = True, event.branch.removeprefix(_QUEUE).rpartition("/")[0]
+        event.branch = event.since = None
+    return event if _is_about(git, event) else None
 
 
 def real_commit(value: str | None) -> str | None:
@@ -55,42 +154,58 @@ def real_commit(value: str | None) -> str | None:
     return value if value and value.strip("0") else None
 
 
-def _github() -> Event:
-    event, payload = Event(), _payload()
+def _is_about(git: GitReader, event: Event) -> bool:
+    workspace = event.workspace and os.path.realpath(event.workspace)
+    if not event.commit:  # Jenkins may check out into a folder of its workspace
+        return not workspace or os.path.join(git.top, "").startswith(os.path.join(workspace, ""))
+    commits = (event.commit, event.source, event.since)
+    return workspace == git.top or any(commit and git.commit_id(commit) for commit in commits)
+
+
+def _from_variables(service: Service) -> Event:
+    event, get = Event(), service.get
+    event.workspace, event.default = get("workspace"), get("default")
+    # Buildkite says HEAD in a build that was started by hand, which any repository has.
+    event.commit = None if get("commit") == "HEAD" else get("commit")
+    if get("request") or get("target") or get("target_commit"):
+        event.is_request, event.branch, event.target = True, _branch(get("source")), _branch(get("target"))
+        event.since, event.source = get("target_commit"), get("source_commit")
+    elif not get("tag"):
+        event.branch, event.is_proposed = _branch(get("branch")), bool(get("proposed"))
+        # In a repeated build, Jenkins gives the same commit as the one before.
+        event.since = None if get("before") == event.commit else real_commit(get("before"))
+    return event
+
+
+def _add_payload(event: Event) -> None:
+    """GitHub keeps the commits in a file."""
+    payload = _payload()
     ref = _variable("GITHUB_REF") or _field(payload, "ref") or ""
-    pushed = branch_of(ref) or (None if ref else _variable("GITHUB_REF_NAME"))
-    event.commit, event.workspace = _variable("GITHUB_SHA"), _variable("GITHUB_WORKSPACE")
     event.default = _field(payload, "repository.default_branch")
-    if "pull_request" in payload or _variable("GITHUB_BASE_REF"):
+    if "pull_request" in payload or event.is_request:
         event.is_request, event.is_trial_merge = True, ref.startswith("refs/pull/") and ref.endswith("/merge")
-        event.target = _variable("GITHUB_BASE_REF") or _field(payload, "pull_request.base.ref")
-        event.branch = _variable("GITHUB_HEAD_REF") or _field(payload, "pull_request.head.ref")
+        event.target = event.target or _field(payload, "pull_request.base.ref")
+        event.branch = GITHUB.get("source") or _field(payload, "pull_request.head.ref")
         event.since = _field(payload, "pull_request.base.sha")
         event.source = _field(payload, "pull_request.head.sha")
     elif "merge_group" in payload:
-        event.is_request, event.since = True, _field(payload, "merge_group.base_sha")
-        event.target = (_field(payload, "merge_group.base_ref") or "").removeprefix(HEADS) or None
-    elif pushed and pushed.startswith(_QUEUE):
-        event.is_request, event.target = True, pushed.removeprefix(_QUEUE).rpartition("/")[0]
+        event.is_request, event.branch = True, None
+        event.target = _branch(_field(payload, "merge_group.base_ref"))
+        event.since = _field(payload, "merge_group.base_sha")
     elif not ref.startswith("refs/tags/"):
-        event.branch, event.since = pushed, real_commit(_field(payload, "before"))
-    return event
+        event.branch = _branch(ref) if ref else event.branch
+        event.since = real_commit(_field(payload, "before"))
 
 
-def _gitlab() -> Event:
-    event, request = Event(), "CI_MERGE_REQUEST_"
-    event.commit, event.workspace = _variable("CI_COMMIT_SHA"), _variable("CI_PROJECT_DIR")
-    event.default = _variable("CI_DEFAULT_BRANCH")
-    event.target = _variable(request + "TARGET_BRANCH_NAME")
-    event.since = _variable(request + "TARGET_BRANCH_SHA") or _variable(request + "DIFF_BASE_SHA")
-    if event.target or event.since:
-        event.is_request, event.branch = True, _variable(request + "SOURCE_BRANCH_NAME")
-        event.is_trial_merge = _variable(request + "EVENT_TYPE") in ("merged_result", "merge_train")
-        event.source = _variable(request + "SOURCE_BRANCH_SHA")
-    elif not _variable("CI_COMMIT_TAG"):
-        event.branch = _variable("CI_COMMIT_BRANCH") or _variable("CI_COMMIT_REF_NAME")
-        event.since = real_commit(_variable("CI_COMMIT_BEFORE_SHA"))
-    return event
+def _branch(value: str | None) -> str | None:
+    """The name in `main`, `refs/heads/main`, Jenkins's `origin/main` or Buildkite's `owner:main`."""
+    name = (value or "").rpartition(":")[2].removeprefix(REMOTES).removeprefix("origin/")
+    return branch_of(name) if name.startswith("refs/") else name or None
+
+
+def _first(names: str) -> str | None:
+    """Buildkite says `false` for no pull request."""
+    return next((value for value in map(_variable, names.split()) if value not in (None, "false")), None)
 
 
 def _payload() -> dict[str, Any]:

@@ -7,7 +7,7 @@ import os
 from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.base import base_of
 from todo_lint.repo.branches import Branches, merge_base, newest, parents, unique
-from todo_lint.repo.change import Change
+from todo_lint.repo.change import Change, journal_claims
 from todo_lint.repo.ci import find_event
 from todo_lint.repo.errors import Gap, UsageError
 from todo_lint.repo.gaps import is_shallow, no_commit, no_merge_base
@@ -48,17 +48,21 @@ class _Run:
         if self.request and self.branch == self.base:  # a fork's branch of the same name
             self.branch = None
         self.base_tips = self._tips(self.base)
-        if event and event.since and not (self.request or self.branch) and head in self.base_tips:
-            self.branch = self.base  # a push that names no branch, and left the base here
+        if not (self.request or self.branch) and self._is_detached_on_base():
+            self.branch = self.base
         self.on_base = self.branch is not None and self.branch == self.base
         self.is_merged = False  # the request's target holds HEAD already
 
     def change(self, since: str | None) -> Change:
-        git, request = self.git, self.request
+        git = self.git
         change = Change(self.files, git=git, tips=[self.head], branch=self.branch, base=self.base)
-        change.targets_base = request.target in (self.base, None) if request else self.on_base
+        start = since or os.environ.get("PRE_COMMIT_FROM_REF")
+        change.targets_base = self._targets_base(since, start)
+        # On the base, a claim may be younger than the edit that it seems to forbid.
+        if self.files.settings.protected_base and not self.on_base:
+            change.journal_claims = journal_claims(git)
         try:
-            before = self._before(since or os.environ.get("PRE_COMMIT_FROM_REF"))
+            before = self._before(start)
         except Gap as gap:
             before, change.gap = None, gap
         change.befores = [Revision(git, before, self.files.settings)] if before else []
@@ -67,9 +71,27 @@ class _Run:
         change.base_tip = before if holds_change or not known else newest(git, known)
         return change
 
+    def _targets_base(self, since: str | None, start: str | None) -> bool:
+        """Unless the job names a target, `--base origin/main` does. When detached, any start does."""
+        named = self.branches.remote_name(since) if since else None
+        if self.request:
+            return (self.request.target or named) in (self.base, None)
+        if self.on_base or named:
+            return self.on_base or named == self.base
+        if self.event and self.event.is_proposed:
+            return True
+        return bool(start and not self.branch and self.git.commit_id(start) in self.base_tips)
+
     def _before(self, since: str | None) -> str | None:
         if since:
-            return self._shared_with(since, [self._present(since, "the start of the range")])
+            before = self._shared_with(since, [self._present(since, "the start of the range")])
+            if before != self.head or since == "HEAD" or (self._is_modified() and not self.event):
+                return before
+            # The start holds the change already, as `origin/main` does after a push to main.
+            if not (self.request or self.on_base):
+                return (
+                    self._last_step() if self.branch in (None, self.branches.remote_name(since)) else before
+                )
         if self.request:
             return self._before_request(self.request)
         if self.on_base and self.event and self.event.since:
@@ -77,9 +99,7 @@ class _Run:
         if self.on_base or self._is_only_branch():
             return self._before_on_base()
         before = self._shared_with(self.base, self.base_tips)
-        if before == self.head and not self.branch:
-            self._last_step()  # a job that fetched one commit takes it for the whole of the base
-        return before
+        return self._last_step() if before == self.head and not self.branch else before
 
     def _before_request(self, request: Event) -> str:
         target = request.target or self.base
@@ -102,11 +122,30 @@ class _Run:
 
     def _last_step(self) -> str | None:
         """HEAD if the files are modified, else its first parent."""
-        committed = Revision(self.git, self.head, self.files.settings)
-        if any(self.files.differs(committed, path) for path in self.files.settings.files):
+        if self._is_modified():
             return self.head
         above = parents(self.git, self.head)
         return self._present(above[0], "the parent of HEAD") if above else None
+
+    def _is_modified(self) -> bool:
+        committed = Revision(self.git, self.head, self.files.settings)
+        changed = [path for path in self.files.settings.files if self.files.differs(committed, path)]
+        if not changed or any(map(committed.exists, changed)):
+            return bool(changed)
+        # A plan that git ignores differs from every commit.
+        literal = (f":(literal){path}" for path in changed)
+        return bool(self.git.ask("ls-files", "--cached", "--others", "--exclude-standard", "--", *literal))
+
+    def _is_detached_on_base(self) -> bool:
+        """Whether HEAD is a commit that the base is or was at. Edits on top of it are on no branch yet."""
+        if not self.base_tips or (self._is_modified() and not (self.event and self.event.since)):
+            return False
+        if self.head in self.base_tips:
+            return True
+        later = self.git.ask(
+            "rev-list", "--first-parent", "--parents", *self.base_tips, f"^{self.head}", "--"
+        )
+        return any(row.split()[1:2] == [self.head] for row in (later or "").splitlines())
 
     def _shared_with(self, name: str | None, tips: list[str]) -> str:
         shared = merge_base(self.git, self.head, tips)

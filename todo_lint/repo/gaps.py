@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from todo_lint.repo.branches import unique
-from todo_lint.repo.ci import is_github, is_gitlab
+from todo_lint.repo.ci import GITHUB, GITLAB, find_service
 from todo_lint.repo.errors import Gap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.repo.git import GitReader
-
-_GITHUB = "set `fetch-depth: 0` on actions/checkout"
-_GITLAB = 'set `GIT_DEPTH: "0"` under the job\'s variables'
 
 
 def is_shallow(git: GitReader) -> bool:
@@ -20,10 +17,12 @@ def is_shallow(git: GitReader) -> bool:
 
 def gap(git: GitReader, problem: str, remedy: str) -> Gap:
     """`remedy` is what helps in a full clone. A shallow one needs its history first."""
-    setting = _GITLAB if is_gitlab() else _GITHUB if is_github() else None
+    service = find_service()
+    setting = service and service.deepen
     if is_shallow(git):
         problem += ": the clone is shallow"
-        remedy = setting or f"run `git fetch --unshallow` (on GitHub, {_GITHUB}; on GitLab, {_GITLAB})"
+        usual = f"on GitHub, {GITHUB.deepen}; on GitLab, {GITLAB.deepen}"
+        remedy = setting or f"run `git fetch --unshallow` ({usual})"
     elif setting:
         remedy = f"{setting} and {remedy}"
     return Gap(

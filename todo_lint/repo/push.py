@@ -12,6 +12,7 @@ from todo_lint.repo.checkout import settings_at
 from todo_lint.repo.ci import real_commit
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.gaps import is_shallow, no_commit, no_merge_base
+from todo_lint.repo.git import on_disk
 from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
@@ -33,15 +34,31 @@ class Push:
 
 
 def find_pushes(git: GitReader, branches: Branches, remote: str | None, lines: str | None) -> list[Push]:
-    """`lines` is what git gives a pre-push hook, or None where a person started the run."""
-    remote = remote or os.environ.get("PRE_COMMIT_REMOTE_NAME") or "origin"
-    if lines and lines.strip():
-        found = [_from_git(git, branches, remote, line) for line in lines.split("\n") if line.strip()]
-    elif lines is None or not os.environ.keys().isdisjoint(_PRE_COMMIT_SIGNS):
+    """`lines` is what git gave its pre-push hook, or None where that did not reach us."""
+    remote = remote or os.environ.get("PRE_COMMIT_REMOTE_NAME") or branches.followed(branches.current)
+    remote = remote or "origin"
+    if lines is None:
         found = [_from_pre_commit(git, branches, remote)]
     else:
-        found = []
+        found = [_from_git(git, branches, remote, line) for line in lines.split("\n") if line.strip()]
     return [push for push in found if push]
+
+
+def gits_lines(git: GitReader, text: str | None, url: str | None) -> str | None:
+    """Our input, if it is git's. An empty one means "up to date" only if it comes from git itself.
+
+    Git gives its hook the remote's address. So may lefthook, which keeps the input unless a job asks for it.
+    """
+    if text is None or text.strip():
+        return text
+    if not url or not os.environ.keys().isdisjoint(_PRE_COMMIT_SIGNS):
+        return None
+    hook = git.ask("rev-parse", "--git-path", "hooks/pre-push") or ""
+    try:
+        with open(on_disk(git.top, hook), "rb") as file:
+            return None if b"call_lefthook" in file.read() else text
+    except OSError:
+        return text
 
 
 def pushed_change(git: GitReader, branches: Branches, push: Push) -> Change:

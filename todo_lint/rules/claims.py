@@ -42,7 +42,8 @@ G2 = Rule(
     "The change edits a tree that another branch has claimed",
     "The claimant works from its own copy of the tree, so an edit elsewhere would conflict or be lost at "
     "the drain. Branches named `todo/<ROOT>-…` and `todo/<ROOT>.…` own the tree. Landing it and "
-    "releasing the claim are always allowed.",
+    "releasing the claim are always allowed. Under a protected base the claims are in the journal, which a "
+    "CI job must fetch.",
     bad=Example(_RETITLED, _CLAIMED),
     good=Example(_RETITLED, _CLAIMED, branch=_BRANCH),
 )
@@ -160,8 +161,12 @@ def _is_exempt(change: Change, root: Task) -> bool:
 
 
 def _claims(change: Change) -> list[Task]:
-    """The claimed roots on the base, and those of hotfixes, whose base is another branch."""
-    on_base = change.base_files.tree.roots if change.base_files else []
+    """The base's claimed roots, and those of hotfixes, whose base is another branch."""
+    on_base = [*change.base_files.tree.roots] if change.base_files else []
+    for place, root in enumerate(on_base):
+        if root.id in change.journal_claims and not root.blocked:
+            on_base[place] = root.copy()
+            on_base[place].state = change.journal_claims[root.id]
     hotfixes = [
         root for root in change.befores[0].tree.roots if root.state and root.branched_from != change.base
     ]
