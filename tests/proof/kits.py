@@ -12,7 +12,17 @@ from scratch import ENV, THOROUGH
 
 ADAPTER = Path(__file__).parent / "Adapter.cs"
 DEBIAN_MAVEN = Path("/usr/share/maven-repo")
-QUIET = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1", "GOTOOLCHAIN": "local", "UV_OFFLINE": "1"}
+QUIET = {  # keeps the tools from the network, and from work that no test needs
+    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
+    "DOTNET_NOLOGO": "1",
+    "GOTOOLCHAIN": "local",
+    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "NPM_CONFIG_UPDATE_NOTIFIER": "false",
+    "UV_OFFLINE": "1",
+    "VIRTUALENV_NO_SEED": "1",
+}
+TOX = "[tox]\nno_package = true\n[testenv]\nallowlist_externals = pytest\ncommands = pytest\n"
 
 
 @dataclass(frozen=True)
@@ -51,7 +61,7 @@ class Kit:
 
     def project(self, functions, **suites):
         settings = self.settings() if callable(self.settings) else self.settings
-        ignored = "__pycache__\n.pytest_cache\nnode_modules\ntarget\nbuild\n.gradle\nbin\nobj\n.m2\n"
+        ignored = "__pycache__\n.pytest_cache\n.tox\nnode_modules\ntarget\nbuild\n.gradle\nbin\nobj\n"
         return {".gitignore": ignored} | settings | self.code(functions) | self.tests(**suites)
 
     def code(self, functions):

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from proof.kits import KITS, QUIET, Case, npm_scripts
+from proof.kits import KITS, QUIET, TOX, Case, npm_scripts
 from scratch import Scratch
 
 from todo_lint.proof.results import Outcome, Result
@@ -269,14 +269,11 @@ def test_a_runner_that_a_test_starts_is_not_read(site):
     assert (result.tests, result.summary) == ({kit.name("sums", "add"): PASSED}, None)
 
 
-TOX = "[tox]\nno_package = true\n[testenv]\nallowlist_externals = pytest\ncommands = pytest\n"
-
-
 @pytest.mark.parametrize("command", ["tox", "tox -p", "uv run --no-project pytest"])
 def test_behind_tox_and_uv(site, command):
     pytest.importorskip(command.split()[0])
     kit = start(site, "pytest", {"tox.ini": TOX + "set_env = PYTHONPATH = .\n"}, sums=[ADD, OLD])
-    result = site.test(command, VIRTUALENV_NO_SEED="1")
+    result = site.test(command)
     assert result.tests == {kit.name("sums", "add"): PASSED, kit.name("sums", "old"): FAILED}
 
 
