@@ -15,8 +15,14 @@ def unit_test(name, body="pass"):
     )
 
 
+def work_for(word, body="pass"):
+    """A source file, and a test that fails without it. The body is what the test does besides."""
+    reads = f"with open('{word}.src') as file: self.assertEqual(file.read(), '{word}')"
+    return {f"{word}.src": word, f"tests/test_{word}.py": unit_test(word, f"{reads}\n        {body}")}
+
+
 class Project(Scratch):
-    """Each task is named by a word, and is done when tests/test_<word>.py exists and passes."""
+    """Each task is named by a word, and is done when tests/test_<word>.py finds <word>.src."""
 
     def start(self, files=None, settings=None):
         self.init()
@@ -41,9 +47,9 @@ class Project(Scratch):
 
     def solve(self, task, body="pass"):
         """Do a task's work in its checkout, which is returned."""
-        place, word = self.at(task["worktree"]), task["title"]
-        place.write({f"tests/test_{word}.py": unit_test(word, body)})
-        place.git("add", f"tests/test_{word}.py")
+        place, files = self.at(task["worktree"]), work_for(task["title"], body)
+        place.write(files)
+        place.git("add", "--", *files)
         return place
 
     def finish(self, *options, **env):
