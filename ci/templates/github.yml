@@ -35,3 +35,27 @@ jobs:
           python-version: "3.13"
       - run: python -m pip install "$TODO_LINT_SOURCE"
       - run: todo-lint --format github
+
+  # This runs the project's tests. If they need services or secrets, move its last two steps to your test job.
+  todo-verify:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # each task is proved against the commit that it was built on
+          submodules: recursive
+      - name: Fetch the commit that a forced push replaced
+        if: github.event.forced
+        continue-on-error: true
+        env:
+          BEFORE: ${{ github.event.before }}
+        run: git fetch origin "$BEFORE"
+      - name: Fetch the team's journal, if there is one
+        run: git fetch --quiet origin "+refs/todo/*:refs/todo/*"
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      # Install what the tests need here.
+      - run: python -m pip install "$TODO_LINT_SOURCE"
+      - run: todo-lint verify --format github

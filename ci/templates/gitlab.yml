@@ -16,3 +16,15 @@ todo-lint:
     - git fetch --quiet origin "+refs/heads/*:refs/remotes/origin/*" "+refs/todo/*:refs/todo/*"
     - python -m pip install "$TODO_LINT_SOURCE"
     - todo-lint
+
+# This runs the project's tests, so it belongs in your test job, whose image then needs Python 3.11 or later.
+# Give that job `extends: .todo-verify`, and end its script with `- !reference [.todo-verify, script]`.
+.todo-verify:
+  variables:
+    TODO_LINT_SOURCE: git+https://example.com/todo-lint.git@REVISION
+    GIT_DEPTH: "0" # each task is proved against the commit that it was built on
+  script:
+    - git fetch --quiet origin "+refs/heads/*:refs/remotes/origin/*" "+refs/todo/*:refs/todo/*"
+    - python3 -m venv /tmp/todo-lint
+    - /tmp/todo-lint/bin/pip install "$TODO_LINT_SOURCE"
+    - /tmp/todo-lint/bin/todo-lint verify

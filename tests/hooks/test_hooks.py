@@ -194,6 +194,22 @@ def test_the_tests_hook_uses_the_projects_python(project, runner, config):
     assert done.returncode and "is not HEAD" in done.stdout + done.stderr
 
 
+@with_a_framework
+def test_the_verify_hook_proves_a_pushed_entry_with_the_projects_python(project, runner, config):
+    check = "python -m pytest -q"
+    project.commit({**config("todo-verify"), "TODO.md": tree(task(command=check))})
+    project.git("push")
+    entry = f"- **FEAT-001** (feat): Export invoices. Validated: `{check}`.\n"
+    archived = {"TODO.md": tree(), "CHANGELOG.md": LOG.replace("- Import", entry + "- Import")}
+    on_branch(project, archived | {"test_export.py": "def test_sum():\n    assert 1 + 1 == 2\n"})
+    refused(project, "V1", "git", "push", "origin", "work")
+    test = "import export\ndef test_rows():\n    assert export.ROWS == 2\n"
+    project.write({"export.py": "ROWS = 2\n", "test_export.py": test})
+    project.git("add", "export.py")
+    project.git("commit", "--all", "--amend", "--no-edit")
+    project.git("push", "origin", "work")
+
+
 @pytest.mark.parametrize("runner", ["plain"])
 def test_a_submodule_and_a_stopped_rebase(project):
     outer = Scratch(project.path.parent / "outer").init()

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 import yaml
-from projects import TESTS, unit_test
+from projects import TESTS, unit_test, work_for
 from scratch import EMPTY_TREE, PROJECT, Scratch
 
 from todo_lint.setup.detect import detect_tests
@@ -31,8 +31,8 @@ def test_an_existing_repository_reaches_a_landed_task_with_nothing_lost(repo, fo
     repo.flow("edit", "FEAT-001", "--run", f"{TESTS} -p test_export.py")
     repo.flow("ready", "FEAT-001")
     assert repo.flow("next")["task"]["baseline"] == "1 passing"
-    repo.write({"tests/test_export.py": unit_test("export")})
-    repo.git("add", "tests/test_export.py")
+    repo.write(work_for("export"))
+    repo.git("add", *work_for("export"))
     assert repo.flow("done", "--merge")["landed"]
 
     assert repo.read("docs/plans/TODO-original.md") == todo

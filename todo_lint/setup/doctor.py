@@ -31,6 +31,7 @@ from todo_lint.setup.detect import detect_tests
 from todo_lint.setup.draft import Draft
 from todo_lint.setup.framework import CONFIG, Config, stages_of_prek
 from todo_lint.setup.installed import origin, pip_source
+from todo_lint.setup.regression import partial_regressions
 from todo_lint.setup.stages import STAGES, Stages
 from todo_lint.store.clone import Clone
 from todo_lint.store.git import GitFailed, run_as_user
@@ -84,6 +85,7 @@ def _files(clone: Clone, files: Folder) -> Iterator[Trouble]:
         by_hand = f"printf '\\nTests: `COMMAND`\\n' >> {README}"
         command = "todo-flow init" if detect_tests(files.top) else by_hand
         yield "tests", README, "names no test command, so no regression runs", command
+    yield from (("tests", *fault) for fault in partial_regressions(files))
 
 
 def _is_ignored(clone: Clone, path: str) -> bool:
