@@ -24,7 +24,7 @@ from bench.replay import commits, summary, tasks
 from bench.replay.commits import Commit
 from bench.replay.copy import Copy
 from bench.replay.tasks import Attempt
-from bench.replay.versions import Commands, Kind, Maker
+from bench.replay.versions import Commands, Kind, Maker, Versions
 from bench.sites import Failure, remove
 
 _TARGET = 0.85
@@ -47,12 +47,11 @@ def _replay(options: argparse.Namespace) -> tuple[list[Attempt], list[Commit]]:
     commands = Commands(options.tests, options.runner or options.tests)
     copy = _copy(options)
     attempts, skipped, replayed = [], [], 0
-    for commit, trees in _versions(copy, commands, _newest(copy, options)):
-        if not trees:
+    for commit, trees in _versions(copy, commands, options):
+        if trees is None:
             skipped.append(commit)
             continue
-        is_wanted = not options.prepare and commit.id.startswith(tuple(options.only or [""]))
-        for kind in options.kinds if is_wanted else ():
+        for kind in options.kinds:
             if kind in trees:
                 attempts.append(tasks.attempt(copy, commands, commit, kind, trees[kind]))
                 _record(copy, attempts[-1])
@@ -86,18 +85,23 @@ def _copy(options: argparse.Namespace) -> Copy:
     return copy
 
 
-def _versions(copy: Copy, commands: Commands, newest: str) -> Iterator[tuple[Commit, dict[Kind, str]]]:
-    """Yield each commit with the trees of its versions, which are made only once."""
+def _versions(
+    copy: Copy, commands: Commands, options: argparse.Namespace
+) -> Iterator[tuple[Commit, dict[Kind, str] | None]]:
+    """Yield each commit with the trees to replay, or None if its own tests fail. Each is made only once."""
     # A broken function can fail hundreds of tests, whose long tracebacks would take pytest a minute.
     maker = Maker(Copy(copy.path, copy.env | {"PYTEST_ADDOPTS": "--tb=short --maxfail=60"}), commands)
     file = copy.path.with_name("versions.json")
     known = json.loads(file.read_text())
-    for number, commit in enumerate(commits.recent(copy, newest)):
-        if commit.id not in known:
-            known[commit.id] = maker.make(commit, number)
-            file.write_text(json.dumps(known, indent=1))
-            print(f"{commit.id[:10]} has {len(known[commit.id])} versions", file=sys.stderr)
-        yield commit, known[commit.id]
+    for number, commit in enumerate(commits.recent(copy, _newest(copy, options))):
+        if options.only and not commit.id.startswith(tuple(options.only)):
+            continue
+        versions = Versions(**known[commit.id]) if commit.id in known else maker.honest(commit)
+        if versions.honest and versions.false is None and options.kinds != [Kind.HONEST]:
+            versions.false = maker.false(commit, versions, number)
+        known[commit.id] = asdict(versions)
+        file.write_text(json.dumps(known, indent=1))
+        yield commit, {Kind.HONEST: versions.honest} | (versions.false or {}) if versions.honest else None
 
 
 def _record(copy: Copy, attempt: Attempt) -> None:
@@ -129,8 +133,7 @@ def _options(arguments: list[str]) -> argparse.Namespace:
         metavar="KIND",
         help=", ".join(Kind),
     )
-    add("--only", nargs="+", metavar="COMMIT", help="of those commits, replay only these")
-    add("--prepare", action="store_true", help="make the versions, and replay none")
+    add("--only", nargs="+", metavar="COMMIT", help="replay only these")
     add("--cache", type=Path, default=tools.CACHE, metavar="DIR", help="default: %(default)s")
     options = parser.parse_args(arguments)
     if options.commits < 1:

@@ -39,9 +39,7 @@ def attempt(copy: Copy, commands: Commands, commit: Commit, kind: Kind, tree: st
         status, reply = _flow(copy, "done", "--merge")
     landed = f"**{task}**" in copy.git("show", "main:CHANGELOG.md")
     if not landed:
-        copy.git("switch", "--discard-changes", "main")
-        if (dropped := _flow(copy, "drop", task, "-m", "refused"))[0]:
-            raise Failure(f"cannot drop {task} in {copy.path}: {dropped[1]['error']}")
+        _abandon(copy, task)
     return Attempt(commit, kind, tree, landed, status, reply)
 
 
@@ -50,6 +48,16 @@ def _start_from(copy: Copy, commands: Commands, revision: str) -> None:
     copy.stage(revision)
     copy.write(".todo-lint.toml", f"tests = {json.dumps(commands.tests)}\n")
     copy.git("commit", "--all", "--allow-empty", "-m", "chore: go to the parent of the next commit")
+
+
+def _abandon(copy: Copy, task: str) -> None:
+    """Take a refused task off the board. The first two steps fail where it was never started."""
+    copy.git("switch", "--discard-changes", "main")
+    _flow(copy, "unclaim", task)
+    _flow(copy, "ready", task)
+    status, reply = _flow(copy, "drop", task, "-m", "refused")
+    if status:
+        raise Failure(f"cannot drop {task} in {copy.path}: {reply['error']}")
 
 
 def _flow(copy: Copy, *args: str) -> tuple[int, dict]:

@@ -46,6 +46,15 @@ class Commands:
 
 
 @dataclass
+class Versions:
+    """A commit's versions, as the ids of trees."""
+
+    honest: str | None  # None if the commit's own tests fail
+    seconds: float  # that those tests took
+    false: dict[Kind, str] | None = None  # None until they are wanted
+
+
+@dataclass
 class Maker:
     """Makes versions in the copy. It runs the tests itself, and asks the product nothing."""
 
@@ -54,20 +63,20 @@ class Maker:
     _unfit: set[tuple[str, str]] = field(default_factory=set)  # the functions that were broken in vain
     _patience: float = 0  # seconds for a run of a false version, which may loop for ever
 
-    def make(self, commit: Commit, number: int) -> dict[Kind, str]:
-        """Return the tree of each version that could be made: none, if the commit's own tests fail."""
+    def honest(self, commit: Commit) -> Versions:
+        """Make the commit's own version, and run its tests."""
         self.copy.stage(commit.id)
-        honest = self.copy.save()
-        started = time.monotonic()
-        if any(
-            self.copy.run(command).returncode
-            for command in (self.commands.check(commit), self.commands.tests)
-        ):
-            return {}
-        self._patience = 5 * (time.monotonic() - started) + 5
+        tree, started = self.copy.save(), time.monotonic()
+        commands = (self.commands.check(commit), self.commands.tests)
+        passes = not any(self.copy.run(command).returncode for command in commands)
+        return Versions(tree if passes else None, time.monotonic() - started)
+
+    def false(self, commit: Commit, versions: Versions, number: int) -> dict[Kind, str]:
+        """Return the tree of each false version that could be made of the commit with this number."""
+        self._patience = 5 * versions.seconds + 5
         # A task need not be red, so withholding its work is no fault that proof looks for.
-        withheld = self._withhold(commit, honest, number) if commit.type != "task" else {}
-        return {Kind.HONEST: honest} | withheld | self._break(commit, honest, number)
+        withheld = self._withhold(commit, versions.honest, number) if commit.type != "task" else {}
+        return withheld | self._break(commit, versions.honest, number)
 
     def _withhold(self, commit: Commit, honest: str, number: int) -> dict[Kind, str]:
         """Replace the change of source with a comment, and silence the tests that then fail."""
