@@ -1,6 +1,7 @@
 """Each real runner's results by name, on the same small project."""
 
 import json
+import re
 import shutil
 import sys
 
@@ -362,6 +363,44 @@ def test_a_failed_command_has_finished_only_if_nothing_was_left_out(site, comman
     start(site, "pytest", early=[OLD], sums=[MUL])
     result = site.test(command)
     assert result.status and result.finished == finished
+
+
+@pytest.mark.parametrize(
+    ("runner", "command"),
+    [
+        ("pytest", "pytest --help > /dev/null && pytest --collect-only && pytest"),
+        ("pytest", "python -I -m pytest > /dev/null"),
+        ("jest", "jest --version && jest --passWithNoTests nothing && jest"),
+        ("mocha", "mocha --version && mocha"),
+        ("cargo", "cargo --version && cargo test --offline --no-run && cargo test --offline > /dev/null"),
+    ],
+)
+def test_a_start_that_runs_no_test_does_not_spoil_a_green_run(site, runner, command):
+    kit = start(site, runner, early=[ADD], sums=[MUL])
+    result = site.test(command)
+    assert result.succeeded and result.finished, result.tail
+    assert result.tests == {kit.name("early", "add"): PASSED, kit.name("sums", "mul"): PASSED}
+
+
+@pytest.mark.parametrize(
+    ("runner", "command"),
+    [
+        ("pytest", "python -m trace --count --coverdir=counts --summary --module pytest -q"),
+        ("unittest", "python -m trace --count --coverdir=counts --summary --module unittest"),
+        ("node", "node --test --experimental-test-coverage"),
+    ],
+)
+def test_the_probes_stay_out_of_the_projects_coverage(site, runner, command):
+    start(site, runner, sums=[ADD])
+    result = site.test(f"{command} > figures")
+    assert result.passing == 1 and "calc" in site.read("figures")
+    assert not re.search("todo.lint", site.read("figures"))
+
+
+def test_a_summary_that_a_test_prints_behind_make_is_not_read(site):
+    site.write({"test_it.py": PYTEST_CORNERS, "Makefile": "test:\n\tpytest -s\n"})
+    result = site.test("make test")
+    assert (result.tests, result.summary) == (PYTEST_OUTCOMES, None)
 
 
 def test_two_languages_in_one_command(site):

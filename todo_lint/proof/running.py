@@ -45,7 +45,7 @@ def run(
         with Recording(log, echo) as recording:
             process = _start(launch, recording)
             try:
-                status = _watch(process, timeout, [recording.relay, launch.set_reports_aside, heartbeat])
+                status = _watch(process, timeout, [recording.relay, *launch.chores, heartbeat])
             finally:
                 if process.poll() is None:
                     _end_group(process)

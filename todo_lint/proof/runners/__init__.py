@@ -25,17 +25,22 @@ from todo_lint.proof.runners.network import lacks_network
 from todo_lint.proof.runners.output import CUT, plain, tail
 from todo_lint.proof.runners.report import Report, Runner, worst
 
-# By language. Where one runner of a language left a report, text like another's is what a test printed.
-LANGUAGES: dict[str, tuple[Runner, ...]] = {
-    "python": (pytest, unittest),
-    "javascript": (jest, vitest, mocha, node, bun),
-    "go": (go,),
-    "rust": (nextest, cargo),
-    "java": (maven, gradle),
-    "dotnet": (dotnet,),
-    "ruby": (rspec,),
-}
-RUNNERS = [runner for runners in LANGUAGES.values() for runner in runners]
+RUNNERS: tuple[Runner, ...] = (
+    pytest,
+    unittest,
+    jest,
+    vitest,
+    mocha,
+    node,
+    bun,
+    go,
+    cargo,
+    nextest,
+    maven,
+    gradle,
+    dotnet,
+    rspec,
+)
 
 _Reports = dict[Runner, list[Report]]
 
@@ -74,17 +79,20 @@ def read(launch: Launch, status: int | None, output: str) -> Result:
 
 
 def _reports(launch: Launch, text: str) -> _Reports:
-    found: _Reports = {}
-    for runners in LANGUAGES.values():
-        written = {runner: runner.read_reports(launch, text) for runner in runners}
-        found |= written
-        has_report = any(written.values())
-        for runner in runners:
-            is_named = launch.steps_with(runner.PROGRAMS)
-            if written[runner] or not (is_named or (not has_report and launch.may_start(runner.PROGRAMS))):
-                continue
-            if report := runner.read_text(launch, text):
-                found[runner] = [Report(is_counted=False) if CUT in text and report.tests else report]
+    """Each runner's own reports, or else its text, as long as that cannot be what a test printed."""
+    named = {runner: launch.steps_with(runner.PROGRAMS) for runner in RUNNERS}
+    names_all = 0 < len(launch.steps) == sum(map(len, named.values()))
+    found = {
+        runner: runner.read_reports(launch, text) for runner in RUNNERS if named[runner] or not names_all
+    }
+    script_has_reported = any(reports and not named[runner] for runner, reports in found.items())
+    for runner, reports in found.items():
+        if reports:
+            is_wanted = all(report == Report(is_counted=False) for report in reports)  # a probe did not act
+        else:
+            is_wanted = bool(named[runner]) or (launch.may_start(runner.PROGRAMS) and not script_has_reported)
+        if is_wanted and (report := runner.read_text(launch, text)):
+            found[runner] = [Report(is_counted=False, finished=report.finished) if CUT in text else report]
     return found
 
 

@@ -12,7 +12,7 @@ from todo_lint.formats.command.calls import Call
 from todo_lint.proof.results import Outcome, Summary
 from todo_lint.proof.runners import shim
 from todo_lint.proof.runners.launch import Launch
-from todo_lint.proof.runners.output import find, find_groups
+from todo_lint.proof.runners.output import find, find_groups, plain
 from todo_lint.proof.runners.report import Report
 
 PROGRAMS = ("cargo test", "cargo t", "cross test")
@@ -60,10 +60,22 @@ def intercept(args: list[str], stem: str) -> shim.Plan | None:
 def read_reports(launch: Launch, text: str) -> list[Report]:
     reports = []
     for transcript in shim.transcripts(launch, "cargo"):
-        report = _read(launch, transcript.text, Path(transcript.folder), has_failed=transcript.status != 0)
+        report = _read(
+            launch, _in_order(transcript), Path(transcript.folder), has_failed=transcript.status != 0
+        )
         report.finished &= transcript.status is not None
         reports.append(report)
     return reports
+
+
+def _in_order(transcript: shim.Transcript) -> str:
+    """The text, with each target's heading before its tests also where those went to different streams."""
+    errors = plain(transcript.errors).split("\n")
+    headings = iter([line for line in errors if _TARGET.match(line)])
+    lines = [line for line in errors if not _TARGET.match(line)]
+    for line in plain(transcript.output).split("\n"):
+        lines += [next(headings, ""), line] if _START.match(line) else [line]
+    return "\n".join(lines)
 
 
 def read_text(launch: Launch, text: str) -> Report | None:

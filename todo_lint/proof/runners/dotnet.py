@@ -35,7 +35,7 @@ def prepare(launch: Launch) -> None:
 
 def read_reports(launch: Launch, text: str) -> list[Report]:
     announced = map(Path, find(r"^ *Results File: (.+)", text))
-    paths = sorted(path for path in {*_LAYOUT.fresh(launch), *announced} if launch.reports.name in path.name)
+    paths = sorted(path for path in {*_LAYOUT.find(launch), *announced} if launch.reports.name in path.name)
     if not paths:
         return []
     report = Report(unloaded=_unbuilt(launch, text))
@@ -71,7 +71,7 @@ def _add_tests(launch: Launch, report: Report, path: Path) -> None:
 
 
 def _unbuilt(launch: Launch, text: str) -> set[str]:
-    return set(map(launch.relative, find(r"^ *(\S.*?\.(?:cs|fs|vb))\([\d,]+\): error ", text)))
+    return set(map(launch.relative, find(r"^ *(\S.*?\.(?:cs|fs|vb))\([\d,]+\): error .*\[.*proj", text)))
 
 
 def read_text(launch: Launch, text: str) -> Report | None:

@@ -97,7 +97,7 @@ def _event(line: str) -> dict[str, Any] | None:
 def read_reports(launch: Launch, text: str) -> list[Report]:
     reports = []
     for transcript in shim.transcripts(launch, "go"):
-        report = _read_events(launch, transcript.output) or Report()
+        report = _read_events(launch, transcript.output + transcript.errors) or Report()
         report.finished &= transcript.status is not None
         reports.append(report)
     return reports
@@ -119,12 +119,12 @@ def _read_events(launch: Launch, output: str) -> Report | None:
             failed.add(package)
         elif not test and event.get("Output") == "FAIL\n":  # which a test binary that crashed never prints
             complete.add(package)
-    for package, test in running:
-        packages[package][test] = Outcome.FAILED
+    for package, test in running:  # it crashed, or Go before 1.20 lost its end in what it printed
+        packages[package][test] = Outcome.FAILED if package in failed else Outcome.PASSED
     unloaded = set(find(r"FAIL(?:\t|\\t)(\S+) \[(?:build|setup) failed\]", output))
     if not events and not unloaded:
         return None
-    report = Report(unloaded=unloaded, finished=not running and failed <= complete | unloaded)
+    report = Report(unloaded=unloaded, finished=failed <= complete | unloaded)
     for package, outcomes in packages.items():
         _add(launch, report, package, outcomes)
     return report

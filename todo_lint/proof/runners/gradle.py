@@ -20,7 +20,7 @@ _TEST_TASK = (
 
 
 def prepare(launch: Launch) -> None:
-    _LAYOUT.note_earlier(launch)
+    _LAYOUT.watch(launch)
     steps = launch.steps_with(PROGRAMS)
     goes_on = [] if any(step.call.option("--continue --no-continue") for step in steps) else ["--continue"]
     for step in steps:
@@ -28,10 +28,10 @@ def prepare(launch: Launch) -> None:
 
 
 def read_reports(launch: Launch, text: str) -> list[Report]:
-    paths = {*_LAYOUT.fresh(launch), *_still_valid(launch, text)}
-    if not paths:
+    files = _LAYOUT.collect(launch) + [[path] for path in _still_valid(launch, text)]
+    if not files:
         return []
-    report = junit.read_classes(launch, paths)
+    report = junit.read_classes(launch, files)
     report.unloaded = _unbuilt(launch, text)
     if Outcome.FAILED in report.tests.values() or report.unloaded:
         failed_tasks = len(find(r"^Execution failed for task ", text))
@@ -53,7 +53,9 @@ def _still_valid(launch: Launch, text: str) -> list[Path]:
 
 
 def _unbuilt(launch: Launch, text: str) -> set[str]:
-    errors = find_groups(r"^(?::\w+)*(\S+\.java):\d+: error:|^e: (?:file://)?(\S+\.kt):", text)
+    if "FAILURE: Build" not in text:
+        return set()
+    errors = find_groups(r"^(?::\w+)*(\S.*\.java):\d+: error:|^e: (?:file://)?(\S.*?\.kt):", text)
     return {launch.relative(java or kotlin) for java, kotlin in errors}
 
 
@@ -62,7 +64,7 @@ def read_text(launch: Launch, text: str) -> Report | None:
         passed = total("# test", summaries) - total("# (?:failed|skipped)", summaries)
         failures = find_groups(r"^(?!> )(\S[^>\n]*) > (.+?)(?:\(\))? FAILED$", text)
         return totals(passed, total("# failed", summaries), map(".".join, failures))
-    if "FAILURE: Build" in text and (unloaded := _unbuilt(launch, text)):
+    if unloaded := _unbuilt(launch, text):
         return Report(unloaded=unloaded)
     states = {state for _, _, state in find_groups(_TEST_TASK, text)}
     if not states or "BUILD SUCCESSFUL" not in text:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from xml.etree import ElementTree
 
 from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners.launch import Launch
-from todo_lint.proof.runners.report import Report
+from todo_lint.proof.runners.report import Report, worst
 
 
 def parse(path: Path) -> ElementTree.Element | None:
@@ -28,16 +27,25 @@ def outcome_of(case: ElementTree.Element) -> Outcome:
     return Outcome.SKIPPED if "skipped" in parts else Outcome.PASSED
 
 
-def read_classes(launch: Launch, paths: Iterable[Path]) -> Report:
-    """The tests in the reports of Maven or Gradle, by class and method."""
+def read_classes(launch: Launch, files: list[list[Path]]) -> Report:
+    """The tests in the reports of Maven or Gradle. Of the versions of one file, a later one corrects."""
     report = Report(finished=True)
-    for path in sorted(paths):
-        root = parse(path)
-        if root is None:
+    for versions in files:
+        roots = [parse(path) for path in versions]
+        if not roots or roots[-1] is None:
             report.is_counted = report.finished = False
-            continue
-        for case in root.iter("testcase"):
-            owner, name = case.get("classname", ""), launch.portable(case.get("name", "")).removesuffix("()")
-            method = re.split(r"[(\[{]", name)[0]
-            report.add(f"{owner}.{name}", outcome_of(case), function=f"{owner}.{method}")
+        tests: dict[str, Outcome] = {}
+        for version in (_read_class(launch, root) for root in roots if root is not None):
+            tests |= version.tests
+            report.origins |= version.origins
+        report.tests |= {name: worst(report.tests.get(name), outcome) for name, outcome in tests.items()}
+    return report
+
+
+def _read_class(launch: Launch, root: ElementTree.Element) -> Report:
+    report = Report()
+    for case in root.iter("testcase"):
+        owner, name = case.get("classname", ""), launch.portable(case.get("name", "")).removesuffix("()")
+        method = re.split(r"[(\[{]", name)[0]
+        report.add(f"{owner}.{name}", outcome_of(case), function=f"{owner}.{method}")
     return report

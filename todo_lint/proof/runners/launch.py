@@ -7,13 +7,12 @@ import re
 import shlex
 import subprocess
 import sys
-import time
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from todo_lint.formats.command.runners import SCRIPT
+from todo_lint.formats.command.runners import SCRIPT, TEST
 from todo_lint.formats.command.segments import Segment
 from todo_lint.proof.runners.steps import steps_of
 
@@ -30,8 +29,8 @@ class Launch:
     reports: Path  # an empty folder, for this run alone
     log: Path
     line: str = field(init=False)  # what the shell is given: the command, perhaps with a flag added
-    reused: list[Path] = field(default_factory=list)  # reports that a second start of a runner overwrites
-    earlier: dict[Path, int] = field(default_factory=dict)  # the project's old reports, with their times
+    chores: list[Callable[[], object]] = field(default_factory=list)  # done again and again while it runs
+    known: dict[Path, tuple[int, int]] = field(default_factory=dict)  # reports in the project: time and size
 
     def __post_init__(self) -> None:
         self.line = self.command
@@ -67,12 +66,6 @@ class Launch:
         if len(pattern.findall(self.line)) <= len(calls) and added not in self.line:
             self.line = pattern.sub(lambda found: f"{found[0]} {added}", self.line)
 
-    def set_reports_aside(self) -> None:
-        """Rename each report that a runner's next start would overwrite."""
-        for path in self.reused:
-            with suppress(OSError):  # not written yet, or on Windows still open
-                path.rename(path.with_stem(f"{path.stem}-{time.monotonic_ns()}"))
-
     def found(self, pattern: str) -> list[Path]:
         """The reports of this run whose names match."""
         return sorted(self.reports.glob(pattern))
@@ -99,4 +92,7 @@ def _names(step: Segment) -> list[str]:
 
 
 def _is_script(step: Segment) -> bool:
-    return step.runner is None or step.runner.kind == SCRIPT
+    """Whether a step may start any runner. So may the subcommands that others add to cargo."""
+    if step.runner is None or step.runner.kind == SCRIPT:
+        return True
+    return step.call.program == "cargo" and step.runner.kind != TEST

@@ -1,9 +1,15 @@
-"""Finding the reports that a build tool leaves in a project, and telling this run's from earlier ones."""
+"""Collecting the reports that a build tool leaves in a project, and none that an earlier run left."""
 
 from __future__ import annotations
 
+import fnmatch
 import os
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from todo_lint.proof.runners.launch import Launch
@@ -26,25 +32,62 @@ class Layout:
         places = ("*/" * depth + self.build_file for depth in range(3))
         return launch.may_start(self.programs) and any(any(launch.folder.glob(place)) for place in places)
 
-    def note_earlier(self, launch: Launch) -> None:
-        if self.is_used(launch):
-            launch.earlier |= self._times(launch.folder)
+    def find(self, launch: Launch) -> list[Path]:
+        """Every report in the project, new or old."""
+        return self._reports_in(self._modules(launch.folder)) if self.is_used(launch) else []
 
-    def fresh(self, launch: Launch) -> list[Path]:
-        """The reports that this run wrote."""
-        times = self._times(launch.folder) if self.is_used(launch) else {}
-        return [path for path, time in times.items() if launch.earlier.get(path) != time]
+    def watch(self, launch: Launch) -> None:
+        """Note the old reports, and copy new ones as they come: the tool's next start may delete them."""
+        if not self.is_used(launch):
+            return
+        modules = list(self._modules(launch.folder))
+        launch.known |= {path: _stamp(path) for path in self._reports_in(modules)}
+        due = 0.0
 
-    def _times(self, top: Path) -> dict[Path, int]:
-        times: dict[Path, int] = {}
+        def look() -> None:
+            nonlocal due
+            if (started := time.monotonic()) >= due:
+                self._copy_new(launch, self._reports_in(modules))
+                due = started + 20 * (time.monotonic() - started)  # a large project is looked at less often
+
+        launch.chores.append(look)
+
+    def collect(self, launch: Launch) -> list[list[Path]]:
+        """For each report that this run wrote, the copies of it, oldest first."""
+        self._copy_new(launch, self.find(launch))
+        return [sorted(folder.iterdir()) for folder in launch.found(f"{self.programs[0]}/*")]
+
+    def _copy_new(self, launch: Launch, paths: list[Path]) -> None:
+        for path in paths:
+            with suppress(OSError):  # it is being replaced
+                stamp = _stamp(path)
+                if launch.known.get(path) != stamp:
+                    folder = launch.reports / self.programs[0] / sha256(bytes(path)).hexdigest()[:16]
+                    folder.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(path, folder / f"{stamp[0]}.xml")
+                    launch.known[path] = stamp
+
+    def _reports_in(self, modules: Iterable[Path]) -> list[Path]:
+        paths: list[Path] = []
+        for module in modules:
+            with suppress(OSError):
+                paths += module.glob(self.reports)
+        return paths
+
+    def _modules(self, top: Path) -> Iterator[Path]:
         for name, folders, files in os.walk(top):
             folder = Path(name)
             if ".git" in files and folder != top and _is_worktree(folder):
                 folders.clear()
-            if self.reports.partition("/")[0] in folders:
-                times |= {path: path.stat().st_mtime_ns for path in folder.glob(self.reports)}
+                continue
+            if self.reports.partition("/")[0] in folders or fnmatch.filter(files, self.build_file):
+                yield folder
             folders[:] = [each for each in folders if each not in _HOLD_NO_MODULE and each[0] != "."]
-        return times
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
 
 
 def _is_worktree(folder: Path) -> bool:

@@ -13,25 +13,27 @@ PROGRAMS = ("mvn",)
 
 _LAYOUT = Layout(PROGRAMS, "pom.xml", "target/*-reports/TEST-*.xml")
 _LEVEL = r"^(?:\[\w+\] )?"
+_FAILED = r"^\[ERROR\] Failed to execute goal"
 _CUT_SHORT = (
     r"^\[INFO\] .* SKIPPED$|forked VM terminated|timeout or other error in the fork|COMPILATION ERROR"
 )
 
 
 def prepare(launch: Launch) -> None:
-    _LAYOUT.note_earlier(launch)
+    _LAYOUT.watch(launch)
     for step in launch.steps_with(PROGRAMS):
         if not step.call.option("-fae --fail-at-end -fn --fail-never -ff --fail-fast"):
             launch.add_options(step, ["--fail-at-end"])
 
 
 def read_reports(launch: Launch, text: str) -> list[Report]:
-    paths = _LAYOUT.fresh(launch)
-    if not paths:
+    files = _LAYOUT.collect(launch)
+    if not files:
         return []
-    report = junit.read_classes(launch, paths)
-    report.unloaded = _unbuilt(launch, text)
-    report.finished &= not find(_CUT_SHORT, text)
+    report = junit.read_classes(launch, files)
+    if find(_FAILED, text):
+        report.unloaded = _unbuilt(launch, text)
+        report.finished &= not find(_CUT_SHORT, text)
     if Outcome.FAILED in report.tests.values():
         report.finished &= _ends_with_the_tests(launch, text)
     return [report]
@@ -41,7 +43,7 @@ def _ends_with_the_tests(launch: Launch, text: str) -> bool:
     """Whether a failed test held nothing back: no later phase, and no module that --quiet would not name."""
     calls = [step.call for step in launch.steps_with(PROGRAMS)]
     has_modules = bool(find(r"mvn <\w+> -rf ", text))
-    is_plain = bool(find(r"^\[ERROR\] Failed to execute goal", text)) and not has_modules
+    is_plain = bool(find(_FAILED, text)) and not has_modules
     return all(call.operands()[-1:] == ["test"] for call in calls) and (is_plain or "Reactor Summary" in text)
 
 

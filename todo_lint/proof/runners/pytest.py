@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import shlex
+import time
+from contextlib import suppress
 from pathlib import Path
 
+from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners import junit
 from todo_lint.proof.runners.events import read_events
 from todo_lint.proof.runners.launch import Launch
@@ -24,11 +27,17 @@ _STOPPED = (
 def prepare(launch: Launch) -> None:
     install_probes(launch)
     report = launch.reports / f"{_JUNIT}.xml"
-    launch.reused.append(report)
+    launch.chores.append(lambda: _set_aside(report))
     options = shlex.join([f"--junitxml={report}", "--continue-on-collection-errors", "--maxfail=0"])
     launch.environment.pop("PYTEST_CURRENT_TEST", None)
     launch.environment["TODO_LINT_PYTEST_ADDOPTS"] = options  # for the plugin to take out again
     launch.extend("PYTEST_ADDOPTS", options)
+
+
+def _set_aside(report: Path) -> None:
+    """Rename the XML, which pytest's next start would overwrite."""
+    with suppress(OSError):  # not written yet, or on Windows still open
+        report.rename(report.with_stem(f"{report.stem}-{time.monotonic_ns()}"))
 
 
 def read_reports(launch: Launch, text: str) -> list[Report]:
@@ -44,8 +53,9 @@ def _read_junit(launch: Launch, path: Path, text: str) -> Report:
     root = junit.parse(path)
     if root is None:
         return Report(is_counted=False)
-    # The XML does not say whether the run was cut short. The text does, unless it was redirected.
-    report = Report(finished=read_text(launch, text) is not None and not find(_STOPPED, text))
+    # The XML does not say whether a failure cut the run short. The text does, unless it was redirected.
+    has_failure = any(junit.outcome_of(case) is Outcome.FAILED for case in root.iter("testcase"))
+    report = Report(finished=not find(_STOPPED, text) and not (has_failure and not read_text(launch, text)))
     for case in root.iter("testcase"):
         owner, name = case.get("classname", ""), case.get("name", "")
         file, classes = _split(launch, owner or name)

@@ -47,11 +47,16 @@ class Transcript:
 
     @property
     def output(self) -> str:
+        """Standard output, with the errors in their places unless the command parted the two."""
         return Path(f"{self.stem}.out").read_bytes().decode(errors="replace")
 
     @property
+    def errors(self) -> str:
+        return Path(f"{self.stem}.err").read_bytes().decode(errors="replace")
+
+    @property
     def text(self) -> str:
-        return plain(self.output)
+        return plain(self.output + self.errors)
 
 
 def install(launch: Launch, program: str, runner: str) -> bool:
@@ -97,11 +102,8 @@ def main(script: str, *args: str) -> NoReturn:
         sys.exit(f"{program}: not found")
     reports = os.environ.get(REPORTS_VARIABLE, "")
     stem = os.path.join(reports, f"{runner}-{time.monotonic_ns()}-{os.getpid()}")
-    plan = (
-        import_module(f"{__package__}.{runner}").intercept(list(args), stem)
-        if os.path.isdir(reports)
-        else None
-    )
+    intercept = import_module(f"{__package__}.{runner}").intercept
+    plan = intercept(list(args), stem) if os.path.isdir(reports) else None
     # `bun run test` needs the shim again. A version manager that finds it again would go round for ever.
     call = shlex.join([script, *args])
     if plan or os.environ.get(_LAST_CALL) == call:
@@ -120,18 +122,18 @@ def _record(program: str, plan: Plan, stem: str) -> int:
         Path(f"{stem}.draft").write_text(json.dumps(asdict(Transcript(stem, os.getcwd(), status))), "utf-8")
         os.replace(f"{stem}.draft", f"{stem}.start")
 
-    with open(f"{stem}.out", "wb", buffering=0) as copy:
+    with open(f"{stem}.out", "wb", buffering=0) as output, open(f"{stem}.err", "wb", buffering=0) as errors:
         note(None)
         # One pipe keeps the order of the two streams, where the user has not parted them.
-        errors = subprocess.STDOUT if os.path.sameopenfile(1, 2) else subprocess.PIPE
-        process = subprocess.Popen([program, *plan.args], stdout=subprocess.PIPE, stderr=errors)
-        _relay(process, plan, copy)
+        stderr = subprocess.STDOUT if os.path.sameopenfile(1, 2) else subprocess.PIPE
+        process = subprocess.Popen([program, *plan.args], stdout=subprocess.PIPE, stderr=stderr)
+        _relay(process, plan, {1: output, 2: errors})
         status = process.wait()
-        note(status if status >= 0 and copy.tell() < _LARGEST_COPY else None)
+        note(status if status >= 0 and output.tell() < _LARGEST_COPY else None)
     return status if status >= 0 else 128 - status
 
 
-def _relay(process: subprocess.Popen[bytes], plan: Plan, copy: BinaryIO) -> None:
+def _relay(process: subprocess.Popen[bytes], plan: Plan, copies: dict[int, BinaryIO]) -> None:
     """Pass the output on until the process has ended, whatever job it leaves holding the pipe."""
     with selectors.DefaultSelector() as selector:
         for source, target in ((process.stdout, 1), (process.stderr, 2)):
@@ -145,7 +147,7 @@ def _relay(process: subprocess.Popen[bytes], plan: Plan, copy: BinaryIO) -> None
                 chunk = os.read(key.fd, 1 << 16)
                 if not chunk:
                     selector.unregister(key.fileobj)
-                if copy.tell() < _LARGEST_COPY:
-                    copy.write(chunk)
+                if copies[key.data].tell() < _LARGEST_COPY:
+                    copies[key.data].write(chunk)
                 with suppress(BrokenPipeError), open(key.data, "wb", closefd=False) as stream:
                     stream.write(plan.show(chunk) if key.data == 1 else chunk)

@@ -48,6 +48,8 @@ def _script(segment: Segment, folder: Path) -> str:
     name = "test" if names[0] == "t" else names[0]
     try:
         scripts = json.loads((folder / "package.json").read_bytes())["scripts"]
+        if name not in scripts and name in ("jest", "vitest", "mocha"):  # as in `yarn jest`
+            return name
         lines = [scripts.get(f"pre{name}"), scripts[name], scripts.get(f"post{name}")]
         return " && ".join(filter(None, lines))
     except (OSError, ValueError, LookupError, TypeError, AttributeError):

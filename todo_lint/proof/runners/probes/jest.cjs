@@ -8,9 +8,11 @@ function outcomeOf(test) {
 }
 
 module.exports = (run) => {
-  for (const { testFilePath: file, testResults: tests, testExecError } of run.testResults) {
+  for (const { testFilePath: file, testResults: tests, testExecError, displayName } of run.testResults) {
+    const project = displayName ? [displayName.name || displayName] : [];
     for (const test of tests) {
-      write({ file, title: [...test.ancestorTitles, test.title].join(" > "), outcome: outcomeOf(test) });
+      const title = [...project, ...test.ancestorTitles, test.title].join(" > ");
+      write({ file, title, outcome: outcomeOf(test) });
     }
     if (testExecError && tests.length) write({ file, title: "(outside its tests)", outcome: "failed" });
     else if (testExecError) write({ unloaded: file });

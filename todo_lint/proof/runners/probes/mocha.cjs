@@ -14,5 +14,5 @@ exports.mochaGlobalSetup = function () {
   this.on("pass", report(passed));
   this.on("fail", report("failed"));
   this.on("pending", report("skipped"));
-  this.on("end", () => write({ finished: !hasHookFailed && ended >= this.total }));
+  this.on("end", () => write({ finished: !this.failures || (!hasHookFailed && ended >= this.total) }));
 };

@@ -9,6 +9,8 @@ const SCRIPTS = {
   vitest: /\/vitest\/vitest\.mjs$/,
   mocha: /\/mocha\/bin\/_?mocha(\.js)?$/,
 };
+// With these a runner runs no test, or has no room for a probe.
+const OTHER_WORK = /^(-h|--help|--version|--init|--clearCache|--showConfig|--testResultsProcessor)(=|$)/;
 const probe = (name) => path.join(__dirname, name);
 
 function whichRunner() {
@@ -16,6 +18,8 @@ function whichRunner() {
     return process.allowedNodeEnvironmentFlags.has("--test-reporter") ? "node" : undefined;
   }
   if (!process.argv[1] || !fs.existsSync(process.argv[1])) return undefined;
+  if (process.argv.some((arg) => OTHER_WORK.test(arg))) return undefined;
+  if (["bench", "init", "list"].includes(process.argv[2])) return undefined;
   const script = fs.realpathSync(process.argv[1]).replace(/\\/g, "/");
   return Object.keys(SCRIPTS).find((runner) => SCRIPTS[runner].test(script));
 }
@@ -60,11 +64,7 @@ function restartNode() {
 }
 
 const ADJUST = {
-  jest() {
-    if (!count(process.argv, "--testResultsProcessor")) {
-      addOptions("--bail=0", `--testResultsProcessor=${probe("jest.cjs")}`);
-    }
-  },
+  jest: () => addOptions("--bail=0", `--testResultsProcessor=${probe("jest.cjs")}`),
   vitest() {
     const shown = count(process.argv, "--reporter") ? [] : ["--reporter=default"];
     addOptions("--bail=0", ...shown, `--reporter=${probe("vitest.mjs")}`);

@@ -1,4 +1,4 @@
-"""Python loads this at its start. It adds the probe for unittest, and makes way for the project's own."""
+"""Python loads this at its start. It loads the probes, and makes way for the project's own."""
 
 from __future__ import annotations
 
@@ -22,8 +22,16 @@ def run_hidden_sitecustomize() -> None:
         sys.path.append(here)
 
 
-if "TODO_LINT_REPORTS" in os.environ:
-    from todo_lint_unittest import RunnerFinder
+def load_unseen(name: str) -> None:
+    """Import a probe as code without a file, which coverage tools leave out of the project's figures."""
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.py"), "rb") as source:
+        code = compile(source.read(), f"<{name}>", "exec")
+    sys.modules[name] = module = type(sys)(name)
+    exec(code, vars(module))
 
-    sys.meta_path.insert(0, RunnerFinder())
+
+if "TODO_LINT_REPORTS" in os.environ:
+    for probe in ("todo_lint_events", "todo_lint_unittest", "todo_lint_pytest"):
+        load_unseen(probe)
+    sys.meta_path.insert(0, sys.modules["todo_lint_unittest"].RunnerFinder())
 run_hidden_sitecustomize()

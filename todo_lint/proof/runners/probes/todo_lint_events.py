@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import os
+from json import JSONEncoder
 
 VARIABLE = "TODO_LINT_REPORTS"
 
 
 class Events:
-    """One start of a runner. Until it is closed, runners that the tests start report nothing."""
+    """One start of a runner. Until it is closed, what the tests start finds no probe."""
 
     def __init__(self, runner: str) -> None:
-        from json import JSONEncoder  # not at the top, which every Python of the run loads
-
-        self.folder = os.environ.pop(VARIABLE)
-        path = os.path.join(self.folder, f"{runner}-{os.urandom(8).hex()}.jsonl")
+        self.hidden = {name: os.environ[name] for name in (VARIABLE, "PYTHONPATH") if name in os.environ}
+        folder = os.environ.pop(VARIABLE)
+        others = [
+            entry for entry in os.environ.pop("PYTHONPATH", "").split(os.pathsep) if folder not in entry
+        ]
+        if any(others):
+            os.environ["PYTHONPATH"] = os.pathsep.join(others)
+        path = os.path.join(folder, f"{runner}-{os.urandom(8).hex()}.jsonl")
         # Opened now, as a test may replace `open` or the whole file system.
         self.file = open(path, "w", encoding="utf-8", buffering=1)  # noqa: SIM115
         self.encode = JSONEncoder().encode
@@ -25,7 +30,7 @@ class Events:
     def close(self, finished: bool) -> None:
         self.write(finished=finished)
         self.file.close()
-        os.environ[VARIABLE] = self.folder
+        os.environ.update(self.hidden)
 
 
 def are_wanted() -> bool:

@@ -6,13 +6,11 @@ import os
 import shlex
 from typing import Any
 
-import pytest
 from todo_lint_events import Events, are_wanted
 
 _OPTIONS = "TODO_LINT_PYTEST_ADDOPTS"
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
     """Take back the options that stand in for this plugin, so the project's own --junitxml holds."""
     ours = os.environ.get(_OPTIONS, "")
@@ -29,15 +27,18 @@ class Reporter:
     def __init__(self, config: Any) -> None:
         self.events = Events("pytest")
         self.root = str(getattr(config, "rootpath", None) or config.rootdir)
-        self.outcomes: dict[str, str] = {}  # of the tests that are running
+        self.running: dict[str, str] = {}  # each test with its outcome so far
         self.ended = 0
         self.finished = False
         config.add_cleanup(self.close)
 
-    @pytest.hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> None:
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
+        self.finished = True  # if no session follows, as with --help
+
+    def pytest_sessionstart(self) -> None:
+        self.finished = False
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -45,17 +46,20 @@ class Reporter:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         test = report.nodeid
-        if report.failed:
-            self.outcomes[test] = "failed"
-        elif report.when == "call" and self.outcomes.get(test) != "failed":
+        self.running.setdefault(test, "skipped")
+        if report.failed or report.outcome == "rerun":
+            self.running[test] = report.outcome
+        elif report.when == "call" and self.running[test] != "failed":
             has_passed = report.passed and not hasattr(report, "wasxfail")
-            self.outcomes[test] = "passed" if has_passed else "skipped"
+            self.running[test] = "passed" if has_passed else "skipped"
         if report.when not in ("setup", "call"):  # the teardown, or the crash of an xdist worker
             self.end(test)
 
     def end(self, test: str) -> None:
         title = test.partition("::")[2]
-        outcome = self.outcomes.pop(test, "skipped")
+        outcome = self.running.pop(test)
+        if outcome == "rerun":  # pytest-rerunfailures gives it another try
+            return
         self.events.write(file=self.file_of(test), title=title, function=title.split("[")[0], outcome=outcome)
         self.ended += 1
 
@@ -63,8 +67,8 @@ class Reporter:
         return os.path.join(self.root, node.partition("::")[0])
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
-        ran_all = self.ended >= session.testscollected or session.config.option.collectonly
-        self.finished = ran_all and exitstatus in (0, 1, 5)
+        ran_all = self.ended >= session.testscollected or not self.ended  # none ends under --collect-only
+        self.finished = ran_all and not self.running and exitstatus in (0, 1, 5)
 
     def close(self) -> None:
         self.events.close(self.finished)

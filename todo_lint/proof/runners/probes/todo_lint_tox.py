@@ -13,6 +13,7 @@ def tox_before_run_commands(tox_env: Any) -> None:
     if "TODO_LINT_REPORTS" not in os.environ:
         return
     variables = tox_env.environment_variables
-    variables["TODO_LINT_REPORTS"] = os.environ["TODO_LINT_REPORTS"]
+    for name in ("TODO_LINT_REPORTS", "TODO_LINT_PYTEST_ADDOPTS"):
+        variables[name] = os.environ.get(name, "")
     folders = [os.path.dirname(__file__), variables.get("PYTHONPATH")]
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, folders))

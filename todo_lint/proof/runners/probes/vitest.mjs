@@ -21,20 +21,25 @@ function report(task, file, titles) {
 }
 
 export default class Reporter {
+  onInit(vitest) {
+    this.ignoresErrors = vitest.config.dangerouslyIgnoreUnhandledErrors;
+  }
+
   // Vitest 3 calls both of these. Earlier versions know only the first, and later ones only the second.
   onFinished(files = [], errors = []) {
-    this.end(files, errors.length === 0);
+    this.end(files, errors, false);
   }
 
   onTestRunEnd(modules, errors, reason) {
     const files = modules.map((module) => module.task);
-    this.end(files, errors.length === 0 && reason !== "interrupted");
+    this.end(files, errors, reason === "interrupted");
   }
 
-  end(files, finished) {
+  end(files, errors, wasInterrupted) {
     if (this.hasEnded) return;
     this.hasEnded = true;
     for (const file of files) report(file, file.filepath, file.projectName ? [file.projectName] : []);
-    write({ finished });
+    // An error outside every test has no name by which to excuse it.
+    write({ finished: !wasInterrupted && Boolean(this.ignoresErrors || !errors.length) });
   }
 }
