@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, PROJECT, Scratch
 
-TESTS = "python -BS -m unittest discover -s tests"
+TESTS = "python -B -m unittest discover -s tests"
 REMOTE, PROTECTED = 'remote = "origin"\n', "protected-base = true\n"
 
 
@@ -59,6 +59,12 @@ class Project(Scratch):
 
     def branches(self):
         return self.git("for-each-ref", "--format=%(refname:short)", "refs/heads").split()
+
+    def worktrees(self):
+        """The tasks' worktrees, by name. The helper's own, for its extra runs, are left out."""
+        rows = self.git("worktree", "list", "--porcelain").splitlines()
+        names = [row.rpartition("/")[2] for row in rows if row.startswith("worktree ")]
+        return [name for name in names[1:] if not name.startswith("proof-")]
 
     def subjects(self, *revisions):
         return self.git("log", "--format=%s", *revisions).splitlines()

@@ -42,9 +42,9 @@ def test_fewer_tests_than_the_baseline_fail_unless_explained(project, first):
     project.solve(project.flow("next")["task"]).write(
         {"tests/test_first.py": first, "tests/test_second.py": None}
     )
-    assert "2 tests pass, fewer than the baseline's 3" in project.flow("done", status=6)["error"]
+    assert "2 tests pass, fewer than the start's 3" in project.flow("done", status=6)["error"]
     project.flow("done", "--merge", "--fewer-tests", "they tested the old format")
-    assert "Fewer-tests: they tested the old format (3 to 2)" in project.git("log")
+    assert "Waived: they tested the old format." in project.read("CHANGELOG.md")
 
 
 def test_removing_the_test_command_does_not_escape_the_regression(project):
@@ -184,13 +184,7 @@ def test_a_red_baseline_excuses_its_own_failures_and_no_other(project):
     project.write({"tests/test_first.py": None, "tests/test_second.py": None})
     assert "fewer" in project.flow("done", status=6)["error"]
     project.git("checkout", "HEAD", "tests/test_first.py", "tests/test_second.py")
-    assert "baseline's failures" in project.flow("done", "--merge")["notes"][0]
-
-
-def test_without_a_baseline_no_failure_is_excused(project):
-    project.commit({"tests/test_old.py": unit_test("old", "self.fail()")})
-    project.add("export")
-    project.solve(project.flow("next", "--no-baseline")["task"]).flow("done", status=6)
+    assert project.flow("done", "--merge")["evidence"]["excused"] == ["tests/test_old.py::Test::test_old"]
 
 
 def test_a_plain_lack_of_network_blocks_at_once(project):
@@ -241,7 +235,7 @@ def test_tests_that_the_base_gained_cannot_be_lost_in_a_conflict(project):
     left.flow("done", "--merge")
     right.flow("done", "--merge", status=3)
     right.git("checkout", "--ours", "tests/test_first.py")
-    assert "3 tests pass, fewer than the baseline's 4" in right.flow("done", "--merge", status=6)["error"]
+    assert "3 tests pass, fewer than the start's 4" in right.flow("done", "--merge", status=6)["error"]
 
 
 def test_a_check_that_the_base_changed_is_run_before_landing(project):
@@ -283,16 +277,6 @@ def test_a_failure_that_the_base_has_since_fixed_is_no_longer_excused(project, i
     right.write({"rate.txt": "2"})
     left.flow("done", "--merge")
     right.flow("done", "--merge", status=6)
-
-
-def test_the_baseline_follows_a_base_that_lost_tests_or_went_red(project):
-    project.commit({"tests/test_second.py": unit_test("second"), "tests/test_third.py": unit_test("third")})
-    project.add("one")
-    project.add("two")
-    place = project.solve(project.flow("next", "--worktree")["task"])
-    project.commit({"tests/test_second.py": None, "tests/test_third.py": unit_test("third", "self.fail()")})
-    project.flow("next", "--worktree")
-    assert place.flow("done", "--merge")["passed"] == 2
 
 
 def test_fewer_tests_that_one_child_was_granted_hold_for_the_next(project):

@@ -275,7 +275,9 @@ def test_a_task_is_added_to_the_release_branch_in_use(project):
     project.flow("next", "--base", "nope", status=2)
     project.git("switch", "-q", "release/1.x")
     reply = project.flow("add", "patch", "--run", TESTS)
-    assert project.flow(*reply["command"].split()[1:])["task"]["id"] == "FEAT-005"
+    task = project.flow(*reply["command"].split()[1:])["task"]
+    assert task["id"] == "FEAT-005"
+    project.solve(task)
     assert (
         project.flow("done", "--merge")["landed"] and project.git("branch", "--show-current") == "release/1.x"
     )

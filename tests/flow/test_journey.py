@@ -42,7 +42,7 @@ def test_a_three_level_tree_lands_by_next_and_done_alone(tmp_path, options):
     assert "test_export.py" in project.read("docs/RTM.md")
     assert "FEAT" not in project.read("TODO.md")
     assert project.branches() == ["main"] and project.git("status", "--porcelain") == ""
-    assert len(project.git("worktree", "list").splitlines()) == 1
+    assert project.worktrees() == []
     assert project.subjects("--first-parent")[:2] == [
         "Merge FEAT-001 into main",
         "chore(backlog): claim FEAT-001 on todo/FEAT-001-export",
@@ -57,7 +57,7 @@ def test_a_three_level_tree_lands_by_next_and_done_alone(tmp_path, options):
 def test_a_drained_root_waits_and_is_verified_again_only_for_new_source(project):
     counter = project.path.parent / "runs"
     project.commit({"count.sh": f"echo >> {counter}\n"})
-    root = project.flow("add", "one", "--run", "sh count.sh")["task"]["id"]
+    root = project.flow("add", "one", "--type", "task", "--run", "sh count.sh")["task"]["id"]
     project.add("two")
     reply = project.solve(project.flow("next")["task"]).flow("done")
     assert not reply["landed"] and reply["command"] == f"todo-flow merge {root}"
@@ -167,10 +167,16 @@ def test_the_python_api_does_what_the_commands_do(project, monkeypatch):
 
 
 def test_each_printed_command_can_be_run_as_it_stands(project):
-    project.flow("add", "one", "--run", TESTS)
+    project.add("one")
     reply = project.flow("next", "--worktree")
+    project.solve(reply["task"])
     done = project.run("sh", "-c", reply["command"])
-    assert done.stdout.endswith(f"landed on main.\nnext: cd {project.path} && todo-flow next\n")
+    assert done.stdout.splitlines() == [
+        "FEAT-001 is verified and landed on main.",
+        "Red to green: tests/test_one.py::Test::test_one",
+        "Tests that pass: 2",
+        f"next: cd {project.path} && todo-flow next",
+    ]
 
 
 def test_a_row_that_two_waiting_trees_complete_is_filled_by_the_second(tmp_path):

@@ -88,7 +88,7 @@ def test_a_worktree_that_cannot_be_made_or_removed_stops_nothing_else(project):
     project.flow("resume", root)
     project.git("worktree", "lock", task["worktree"])
     assert project.solve(task).flow("done", "--merge")["landed"]
-    assert project.add("two") == "FEAT-002" and project.git("worktree", "list").count("\n") == 1
+    assert project.add("two") == "FEAT-002" and len(project.worktrees()) == 1
 
 
 def test_merge_verifies_elsewhere_when_the_checkout_is_in_use(project):
@@ -98,10 +98,7 @@ def test_merge_verifies_elsewhere_when_the_checkout_is_in_use(project):
     project.commit({"other.txt": ""})
     project.write({"notes.txt": "mine\n"})
     assert project.flow("merge", root)["passed"] == 2
-    assert (
-        project.git("status", "--porcelain") == "?? notes.txt"
-        and project.git("worktree", "list").count("\n") == 0
-    )
+    assert project.git("status", "--porcelain") == "?? notes.txt" and project.worktrees() == []
 
 
 @pytest.mark.parametrize("has_commit", [False, True])

@@ -20,7 +20,7 @@ def test_a_root_lands_only_through_someone_elses_review(team):
     worker.flow("approve", "FEAT-001", "-m", "fine", status=1)
     worker.flow("merge", "FEAT-001", status=1)
     reply = reviewer.flow("next", "--review")
-    assert (reply["note"], reply["files"]) == ("look at the totals", ["tests/test_one.py"])
+    assert (reply["note"], reply["files"]) == ("look at the totals", ["one.src", "tests/test_one.py"])
     project.join("reviewer").flow("approve", "FEAT-001", "-m", "fine", status=3)
     assert reviewer.flow("approve", "FEAT-001", "-m", "fine")["landed"]
     assert worker.flow("check")["changes"] == [{"id": "FEAT-001", "change": "landed"}]

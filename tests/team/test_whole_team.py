@@ -6,7 +6,7 @@ import time
 from functools import partial
 
 import pytest
-from projects import TESTS, Project, together, unit_test
+from projects import TESTS, Project, together, work_for
 
 TREES = 25
 REJECTED, NEEDY, FATAL = "task4", "task6", "task2"
@@ -67,11 +67,11 @@ class Team:
         if word == NEEDY and self.once("need"):
             return self.call(agent, "need", task["id"], "tool", "--run", f"{TESTS} -p test_tool.py")
         if word == FATAL and self.once("death"):
-            place.write({f"tests/test_{word}.py": unit_test(word) + "# begun by the first\n"})
+            place.write(work_for(word, "pass  # begun by the first"))
             return "dead"
         if not (place.path / f"tests/test_{word}.py").exists():
-            place.write({f"tests/test_{word}.py": unit_test(word)})
-        place.git("add", "tests")
+            place.write(work_for(word))
+        place.git("add", "--", *work_for(word))
         # On a loaded machine a live worker can lose its lease too.
         return self.call(
             agent, *(("done",) if task["parent"] else ("review", task["id"], "-m", "ready")), allowed=[3]

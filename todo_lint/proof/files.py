@@ -1,7 +1,7 @@
 """Which files are tests, by each ecosystem's conventions. All others are source."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 
@@ -48,20 +48,24 @@ _MAIN_SOURCE_SET = re.compile(r"(^|/)src/main/")  # Maven's and Gradle's, whatev
 _CHECK_SCRIPT = re.compile(r"(^|[/_.-])(check|verify|smoke|test)s?([_.-][^/]*)?$")
 
 
-def role_of(path: str, test_paths: Iterable[str] = ()) -> Role:
-    """Return a file's role by its path from the top. `test_paths` are the globs of that setting."""
+def role_of(path: str, test_paths: Sequence[str] = ()) -> Role:
+    """Return a file's role by its path from the top.
+
+    `test_paths` are the globs of that setting. The last that matches decides, and `!` makes it source.
+    """
     name = path.rpartition("/")[2]
     if _RUNNER_SETTINGS.fullmatch(name):
         return Role.RUNNER_SETTINGS
-    if any(_matches(path, glob) for glob in test_paths):
-        return Role.TEST
+    for glob in reversed(test_paths):
+        if _matches(path, glob.removeprefix("!")):
+            return Role.SOURCE if glob.startswith("!") else Role.TEST
     if main := _MAIN_SOURCE_SET.search(path):
         return Role.TEST if _TEST_FOLDER.search(path[: main.start() + 1]) else Role.SOURCE
     return Role.TEST if _TEST_NAME.fullmatch(name) or _TEST_FOLDER.search(path) else Role.SOURCE
 
 
 def is_check_script(path: str) -> bool:
-    """Say whether a file that a check names is, by its name, the check itself and not what is checked."""
+    """Say whether a script that a check runs is, by its name, the check itself and not what is checked."""
     return bool(_CHECK_SCRIPT.search(path))
 
 

@@ -35,5 +35,5 @@ def _measure(reader: GitReader, treeish: str) -> dict[str, object]:
         TEST_COMMAND: Revision(reader, treeish, settings).test_command,
         "require-red": settings.require_red,
         "require-review": settings.require_review,
-        "test-paths": sorted(settings.test_paths),
+        "test-paths": list(settings.test_paths),
     }

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from todo_lint.proof.outcomes import is_empty
 from todo_lint.proof.results import Result
 
 _KEPT = 64  # notes of each kind
@@ -81,7 +82,8 @@ class Memory:
 
 
 def _data(result: Result) -> dict[str, Any]:
-    return replace(result, tail="").to_json()
+    """Return a result without its output, of which the rules ask only whether it found no test."""
+    return replace(result, tail="no tests" if is_empty(result) else "").to_json()
 
 
 def _result(data: Mapping[str, Any] | None) -> Result | None:

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Protocol
 
-_INLINE_TEST = re.compile(r"#\[(\w+::)*test\b|^\s*>>> |^\s*//[/!] *```|import\.meta\.vitest", re.MULTILINE)
+_INLINE_TEST = re.compile(
+    r"#\[(\w+::)*test\b|^\s*>>> |^def test_|^\s*//[/!] *```|import\.meta\.vitest", re.MULTILINE
+)
 
 
 class Mixture(Protocol):

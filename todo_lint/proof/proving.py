@@ -1,22 +1,20 @@
 """Proving a piece of work: its checks, the regression, and then the rules."""
 
-import re
+import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.command.runners import runs_tests
 from todo_lint.formats.command.segments import flatten, take_apart
-from todo_lint.proof import departures, excuses, measure, red
-from todo_lint.proof.files import Role, is_check_script
+from todo_lint.proof import departures, excuses, measure, red, written
+from todo_lint.proof.files import Role, is_check_script, role_of
 from todo_lint.proof.forms import Changes
 from todo_lint.proof.inquiry import Inquiry
 from todo_lint.proof.outcomes import broken, is_green, ran
 from todo_lint.proof.results import Result
 from todo_lint.proof.runs import Runs, Site
 from todo_lint.proof.verdict import Case, Fault, Finding, Verdict
-
-_TEST_IN_FILE = re.compile(r"::(\w+::)*[Tt]est\w*(\[.*)?$")
 
 
 def prove(case: Case, site: Site) -> Verdict:
@@ -58,7 +56,9 @@ def _apply_rules(inquiry: Inquiry) -> None:
     evidence.uncounted = [command for command, result in results.items() if result.passing is None]
     measure.check(inquiry)
     if case.start and case.work:
-        changes = Changes(site.reader, site.settings, case.start, case.work, set(_files_of_checks(inquiry)))
+        changes = Changes(
+            site.reader, site.settings, case.start, case.work, set(_files_of_checks(inquiry, case.work))
+        )
         inquiry.changes = changes
         evidence.edited_files = [one.path for one in changes.edited if one.role is Role.TEST and one.new]
         evidence.runner_settings = [one.path for one in changes.tests if one.role is Role.RUNNER_SETTINGS]
@@ -88,12 +88,15 @@ def _compare_with_children(inquiry: Inquiry, regression: Result) -> None:
             departures.check(Inquiry(own, site, inquiry.runs, inquiry.verdict, changes=changes), regression)
 
 
-def _files_of_checks(inquiry: Inquiry) -> Iterator[str]:
+def _files_of_checks(inquiry: Inquiry, work: str) -> Iterator[str]:
     """Yield the files that the checks show to be tests, though no convention may say so."""
     for command, result in inquiry.checked.items():
-        yield from (result.file_of(name) for name in ran(result) if _TEST_IN_FILE.search(name))
-        words = (word for segment in flatten(take_apart(command)) for word in segment.step.words)
-        yield from (word.removeprefix("./") for word in words if is_check_script(word))
+        programs = (posixpath.normpath(segment.call.typed) for segment in flatten(take_apart(command)))
+        yield from filter(is_check_script, programs)
+        for path in {result.file_of(name) for name in ran(result)}:
+            if path.endswith(".py") and role_of(path) is Role.SOURCE:
+                text = (inquiry.site.reader.read(f"{work}:{path}") or b"").decode(errors="replace")
+                yield from [path] if written.defines_only_tests(text) else []
 
 
 def _compare_check(inquiry: Inquiry, changes: Changes, now: Result) -> None:

@@ -27,7 +27,8 @@ def check(inquiry: Inquiry, changes: Changes) -> None:
             evidence.red_by_loading += absent if before.unloaded else []
             return
     if not evidence.not_seen_red:
-        inquiry.report(Finding(Fault.NOT_RED, " && ".join(inquiry.checked)))
+        names = () if changes.source else tuple(change.path for change in changes.tests)
+        inquiry.report(Finding(Fault.NOT_RED, " && ".join(inquiry.checked), names))
 
 
 def _without_work(inquiry: Inquiry, changes: Changes, command: str) -> Result | None:

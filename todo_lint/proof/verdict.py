@@ -45,7 +45,7 @@ class Fault(StrEnum):
 class Finding:
     fault: Fault
     command: str = ""
-    names: tuple[str, ...] = ()  # of tests, of files that failed to load, or of settings
+    names: tuple[str, ...] = ()  # of tests, files or settings
     result: Result | None = None  # the run to look at
     counts: tuple[int, int] | None = None  # passing tests, before and after
     lacking: tuple[str, ...] = ()  # what the checkout has, and the workshop has not

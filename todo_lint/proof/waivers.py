@@ -27,7 +27,8 @@ class Waiver:
 def marks_of(finding: Finding) -> set[str]:
     """Return a short digest of each thing that a finding is about."""
     kind = Fault.LOST if finding.fault in LOST_TESTS else finding.fault
-    subjects = finding.names or ((finding.command,) if finding.fault is Fault.CORRECTED else ("",))
+    names = () if finding.fault is Fault.NOT_RED else finding.names
+    subjects = names or (finding.command if finding.fault is Fault.CORRECTED else "",)
     texts = (f"{kind} {subject}".encode(errors="backslashreplace") for subject in subjects)
     return {hashlib.sha256(text).hexdigest()[:8] for text in texts}
 

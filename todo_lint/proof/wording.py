@@ -70,7 +70,8 @@ def found(finding: Finding) -> str:
         case Fault.MEASURE_CHANGED:
             return f"the work changes {names}"
         case Fault.NOT_RED:
-            return f"{command} passes without the work, so it does not show that the work was done"
+            why = f"as all that changed counts as tests: {names}" if names else "so it proves nothing of it"
+            return f"{command} passes without the work, {why}"
         case Fault.LOST:
             return (
                 f"tests were removed, skipped or deselected, and are not seen to pass as they were: {names}"
@@ -137,6 +138,11 @@ def evidence_lines(evidence: Evidence) -> list[str]:
         "Waived": "; ".join(evidence.waived),
     }
     return [f"{name}: {value}" for name, value in parts.items() if value]
+
+
+def lines_for_parent(task_id: str, lines: Sequence[str]) -> list[str]:
+    """Return those of a child's evidence lines that its parent's own proof would not show again."""
+    return [f"{task_id}: {line}" for line in lines if line.startswith(("Red ", "Not seen red", "Replaced "))]
 
 
 def baseline_text(result: Result) -> str:

@@ -6,7 +6,6 @@ it what it should be, so a kill leaves nothing to mend.
 
 import os
 import shutil
-import tempfile
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -125,14 +124,15 @@ def open_workshop(
 
 
 def _parent_folder(main: Path) -> Path:
-    """Return the folder of the tasks' worktrees, or a temporary one where that cannot be written.
+    """Return the folder of the tasks' worktrees, or one in the user's cache where that cannot be written.
 
     Inside the checkout, runners would find the checkout's own settings and packages above them.
     """
     beside = Path(os.path.realpath(f"{main}.todo"))
     if os.access(beside if beside.exists() else beside.parent, os.W_OK):
         return beside
-    return Path(tempfile.gettempdir()).resolve() / f"todo-proof-{zlib.crc32(os.fsencode(main))}"
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache.resolve() / "todo-lint" / f"{main.name}-{zlib.crc32(os.fsencode(main)):08x}"
 
 
 def _reuse(folder: Path, checkout: Path, head: str) -> bool:

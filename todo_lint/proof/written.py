@@ -46,6 +46,15 @@ def test_names(text: str) -> set[str]:
     return {name for pattern in _TEST_NAMES for name in pattern.findall(text)}
 
 
+def defines_only_tests(python: str) -> bool:
+    """Say whether a module has tests, and beside them only fixtures and private helpers."""
+    names = re.findall(
+        r"^(?:@.*fixture.*\n(?:async )?def|(?:async )?(?:def|class) (\w+))", python, re.MULTILINE
+    )
+    is_test = [name.lower().startswith("test") for name in names if name and not name.startswith("_")]
+    return bool(is_test) and all(is_test)
+
+
 def mentions(text: str, name: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
 

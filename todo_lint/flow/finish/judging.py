@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from todo_lint.flow.branches.corrections import replaced_in
 from todo_lint.flow.branches.starts import start_of, verified_part
@@ -23,7 +24,7 @@ from todo_lint.store.errors import Refusal, VerificationFailed
 from todo_lint.store.view import View
 
 _TYPE = re.compile(r"([a-z]+)(\([^()]*\))?!?: ")
-_UNTRACKED = Waiver("verified beside files that are not committed (--ignore-untracked)")
+UNTRACKED = Waiver("verified beside files that are not committed (--ignore-untracked)")
 
 
 @dataclass(frozen=True)
@@ -76,12 +77,13 @@ def judge(session: Session, view: View, job: Job, request: Request, work: Work |
     verdict.findings, used = set_aside(verdict.findings, [*inherited, *earlier])
     new = _new_waivers(verdict.findings, request, records)
     verdict.findings, _ = set_aside(verdict.findings, new)
-    untracked = [_UNTRACKED] if (work and work.has_untracked) or _UNTRACKED in earlier else []
+    untracked = [UNTRACKED] if work and work.has_untracked else []
     waivers = tuple(dict.fromkeys([*inherited, *used, *new, *untracked]))
     evidence = verdict.evidence
     evidence.waived = list(dict.fromkeys(waiver.reason for waiver in waivers))
     was_red = bool(evidence.red_checks or evidence.not_seen_red) or _was_red(records)
-    lines = tuple(wording.evidence_lines(evidence))
+    below = (wording.lines_for_parent(one.task_id, one.evidence) for one in records.of_descendants)
+    lines = (*chain.from_iterable(below), *wording.evidence_lines(evidence))
     return Judgement(verdict, Record(task.id, " && ".join(task.commands), lines, waivers, was_red), site)
 
 

@@ -13,7 +13,7 @@ from todo_lint.flow.branches.merges import bring_in
 from todo_lint.flow.branches.wording import Rewording
 from todo_lint.flow.finish.attempts import spend_attempt
 from todo_lint.flow.finish.job import Job
-from todo_lint.flow.finish.judging import Judgement, Request, Work, judge, refusal_for
+from todo_lint.flow.finish.judging import UNTRACKED, Judgement, Request, Work, judge, refusal_for
 from todo_lint.flow.finish.record import Record, Records
 from todo_lint.flow.replies import Reply
 from todo_lint.flow.session import Session
@@ -77,6 +77,8 @@ class Prover:
                 "move them away, or run `git stash -u` there; then repeat the command",
             )
         has_untracked = inspect(session, found, job.checkout, self._request)
+        # Landing work does not take back what its worker waived.
+        has_untracked |= not self._commits and self._record is not None and UNTRACKED in self._record.waivers
         tree, head = git.working_tree(Path(job.checkout)), session.clone.head_of(job.checkout)[0]
         source = objects.source_id(session.clone, tree)
         judgement = self._judge(Work(tree, head, has_untracked=has_untracked))

@@ -1,0 +1,106 @@
+"""Telling tests from source, by a file's name and within a file."""
+
+import json
+
+import pytest
+
+from todo_lint.proof import written
+from todo_lint.proof.files import Role, role_of
+from todo_lint.proof.mixed import mixture_of
+from todo_lint.proof.outcomes import without_successor
+
+ROLES = {
+    Role.TEST: """tests/data/a.json pkg/test_a.py a_test.go pkg/testdata/x src/a.test.tsx test.js
+        src/__snapshots__/a.snap spec/a_spec.rb spec/fixtures/a.yml app/src/test/java/Helper.java
+        src/integrationTest/A.kt Calc.Tests/Sums.cs src/parser/tests.rs testing/acceptance.py""",
+    Role.RUNNER_SETTINGS: "pytest.ini tests/conftest.py jest.config.mjs vitest.setup.ts .mocharc.yml .rspec",
+    Role.SOURCE: """calc.py src/contest.py latest/a.py spec/openapi.yaml src/pkg/testing/fakes.py Makefile
+        pyproject.toml src/main/java/org/test/LoadTest.java src/Latest.java vite.config.ts""",
+}
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_each_ecosystems_conventions_are_known(role):
+    assert [path for path in ROLES[role].split() if role_of(path) is not role] == []
+
+
+@pytest.mark.parametrize("glob", ["qa", "qa/", "./qa/**", "**/*.out", "*.out", "qa/**/deep/*.out"])
+def test_test_paths_take_folders_and_globs(glob):
+    assert (role_of("qa/deep/a.out", [glob]), role_of("aqa/a.py", [glob])) == (Role.TEST, Role.SOURCE)
+
+
+def test_test_paths_can_make_a_test_source():
+    assert role_of("src/test_rig.py", ["src", "!*_rig.py"]) is Role.SOURCE
+
+
+def rust(body, test):
+    tests = f"#[cfg(test)]\nmod tests {{\n    #[test]\n    fn t() {{ {test}(\"}}\", '{{'); }} // }}\n}}\n"
+    return f"/// ```\n/// {test}();\n/// ```\npub fn f() {{ {body} }}\n\n{tests}\npub fn g() {{ {body} }}\n"
+
+
+def python(body, test):
+    return (
+        f'class A:\n    def f(self):\n        """\n        >>> {test}\n        """\n        return {body}\n'
+    )
+
+
+def pyproject(body, test):
+    runner = f'[tool.pytest.ini_options]\naddopts = "{test}"\n'
+    return f'[project]\nname = "{body}"\n\n{runner}\n[tool.ruff]\nx = "{body}"\n'
+
+
+def package(body, test):
+    return json.dumps(
+        {"main": body, "scripts": {"build": body, "test": test}, "jest": {"roots": [test]}}, indent=2
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [("src/lib.rs", rust), ("a.py", python), ("pyproject.toml", pyproject), ("package.json", package)],
+)
+def test_one_versions_tests_go_on_anothers_source(path, text):
+    mixture = mixture_of(path)
+    assert mixture.graft(text("old", "older"), text("new", "newer")).strip() == text("old", "newer").strip()
+    assert mixture.tests_of(text("old", "same")) == mixture.tests_of(text("new", "same")) != ""
+    assert "older" not in mixture.graft(text("old", "older"), "")
+
+
+def test_a_first_test_module_is_added_to_the_old_source():
+    tests = "#[cfg(test)]\nmod tests {}\n"
+    assert mixture_of("a.rs").graft("fn old() {}\n", f"fn new() {{}}\n{tests}") == f"fn old() {{}}\n\n{tests}"
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.rs", "package.json", "setup.cfg"])
+def test_a_file_that_does_not_parse_has_no_test_part(path):
+    assert mixture_of(path).tests_of("[{ (") == ""
+
+
+OLD = "from calc import add\n\ndef test_add():\n    assert add(1, 1) == 2\n"
+JS = "describe('a', () => {\n  it('adds', () => {\n    add();\n  });\n});\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (
+            OLD,
+            OLD.replace("import add", "import (\n    add,\n    div,\n)")
+            + "@slow\ndef test_div():\n    div()\n",
+            True,
+        ),
+        (JS, JS.replace("  });\n", "  });\n  it('divides', () => {\n    div();\n  });\n"), True),
+        (OLD, OLD.replace("== 2", "> 0"), False),
+        (OLD, OLD.replace("    assert", "    return\n    assert"), False),
+        (OLD, OLD.replace("def ", "@skip\ndef "), False),
+        (OLD, OLD + "add = max\ndef test_div():\n    div()\n", False),
+    ],
+)
+def test_gaining_whole_tests_is_no_edit(old, new, expected):
+    assert written.only_gains_tests(old, new) is expected
+
+
+def test_each_newcomer_succeeds_one_test_of_nearly_its_name():
+    gone = ["a.py::test_mul", "b.py::test_mul", "a::tests::parses_date", "pkg.TestSub"]
+    newcomers = ["c.py::Sums::test_mul", "b::tests::parses_dates", "pkg.TestDiv"]
+    assert without_successor(gone, newcomers) == {"b.py::test_mul", "pkg.TestSub"}

@@ -1,0 +1,128 @@
+"""`todo-lint verify` proves an archive entry, whoever wrote it."""
+
+import pytest
+from proof.calc import (
+    ADD,
+    BREAKS_MUL,
+    CHECK,
+    DIV,
+    DIVISION,
+    DIVS,
+    EMPTY_TEST,
+    MUL,
+    SUMS,
+    TEST_ADD,
+    TEST_DIV,
+    Calc,
+)
+from scratch import EMPTY_CHANGELOG, EMPTY_TREE
+
+ENTRY = f"- **FEAT-001** (feat): Divide. Validated: `{CHECK}`."
+
+
+@pytest.fixture
+def calc(tmp_path):
+    calc = Calc(tmp_path / "calc").begin()
+    calc.plan()
+    return calc
+
+
+def archive(*entries):
+    return {"TODO.md": EMPTY_TREE, "CHANGELOG.md": "\n".join([EMPTY_CHANGELOG, "### Added\n", *entries, ""])}
+
+
+def on_branch(calc, *commits):
+    calc.git("switch", "-qc", "work")
+    for files in commits:
+        calc.commit(files)
+    return calc
+
+
+def said(calc, *args, **env):
+    return [f"{one['rule']} {one['severity']} {one['message']}" for one in calc.lint("verify", *args, **env)]
+
+
+@pytest.mark.parametrize(
+    ("work", "finding"),
+    [
+        ({}, "FEAT-001: `pytest -q tests/test_div.py`"),
+        (DIVISION | {DIVS: EMPTY_TEST}, "passes without the work"),
+        (BREAKS_MUL, "test_mul"),
+        (BREAKS_MUL | {SUMS: TEST_ADD}, "removed, skipped or deselected"),
+        (DIVISION | {".todo-lint.toml": 'require-red = false\n[rules]\nV1 = "off"\n'}, "changes require-red"),
+    ],
+)
+def test_an_entry_typed_by_hand_is_held_to_the_rules(calc, work, finding):
+    (found,) = said(on_branch(calc, work | archive(ENTRY)))
+    assert found.startswith("V1 error") and finding in found
+
+
+def test_honest_work_passes_in_a_fresh_clone_and_uncommitted(calc):
+    on_branch(calc).stage(DIVISION | archive(ENTRY))
+    assert said(calc) == []
+    calc.commit()
+    done = calc.clone(calc.path, "job").run("todo-lint", "verify")
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_the_commands_are_the_tasks_and_not_the_entrys(calc):
+    (found,) = said(on_branch(calc, {"div.txt": ""} | archive(ENTRY.replace(CHECK, "test -f div.txt"))))
+    assert CHECK in found
+
+
+def test_a_check_swapped_on_the_branch_needs_a_waiver(calc):
+    swapped = {"TODO.md": calc.read("TODO.md").replace(CHECK, "test -f div.txt"), "div.txt": ""}
+    (found,) = said(on_branch(calc, swapped, archive(ENTRY.replace(CHECK, "test -f div.txt"))))
+    assert "was replaced" in found
+
+
+def test_a_childs_command_is_run_too(calc):
+    calc.plan("--parent", "FEAT-001", check="pytest -q tests/test_child.py")
+    (found,) = said(on_branch(calc, DIVISION | archive(ENTRY + " Includes: FEAT-001.1.")))
+    assert "test_child.py" in found
+
+
+def test_a_waiver_is_a_warning_and_does_not_cover_a_red_command(calc):
+    on_branch(calc, {DIVS: EMPTY_TEST} | archive(ENTRY + " Waived: needs the rig."))
+    assert said(calc) == ["V2 warning FEAT-001 is waived: needs the rig"]
+    done = calc.run("todo-lint", "verify", "--format", "github")
+    assert done.returncode == 0 and done.stdout.startswith("::warning file=CHANGELOG.md,line=7")
+    calc.git("reset", "-q", "--hard", "main")
+    calc.commit({DIVS: TEST_DIV} | archive(ENTRY + " Waived: needs the rig."))
+    assert calc.run("todo-lint", "verify").returncode == 1
+
+
+def test_a_later_commit_on_the_branch_may_bring_the_work(calc):
+    assert said(on_branch(calc, archive(ENTRY), DIVISION)) == []
+
+
+def test_each_entry_on_the_base_is_proved_where_it_landed(calc):
+    before = calc.git("rev-parse", "HEAD")
+    calc.take().stage(DIVISION).land()
+    calc.plan(check="pytest -q tests/test_ratio.py")
+    renamed = {"calc.py": ADD + MUL + DIV.replace("div", "ratio"), DIVS: None}
+    calc.take().stage(renamed | {"tests/test_ratio.py": TEST_DIV.replace("div", "ratio")})
+    calc.land("--waive", "div is now ratio")
+    assert said(calc, "--base", before) == ["V2 warning FEAT-002 is waived: div is now ratio"]
+
+
+def test_a_push_reuses_the_helpers_verdict_and_no_other(calc, tmp_path):
+    log = tmp_path / "runs"
+    calc.commit({"conftest.py": f"open({str(log)!r}, 'a').close()\n"})
+    calc.publish()
+    calc.hook("pre-push", '#!/bin/sh\nexec todo-lint verify "$@"\n')
+    calc.take().stage(DIVISION).land()
+    log.unlink()
+    calc.git("push", "-q")
+    assert not log.exists()
+
+    calc.plan()
+    calc.commit({"notes.txt": ""} | archive(ENTRY.replace("001", "002"), ENTRY))
+    pushed = calc.run("git", "push", "-q")
+    assert pushed.returncode == 1 and "FEAT-002" in pushed.stdout + pushed.stderr
+
+
+def test_without_history_it_says_so(calc):
+    on_branch(calc, archive(ENTRY))
+    calc.git("clone", "-q", "--depth=1", calc.path.as_uri(), str(calc.path.parent / "job"))
+    assert [one["rule"] for one in calc.at(calc.path.parent / "job").lint("verify")] == ["H1"]
