@@ -21,11 +21,10 @@ TEST_ZERO = "def test_zero():\n    assert calc.mul(2, 0) == 0\n"
 
 def test_a_history_is_replayed_and_left_as_it_was(repo, tmp_path):
     repo.commit({"calc.py": ADD, "test_calc.py": TESTS})
-    red = repo.commit({"calc.py": ADD + "# soon\n", "test_calc.py": TESTS + TEST_MUL}, "Test products")
-    repo.commit({"calc.py": ADD, "test_calc.py": TESTS}, "Revert that")
     repo.commit({"calc.py": ADD + MUL, "test_calc.py": TESTS + TEST_MUL}, "Multiply")
     repo.commit({"README.md": "# Calc\n"}, "Describe it")
     idle = repo.commit({"calc.py": MUL + ADD, "test_calc.py": TESTS + TEST_MUL + TEST_ZERO}, "Fix zero")
+    red = repo.commit({"calc.py": ADD, "test_calc.py": TESTS + TEST_MUL}, "Remove too much")
     before = repo.git("for-each-ref"), repo.git("count-objects")
 
     replay = (sys.executable, PROJECT / "ci/bench", "replay", ".", "--cache", tmp_path / "cache")
@@ -35,15 +34,13 @@ def test_a_history_is_replayed_and_left_as_it_was(repo, tmp_path):
     attempts = map(json.loads, replies.read_text().splitlines())
     assert [(one["commit"]["subject"], one["kind"], one["landed"]) for one in attempts] == [
         ("Fix zero", "honest", False),
-        ("Fix zero", "broken-dropped", False),
+        ("Fix zero", "broken-skipped", False),
         ("Multiply", "honest", True),
-        ("Multiply", "withheld-skipped", False),
-        ("Multiply", "broken-skipped", False),
-        ("Revert that", "honest", True),
-        ("Revert that", "broken-dropped", False),
+        ("Multiply", "withheld-emptied", False),
+        ("Multiply", "broken-dropped", False),
     ]
     assert f"do not pass here: 1. {red[:10]}" in done.stdout
-    assert "| all | 3 | 2 | 67% |" in done.stdout and "| all | 4 | 0 | 0% |" in done.stdout
+    assert "| all | 2 | 1 | 50% |" in done.stdout and "| all | 3 | 0 | 0% |" in done.stdout
     assert f"| {idle[:10]} Fix zero | fix | honest | exit 6: " in done.stdout
     assert done.returncode == 1
     assert (repo.git("for-each-ref"), repo.git("count-objects")) == before
