@@ -65,7 +65,7 @@ def seeds(target):
     """The inputs that a target starts from."""
     rng = random.Random(target)
     if target == "command":
-        outputs = sorted((TESTS / "formats" / "outputs").iterdir())
+        outputs = sorted((TESTS / "proof" / "outputs").iterdir())
         printed = [f"{path.name.split('-')[0]} test{CUT}{path.read_text('utf-8')[-600:]}" for path in outputs]
         return [*_commands(), *printed]
     if target == "fix":
