@@ -312,7 +312,7 @@ class Trial:
                 "-C", repository, "for-each-ref", "--format=%(refname) %(tree)", "refs/heads"
             )
             state[repository] = re.sub(r"backlog/[\w-]+", "backlog/", branches)
-        for checkout in (project.path, *self.site.glob("project.todo/*")):
+        for checkout in (project.path, *self.site.glob("project.todo/FEAT-*")):
             state[checkout.name] = [
                 project.run("git", "-C", checkout, *question).stdout
                 for question in (("branch", "--show-current"), ("status", "--porcelain"), ("diff", "HEAD"))
@@ -385,7 +385,7 @@ def test_the_job_is_finished_after_a_stale_index_lock(tmp_path, scenario):
 @pytest.mark.parametrize("scenario", sample(IN_WORKTREES, "worktrees", 3))
 def test_the_job_is_finished_after_its_worktree_was_deleted_by_hand(tmp_path, scenario):
     trial = Trial(tmp_path, scenario)
-    (worktree,) = trial.site.glob("project.todo/*")
+    (worktree,) = trial.site.glob("project.todo/FEAT-*")
     trial.place.at(worktree).commit()
     trial.place = trial.place.at(trial.project.path)
     shutil.rmtree(worktree)
