@@ -8,7 +8,7 @@ from contextlib import suppress
 from todo_lint.formats import readme
 from todo_lint.formats.text import newline
 from todo_lint.repo.damage import Damage, decode
-from todo_lint.repo.git import portable
+from todo_lint.repo.git import behind_links, portable
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.store.clone import unfinished
 from todo_lint.store.errors import Conflict, Refusal
@@ -94,9 +94,11 @@ def plans_in(checkout: str) -> list[str]:
 
 
 def ignored(clone: Clone, checkout: str, paths: list[str]) -> list[str]:
+    """Those that git keeps out of commits: it ignores them, or a link leads them out of the checkout."""
     literal = [f":(literal){path}" for path in paths]
     options = ("-z", "--others", "--ignored", "--exclude-standard")
-    return clone.ask("ls-files", *options, "--", *literal, checkout=checkout).split("\0")[:-1]
+    listed = clone.ask("ls-files", *options, "--", *literal, checkout=checkout).split("\0")
+    return [path for path in paths if path in listed or not behind_links(checkout, path)]
 
 
 def require_sound(files: Snapshot, paths: Iterable[str] = ()) -> None:

@@ -9,7 +9,7 @@ from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.base import USUAL_NAMES
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL
-from todo_lint.repo.git import native
+from todo_lint.repo.git import behind_links, native
 from todo_lint.repo.settings import load_settings
 from todo_lint.repo.snapshot import Edited, Folder, Revision
 from todo_lint.store import pending
@@ -156,9 +156,9 @@ class View:
         if not self.clone.has_git or self.committed(self.base).exists(path):
             return {}
         text = Folder(self.clone.home, self.settings).text(path)
-        if text is None or path not in pending.ignored(self.clone, self.clone.home, [path]):
-            return {}
-        return {path: text}
+        if text is None:  # a plan that is begun behind a link must not take the link's place in a commit
+            return {} if behind_links(self.clone.home, path) else {path: ""}
+        return {path: text} if pending.ignored(self.clone, self.clone.home, [path]) else {}
 
     def _newest(self, ref: str) -> str | None:
         ours, theirs = self.local.get(ref), self.on_remote(ref)
