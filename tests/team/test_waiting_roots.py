@@ -163,3 +163,38 @@ def test_roots_of_a_journal_that_never_proposed_them_are_proposed(team):
     person.commit({"journal.json": json.dumps(state)})
     person.git("push", "-q", "origin", "HEAD:refs/todo/journal")
     assert "gh pr create" in agent.flow("sync")["notes"][0] and "· one" in offered(server)
+
+
+@pytest.mark.parametrize("is_claimed", [False, True])
+@pytest.mark.parametrize("typed", ["archived", "same title", "same check"])
+def test_a_task_that_is_only_alike_or_already_finished_takes_no_roots_place(team, typed, is_claimed):
+    agent, person, _ = team
+    agent.flow("add", "one", "--run", "make test", "--criteria", "nicer" if typed == "same check" else "ok")
+    if is_claimed:
+        agent.flow("next", "--worktree")
+    if typed == "archived":
+        entry = "\n### Added\n\n- **FEAT-001** (feat): logo. Validated: `make test`.\n"
+        person.write({"CHANGELOG.md": person.read("CHANGELOG.md") + entry})
+    task = {"archived": "", "same title": TYPED.replace("logo", "one"), "same check": TYPED}[typed]
+    push(person, person.read("TODO.md") + task)
+    agent.git("fetch", "-q")
+    assert titles(agent)["FEAT-002"] == "one" and agent.task("FEAT-002")["claimed"] == is_claimed
+
+
+def test_a_root_is_claimed_as_its_reviewer_worded_it_and_leaves_the_proposal(team):
+    agent, person, server = team
+    agent.add("one")
+    person.git("fetch", "-q")
+    person.git("switch", "-q", proposals(server)[0])
+    push(person, person.read("TODO.md").replace("· one", "· better"))
+    assert agent.flow("next", "--worktree")["task"]["title"] == "better" and proposals(server) == []
+
+
+def test_a_squashed_branch_goes_although_the_base_has_changed_its_lines_since(team):
+    agent, person, _ = team
+    agent.add("one")
+    merge(person, agent.finish("--worktree")["task"]["branch"])
+    person.commit({"tests/test_one.py": "# rewritten\n"})
+    person.git("push", "-q")
+    agent.flow("sync")
+    assert agent.branches() == ["main"]

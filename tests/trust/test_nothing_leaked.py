@@ -197,3 +197,59 @@ def test_a_commit_that_the_server_dropped_stays_away_where_git_keeps_no_reflogs(
     server.git("branch", "-f", "main", "main~")
     project.flow("next", status=3)
     assert "regretted" not in server.git("show", "main:TODO.md")
+
+
+@pytest.mark.parametrize("stage", ["pre-commit", "pre-push"])
+def test_a_plan_that_a_hook_refuses_is_not_carried(tmp_path, stage):
+    project, server = served(tmp_path)
+    project.commit({"docs/plans/deploy.md": "Steps\n"})
+    project.git("push", "-q")
+    staged, pushed = "! git diff --cached | grep -q SECRET", "read _ tip _; ! git grep -q SECRET $tip"
+    project.hook(stage, f"#!/bin/sh\n{staged if stage == 'pre-commit' else pushed}\n")
+    project.write({"docs/plans/deploy.md": "SECRET\n"})
+    assert "docs/plans/deploy.md" in project.flow("add", "one")["notes"][0]
+    assert not holds(server) and project.git("status", "-s") == "M docs/plans/deploy.md"
+    project.write({"docs/plans/deploy.md": "From the vault\n"})
+    project.add("two")
+    assert holds(server, "From the vault") and server.branches() == ["main"]
+
+
+@pytest.mark.parametrize("first", ["a hook rewrites", "a merge conflicts"])
+def test_a_refusal_also_undoes_the_commit_of_an_earlier_call(tmp_path, first):
+    project, server = served(tmp_path)
+    project.hook("pre-push", SCANNER)
+    place = leaking(project)
+    if first == "a hook rewrites":
+        project.hook("pre-commit", '#!/bin/sh\nrm "$0"; echo tidy >> key.txt; git add key.txt\n')
+        place.flow("done", status=1)
+    else:
+        place.write({"key.txt": "work\n"})
+        project.commit({"key.txt": "base\n"})
+        project.git("push", "-q")
+        place.flow("done", status=3)
+        place.write(LEAK)
+    assert "refused the push" in place.flow("done", status=1)["error"]
+    place.write({"key.txt": "from the vault\n"})
+    assert place.flow("done", "--merge")["landed"] and not holds(server)
+
+
+@pytest.mark.parametrize("where", ["the main checkout", "the user's worktree"])
+def test_a_worktree_gets_the_newest_hooks_of_whichever_checkout_has_them(project, tmp_path, where):
+    mine = project
+    if where == "the user's worktree":
+        project.git("worktree", "add", "-q", "--detach", tmp_path / "mine")
+        mine = project.at(tmp_path / "mine")
+    project.git("config", "core.hooksPath", ".hooks")
+    mine.write({".hooks/.gitignore": "*\n"})
+    mine.hook("pre-commit", "#!/bin/sh\n")
+    place = leaking(project)
+    mine.hook("pre-commit", SCANNER)
+    assert "refused" in place.flow("done", "--merge", status=1)["error"]
+
+
+def test_setting_work_aside_says_what_stays_behind(project):
+    project.hook("pre-commit", SCANNER)
+    place = leaking(project)
+    place.write({"new.py": ""})
+    refused, untracked = place.flow("block", "FEAT-001", "-m", "stuck")["notes"][:2]
+    assert str(place.path) in refused and untracked.endswith("new.py")

@@ -279,3 +279,29 @@ def test_a_bare_clone_with_worktrees(project, tmp_path, name):
         main.add(word)
         assert main.finish(*options)["landed"]
     assert main.git("status", "--porcelain") == "" and main.branches() == ["main"]
+
+
+def test_each_message_is_a_paragraph_and_counts_after_the_drain_too(project):
+    project.add("one")
+    project.solve(project.flow("next")["task"]).flow(
+        "done", "-m", "feat: one\n\nSigned-off-by: A <a@example.com>"
+    )
+    assert "Signed-off-by: A <a@example.com>\nRefs: FEAT-001" in project.git("log", "--format=%(trailers)")
+    project.flow("done", "--merge", "-m", "fix: names", "-m", "BREAKING CHANGE: the old ones are gone")
+    assert "fix: names" in project.subjects() and "(feat!)" in project.read("CHANGELOG.md")
+
+
+def test_a_typed_number_that_another_clone_took_is_named(tmp_path):
+    ours, server = served(tmp_path)
+    ours.clone(server.path, "theirs").add("theirs")
+    typed = ours.read("TODO.md") + f"\n- [ ] **FEAT-001** · P1 · low · mine\n  - Done when: ok; `{TESTS}`\n"
+    ours.write({"TODO.md": typed})
+    assert "FEAT-001" in ours.flow("next", status=3)["error"] and ours.read("TODO.md") == typed
+
+
+def test_a_root_that_was_deleted_on_the_base_is_said_to_be_gone(project):
+    empty = project.read("TODO.md")
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.commit({"TODO.md": empty})
+    assert "no longer on main" in place.flow("done", status=3)["error"]

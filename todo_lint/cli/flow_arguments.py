@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import argparse
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -57,8 +59,16 @@ _VERIFY = (
 )
 
 
+class _Paragraphs(argparse.Action):
+    """Each further `-m` adds a paragraph, as it does for `git commit`."""
+
+    def __call__(self, _: object, given: argparse.Namespace, text: object, flag: str | None = None) -> None:
+        earlier = getattr(given, self.dest)
+        setattr(given, self.dest, f"{earlier}\n\n{text}" if earlier else text)
+
+
 def _message(name: str, purpose: str, dest: str, required: bool = True) -> Argument:
-    return value(f"-m --message {name}", purpose, dest, required=required)
+    return value(f"-m --message {name}", purpose, dest, required=required, action=_Paragraphs)
 
 
 # name: the function that does it, what it is for, and its arguments
@@ -117,7 +127,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
         "flow.finish.finishing:done",
         "verify, commit and merge the active task; drain a root",
         (
-            _message("SUBJECT", "the commit's subject", "subject", False),
+            _message("MESSAGE", "the commit's subject, and any body", "subject", False),
             switch("--merge", "land a drained root"),
             *_VERIFY,
         ),

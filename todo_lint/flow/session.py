@@ -139,12 +139,13 @@ class Session:
         def as_caller(txn: Transaction) -> T:
             if txn.is_protected:
                 self._settle_arrivals(txn)
-            if not self.handle:
-                return step(txn)
-            agent = presence.require_agent(txn, self.handle)
-            presence.renew(txn, self.handle)
+            agent = presence.require_agent(txn, self.handle) if self.handle else None
+            if self.handle:
+                presence.renew(txn, self.handle)
             answer = step(txn)
-            self.unread, self.role = len(agent["news"]), agent["role"]
+            self.notes += [note for note in txn.notes if note not in self.notes]
+            if agent:
+                self.unread, self.role = len(agent["news"]), agent["role"]
             return answer
 
         self.clone.caller = self.handle or self.clone.here

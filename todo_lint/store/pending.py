@@ -39,7 +39,7 @@ def edits(clone: Clone, checkout: str, head: Snapshot) -> dict[str, str]:
     if README in texts and not readme.is_same_source(texts[README], head.text(README)):
         del texts[README]
     if new := [path for path in texts if not head.exists(path)]:
-        hidden = ignored(clone, checkout, new)
+        hidden = kept_out(clone, checkout, new)
         texts = {path: text for path, text in texts.items() if path not in hidden}
     return texts
 
@@ -94,11 +94,15 @@ def plans_in(checkout: str) -> list[str]:
 
 
 def ignored(clone: Clone, checkout: str, paths: list[str]) -> list[str]:
-    """Those that git keeps out of commits: it ignores them, or a link leads them out of the checkout."""
+    """The ignored files at or under these paths."""
     literal = [f":(literal){path}" for path in paths]
     options = ("-z", "--others", "--ignored", "--exclude-standard")
-    listed = clone.ask("ls-files", *options, "--", *literal, checkout=checkout).split("\0")
-    return [path for path in paths if path in listed or not behind_links(checkout, path)]
+    return clone.ask("ls-files", *options, "--", *literal, checkout=checkout).split("\0")[:-1]
+
+
+def kept_out(clone: Clone, checkout: str, paths: list[str]) -> list[str]:
+    """Those that no commit can hold: git ignores them, or a link leads them out of the checkout."""
+    return [*ignored(clone, checkout, paths), *(path for path in paths if not behind_links(checkout, path))]
 
 
 def require_sound(files: Snapshot, paths: Iterable[str] = ()) -> None:
@@ -116,6 +120,13 @@ def carry(path: str, settings: Settings, old: str | None, edited: str, new: str 
 
     merged = merge_backlog_file(path, settings, old, edited, new)
     if merged is None:
+        from todo_lint.merge.tree import collisions
+
+        if path == settings.tree and (taken := collisions(old, edited, new)):
+            raise Conflict(
+                f"{path} has an uncommitted {taken[0]}, and that number has gone to another task",
+                "give yours a number that is free, then repeat the command",
+            )
         raise Conflict(
             f"uncommitted edits to {path} clash with this step",
             f"commit them, or set them aside with `git stash push -- {path}`; then repeat the command",

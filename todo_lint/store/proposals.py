@@ -9,7 +9,6 @@ from __future__ import annotations
 from contextlib import suppress
 
 from todo_lint.formats.tree import edit
-from todo_lint.merge.tree import merge_tree
 from todo_lint.store import merging, objects
 from todo_lint.store.pending import carry
 from todo_lint.store.protected import waiting_roots
@@ -75,22 +74,16 @@ def commit(txn: Transaction, branch: str, texts: Mapping[str, str], message: str
 
 
 def _with_roots(text: str, before: str, after: str) -> str:
-    """The tree with the changes of the offer. Where a reviewer has changed the same thing, theirs stands."""
-    old, new = (edit.parse_or_begin(one) for one in (before, after))
-    for root_id in dict.fromkeys(root.id for root in (*old.roots, *new.roots)):
-        was, now, offered = (_alone(one, root_id) for one in (before, after, text))
-        merged = edit.parse_or_begin(now if offered == was else merge_tree(was, offered, now) or offered)
-        if root_id in merged.by_id:
-            text = edit.put(text, edit.source(merged.text, root_id))
-        elif offered != edit.EMPTY:
-            text = edit.remove(text, root_id)
+    """The tree with the roots that changed between the two offers put in, or taken out."""
+    old, new = (
+        {one.id: edit.source(offer, one.id) for one in edit.parse_or_begin(offer).roots}
+        for offer in (before, after)
+    )
+    text = edit.remove_all(text, (old.keys() - new.keys()) & edit.parse_or_begin(text).by_id.keys())
+    for root_id, source in new.items():
+        if source != old.get(root_id):
+            text = edit.put(text, source)
     return text
-
-
-def _alone(text: str, root_id: str) -> str:
-    """A tree that holds only this root, or nothing if the text lacks it."""
-    has_it = root_id in edit.parse_or_begin(text).by_id
-    return edit.put(edit.EMPTY, edit.source(text, root_id)) if has_it else edit.EMPTY
 
 
 def _offers_nothing(txn: Transaction, branch: str) -> bool:

@@ -24,14 +24,17 @@ def waiting_roots(journal: Journal) -> Tree:
 
 
 def is_same_root(one: Task, other: Task) -> bool:
-    """Whether two roots of one ID are one task, which may have been reworded in part."""
-    return one.value("title") == other.value("title") or one.meaning(DONE_WHEN) == other.meaning(DONE_WHEN)
+    return one.value("title") == other.value("title") and one.meaning(DONE_WHEN) == other.meaning(DONE_WHEN)
 
 
 def has_clash(base: Snapshot, journal: Journal) -> bool:
-    """Whether the base seems to have given the number of a waiting root to another task."""
-    roots, known = waiting_roots(journal).roots, base.tree.by_id
-    return any(root.id in known and not is_same_root(root, known[root.id]) for root in roots)
+    """Whether the base may have given the number of a waiting root to another task."""
+    for root in waiting_roots(journal).roots:
+        known = base.tree.by_id.get(root.id)
+        entry = None if known else base.changelog.archive_entry(root.id)
+        if (known and not is_same_root(root, known)) or (entry and entry.title != root.title):
+            return True
+    return False
 
 
 def overlay(base: Snapshot, journal: Journal) -> str:

@@ -33,6 +33,8 @@ class Transaction(View):
         # Makes commits unique: a server takes a push of a commit that it already has for a success.
         self.token = os.urandom(8).hex()
         self.warnings: list[Finding] = []
+        self.notes: list[str] = []  # for the caller, whatever the step's own answer is
+        self._refused: set[str] = set()
         self.proposal: str | None = None  # the branch that carries edits to a protected base
         self._unshared: dict[str, str | None] = {}  # refs to set here and not on the remote
         self.moved: set[str] = set()
@@ -52,8 +54,7 @@ class Transaction(View):
             return
         old = self.require_tip(branch)
         waiting = self.pending(branch)
-        after = Edited(self.at(old), {**waiting, **texts})
-        private = private_plans(self.clone, self.checkouts[branch], waiting, after) if waiting else set()
+        private = self._not_to_carry(branch, Edited(self.at(old), {**waiting, **texts})) if waiting else set()
         carried = {path: text for path, text in waiting.items() if path not in private}
         texts = {path: text for path, text in {**carried, **texts}.items() if text != self.at(old).text(path)}
         if texts:
@@ -162,6 +163,22 @@ class Transaction(View):
         self._require_not_rebasing(intent["refs"])
         intent["remote"], intent["receipt"] = self.clone.remote, receipt
         return intent
+
+    def _not_to_carry(self, branch: str, after: Snapshot) -> set[str]:
+        """The waiting edits that stay uncommitted: private notes, and plans that the user's hooks refuse."""
+        checkout, waiting = self.checkouts[branch], self.pending(branch)
+        private = private_plans(self.clone, checkout, waiting, after)
+        others = waiting.keys() - private - {*self.settings.files} - self._refused
+        if others:
+            from todo_lint.store.hooks import objection
+
+            texts = {path: self._typed[branch][path] for path in others}
+            if stage := objection(self.clone, checkout, self.local[HEADS + branch], texts):
+                self._refused |= others
+                self.notes.append(
+                    f"Left uncommitted, as your {stage} hook refuses: {', '.join(sorted(others))}"
+                )
+        return private | (self._refused & waiting.keys())
 
     def _without_unsent_work(self, refs: Mapping[str, str | None]) -> dict[str, str | None]:
         """A task's branch stays behind while it has work that never passed the pre-push hook."""

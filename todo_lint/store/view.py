@@ -158,7 +158,7 @@ class View:
         text = Folder(self.clone.home, self.settings).text(path)
         if text is None:  # a plan that is begun behind a link must not take the link's place in a commit
             return {} if behind_links(self.clone.home, path) else {path: ""}
-        return {path: text} if pending.ignored(self.clone, self.clone.home, [path]) else {}
+        return {path: text} if pending.kept_out(self.clone, self.clone.home, [path]) else {}
 
     def _newest(self, ref: str) -> str | None:
         ours, theirs = self.local.get(ref), self.on_remote(ref)

@@ -12,6 +12,8 @@ from todo_lint.flow.branches.steps import subject
 from todo_lint.flow.numbering import Numbering
 from todo_lint.formats.ids import is_within, prefix_of, root_of, task_of_branch, with_new_id
 from todo_lint.formats.tree import edit
+from todo_lint.formats.tree.model import DONE_WHEN
+from todo_lint.merge.three_way import wording
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL_TREE
 from todo_lint.store import merging, proposals
@@ -28,15 +30,15 @@ _NOTES = ("claims", "wording", "verified", "trusted")  # what a clone remembers 
 
 def settle(txn: Transaction) -> dict[str, str] | None:
     """Stage whatever the base's news calls for. Returns each new ID by the old one, or None if idle."""
-    followed = _follow_other_clones(txn)
+    followed, is_reworded = _follow_other_clones(txn), _follow_reviewers(txn)
     waiting = waiting_roots(txn.journal)
     arrived = _arrived(txn, waiting.roots)
     is_unproposed = bool(waiting.roots) and not _is_on_base(txn, txn.journal.state.get("settled"))
     if is_unproposed:  # any proposal rests on commits that the base has lost
         txn.journal.state.pop("proposal", None)
-    if not (followed or arrived or is_unproposed):
+    if not (followed or is_reworded or arrived or is_unproposed):
         return None
-    own = [one for one, twin in arrived.items() if not twin or _is_own(txn, waiting.by_id[one], twin)]
+    own = [one for one, twin in arrived.items() if _is_own(txn, waiting.by_id[one], twin)]
     txn.journal.write(JOURNAL_TREE, edit.remove_all(waiting.text, own).encode())
     if any(arrived[one] and not waiting.by_id[one].branch for one in own):
         txn.journal.state.pop("proposal", None)  # it was merged
@@ -57,7 +59,7 @@ def _is_on_base(view: View, commit: str | None) -> bool:
 
 
 def _arrived(view: View, roots: list[Task]) -> dict[str, Task | None]:
-    """By ID, each as the base first had it. None for one that came archived, and so on its own branch."""
+    """By ID, each as the base first had it. None for one that came archived."""
     since, tip = view.journal.state.get("settled"), view.tip(view.base)
     if not roots or not tip or since == tip:
         return {}
@@ -71,11 +73,37 @@ def _arrived(view: View, roots: list[Task]) -> dict[str, Task | None]:
     return {name: None for name in names if view.at(tip).changelog.archives(name)} | found
 
 
-def _is_own(txn: Transaction, root: Task, twin: Task) -> bool:
-    """A reviewer may have reworded the root on its proposal, or its worker on its branch."""
-    branches = filter(None, (txn.journal.state.get("proposal"), txn.task_branches.get(root.id)))
-    versions = [txn.committed(one).tree.by_id.get(root.id) for one in branches if txn.tip(one)]
-    return any(one and is_same_root(one, twin) for one in (root, *versions))
+def _is_own(txn: Transaction, root: Task, twin: Task | None) -> bool:
+    """Whether the base's task of this ID is the journal's. `twin` is None for one that came archived."""
+    proposal, branch = txn.journal.state.get("proposal"), txn.task_branches.get(root.id)
+    copies = [txn.committed(one) for one in (proposal, branch) if one and txn.tip(one)]
+    versions = [root, *(one.tree.by_id[root.id] for one in copies if root.id in one.tree.by_id)]
+    if not twin:
+        # Its worker may have changed the title, on a branch that was deleted once it was merged.
+        entries = (one.changelog.archive_entry(root.id) for one in (txn.committed(txn.base), *copies))
+        landed, *drained = (wording(entry.title) if entry else None for entry in entries)
+        return landed in (*drained, *(wording(one.title) for one in versions)) or bool(
+            root.branch and not branch
+        )
+    # So may a reviewer have changed one part, on a proposal that is now gone.
+    is_merged = proposal and not root.branch and not proposals.open_branch(txn)
+    is_alike = root.value("title") == twin.value("title") or root.meaning(DONE_WHEN) == twin.meaning(
+        DONE_WHEN
+    )
+    return any(is_same_root(one, twin) for one in versions) or bool(is_merged and is_alike)
+
+
+def _follow_reviewers(txn: Transaction) -> bool:
+    """Take into the journal what people have changed in the roots on the proposal."""
+    branch, waiting = proposals.open_branch(txn), waiting_roots(txn.journal)
+    offered = txn.committed(branch).tree if branch else waiting
+    text, on_base = waiting.text, txn.committed(txn.base).tree.by_id
+    for root in waiting.roots if not offered.unread_lines else ():
+        if root.id in offered.by_id and root.id not in on_base and not root.branch:
+            text = edit.put(text, edit.source(offered.text, root.id))
+    if text != waiting.text:
+        txn.journal.write(JOURNAL_TREE, text.encode())
+    return text != waiting.text
 
 
 def _renumber(txn: Transaction, old_id: str, new_id: str) -> None:
@@ -86,8 +114,9 @@ def _renumber(txn: Transaction, old_id: str, new_id: str) -> None:
     others = [one for task_id, one in txn.task_branches.items() if root_of(task_id) != old_id]
     for branch in filter(None, [proposals.open_branch(txn), *others]):
         # Where the branch has the person's task, the ID means that one.
-        known = txn.committed(branch).tree.by_id.get(old_id)
-        if not known or _is_own(txn, waiting.by_id[old_id], known):
+        files = txn.committed(branch)
+        known = files.tree.by_id.get(old_id)
+        if is_same_root(waiting.by_id[old_id], known) if known else not files.changelog.archives(old_id):
             _renumber_files(txn, branch, old_id, new_id)
     journal.renumber(old_id, new_id)
     for branch in [one for task_id, one in txn.task_branches.items() if is_within(task_id, old_id)]:

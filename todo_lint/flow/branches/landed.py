@@ -38,9 +38,7 @@ def tidy_landed(txn: Transaction, handle: str | None) -> list[str]:
             notes[root.id] = f"{root.id} has landed and was reverted."
         elif _was_withdrawn(txn, branch):
             notes[branch] = f"{branch} is closed."
-        elif (branch.startswith(PROPOSALS) or has_landed(task_id)) and _is_merged(
-            txn, branch, txn.require_tip(txn.base)
-        ):
+        elif (branch.startswith(PROPOSALS) or has_landed(task_id)) and _was_merged(txn, branch):
             notes[root_of(task_id) or branch] = f"{root_of(task_id) or branch} has landed."
         else:
             continue
@@ -75,6 +73,15 @@ def _was_withdrawn(view: View, branch: str) -> bool:
     if not is_over or not view.clone.remote or view.on_remote(HEADS + branch):
         return False
     return b"\nStep: " in (view.clone.git.read(view.local[HEADS + branch]) or b"")
+
+
+def _was_merged(view: View, branch: str) -> bool:
+    """The base may have changed the same lines again since the landing."""
+    if _is_merged(view, branch, view.require_tip(view.base)):
+        return True
+    task_id = task_of_branch(branch)
+    landing = task_id and landing_of(view, root_of(task_id))
+    return bool(landing and _is_merged(view, branch, landing))
 
 
 def _own_tip(view: View, branch: str) -> str:

@@ -32,6 +32,11 @@ def require_ours(session: Session, board: Board, root_id: str, *, to_land: bool 
     if not board.is_claimed(root_id):
         if board.files.changelog.archives(root_id):
             raise Conflict(f"{root_id} has already landed", "run `todo-flow next`")
+        if root_id not in board.tree.by_id:
+            raise Conflict(
+                f"{root_id} is no longer on {board.view.base}, and its work stays on its branch",
+                f"put it back in {board.view.settings.tree} there to finish it, or run `todo-flow next`",
+            )
         raise Conflict(
             f"{root_id} is not claimed on {board.view.base}",
             f"run `todo-flow claim {root_id}`; it adopts the branches",

@@ -31,6 +31,8 @@ class Rewording:
         self.root_id, self.base = root_id, view.base
         self._now = _wording(view.files(view.base).tree.by_id.get(root_id))
         self._seen = _last_seen(view, root_id) if view.clone.has_git else self._now
+        hold = view.journal.hold(root_id)
+        self._is_in_review = bool(hold and hold["status"] == "reviewing")
         self.changes: Wording = {}
         for task_id in self._seen.keys() & self._now.keys():
             if changed := _changed(self._seen[task_id], self._now[task_id]):
@@ -60,9 +62,11 @@ class Rewording:
                 for task_id, fields in sorted(self.changes.items())
                 for name, value in fields.items()
             ]
+            hint = f"see that the work fits (`todo-flow resume {self.root_id}`), then run `todo-flow done`"
+            if self._is_in_review:
+                hint = f"approve it again if the work fits, or run `todo-flow reject {self.root_id} -m WHY`"
             raise Conflict(
-                "\n  ".join([f"{self.root_id} was changed on {self.base} after its claim", *lines]),
-                f"see that the work fits (`todo-flow resume {self.root_id}`), then run `todo-flow done`",
+                "\n  ".join([f"{self.root_id} was changed on {self.base} after its claim", *lines]), hint
             )
 
 

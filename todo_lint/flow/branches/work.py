@@ -7,10 +7,13 @@ from collections import Counter
 from contextlib import suppress
 
 from todo_lint.flow.branches.committable import require_resolved, require_settled
+from todo_lint.flow.branches.places import listed
 from todo_lint.formats.ids import KINDS, prefix_of, task_of_branch
 from todo_lint.formats.text import Pattern
+from todo_lint.repo.branches import parents
 from todo_lint.repo.git import git_folder
-from todo_lint.store import checkouts, git, hooks, objects, sending
+from todo_lint.repo.writing import write_atomically
+from todo_lint.store import checkouts, git, hooks, objects, sending, untracked
 from todo_lint.store.clone import require_idle, unfinished
 from todo_lint.store.errors import Conflict, Declined
 from todo_lint.store.view import View
@@ -23,7 +26,9 @@ if TYPE_CHECKING:
     from todo_lint.formats.tree.model import Task
 
 _CONVENTIONAL = Pattern(r"[a-z]+(\([^()]+\))?!?: \S")
-_BREAKING = Pattern(r"\A[a-z]+(\([^()]*\))?!: |\nBREAKING[ -]CHANGE: ")
+_BREAKING = Pattern(r"[a-z]+(\([^()]*\))?!: ")
+_TRAILERS = Pattern(r"(?:[\w-]+: .*\n?)+")
+_OURS = "commits"  # by branch: those that we made and have not pushed yet
 _SCOPE = Pattern(r"[\w.-]+")
 
 
@@ -50,11 +55,13 @@ def conclude_merge(session: Session, checkout: str) -> bool:
         return False
     require_resolved(checkouts.changes(checkout), checkout)
     _commit(session, checkout, "--no-edit", "--cleanup=strip")
+    push(session, checkout)
     return True
 
 
-def is_breaking(message: str | None) -> bool:
-    return bool(message and _BREAKING.search(message.strip()))
+def says_more(message: str | None) -> bool:
+    """Whether the message has a body or marks a breaking change, which only a commit can keep."""
+    return bool(message and ("\n" in message.strip() or _BREAKING.match(message.strip())))
 
 
 def commit(
@@ -70,39 +77,66 @@ def commit(
             f"{checkout} is now on {branch or 'a detached HEAD'}, and not on the branch of {task.id}",
             "switch back, then repeat the command",
         )
-    _commit(session, checkout, "--cleanup=whitespace", f"--message={subject}\n\n{body}\n\n{trailers}")
+    # Git reads only the last paragraph as trailers, so ours join those that the message ends in.
+    gap = "\n" if _TRAILERS.fullmatch(body.strip().rpartition("\n\n")[2]) else "\n\n"
+    _commit(session, checkout, "--cleanup=whitespace", f"--message={subject}\n\n{body}{gap}{trailers}")
 
 
-def push(session: Session, checkout: str, *, is_new: bool = False) -> None:
+def push(session: Session, checkout: str) -> None:
     """Send the branch's work to the server, outside the lock, through the pre-push hook of its checkout.
 
-    If that refuses, a commit that we have just made (`is_new`) is undone, and its changes stay staged.
-    Otherwise the next push would carry it along, under the commit that mends it.
+    If that refuses, our commits are undone and their changes stay staged. Otherwise the next push would
+    carry them along, under the commit that mends them.
     """
     if not session.clone.remote:
         return
-    head, branch = session.clone.head_of(checkout)
+    view, (head, branch) = View(session.clone), session.clone.head_of(checkout)
     try:
-        sending.push_work(View(session.clone), checkout, branch)
+        sending.push_work(view, checkout, branch)
     except Declined:
-        if is_new:
-            git.run(checkout, "update-ref", "-m", "todo-flow: refused", "HEAD", f"{head}~1", head)
+        ours = {*(session.clone.recall(_OURS, branch) or "").split()}
+        while head in ours and not unfinished(checkout) and not _is_sent(session, head):
+            head = _undo(session, checkout, head)
         raise
+    session.clone.forget(_OURS, branch)
 
 
 def set_aside(session: Session, task: Task, checkout: str | None) -> None:
     """Commit unfinished work to the task's branch, so that the checkout is free for other work.
 
-    If a hook refuses, the work stays where it is, uncommitted.
+    What a hook refuses and what git does not track stays where it is, and the caller is told.
     """
     if not checkout or unfinished(checkout):
         return
-    found = checkouts.changes(checkout)
+    found = checkouts.changes(checkout, untracked=True)
     require_settled(found, checkout)
-    with suppress(Declined):
-        if found:
-            commit(session, task, checkout, found, f"chore(wip): {task.title}", f"Refs: {task.id}")
-        push(session, checkout, is_new=bool(found))
+    try:
+        if changed := [path for path, status in found.items() if status != "??"]:
+            commit(session, task, checkout, changed, f"chore(wip): {task.title}", f"Refs: {task.id}")
+        push(session, checkout)
+    except Declined:
+        session.notes.append(
+            f"A hook refused the work on {task.id}, so it is only in {checkout}. Commit or stash it there."
+        )
+    if strays := untracked.strays(found, checkout):
+        session.notes.append(f"Untracked, and so not kept with {task.id}, in {checkout}: {listed(strays)}")
+
+
+def _is_sent(session: Session, commit: str) -> bool:
+    return bool(
+        session.clone.ask("for-each-ref", "--contains", commit, f"refs/remotes/{session.clone.remote}")
+    )
+
+
+def _undo(session: Session, checkout: str, commit: str) -> str:
+    """Take the checkout's last commit back, and return its parent. A merge is then in progress again."""
+    first, *merged = parents(session.clone.git, commit)
+    if merged:
+        message = session.clone.ask("log", "-1", "--format=%B", commit, "--")
+        write_atomically(os.path.join(git_folder(checkout), "MERGE_MSG"), message)
+        write_atomically(os.path.join(git_folder(checkout), "MERGE_HEAD"), f"{merged[0]}\n")
+    git.run(checkout, "update-ref", "-m", "todo-flow: refused", "HEAD", first, commit)
+    return first
 
 
 def _commit(session: Session, checkout: str, *options: str) -> None:
@@ -114,6 +148,9 @@ def _commit(session: Session, checkout: str, *options: str) -> None:
         git.run_as_user(checkout, "commit", "--all", "--allow-empty", "--quiet", *options)
     except git.GitFailed as failure:
         raise Declined("git or a hook refused the commit", failure.words) from failure
+    if session.clone.remote:
+        head, branch = session.clone.head_of(checkout)
+        session.clone.remember(f"{session.clone.recall(_OURS, branch) or ''} {head}", _OURS, branch)
 
 
 def _scope(session: Session, paths: Collection[str]) -> str:

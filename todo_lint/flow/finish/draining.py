@@ -52,9 +52,12 @@ def drain(txn: Transaction, branch: str, root_id: str, trailers: Sequence[str] =
 
 
 def complete_matrix(txn: Transaction, branch: str, root: Task) -> None:
-    """Rows can become complete while a drained root waits, as their other tasks land."""
+    """Rows can become complete while a drained root waits, and a further commit can make it breaking."""
     files = txn.files(branch)
     texts = _filled_matrix(files, files.changelog.text, root)
+    if (kind := _type(txn, branch, root.id)).endswith("!"):
+        lead = f"**{root.id}** ("
+        texts[txn.settings.changelog] = files.changelog.text.replace(f"{lead}{kind[:-1]})", f"{lead}{kind})")
     if any(text != files.text(path) for path, text in texts.items()):
         txn.commit(branch, texts, subject("edit", root.id))
 

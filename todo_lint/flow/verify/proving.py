@@ -71,13 +71,11 @@ class Prover:
         self._require_same(source, "while they were being verified")
         if not self.ignore_untracked:
             committable.require_no_strays(session, found, job.checkout)
-        # A breaking change is known by its commit, so it gets one even where all the work is committed.
-        commits = bool(changed) or work.is_breaking(self.subject)
-        if commits:
+        if changed or work.says_more(self.subject):
             body = "\n".join([f"Refs: {job.task.id}", *self.proof.trailers])
             work.commit(session, job.task, job.checkout, changed, self.subject, body)
             self._require_same(source, "in a commit hook")
-        work.push(session, job.checkout, is_new=commits)
+        work.push(session, job.checkout)
         self.subject = None
         self.proof.source = source
         session.clone.remember(source, "trusted" if job.task.parent else "verified", job.root_id)
