@@ -46,9 +46,12 @@ def drain(txn: Transaction, branch: str, root_id: str, record: Record) -> None:
 
 
 def complete_drain(txn: Transaction, branch: str, root: Task, record: Record) -> None:
-    """Add what has come while a drained root waited: waivers, and matrix rows whose other tasks landed."""
+    """Add what has come while a drained root waited: waivers, a breaking commit, complete matrix rows."""
     files = txn.files(branch)
     archive = changelog.add_waivers(files.changelog.text, root.id, record.reasons)
+    if (kind := _type(txn, branch, root.id)).endswith("!"):
+        lead = f"**{root.id}** ("
+        archive = archive.replace(f"{lead}{kind[:-1]})", f"{lead}{kind})")
     texts = {txn.settings.changelog: archive, **_filled_matrix(files, archive, root)}
     if any(text != files.text(path) for path, text in texts.items()):
         txn.commit(branch, texts, f"{subject('edit', root.id)}\n\n{record}")

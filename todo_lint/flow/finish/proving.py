@@ -83,13 +83,11 @@ class Prover:
         source = objects.source_id(session.clone, tree)
         judgement = self._judge(Work(tree, head, has_untracked=has_untracked))
         require_as_inspected(session, found, job.checkout, self._request, source)
-        # A breaking change is known by its commit, so it gets one even where all the work is committed.
-        commits = bool(changed) or work.is_breaking(self._subject)
-        if commits:
-            ending = "\n".join([*map(_wrapped, self.record.evidence), "", f"Refs: {job.task.id}"])
-            work.commit(session, job.task, job.checkout, changed, self._subject, ending)
+        if changed or work.says_more(self._subject):
+            evidence = "\n".join(map(_wrapped, self.record.evidence))
+            work.commit(session, job.task, job.checkout, changed, self._subject, evidence)
             _require_same(session, job.checkout, source, "in a commit hook")
-        work.push(session, job.checkout, is_new=commits)
+        work.push(session, job.checkout)
         self._subject, self.source = None, source
         if not job.task.parent:
             session.clone.remember(source, "verified", job.root_id)
