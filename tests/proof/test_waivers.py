@@ -134,6 +134,15 @@ def test_the_commit_the_hand_off_and_the_pull_request_show_the_same_evidence(cal
     assert "Waived: mul is gone." in server.git("show", f"{handed['task']['branch']}:CHANGELOG.md")
 
 
+def test_a_tests_parameters_are_never_committed(calc):
+    cases = "import os, pytest\n@pytest.mark.parametrize('url', [os.environ['DATABASE']])\n"
+    calc.env["DATABASE"] = "postgres://app:hunter2@db"
+    calc.begin({"tests/test_db.py": cases + "def test_connect(url):\n    assert 0\n"}).plan()
+    calc.take().stage(DIVISION).land()
+    log = calc.git("log", "--all", "--patch")
+    assert "baseline red: tests/test_db.py::test_connect;" in log and "hunter2" not in log
+
+
 def test_verify_spends_and_moves_nothing(calc):
     calc.begin().plan()
     calc.take().stage({DIVS: TEST_DIV})

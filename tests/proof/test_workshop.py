@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 from projects import together
 from proof.calc import ADD, ALL, BAD_MUL, DIV, DIVISION, DIVS, MUL, SUMS, TEST_ADD, TEST_DIV, TEST_MUL, Calc
+from scratch import THOROUGH
 
 
 @pytest.fixture
@@ -78,6 +79,13 @@ def test_a_failure_for_want_of_a_file_is_not_red(calc):
     said = calc.take().stage(DIVISION | {DIVS: TEST_DIV + "    open('.env').close()\n"}).refusal()
     assert "nothing can be proved" in said and "lacks: .env" in said and calc.attempts == 0
     assert calc.stage({".worktreeinclude": ".env\n"}).land()["red_to_green"]
+
+
+@pytest.mark.skipif(not THOROUGH, reason="waits for two minutes")
+def test_a_check_that_hangs_without_the_work_is_red_long_before_the_timeout(calc):
+    calc.begin({"README.md": ""}).plan(check="sh check.sh")
+    work = {"check.sh": "until test -f fixed.py; do sleep 1; done\n", "fixed.py": ""}
+    assert calc.take().stage(work).land()["red_checks"] == ["sh check.sh"]
 
 
 def test_the_setup_runs_there_once_and_again_when_the_work_needs_it(calc):

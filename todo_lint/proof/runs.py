@@ -1,7 +1,9 @@
 """Where each run of a proof happens, and when its result counts."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +18,9 @@ from todo_lint.proof.workshop import Workshop, open_workshop
 from todo_lint.repo.git import GitReader
 from todo_lint.repo.settings import Settings
 from todo_lint.repo.source import source_id
+
+# Without the work, a check hangs once it takes this many times as long as with it, and at least so long.
+_HANG_FACTOR, _HANG_SECONDS = 10, 60
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Site:
     def source_of(self, treeish: str) -> str:
         return source_id(self.reader, self.settings, treeish)
 
-    def run(self, command: str, name: str, folder: Path | None = None) -> Result:
+    def run(self, command: str, name: str, folder: Path | None = None, limit: float = math.inf) -> Result:
         """Run a command in the checkout or in another, with a log of this name."""
         folder = folder or self.checkout
         if self.echo:
@@ -56,7 +61,7 @@ class Site:
                 command,
                 folder,
                 log=self.notes / "logs" / f"{self.label}-{name}.log",
-                timeout=self.settings.timeout,
+                timeout=min(self.settings.timeout, limit),
                 environment=variables(folder, self.main, self.environment),
                 echo=self.echo,
                 heartbeat=self.heartbeat,
@@ -73,6 +78,7 @@ class Runs:
         self._trees: set[str] = set()  # those that it has held since it was last emptied
         self._renewals = 0
         self._results: dict[tuple[str, str], Result] = {}
+        self._seconds: dict[str, float] = {}  # the longest that each command took with the work
         self.unfit: Finding | None = None  # why the workshop's runs do not count
 
     def __enter__(self) -> "Runs":
@@ -84,7 +90,8 @@ class Runs:
     def with_work(self, command: str, name: str) -> Result:
         """Run a command on the work."""
         if self._site.holds_work or not self._case.work:
-            return self._site.run(command, name)
+            with self._timing(command):
+                return self._site.run(command, name)
         if command in self._case.checks:
             return self._control(command, name)
         return self._run(self._case.work, command, name)
@@ -99,14 +106,16 @@ class Runs:
             return self._results[tree, command]
         if self.unfit:
             return None
-        result = self._run(tree, command, name)
+        limit = self._patience(command) if should_fail else math.inf
+        result = self._run(tree, command, name, limit)
         if not is_green(result):
             renewals = self._renewals
             if not self._is_fit(command, result):
                 return None
-            # The setup may fail on these files alone, and has been run on the work's by now.
-            if self._renewals > renewals or result.command != command:
-                result = self._run(tree, command, name)
+            # The time may have gone into a first build, and the setup may fail on these files alone.
+            was_cold = result.status is None and limit < self._site.settings.timeout
+            if self._renewals > renewals or was_cold or result.command != command:
+                result = self._run(tree, command, name, self._patience(command) if should_fail else math.inf)
         if should_fail and is_green(result) and self._renew(tree):
             result = self._run(tree, command, name)
         self._results[tree, command] = result
@@ -141,12 +150,22 @@ class Runs:
 
     def _control(self, command: str, name: str) -> Result:
         work = self._case.work or ""
-        result = self._run(work, command, name)
-        if not is_green(result) and self._renew(work):
+        with self._timing(command):
             result = self._run(work, command, name)
+            if not is_green(result) and self._renew(work):
+                result = self._run(work, command, name)
         if is_green(result):
             self._controlled.add(command)
         return result
+
+    @contextmanager
+    def _timing(self, command: str) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        self._seconds[command] = max(self._seconds.get(command, 0), time.monotonic() - began)
+
+    def _patience(self, command: str) -> float:
+        return max(_HANG_SECONDS, _HANG_FACTOR * self._seconds.get(command, math.inf))
 
     def _renew(self, tree: str) -> bool:
         """Empty the workshop, unless nothing in it can have come from other files than these."""
@@ -158,7 +177,7 @@ class Runs:
         self._renewals += 1
         return True
 
-    def _run(self, tree: str, command: str, name: str) -> Result:
+    def _run(self, tree: str, command: str, name: str, limit: float = math.inf) -> Result:
         """Run a command in the workshop. If the `setup` command fails, that is the result."""
         site, workshop = self._site, self._workshop
         workshop.hold(tree)
@@ -168,7 +187,7 @@ class Runs:
             if not setup.succeeded:
                 return setup
             workshop.mark_set_up()
-        return site.run(command, name, workshop.folder)
+        return site.run(command, name, workshop.folder, limit)
 
     @cached_property
     def _workshop(self) -> Workshop:

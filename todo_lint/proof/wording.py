@@ -12,7 +12,7 @@ from todo_lint.proof.results import Result
 from todo_lint.proof.verdict import Evidence, Fault, Finding
 
 _LONGEST_NAME = 90
-_PARAMETERS = re.compile(r"(?<=\w)\[.*\]$", re.DOTALL)
+_PARAMETERS = re.compile(r"(?<=\w)[\[(].*[\])]$", re.DOTALL)
 _MEND_WORKTREE = "name the ignored files that tests need in .worktreeinclude, or use the `setup` setting"
 _MENDS = {
     Fault.RED: "fix it",
