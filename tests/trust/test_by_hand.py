@@ -65,7 +65,7 @@ def test_commits_on_a_detached_head_are_not_left_behind(project, task):
 
 def test_work_is_not_committed_to_a_branch_that_was_switched_to_during_the_tests(project):
     project.commit({"switch.sh": "git switch -q main\n"})
-    project.flow("add", "one", "--run", "sh switch.sh")
+    project.flow("add", "one", "--type", "task", "--run", "sh switch.sh")
     project.solve(project.flow("next")["task"])
     assert "now on main" in project.flow("done", status=3)["error"]
     assert project.subjects("-1", "main")[0].startswith("chore(backlog): claim")

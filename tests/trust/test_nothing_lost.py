@@ -144,7 +144,7 @@ def test_done_stops_once_when_the_words_changed_on_the_base(project, old, new, s
 
 def test_words_that_change_while_the_tests_run_stop_done_too(project):
     edit = f"cd {project.path} && sed -i 's/· one/· another/' TODO.md && git commit -qam 'docs: reword'"
-    project.commit({"check.sh": f"[ -f tests/test_one.py ] || exit 1\n{edit}\ntrue\n"})
+    project.commit({"check.sh": f"[ -f one.src ] || exit 1\n{edit}\ntrue\n"})
     project.flow("add", "one", "--run", "sh check.sh")
     place = project.solve(project.flow("next", "--worktree")["task"])
     assert "another" in place.flow("done", "--merge", status=3)["error"]

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from projects import TESTS, Project, unit_test
+from projects import TESTS, Project, work_for
 
 from todo_lint.formats.changelog.parse import parse_changelog
 from todo_lint.formats.plan.parse import parse_plan
@@ -116,7 +116,7 @@ def test_a_whole_journey(tmp_path, way):
         assert place.errors() == []
 
     def solve(place, word):
-        place.write({f"tests/test_{word}.py": unit_test(word)})
+        place.write(work_for(word))
         saved(place)
 
     project.flow("add", titles[0], "--run", f"{TESTS} -p test_one.py", "--phase", "2", "--commit")
