@@ -44,7 +44,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _replay(options: argparse.Namespace) -> tuple[list[Attempt], list[Commit]]:
-    commands = Commands(options.tests, options.runner or options.tests)
+    commands = Commands(options.tests, options.runner or options.tests, options.timeout)
     copy = _copy(options)
     attempts, skipped, replayed = [], [], 0
     for commit, trees in _versions(copy, commands, options):
@@ -122,6 +122,13 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     add("--tests", required=True, metavar="CMD", help="the project's test command")
     add("--runner", metavar="CMD", help="the command that is given a commit's test files; --tests by default")
     add("--setup", metavar="CMD", help="installs the dependencies; run once, at the newest commit")
+    add(
+        "--timeout",
+        type=int,
+        default=60,
+        metavar="SECONDS",
+        help="the helper's setting; default: %(default)s",
+    )
     add("--commits", type=int, default=50, metavar="N", help="how many to replay; default: %(default)s")
     add("--newest", default="HEAD", metavar="REV", help="the commit to go back from; default: %(default)s")
     add(

@@ -40,6 +40,7 @@ _BROKEN = {Kind.BROKEN_DROPPED: Silencing.DROPPED, Kind.BROKEN_SKIPPED: Silencin
 class Commands:
     tests: str
     runner: str  # takes the names of test files
+    timeout: int  # seconds; without its fix, a new test may never end
 
     def check(self, commit: Commit) -> str:
         return f"{self.runner} {shlex.join(commit.tests)}"
