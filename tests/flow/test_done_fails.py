@@ -1,7 +1,7 @@
 """Each way that `done` refuses, and that it loses nothing."""
 
 import pytest
-from projects import TESTS, Project, unit_test
+from projects import TESTS, Project, unit_test, work_for
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE
 
 
@@ -266,7 +266,8 @@ def test_a_child_ticked_by_hand_is_verified_with_its_root(project):
 
 @pytest.mark.parametrize("is_remote", [False, True])
 def test_a_failure_that_the_base_has_since_fixed_is_no_longer_excused(project, is_remote):
-    project.commit({f"tests/test_{word}.py": unit_test(word, "self.fail()") for word in ("left", "right")})
+    waiting = work_for("left", "assert open('rate.txt').read() == '1'") | work_for("right")
+    project.commit({path: text for path, text in waiting.items() if path.startswith("tests/")})
     project.commit({"rate.txt": "1", ".todo-lint.toml": 'remote = "origin"\n' * is_remote})
     server = project.publish()
     project.add("left")
@@ -276,7 +277,7 @@ def test_a_failure_that_the_base_has_since_fixed_is_no_longer_excused(project, i
     right = other.solve(other.flow("next", "--worktree")["task"])
     right.write({"rate.txt": "2"})
     left.flow("done", "--merge")
-    right.flow("done", "--merge", status=6)
+    assert "test_left" in right.flow("done", "--merge", status=6)["error"].partition("\n")[0]
 
 
 def test_fewer_tests_that_one_child_was_granted_hold_for_the_next(project):
