@@ -233,6 +233,25 @@ def test_tests_of_one_name_are_told_apart(site, runner):
     assert site.test(kit.command).tests == {name: PASSED, f"{name} #2": FAILED}
 
 
+TABLES = """
+for (const row of [1, 2]) it(`row ${row}`, () => {});
+for (const row of [3, 4]) it(`row ${row}`, () => {});
+const wrapped = (title) => it(title, () => {});
+wrapped("one");
+wrapped("two");
+"""
+
+
+@pytest.mark.parametrize("runner", ["jest", "vitest", "node"])
+def test_the_rows_of_a_table_share_a_function(site, runner):
+    kit = start(site, runner, sums=[ADD])
+    site.write({"test/sums.test.js": site.read("test/sums.test.js") + TABLES})
+    result = site.test(kit.command)
+    titles = ["row 1", "row 2", "row 3", "row 4", "one", "two"]
+    functions = [result.function_of(f"test/sums.test.js > {title}") for title in titles]
+    assert [functions.index(function) for function in functions] == [0, 0, 2, 2, 4, 5]
+
+
 @pytest.mark.parametrize("runner", ["jest", "vitest", "mocha", "node", "bun"])
 def test_behind_npm(site, runner):
     kit = start(site, runner, sums=[ADD, OLD])

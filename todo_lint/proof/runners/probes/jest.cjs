@@ -12,7 +12,7 @@ module.exports = (run) => {
     const project = displayName ? [displayName.name || displayName] : [];
     for (const test of tests) {
       const title = [...project, ...test.ancestorTitles, test.title].join(" > ");
-      write({ file, title, outcome: outcomeOf(test) });
+      write({ file, title, line: test.location && test.location.line, outcome: outcomeOf(test) });
     }
     if (testExecError && tests.length) write({ file, title: "(outside its tests)", outcome: "failed" });
     else if (testExecError) write({ unloaded: file });

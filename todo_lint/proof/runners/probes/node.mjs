@@ -28,7 +28,7 @@ export default async function* report(events) {
     const hasOwnFailure = type === "test:fail" && test.details.error?.failureType !== "subtestsFailed";
     if (test.details.type !== "suite" || hasOwnFailure) {
       const title = [...titles.slice(0, test.nesting), test.name].join(" > ");
-      yield line({ file, title, outcome: outcomeOf(type, test) });
+      yield line({ file, title, line: test.line, outcome: outcomeOf(type, test) });
     }
   }
   yield line({ finished });

@@ -64,7 +64,7 @@ function restartNode() {
 }
 
 const ADJUST = {
-  jest: () => addOptions("--bail=0", `--testResultsProcessor=${probe("jest.cjs")}`),
+  jest: () => addOptions("--bail=0", "--testLocationInResults", `--testResultsProcessor=${probe("jest.cjs")}`),
   vitest() {
     const shown = count(process.argv, "--reporter") ? [] : ["--reporter=default"];
     addOptions("--bail=0", ...shown, `--reporter=${probe("vitest.mjs")}`);

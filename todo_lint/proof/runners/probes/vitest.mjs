@@ -10,7 +10,9 @@ function outcomeOf(test) {
 }
 
 function report(task, file, titles) {
-  if (!task.tasks) return write({ file, title: titles.join(" > "), outcome: outcomeOf(task) });
+  if (!task.tasks) {
+    return write({ file, title: titles.join(" > "), line: task.location?.line, outcome: outcomeOf(task) });
+  }
   for (const inner of task.tasks) report(inner, file, [...titles, inner.name]);
   if (!task.result?.errors?.length) return;
   if (task.tasks.length || !task.filepath) {
@@ -23,6 +25,7 @@ function report(task, file, titles) {
 export default class Reporter {
   onInit(vitest) {
     this.ignoresErrors = vitest.config.dangerouslyIgnoreUnhandledErrors;
+    for (const project of vitest.projects ?? []) project.config.includeTaskLocation = true;
   }
 
   // Vitest 3 calls both of these. Earlier versions know only the first, and later ones only the second.
