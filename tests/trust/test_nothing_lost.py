@@ -77,6 +77,24 @@ def test_a_tree_brings_only_its_own_changes_to_a_rewritten_base(project, rewrite
     assert not set(former) & set(project.git("rev-list", "main").split())
 
 
+@pytest.mark.parametrize("is_rewritten_again", [False, True])
+def test_a_rewritten_base_that_was_merged_by_hand_brings_nothing_back(project, is_rewritten_again):
+    project.flow("init")
+    start = project.commit()
+    project.add("one")
+    project.commit({"old.txt": "old\n"})
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.commit({"old.txt": None, "notes.txt": "first\n"})
+    squash(project, start)
+    place.commit()
+    place.git("merge", "-q", "--no-edit", "main")
+    project.commit({"notes.txt": "second\n"})
+    if is_rewritten_again:
+        squash(project, start)
+    assert place.flow("done", "--merge")["landed"]
+    assert project.read("notes.txt") == "second\n" and "old.txt" not in project.git("ls-files")
+
+
 def test_a_conflict_with_a_rewritten_base_is_left_to_a_rebase(project):
     project.flow("init")
     project.commit({"shared.txt": "old\n"})

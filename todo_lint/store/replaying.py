@@ -6,6 +6,8 @@ A plain merge would count the base's former commits as the tree's work, and brin
 from __future__ import annotations
 
 import shlex
+from contextlib import suppress
+from functools import partial, reduce
 
 from todo_lint.formats.ids import find_ids, root_of
 from todo_lint.repo.branches import HEADS, parents
@@ -38,47 +40,68 @@ class Stranded(MergeConflict):
 
 def replay_tree(txn: Transaction, root_id: str, branch: str) -> bool:
     """Rebuild all of the tree's branches on the base, if this one rests on commits that the base lost."""
-    former = _former_base(txn, root_id, txn.require_tip(branch))
     clone, base = txn.clone, txn.require_tip(txn.base)
-    if not former or clone.is_ancestor(former, base):  # where dates are skewed, `log` lists too much
+    former = _former_bases(txn, root_id, txn.require_tip(branch))
+    if not former:
         return False
     tips = {one: txn.require_tip(one) for task, one in txn.task_branches.items() if root_of(task) == root_id}
     if any(sending.unsent_work(txn, one) for one in tips):  # a copy would get past the pre-push hook
-        raise Stranded(txn, branch, former, "it has work that is not pushed yet")
-    # Today's base as if it came after the former one, which git then takes as the merge base.
-    graft = objects.write_commit(clone, f"{base}^{{tree}}", [former], "graft")
-    own = clone.ask("rev-list", "--topo-order", "--reverse", *tips.values(), "--not", former, base, "--")
+        raise Stranded(txn, branch, former[0], "it has work that is not pushed yet")
+    own = clone.ask("rev-list", "--topo-order", "--reverse", *tips.values(), "--not", *former, base, "--")
     copies: dict[str, str] = {}
+    floors: dict[str, str] = {}  # for each own commit, all that it took from the base
     for commit in own.split():
+        above = parents(clone.git, commit)
+        if not above:
+            raise Stranded(txn, branch, former[0], "it has merged an unrelated history")
+        floors[commit] = reduce(partial(_joined, txn), (floors.get(one, one) for one in above))
+        # Both sides as if they came right after the floor, which git then takes as the merge base.
+        ours, theirs = (
+            objects.write_commit(clone, f"{one}^{{tree}}", [floors[commit]], one) for one in (commit, base)
+        )
         try:
-            tree = merged_tree(txn, clone.fork(commit, graft) or former, commit, graft, "")
+            tree = merged_tree(txn, floors[commit], ours, theirs, "")
         except MergeConflict as clash:
-            raise Stranded(txn, branch, former, f"they conflict in: {', '.join(clash.paths)}") from clash
-        above = [copies[one] for one in parents(clone.git, commit) if one in copies]
-        copies[commit] = _copy(txn, commit, tree, above or [base])
+            raise Stranded(txn, branch, former[0], f"they conflict in: {', '.join(clash.paths)}") from clash
+        copies[commit] = _copy(txn, commit, tree, [copies[one] for one in above if one in copies] or [base])
     for name, tip in tips.items():
         txn.move(name, copies.get(tip, base))
     return True
 
 
-def _former_base(view: View, root_id: str, tip: str) -> str | None:
-    """The newest commit under the tip that was once on the base and no longer is."""
-    span = f"{view.require_tip(view.base)}..{tip}"
-    log = view.clone.ask("log", "--topo-order", "--format=%H %P%x09%s", span, "--")
-    rows = [row.partition("\t") for row in log.split("\n") if row]
-    known = set()
-    for commits, _, subject in rows:
-        commit, *above = commits.split()
+def _joined(view: View, older: str, newer: str) -> str:
+    """A commit with what both have. They are unrelated where a rewritten base was merged in by hand."""
+    fork = view.clone.fork(older, newer)
+    if fork == newer:
+        return older
+    if fork and fork != older:
+        with suppress(MergeConflict):
+            tree = merged_tree(view, fork, older, newer, "")
+            return objects.write_commit(view.clone, tree, [older, newer], "floor")
+    return newer
+
+
+def _former_bases(view: View, root_id: str, tip: str) -> list[str]:
+    """The commits under the tip that were once on the base and no longer are, the newest first."""
+    clone, base = view.clone, view.require_tip(view.base)
+    log = clone.ask("log", "--topo-order", "--format=%H %P%x09%s", f"{base}..{tip}", "--")
+    commits, known = [], set()
+    for ids, _, subject in (row.partition("\t") for row in log.split("\n") if row):
+        commit, *above = ids.split()
+        commits.append(commit)
         if subject.startswith(f"chore(backlog): claim {root_id} on "):
             known.update(above if view.is_protected else [commit])
         elif subject.startswith(f"Merge {view.base} into ") and root_id in map(root_of, find_ids(subject)):
             known.update(above[1:])
-    # The reflog also knows of what was merged or rebased by hand.
-    remote, ref = view.clone.remote, HEADS + view.base
-    newest = view.clone.fork_point(tracking_ref(remote, ref) if remote else ref, tip) if rows else None
-    if newest and newest != view.require_tip(view.base) and not _has_begun(view, newest, root_id):
-        known.add(newest)
-    return next((one for commits, _, _ in rows if (one := commits.split()[0]) in known), None)
+    # The reflogs also know of what was merged or rebased by hand.
+    refs = {HEADS + view.base, tracking_ref(clone.remote or "", HEADS + view.base)} & view.local.keys()
+    visited = {*clone.ask("rev-list", "--walk-reflogs", *refs, "--").split()}
+    former = [
+        one for one in commits if one in known or (one in visited and not _has_begun(view, one, root_id))
+    ]
+    return [
+        one for one in former if not clone.is_ancestor(one, base)
+    ]  # skewed dates make `log` list too much
 
 
 def _has_begun(view: View, commit: str, root_id: str) -> bool:
