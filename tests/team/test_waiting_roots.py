@@ -144,6 +144,17 @@ def test_a_command_that_names_the_number_stops_once(team):
     assert titles(agent) == {"FEAT-001": "logo", "FEAT-002": "one"}
 
 
+def test_the_proposal_follows_a_rewritten_base(team):
+    agent, person, server = team
+    person.commit({"secret.txt": "key\n"})
+    person.git("push", "-q")
+    agent.add("one", "--phase", "1")
+    person.git("push", "-q", "--force", "origin", "main~:main")
+    agent.flow("sync")
+    assert "· one" in offered(server) and "secret.txt" not in server.git("log", "--branches", "--name-only")
+    assert "FEAT-001" in server.git("show", f"{proposals(server)[0]}:.claude/TODO.md")
+
+
 def test_status_shows_both_after_a_plain_pull(team):
     agent, person, _ = team
     agent.add("one")

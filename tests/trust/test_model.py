@@ -250,7 +250,8 @@ class Team(RuleBasedStateMachine):
         self.edit_by_hand(0, commits=True)
         if place := self.place(agent):
             place.run("git", "fetch", "-q")
-            if self.by_hand(place, verb, "origin/" * self.has_server + "main") and self.has_server:
+            words = [verb, *["--fork-point"] * (verb == "rebase"), "origin/" * self.has_server + "main"]
+            if self.by_hand(place, *words) and self.has_server:
                 place.run("git", "push", "-q", "--force-with-lease", "--force-if-includes", "origin", "HEAD")
 
     @rule(pick=picks, commits=st.booleans())

@@ -95,6 +95,17 @@ def test_a_rewritten_base_that_was_merged_by_hand_brings_nothing_back(project, i
     assert project.read("notes.txt") == "second\n" and "old.txt" not in project.git("ls-files")
 
 
+def test_work_stays_the_trees_although_the_base_has_one_of_its_patches(project):
+    root = project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.flow("block", root, "-m", "stuck")
+    picked = place.commit({"shared.txt": "for both\n"})
+    project.git("cherry-pick", picked)
+    place.flow("ready", root)
+    place.flow("next")
+    assert place.flow("done", "--merge")["landed"] and "test_one.py" in project.git("ls-files")
+
+
 def test_a_conflict_with_a_rewritten_base_is_left_to_a_rebase(project):
     project.flow("init")
     project.commit({"shared.txt": "old\n"})

@@ -51,25 +51,25 @@ def objection(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]) 
     """The stage whose hook would refuse a commit of these files on `head`, or its push. Nothing is sent."""
     install(clone, checkout)
     tree, limit = objects.write_files(clone, head, texts), clone.settings.timeout
-    stage = "pre-commit"
-    try:
-        with tempfile.TemporaryDirectory(prefix="todo-", dir=git_folder(checkout)) as folder:
-            index = os.path.join(folder, "index")
-            git.run(checkout, "read-tree", f"--index-output={index}", "--reset", "-i", tree)
-            asked = ("hook", "run", "--ignore-missing", stage)
+    with tempfile.TemporaryDirectory(prefix="todo-", dir=git_folder(checkout)) as folder:
+        index = os.path.join(folder, "index")
+        git.run(checkout, "read-tree", f"--index-output={portable(index)}", "--reset", "-i", tree)
+        try:
+            asked = ("hook", "run", "--ignore-missing", "pre-commit")
             git.run_as_user(checkout, *asked, env={"GIT_INDEX_FILE": index}, limit=limit)
-        if clone.remote:
-            stage, commit = (
-                "pre-push",
-                objects.write_commit(clone, tree, [head], "chore(backlog): edit plans"),
-            )
-            options = ("--dry-run", "--no-follow-tags", "--recurse-submodules=no")
-            spec = f"{commit}:{HEADS}{PROPOSALS}{commit[:8]}"
-            git.run_as_user(checkout, "push", *options, "--", clone.remote, spec, limit=limit)
+        except git.GitFailed:
+            return "pre-commit"
+    if not clone.remote:
+        return None
+    commit = objects.write_commit(clone, tree, [head], "chore(backlog): edit plans")
+    options = ("--dry-run", "--no-follow-tags", "--recurse-submodules=no")
+    spec = f"{commit}:{HEADS}{PROPOSALS}{commit[:8]}"
+    try:
+        git.run_as_user(checkout, "push", *options, "--", clone.remote, spec, limit=limit)
     except git.GitFailed as failure:
-        if stage == "pre-push" and failure.code != 1:
+        if failure.code != 1:
             raise Busy(f"cannot reach {clone.remote}: {failure.errors}", "repeat the command") from failure
-        return stage
+        return "pre-push"
     return None
 
 

@@ -5,6 +5,7 @@ A plain merge would count the base's former commits as the tree's work, and brin
 
 from __future__ import annotations
 
+import re
 import shlex
 from contextlib import suppress
 from functools import partial, reduce
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from todo_lint.store.clone import Clone
     from todo_lint.store.transaction import Transaction
     from todo_lint.store.view import View
+
+_STARTS = ("chore(backlog): start ", "chore(backlog): resume ")
 
 
 class Stranded(MergeConflict):
@@ -40,11 +43,17 @@ class Stranded(MergeConflict):
 
 def replay_tree(txn: Transaction, root_id: str, branch: str) -> bool:
     """Rebuild all of the tree's branches on the base, if this one rests on commits that the base lost."""
-    clone, base = txn.clone, txn.require_tip(txn.base)
     former = _former_bases(txn, root_id, txn.require_tip(branch))
-    if not former:
-        return False
-    tips = {one: txn.require_tip(one) for task, one in txn.task_branches.items() if root_of(task) == root_id}
+    if former:
+        others = [one for task, one in txn.task_branches.items() if root_of(task) == root_id]
+        replay(txn, [branch, *others], former)
+    return bool(former)
+
+
+def replay(txn: Transaction, branches: list[str], former: list[str]) -> None:
+    """Copy onto the base what the branches have beyond its former commits. Raises Stranded."""
+    clone, base, branch = txn.clone, txn.require_tip(txn.base), branches[0]
+    tips = {one: txn.require_tip(one) for one in branches}
     if any(sending.unsent_work(txn, one) for one in tips):  # a copy would get past the pre-push hook
         raise Stranded(txn, branch, former[0], "it has work that is not pushed yet")
     own = clone.ask("rev-list", "--topo-order", "--reverse", *tips.values(), "--not", *former, base, "--")
@@ -66,7 +75,6 @@ def replay_tree(txn: Transaction, root_id: str, branch: str) -> bool:
         copies[commit] = _copy(txn, commit, tree, [copies[one] for one in above if one in copies] or [base])
     for name, tip in tips.items():
         txn.move(name, copies.get(tip, base))
-    return True
 
 
 def _joined(view: View, older: str, newer: str) -> str:
@@ -82,34 +90,33 @@ def _joined(view: View, older: str, newer: str) -> str:
 
 
 def _former_bases(view: View, root_id: str, tip: str) -> list[str]:
-    """The commits under the tip that were once on the base and no longer are, the newest first."""
+    """The commits under the tip that were once on the base and no longer are, the newest first.
+
+    The helper's own commits tell which. Of what was merged or rebased by hand, the reflogs know, and so does
+    a base that has the same patch.
+    """
     clone, base = view.clone, view.require_tip(view.base)
-    log = clone.ask("log", "--topo-order", "--format=%H %P%x09%s", f"{base}..{tip}", "--")
-    commits, known = [], set()
-    for ids, _, subject in (row.partition("\t") for row in log.split("\n") if row):
-        commit, *above = ids.split()
-        commits.append(commit)
-        if subject.startswith(f"chore(backlog): claim {root_id} on "):
-            known.update(above if view.is_protected else [commit])
-        elif subject.startswith(f"Merge {view.base} into ") and root_id in map(root_of, find_ids(subject)):
-            known.update(above[1:])
-    # The reflogs also know of what was merged or rebased by hand.
+    options = ("--topo-order", "--reverse", "--right-only", "--cherry-mark", "--format=%m %H %P%x09%s")
+    log = clone.ask("log", *options, f"{base}...{tip}", "--")
     refs = {HEADS + view.base, tracking_ref(clone.remote or "", HEADS + view.base)} & view.local.keys()
     visited = {*clone.ask("rev-list", "--walk-reflogs", *refs, "--").split()}
-    former = [
-        one for one in commits if one in known or (one in visited and not _has_begun(view, one, root_id))
-    ]
-    return [
-        one for one in former if not clone.is_ancestor(one, base)
-    ]  # skewed dates make `log` list too much
-
-
-def _has_begun(view: View, commit: str, root_id: str) -> bool:
-    """Whether the commit holds the tree's work, as when the base was fast-forwarded to it and put back."""
-    root = view.at(commit).tree.by_id.get(root_id)
-    if not root:
-        return view.at(commit).changelog.archives(root_id)
-    return any("attempts" in task.state or (task.parent and task.branch) for task in root.subtree())
+    merges_base = re.compile(rf"Merge (.*branch '([^']*/)?)?{re.escape(view.base)}('.*)? into ")
+    commits, former, begun = [], set(), set()
+    for ids, _, subject in (row.partition("\t") for row in log.split("\n") if row):
+        mark, commit, *above = ids.split()
+        commits.append(commit)
+        is_about_tree = root_id in map(root_of, find_ids(subject))
+        if is_about_tree and subject.startswith("chore(backlog): claim "):
+            former.update(above if view.is_protected else [commit])
+            begun.update([commit] if view.is_protected else [])
+        elif begun.intersection(above) or (is_about_tree and subject.startswith(_STARTS)):
+            begun.add(commit)
+        elif mark == "=" or commit in visited:
+            former.add(commit)
+        if is_about_tree and merges_base.match(subject):
+            former.update(above[1:])
+    # Where dates are skewed, `log` lists too much.
+    return [one for one in reversed(commits) if one in former and not clone.is_ancestor(one, base)]
 
 
 def _copy(txn: Transaction, commit: str, tree: str, above: list[str]) -> str:

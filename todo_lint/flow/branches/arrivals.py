@@ -16,7 +16,7 @@ from todo_lint.formats.tree.model import DONE_WHEN
 from todo_lint.merge.three_way import wording
 from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL_TREE
-from todo_lint.store import merging, proposals
+from todo_lint.store import merging, proposals, replaying
 from todo_lint.store.protected import is_same_root, waiting_roots
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ def settle(txn: Transaction) -> dict[str, str] | None:
     waiting = waiting_roots(txn.journal)
     arrived = _arrived(txn, waiting.roots)
     is_unproposed = bool(waiting.roots) and not _is_on_base(txn, txn.journal.state.get("settled"))
-    if is_unproposed:  # any proposal rests on commits that the base has lost
+    if is_unproposed and not _replay_proposal(txn):
         txn.journal.state.pop("proposal", None)
     if not (followed or is_reworded or arrived or is_unproposed):
         return None
@@ -56,6 +56,16 @@ def settle(txn: Transaction) -> dict[str, str] | None:
 
 def _is_on_base(view: View, commit: str | None) -> bool:
     return bool(commit and view.clone.is_ancestor(commit, view.require_tip(view.base)))
+
+
+def _replay_proposal(txn: Transaction) -> bool:
+    """Move the proposal off the commits that the base has lost. False if a new one is needed."""
+    branch, former = proposals.open_branch(txn), txn.journal.state.get("settled")
+    if branch and former and txn.clone.is_ancestor(former, txn.require_tip(branch)):
+        with suppress(merging.MergeConflict):
+            replaying.replay(txn, [branch], [former])
+            return True
+    return False
 
 
 def _arrived(view: View, roots: list[Task]) -> dict[str, Task | None]:
