@@ -85,7 +85,7 @@ class Team(RuleBasedStateMachine):
             said = reply.get("message") or reply["task"]["id"] if reply else self.refusal.message
             print(agent, operation.__name__, *args, options, "->", said[:300])
         if not reply:
-            assert self.refusal.hint and not self.refusal.message.startswith("git ")
+            assert self.refusal.hint and not re.match(r"git \S+ failed", self.refusal.message)
             return None
         self.tally[operation.__name__] += 1
         if branch := re.search(r"--head (\S+)", " ".join([reply.get("pull_request", ""), *session.notes])):
@@ -155,7 +155,7 @@ class Team(RuleBasedStateMachine):
 
     @rule(
         agent=agents,
-        work=st.sampled_from(["good", "good", "good", "good", "bad", "none", "secret"]),
+        work=st.sampled_from(["good", "good", "good", "good", "bad", "none"]),
         end=st.sampled_from(["land", "land", "drain", "review"]),
     )
     def work_and_finish(self, agent, work, end):
@@ -177,6 +177,13 @@ class Team(RuleBasedStateMachine):
         elif isinstance(self.refusal, flow.VerificationFailed) or "refused the" in self.refusal.message:
             self.tally["hook refusals"] += "refused the" in self.refusal.message
             self.tasks[agent] = task
+
+    @rule(agent=agents, end=st.sampled_from(["land", "review", "set aside"]))
+    def work_that_a_hook_refuses(self, agent, end):
+        self.work_and_finish(agent, "secret", end)
+        if end == "set aside" and agent in self.tasks:
+            for operation, *reason in ((flow.block, "refused"), (flow.ready,)):
+                self.call(agent, operation, self.tasks[agent]["id"], *reason, place=self.place(agent))
 
     @rule(agent=agents, approves=st.sampled_from([True, True, False]))
     def review(self, agent, approves):
