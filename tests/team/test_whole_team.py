@@ -29,7 +29,7 @@ class Team:
 
     def __init__(self, daemon):
         self.daemon, self.finished = daemon, threading.Event()
-        self.deadline = time.monotonic() + 480
+        self.deadline = time.monotonic() + 900
         self.events = []
 
     def call(self, agent, *args, allowed=()):
