@@ -155,6 +155,17 @@ def test_the_proposal_follows_a_rewritten_base(team):
     assert "FEAT-001" in server.git("show", f"{proposals(server)[0]}:.claude/TODO.md")
 
 
+def test_a_released_root_is_proposed_as_its_branch_words_it(team):
+    agent, person, server = team
+    root = agent.add("one")
+    place = agent.solve(agent.flow("next", "--worktree")["task"])
+    place.flow("edit", root, "--criteria", "sharper")
+    agent.flow("unclaim", root)
+    merge(person, proposals(server)[0])
+    agent.flow("claim", root)
+    assert "sharper" in person.read("TODO.md") and place.flow("done")["pull_request"]
+
+
 def test_status_shows_both_after_a_plain_pull(team):
     agent, person, _ = team
     agent.add("one")

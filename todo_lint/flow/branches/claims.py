@@ -45,10 +45,14 @@ def release_claim(txn: Transaction, root: Task, verb: str = "release") -> None:
         for name, value in root.state.items()
         if name not in ("branch", "no git") and (name != "next" or value in _STANDING)
     }
-    # A protected base never had the claim, so it stays as it is.
-    if txn.is_protected and (known := txn.committed(txn.base).tree.by_id.get(root.id)) and not known.branch:
-        state = known.state
-    set_task(txn, txn.base, root.id, subject(verb, root.id), state=state)
+    fields: dict[str, object] = {"state": state}
+    known, branch = txn.committed(txn.base).tree.by_id.get(root.id), txn.task_branches.get(root.id)
+    if txn.is_protected and known and not known.branch:  # it never had the claim, so it stays as it is
+        fields["state"] = known.state
+    elif txn.is_protected and not known and branch and (own := txn.committed(branch).tree.by_id.get(root.id)):
+        # It is proposed again, in the words of its branch, which the base would otherwise conflict with.
+        fields |= {name: getattr(own, name) for name in ("title", "criteria", "commands", "regression")}
+    set_task(txn, txn.base, root.id, subject(verb, root.id), **fields)
     txn.journal.drop_hold(root.id)
 
 
