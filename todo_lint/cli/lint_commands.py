@@ -120,7 +120,7 @@ def _verify(arguments: Arguments) -> list[Finding]:
     from todo_lint.check.verify import verify
     from todo_lint.repo.branches import Branches
     from todo_lint.repo.compare import working_change
-    from todo_lint.repo.push import find_pushes, pushed_change
+    from todo_lint.repo.push import find_pushes, gits_lines, pushed_change
 
     # So that a command under verification is ended with us.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -133,7 +133,8 @@ def _verify(arguments: Arguments) -> list[Finding]:
                 git, working_change(git, checkout.working_files(checkout.settings()), arguments.base)
             )
         branches = Branches(git)
-        pushes = find_pushes(git, branches, arguments.remote, _hook_input(patience=0.2))
+        lines = gits_lines(git, _hook_input(patience=0.2), arguments.url)
+        pushes = find_pushes(git, branches, arguments.remote, lines)
         changes = (pushed_change(git, branches, push) for push in pushes)
         return [finding for change in changes for finding in verify(git, change, is_push=True)]
 
