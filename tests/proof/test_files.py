@@ -93,6 +93,7 @@ JS = "describe('a', () => {\n  it('adds', () => {\n    add();\n  });\n});\n"
         (OLD, OLD.replace("== 2", "> 0"), False),
         (OLD, OLD.replace("    assert", "    return\n    assert"), False),
         (OLD, OLD.replace("def ", "@skip\ndef "), False),
+        (OLD, OLD + "\n" + OLD[OLD.index("def ") :].replace("== 2", "> 0"), False),
         (OLD, OLD + "add = max\ndef test_div():\n    div()\n", False),
     ],
 )

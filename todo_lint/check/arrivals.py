@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from todo_lint.formats.changelog.entry import Entry
-from todo_lint.formats.tree.model import Task
+from todo_lint.formats.tree.model import ACTIVE, DONE, Task
 from todo_lint.repo.branches import merge_base, parents
 from todo_lint.repo.change import Change
 from todo_lint.repo.git import GitReader
@@ -46,7 +46,8 @@ class Arrivals:
             if brought := [task_id for task_id in waiting if archive.archives(task_id)]:
                 start = self._start(commit, landings)
                 for task_id in brought:
-                    yield Arrival(waiting.pop(task_id), commit, start, self._task(task_id, commit, start))
+                    task = self._task(task_id, commit, start)
+                    yield Arrival(waiting.pop(task_id), commit, self._before_work(task_id, start), task)
                 landings.append(commit)
             if not waiting:
                 return
@@ -66,6 +67,18 @@ class Arrivals:
             if merge_base(git, base, [landing]) == base and self._source(landing) != self._source(commit):
                 return landing
         return base
+
+    def _before_work(self, task_id: str, start: str) -> str:
+        """Go back over a tree's own commits, which a rebase or a fast-forward puts on the base itself."""
+
+        def markers(commit: str) -> set[str]:
+            root = self._at(commit).tree.by_id.get(task_id)
+            return {task.marker for task in root.subtree()} if root else set()
+
+        if self._change.on_base and ACTIVE in markers(start):
+            while markers(start) & {ACTIVE, DONE} and (above := self._parents(start)):
+                start = above[0]
+        return start
 
     def _task(self, task_id: str, commit: str, start: str) -> Task | None:
         """Follow the entry through merges to where it was written, and return the task it replaced."""

@@ -12,7 +12,7 @@ from todo_lint.formats.ids import prefix_of
 from todo_lint.proof import git, wording
 from todo_lint.proof.proving import prove
 from todo_lint.proof.runs import Site
-from todo_lint.proof.verdict import Case
+from todo_lint.proof.verdict import Case, Fault
 from todo_lint.proof.verdict import Finding as ProofFinding
 from todo_lint.proof.waivers import WAIVABLE
 from todo_lint.repo.change import Change
@@ -104,6 +104,11 @@ class _Verifier:
         if self._is_push and site.memory.is_proved(arrival.entry.text, site.source_of(arrival.commit)):
             return []
         found = prove(case, site).findings
+        # A squash loses the checks of children that were added on the branch. Their tests can still be red.
+        known = {task.id for task in arrival.task.subtree()} if arrival.task else set()
+        is_not_red = any(finding.fault is Fault.NOT_RED for finding in found)
+        if is_not_red and case.regression and not known.issuperset(arrival.entry.includes):
+            found = prove(replace(case, checks=(*case.checks, case.regression)), site).findings
         # A branch lands as a whole, so later commits on it may make good what the entry's own lacked.
         is_mended = site.source_of(self._after) != site.source_of(arrival.commit) and not self._change.on_base
         if _standing(arrival, found) and is_mended:

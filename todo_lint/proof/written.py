@@ -19,6 +19,7 @@ _DEFINITION = re.compile(
     """,
     re.VERBOSE,
 )
+_DEFINED_NAME = re.compile(r"(?:\b(?:def|class|function)\s+|^(?=\w+\(\)[ ]*\{))(\w+)", re.MULTILINE)
 _AROUND_A_DEFINITION = re.compile(r"@|#\[|\[\w|[{})\]]|end\b")
 _TEST_NAMES = (
     re.compile(r"\b(?:def|fn|func|function|fun|void|sub)\s+((?i:test)\w+)"),
@@ -35,8 +36,9 @@ def only_gains_tests(old: str, new: str) -> bool:
     """
     before, after = _statements(old), _statements(new)
     edits = SequenceMatcher(None, before, after).get_opcodes()
+    taken = {*_DEFINED_NAME.findall(old)}
     return all(
-        kind == "equal" or (kind == "insert" and _is_definitions(after[start:end]))
+        kind == "equal" or (kind == "insert" and _is_new_definitions(after[start:end], taken))
         for kind, _, _, start, end in edits
     )
 
@@ -63,8 +65,11 @@ def _statements(text: str) -> list[str]:
     return [line.rstrip() for line in _IMPORT.sub("", text).split("\n") if not _COMMENT.match(line)]
 
 
-def _is_definitions(lines: list[str]) -> bool:
+def _is_new_definitions(lines: list[str], taken: set[str]) -> bool:
+    """Say whether the lines are whole definitions. One with a name that is taken may hide the old one."""
     margin = min(len(line) - len(line.lstrip()) for line in lines)
     outermost = [line[margin:] for line in lines if not line[margin].isspace()]
+    if taken.intersection(_DEFINED_NAME.findall("\n".join(outermost))):
+        return False
     others = [line for line in outermost if not _DEFINITION.match(line)]
     return len(others) < len(outermost) and all(map(_AROUND_A_DEFINITION.match, others))

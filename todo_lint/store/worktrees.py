@@ -68,8 +68,10 @@ def _make_dispensable(clone: Clone, path: str) -> bool:
 
 
 def _is_copy(home: str, worktree: str, name: str) -> bool:
-    """Whether the main checkout has the very same file."""
+    """Whether the main checkout has the very same file, or each file of this folder."""
     ours, theirs = os.path.join(worktree, name), os.path.join(home, name)
+    if os.path.isdir(ours) and not os.path.islink(ours):
+        return all(_is_copy(home, worktree, os.path.join(name, one)) for one in os.listdir(ours))
     is_linked_here = os.path.realpath(theirs).startswith(worktree + os.sep)
     return (
         not is_linked_here

@@ -67,15 +67,15 @@ def amend_task(
         amend_base(session, txn, amendment(board.files), message, commit=commit)
 
 
-def editable(session: Session, txn: Transaction, task_id: str) -> Task:
+def editable(session: Session, txn: Transaction, task_id: str, *, finished_too: bool = False) -> Task:
     """The task, if the caller may change it. A tree that is claimed elsewhere is not edited."""
     root_id = root_of(task_id.upper())
     session.focus(txn, root_id)
     board = Board(txn)
     task = board.find(task_id)
-    if task.marker == DONE:
+    if task.marker == DONE and not finished_too:
         raise Refusal(
-            f"{task.id} is verified and merged, and is never changed",
+            f"{task.id} is verified and merged, and only its check can be changed",
             f"to undo it, see `todo-flow revert {task.id}`",
         )
     if not board.is_claimed(root_id) or not txn.clone.has_git:

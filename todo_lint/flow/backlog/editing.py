@@ -8,7 +8,7 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.branches import steps
 from todo_lint.flow.branches.corrections import note_correction
 from todo_lint.formats.tree import edit as tree
-from todo_lint.formats.tree.model import ACTIVE, BLOCKED
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DONE
 from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False
@@ -58,12 +58,16 @@ def edit(
     }
     items = {name: value for name, value in (("hyp", hyp), ("next", step)) if value is not None}
     edits_files = bool(items or phase or any(value is not None for value in given.values()))
+    is_only_check = [name for name, value in given.items() if value is not None] == ["run"] and not items
     if not edits_files and due is None:
         raise Refusal("nothing to change", "see `todo-flow edit --help`")
 
     def change(txn: Transaction) -> Reply:
         session.focus_on_checkout(txn)
-        task = editable(session, txn, task_id) if edits_files else Board(txn).find(task_id)
+        if edits_files:
+            task = editable(session, txn, task_id, finished_too=is_only_check)
+        else:
+            task = Board(txn).find(task_id)
         values = fields.read(given, Board(txn), task.id)
         if items and task.blocked:
             raise Refusal(f"{task.id} is blocked and has no State", f"run `todo-flow ready {task.id}` first")
@@ -90,6 +94,8 @@ def edit(
             fields.set_due(txn, task.id, due)
         txn.journal.tell(task.id, "edited", session.handle)
         following = {BLOCKED: f"ready {task.id}", ACTIVE: "done"}.get(task.marker, "next")
+        if task.marker == DONE and Board(txn).active(task.root.id):
+            following = "done"
         return amended(txn, task.id, f"Edited {task.id}.", f"todo-flow {following}")
 
     return session.transact(change, request=("edit", task_id, given, items, phase, due))

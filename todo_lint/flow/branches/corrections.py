@@ -1,6 +1,7 @@
 """The commands that a task was started with, and telling a correction by `edit` from a swap by hand."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from todo_lint.flow.branches.starts import as_started
@@ -61,6 +62,22 @@ def replaced_in(view: View, task: Task, branch: str) -> Replaced:
     old_regression = next((command for _, command in earlier if command not in (None, regression)), None)
     is_corrected = bool(old_checks or old_regression) and _is_corrected(view, task, branch)
     return Replaced(old_checks, old_regression, is_corrected)
+
+
+def with_descendants(
+    view: View, root: Task, branch: str, own: Replaced, passed: Mapping[str, str]
+) -> Replaced:
+    """Add the checks that a root's descendants were proved with, or else planned with, and have no longer."""
+    planned = view.files(view.base).tree.by_id
+    checks, is_corrected = list(own.checks), own.is_corrected or not (own.checks or own.regression)
+    for task in (one for one in root.subtree() if one.parent):
+        now, intended = (" && ".join(one.commands) for one in (task, planned.get(task.id, task)))
+        earlier = passed.get(task.id, intended)
+        is_from_base = task.id in planned and intended == now
+        if earlier not in (now, PLACEHOLDER) and not is_from_base:
+            checks.append(earlier)
+            is_corrected &= _is_corrected(view, task, branch)
+    return Replaced(tuple(checks), own.regression, is_corrected)
 
 
 def _is_corrected(view: View, task: Task, branch: str) -> bool:

@@ -3,13 +3,11 @@
 from todo_lint.flow.board import Board
 from todo_lint.flow.branches import ownership, places, steps
 from todo_lint.flow.branches.wording import Rewording
-from todo_lint.flow.finish.record import Records
 from todo_lint.flow.session import Session
 from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.formats.tree.model import ACTIVE, DONE, Task
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.transaction import Transaction
-from todo_lint.store.view import View
 
 
 class Job:
@@ -25,7 +23,6 @@ class Job:
                 f"{self.upstream} was deleted", f"run `todo-flow resume {task.id}`, which makes it again"
             )
         self.is_drained = board.live(self.root_id) is None
-        self.unproven = self._find_unproven(view)
         self.rewording = Rewording(view, self.root_id)
 
     def follow_base(self, txn: Transaction) -> Rewording:
@@ -34,16 +31,17 @@ class Job:
         if self.rewording.changes:
             self.rewording.apply(txn, None if Board(txn).live(self.root_id) else self.task)
             self.task = txn.files(self.branch).tree.by_id[self.task.id]
-            self.unproven = self._find_unproven(txn)
         return self.rewording
 
-    def _find_unproven(self, view: View) -> list[str]:
-        is_tree = self.task.children and not self.task.parent and view.clone.has_git
-        return Records(view, self.task, self.branch).unproven if is_tree else []
+    @property
+    def commands(self) -> tuple[str, ...]:
+        """Its check. A root's has those of all its descendants too, which later work may have broken."""
+        below = () if self.task.parent else (one for one in self.task.subtree() if one.parent)
+        return tuple(dict.fromkeys(command for one in (*below, self.task) for command in one.commands))
 
     @property
     def checks(self) -> list[str]:
-        return [*self.unproven, *self.task.commands, self.task.regression or ""]
+        return [*self.commands, self.task.regression or ""]
 
 
 def current_job(session: Session, txn: Transaction) -> Job:

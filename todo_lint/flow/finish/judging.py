@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from todo_lint.flow.branches.corrections import replaced_in
+from todo_lint.flow.branches.corrections import replaced_in, with_descendants
 from todo_lint.flow.branches.starts import start_of, verified_part
 from todo_lint.flow.describe import regression_of
 from todo_lint.flow.finish.job import Job
@@ -106,6 +106,8 @@ def refusal_for(findings: list[Finding], when: str, then: str, waive: str) -> Ve
 
 def _case(view: View, site: Site, job: Job, request: Request, work: Work | None, records: Records) -> Case:
     task, replaced = job.task, replaced_in(view, job.task, job.branch)
+    if not task.parent:
+        replaced = with_descendants(view, task, job.branch, replaced, records.passed_checks)
     # Only where the base has no test command does the work's own count.
     regression = (
         regression_of(task, view.files(view.base)) or Folder(job.checkout, view.settings).test_command
@@ -113,7 +115,7 @@ def _case(view: View, site: Site, job: Job, request: Request, work: Work | None,
     kind = _TYPE.match((request.subject or "").strip())
     is_exempt = bool(task.parent and kind and kind[1] not in ("feat", "fix")) or _was_red(records)
     case = Case(
-        tuple(dict.fromkeys((*job.unproven, *task.commands))),
+        job.commands,
         regression,
         baseline=site.memory.baseline(task.id, regression) if regression else None,
         needs_red=prefix_of(task.id) in ("FEAT", "FIX") and not is_exempt,

@@ -87,6 +87,8 @@ class Prover:
             evidence = "\n".join(map(_wrapped, self.record.evidence))
             work.commit(session, job.task, job.checkout, changed, self._subject, evidence)
             _require_same(session, job.checkout, source, "in a commit hook")
+        elif self._subject:
+            session.notes.append("The work was committed already, so no commit has the subject from -m.")
         work.push(session, job.checkout)
         self._subject, self.source = None, source
         if not job.task.parent:
@@ -184,6 +186,9 @@ class Prover:
             then = f"run `todo-flow resume {job.root_id}`, fix it in {job.checkout}, then `todo-flow done`"
         elif red and red.result:
             then = spend_attempt(session, job, red.result)
+            for child in (one for one in job.task.subtree() if one.marker == DONE and one is not job.task):
+                if red.command in child.commands and red.command not in job.task.commands:
+                    then += f'. If that check is out of date: `todo-flow edit {child.id} --run "COMMAND"`'
         else:
             then = f"then run `{self._command}`. No attempt is spent"
         raise refusal_for(findings, self._when, then, self._command)

@@ -42,7 +42,6 @@ class Records:
     """The newest record of each task in a subtree."""
 
     def __init__(self, view: View, task: Task, branch: str) -> None:
-        self._task = task
         if view.clone.has_git:
             span = f"{view.require_tip(view.base)}..{view.require_tip(branch)}"
             self._log = view.clone.ask("log", "--topo-order", "--format=%B", span, "--") + "\n"
@@ -60,20 +59,15 @@ class Records:
         return list(self._below.values())
 
     @property
-    def unproven(self) -> list[str]:
-        """The commands of the descendants that never passed: ticked by hand, or changed since."""
-        descendants = [one for one in self._task.subtree() if one.id != self._task.id]
-        return [command for one in descendants if not self._has_passed(one) for command in one.commands]
+    def passed_checks(self) -> dict[str, str]:
+        """The commands with which each descendant was proved, joined by `&&`."""
+        return {task_id: record.commands for task_id, record in self._below.items()}
 
     @property
     def fewer_tests(self) -> str | None:
         """The reason for fewer tests in a branch that version 0.1 began, which wrote no records."""
         found = re.search(r"^Fewer-tests: (.+) \(\d+ to \d+\)$", self._log, re.MULTILINE)
         return found[1] if found else None
-
-    def _has_passed(self, task: Task) -> bool:
-        record = self._below.get(task.id)
-        return record is not None and record.commands == " && ".join(task.commands)
 
 
 def keep_without_git(clone: Clone, record: Record) -> None:
