@@ -1,0 +1,56 @@
+"""`done` and `todo-lint verify` agree on a tree, however it reaches the base."""
+
+import pytest
+from proof.calc import ALL, DIVISION, DIVS, SUMS, TEST_DIV, Calc
+
+MOVED = "tests/test_quotients.py"
+
+
+@pytest.fixture
+def calc(tmp_path):
+    return Calc(tmp_path / "calc").begin()
+
+
+def errors(calc, *args):
+    return [one["message"] for one in calc.errors("verify", *args)]
+
+
+def test_a_root_does_not_land_once_a_childs_check_is_red_again(calc):
+    calc.plan("--parent", calc.plan(check=ALL), check="python cli.py")
+    calc.take().stage({"cli.py": "print('usage')\n"}).flow("done")
+    assert "`python cli.py` failed" in calc.take().stage({"cli.py": "not Python\n"}).refusal()
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_finished_childs_check_is_corrected_on_the_record(calc, by_hand):
+    child = calc.plan("--parent", calc.plan(check=ALL))
+    calc.take().stage(DIVISION).flow("done")
+    calc.take().stage({DIVS: None, MOVED: TEST_DIV})
+    if by_hand:
+        calc.write({"TODO.md": calc.read("TODO.md").replace(DIVS, MOVED)})
+        assert "replaced by hand" in calc.refusal()
+    else:
+        assert f"todo-flow edit {child} --run" in calc.refusal()
+    calc.flow("edit", child, "--run", f"pytest -q {MOVED}")
+    assert DIVS in calc.land()["waived"][0] and errors(calc) == []
+
+
+def test_a_child_that_was_added_on_the_branch_counts_after_a_squash(calc):
+    root = calc.plan(check=f"pytest -q {SUMS}")
+    calc.flow("edit", root, "--next", "decompose")
+    branch = calc.flow("next")["task"]["branch"]
+    calc.plan("--parent", root)
+    calc.take().stage(DIVISION).flow("done")
+    calc.take().flow("done")
+    calc.git("switch", "-q", "main")
+    calc.git("merge", "--squash", branch)
+    calc.commit()
+    assert errors(calc) == []
+
+
+def test_a_tree_that_was_fast_forwarded_is_proved_from_its_own_start(calc):
+    calc.plan()
+    branch = calc.take().stage(DIVISION).flow("done")["task"]["branch"]
+    calc.git("switch", "-q", "main")
+    calc.git("merge", "-q", "--ff-only", branch)
+    assert errors(calc) == []
