@@ -1,7 +1,9 @@
 """`done` and `todo-lint verify` agree on a tree, however it reaches the base."""
 
+import os
+
 import pytest
-from proof.calc import ALL, DIVISION, DIVS, SUMS, TEST_DIV, Calc
+from proof.calc import ADD, ALL, BAD_MUL, DIVISION, DIVS, SUMS, TEST_DIV, Calc
 
 MOVED = "tests/test_quotients.py"
 
@@ -54,3 +56,12 @@ def test_a_tree_that_was_fast_forwarded_is_proved_from_its_own_start(calc):
     calc.git("switch", "-q", "main")
     calc.git("merge", "-q", "--ff-only", branch)
     assert errors(calc) == []
+
+
+def test_an_edit_within_one_second_meets_no_stale_bytecode(calc):
+    calc.plan("--type", "task", check=ALL)
+    written = (calc.take().path / "calc.py").stat()
+    calc.stage({"calc.py": ADD + BAD_MUL})
+    os.utime(calc.path / "calc.py", ns=(written.st_atime_ns, written.st_mtime_ns + 1))
+    calc.git("add", "--renormalize", "calc.py")
+    assert "test_mul" in calc.refusal()

@@ -71,7 +71,7 @@ def test_a_branch_with_its_own_history_passes(project):
 def test_the_pushed_commits_settings_apply(project):
     tip = on_branch(project, {"TODO.md": BROKEN, ".todo-lint.toml": '[rules]\nI2 = "off"\n'})
     project.git("checkout", "-q", "main")
-    assert push(project, ("heads/work", tip, ZEROS)) == []
+    assert [one["rule"] for one in push(project, ("heads/work", tip, ZEROS))] == ["S2"]
 
 
 def test_input_that_is_not_gits_is_a_usage_error(project):

@@ -146,8 +146,9 @@ def test_the_manuals_lefthook_jobs_serve_every_stage(project, follow):
     ]
     project.commit({"lefthook.yml": jobs})
     assert project.run("lefthook", "install").returncode == 0
+    theirs = project.read(".git/hooks/pre-commit")
     follow(project, project.flow("init", "--hooks"))
-    assert "todo-lint" not in project.read(".git/hooks/pre-commit") and troubles(project) == []
+    assert project.read(".git/hooks/pre-commit") == theirs and troubles(project) == []
     project.write({"TODO.md": BROKEN})
     assert project.run("git", "commit", "-am", "chore: break it").returncode == 1
 

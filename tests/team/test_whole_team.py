@@ -1,4 +1,4 @@
-"""Four workers, a reviewer and a pm, each a series of real processes, finish a backlog of 25 trees."""
+"""Four workers, a reviewer and a pm, each a series of real processes, finish a backlog of many trees."""
 
 import json
 import threading
@@ -7,8 +7,9 @@ from functools import partial
 
 import pytest
 from projects import TESTS, Project, together, work_for
+from scratch import THOROUGH
 
-TREES = 25
+TREES = 25 if THOROUGH else 9
 REJECTED, NEEDY, FATAL = "task4", "task6", "task2"
 
 

@@ -257,6 +257,7 @@ class Team(RuleBasedStateMachine):
         self.edit_by_hand(0, commits=True)
         if place := self.place(agent):
             place.run("git", "fetch", "-q")
+            place.run("git", "merge", "-q", "--ff-only", f"origin/{place.git('branch', '--show-current')}")
             words = [verb, *["--fork-point"] * (verb == "rebase"), "origin/" * self.has_server + "main"]
             if self.by_hand(place, *words) and self.has_server:
                 place.run("git", "push", "-q", "--force-with-lease", "--force-if-includes", "origin", "HEAD")
@@ -394,6 +395,7 @@ class Team(RuleBasedStateMachine):
         print("finishing")
         if not self.has_server:
             self.hub.commit()
+        self.merge_the_pull_requests("--squash")
         self.look()
         for task in self.board:
             if task["claimed"] and not task["parent"]:

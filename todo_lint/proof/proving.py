@@ -1,13 +1,15 @@
 """Proving a piece of work: its checks, the regression, and then the rules."""
 
+import glob
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.command.runners import runs_tests
 from todo_lint.formats.command.segments import flatten, take_apart
-from todo_lint.proof import departures, excuses, measure, red, written
+from todo_lint.proof import departures, excuses, git, measure, red, written
 from todo_lint.proof.files import Role, is_check_script, role_of
 from todo_lint.proof.forms import Changes
 from todo_lint.proof.inquiry import Inquiry
@@ -15,6 +17,7 @@ from todo_lint.proof.outcomes import broken, is_green, ran
 from todo_lint.proof.results import Result
 from todo_lint.proof.runs import Runs, Site
 from todo_lint.proof.verdict import Case, Fault, Finding, Verdict
+from todo_lint.repo.git import native
 
 
 def prove(case: Case, site: Site) -> Verdict:
@@ -22,6 +25,8 @@ def prove(case: Case, site: Site) -> Verdict:
     for command in (*case.checks, case.regression):
         if command and refusal(command):
             return Verdict([Finding(Fault.FORBIDDEN, command)])
+    if site.holds_work and case.start and case.work:
+        _drop_bytecode(site.checkout, git.differences(site.checkout, case.start, case.work))
     with Runs(site, case) as runs:
         inquiry = Inquiry(case, site, runs)
         _run_commands(inquiry)
@@ -30,6 +35,13 @@ def prove(case: Case, site: Site) -> Verdict:
             if runs.unfit:
                 inquiry.report(runs.unfit)
         return inquiry.verdict
+
+
+def _drop_bytecode(checkout: Path, changed: Iterable[str]) -> None:
+    """Remove what Python compiled of changed files. It misses an edit that keeps their size and second."""
+    for path in (checkout / native(name) for name in changed if name.endswith(".py")):
+        for compiled in path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc"):
+            compiled.unlink(missing_ok=True)
 
 
 def _run_commands(inquiry: Inquiry) -> None:
