@@ -21,8 +21,18 @@ def merge_subject(source: str, into: str) -> str:
 
 def bring_in(txn: Transaction, branch: str, source: str) -> bool:
     """Merge `source` into a task's branch. False if there was nothing new."""
-    if source == txn.base and replay_tree(txn, root_of(task_of_branch(branch) or ""), branch):
-        return True
+    root_id = root_of(task_of_branch(branch) or "")
+    is_new = (source == txn.base and replay_tree(txn, root_id, branch)) or _merge(txn, branch, source)
+    # A protected base may get a root, by its proposal, only after the branch has drained it.
+    files = txn.files(branch) if is_new and txn.is_protected else None
+    if files and root_id in files.tree.by_id and files.changelog.archives(root_id):
+        txn.commit(
+            branch, {txn.settings.tree: edit.remove(files.tree.text, root_id)}, subject("edit", root_id)
+        )
+    return is_new
+
+
+def _merge(txn: Transaction, branch: str, source: str) -> bool:
     ours, theirs = txn.require_tip(branch), txn.require_tip(source)
     fork = txn.clone.fork(ours, theirs)
     if fork == theirs:
