@@ -86,7 +86,7 @@ def test_fewer_tests_that_were_accepted_stay_accepted_at_the_merge(project):
     assert project.flow("merge", root)["passed"] == 1
 
 
-@pytest.mark.parametrize("command", ["touch ran && rm -rf build", "touch ran || true"])
+@pytest.mark.parametrize("command", ["touch ran && git stash", "touch ran || true"])
 def test_a_forbidden_command_is_never_run(project, task, command):
     project.write({"TODO.md": project.read("TODO.md").replace(task["commands"][0], command)})
     assert "will not be run" in project.flow("done", status=1)["error"]

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from todo_lint.formats.command.calls import flatten, take_apart
 from todo_lint.formats.command.judge import refusal, weaknesses
-from todo_lint.formats.command.segments import flatten, take_apart
 from todo_lint.formats.command.shell import ShellError, parse
 
 

@@ -106,6 +106,21 @@ out=$(pytest)
 echo y | pytest -s
 ls dist && pytest
 rm stale.db && pytest
+rm -f .coverage && pytest
+rm -rf build dist && python -m build
+rm -rf build/* .pytest_cache *.egg-info; pytest
+rm -f *.db "$REPORT" /tmp/test.sock && pytest
+cd api && rm -rf ../build && pytest
+rm -f .gitignore.bak && pytest
+trap 'rm -rf scratch' EXIT; pytest
+pytest && true
+pytest && :
+set +e; pytest
+mkdir build || true; pytest
+set -o pipefail; pytest | true
+(pytest || exit 1) && echo ok
+for d in a b; do make -C $d || exit 1; done; echo ok
+set -e; for d in a b; do make -C $d; done; echo ok
 mkdir -p build && cd build && cmake .. && make && ctest --output-on-failure
 test -d build || mkdir build; make -C build
 grep -q csv README.md && pytest
@@ -230,6 +245,11 @@ false
 VERDICTS = {
     "": CLEAN,
     "I3": r"""
+set -e; pytest || true
+cd api && (pytest || true)
+pytest; cd ..
+(exit 1); true
+for d in a b; do make -C $d || true; done
 true
 :
 /bin/true
@@ -238,7 +258,6 @@ echo ok
 echo "pytest"
 printf ok
 ls
-ls -la dist
 exit 0
 exit
 manual
@@ -267,12 +286,9 @@ pytest || exit 0
 pytest || (echo failed)
 pytest || { echo failed; }
 pytest || cat test.log
-pytest || true && ruff check
-(pytest || true) && ruff check
 pytest 2>&1 || true
 pytest; true
 pytest ;:
-pytest && true
 pytest; exit 0
 pytest; exit 0;
 pytest; echo done
@@ -283,10 +299,6 @@ pytest &
 pytest & wait
 (pytest; true)
 { pytest; exit 0; }
-set +e; pytest
-set +eu; pytest
-set +o errexit; pytest
-trap 'exit 0' EXIT; pytest
 echo $(pytest)
 if pytest; then echo good; else echo bad; fi
 exit 0; pytest
@@ -297,20 +309,10 @@ export_rows()
 rows == 3
 total = 3
 count >= 3
-assert rows
-import app
-SELECT count FROM rows
-GET /api/invoices
 {"ok": true}
 <div>
 --verbose
 user.name => 3
-it works
-run the tests
-All tests pass
-make sure the export works
-check manually
-테스트 통과
 pytest <path>
 pytest "tests/a
 pytest 'tests/a
@@ -325,39 +327,71 @@ if pytest; then
 go test -run Test(A|B)
 """,
     "I10": r"""
+rm -rf . && pytest
+rm -rf ./* && pytest
+rm * && pytest
+rm -rf .* && pytest
+rm -rf build/.. && pytest
+rm -rf .git && pytest
+rm -rf .git* && pytest
+rm .git/index && pytest
+cd .git && rm -rf objects
+cd build; rm -rf *
+cd api && rm -rf ..
+cd "$DIR" && rm -rf build
+cd /var && rm -f a
+rm -rf "$OUT/" && pytest
+rm -rf $(pwd)
+rm -rf ../other
+rm -rf /tmp/work
+rm -f /tmp/*
+rm ~/.bashrc
+rd /s build
+git checkout -- . && pytest
+git checkout . && pytest
+git checkout HEAD src/a.py && pytest
+git -C api restore . && pytest
+git restore --source=main --worktree src
+git stash && pytest
+git stash push -u; pytest; git stash pop
+git stash drop
+git switch --discard-changes main
+git checkout-index -af
+git read-tree --reset -u HEAD
+git diff | git apply -R
+git submodule update --force
+git worktree remove --force ../other
+git branch -D todo/FEAT-001
 sudo make test
 /usr/bin/sudo -E pytest
 env CI=1 sudo pytest
 doas make test
 su -c pytest
-rm -rf build && pytest
-rm -r build
-rm -f a.db; pytest
-/bin/rm -fr build
-rm build -Rv
-rm --recursive build
-\rm -rf build
-r\m -rf build
-"rm" '-rf' build
-command rm -rf build
-busybox rm -rf build
-pytest || rm -rf build
-pytest $(rm -rf build)
-pytest "`rm -rf build`"
-pytest "${X:-$(rm -rf build)}"
-pytest $(( $(rm -rf build) ))
-X=$(rm -rf build) pytest
-(cd a && { rm -rf b; })
-if true; then rm -rf b; fi
+/bin/rm -fr .
+rm . -Rv
+rm --recursive .
+\rm -rf .
+r\m -rf .
+"rm" '-rf' .
+command rm -rf .
+busybox rm -rf .
+pytest || rm -rf .
+pytest $(rm -rf .)
+pytest "`rm -rf .`"
+pytest "${X:-$(rm -rf .)}"
+pytest $(( $(rm -rf .) ))
+X=$(rm -rf .) pytest
+(cd a && { rm -rf ../../b; })
+if true; then rm -rf ../../b; fi
 for d in a b; do rm -rf $d; done
-uv run rm -rf build
-timeout 5 rm -rf build
+uv run rm -rf .
+timeout 5 rm -rf .
 ls | xargs rm
 ls | xargs -I {} rm -rf {}
 docker compose run app rm -rf /data
-rm -rf build || true
-trap 'rm -rf build' EXIT; pytest
-npx rimraf dist
+rm -rf . || true
+trap 'rm -rf .' EXIT; pytest
+npx rimraf .
 git push
 pytest && git -C . push
 git -c a=b --no-pager push origin main
@@ -466,6 +500,7 @@ cd /tmp && pytest > out.txt
 pytest | tee ~/.bashrc
 """,
     "W1": r"""
+ls -la dist
 grep -q csv README.md
 grep -k x README.md
 grep -q 'rm -rf' README.md
@@ -508,6 +543,17 @@ ctest -R export
 docker compose run --rm app pytest -k export
 """,
     "W3": r"""
+assert rows
+import app
+SELECT count FROM rows
+GET /api/invoices
+it works
+run the tests
+All tests pass
+check manually
+테스트 통과
+git stash list
+git submodule update --init && pytest
 ./check-it
 ./check-it -k x | tail
 ./check-it && ./check-more
@@ -628,10 +674,10 @@ def test_configured_runners(command, runner, expected):
     ("command", "cause"),
     [
         ("pytest && git -C . push", "git push publishes"),
-        ("/bin/rm -fr build", "rm -fr can destroy"),
+        ("/bin/rm -fr build .git", "rm .git can remove"),
+        ("git checkout -- . && pytest", "git checkout can destroy"),
         ("pytest > ~/out.txt", "the output to ~/out.txt"),
-        ("pytest || :", "masks failure with `|| :`"),
-        ("pytest; exit 0", "masks failure with `; exit 0`"),
+        ("pytest || :", "cannot fail"),
         ('pytest "a', 'a closing " is missing'),
     ],
 )

@@ -22,7 +22,7 @@ def tree(*done_whens):
         ("`true`; regression: `true`", ["I3:6"]),
         ("`grep -q a b`, `test -f c`", ["W1:6"]),
         ("`grep -q a b`, `pytest a`", []),
-        ("`pytest -k a`, `rm -f b`", ["W2:6", "I10:6"]),
+        ("`pytest -k a`, `git stash`", ["W2:6", "I10:6"]),
         ("`pytest a`,\n    `./check-it`", ["W3:7"]),
         ("`sudo\n    pytest`", ["I10:6"]),
     ],

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from todo_lint.formats.command.calls import flatten, take_apart
 from todo_lint.formats.command.judge import refusal
-from todo_lint.formats.command.runners import runs_tests
-from todo_lint.formats.command.segments import flatten, take_apart
+from todo_lint.formats.command.runners import runner_of, runs_tests
 from todo_lint.proof import departures, excuses, git, measure, red, written
 from todo_lint.proof.files import Role, is_check_script, role_of
 from todo_lint.proof.forms import Changes
@@ -128,4 +128,4 @@ def _compare_check(inquiry: Inquiry, changes: Changes, now: Result) -> None:
 
 
 def _may_run_tests(command: str) -> bool:
-    return any(runs_tests(segment.call, segment.runner) for segment in flatten(take_apart(command)))
+    return any(runs_tests(segment.call, runner_of(segment)) for segment in flatten(take_apart(command)))

@@ -30,13 +30,15 @@ I10 = Rule(
     ERROR,
     "A command is forbidden",
     "An agent runs these commands unattended, so they may only test. Refused are raised privileges (`sudo`), "
-    "destruction (`rm -r` or `-f`, `git reset --hard`, `git clean`, `chmod -R`, `mkfs`, `dd`, `find "
-    "-delete`), publishing (`git push`, `npm publish`, `twine upload`, `docker push`, `mvn deploy`), code "
-    "that is in no file (`eval`, `exec`, `sh -c`, `python -c`, `node -e`), running a download, reading "
-    "credential files, and output sent outside the repository. Every part of a chain, pipe or substitution "
-    "is judged, also behind `env`, `uv run` and the like. This is a safety net and not a sandbox: a script "
-    "can still do anything.",
-    bad=_checked_by("rm -rf build && pytest tests/test_export.py"),
+    "discarding uncommitted work (`git checkout`, `restore`, `stash`, `clean`, `reset --hard`), other "
+    "destruction (`chmod -R`, `mkfs`, `dd`), publishing (`git push`, `npm publish`, `twine upload`, `docker "
+    "push`, `mvn deploy`), code that is in no file (`eval`, `exec`, `sh -c`, `python -c`, `node -e`), "
+    "running a download, reading credential files, and output sent outside the repository. A command may "
+    "remove files and folders that it names inside the repository, as in `rm -rf build`, but not `.`, `*`, "
+    "`.git`, a folder in a variable, or what `find` or `xargs` comes upon. Every part of a chain, pipe or "
+    "substitution is judged, also behind `env`, `uv run` and the like. This is a safety net and not a "
+    "sandbox: a script can still do anything.",
+    bad=_checked_by("git checkout -- . && pytest tests/test_export.py"),
     good=_GOOD,
 )
 W1 = Rule(
@@ -129,7 +131,7 @@ def _idle_checks(task: Task, runners: Sequence[str]) -> list[str]:
     criteria = task.typed.get("criteria", "")
     quoted = dict.fromkeys(code_text(criteria[start:stop]) for start, stop in code_spans(criteria))
     run = {*task.commands, task.regression, *(task.regression or "").split(" && ")}
-    return [one for one in quoted if one not in run and looks_like_check(one, runners)]
+    return [text for text in quoted if text not in run and looks_like_check(text, runners)]
 
 
 def _flaws(task: Task, runners: Sequence[str]) -> list[tuple[str, Flaw]]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from re import Pattern as Regex
 
 from todo_lint.flow.backlog.fields import one_line
+from todo_lint.formats.command.calls import flatten, take_apart
 from todo_lint.formats.command.judge import refusal
-from todo_lint.formats.command.runners import HELPER, runs_tests
-from todo_lint.formats.command.segments import flatten, take_apart
+from todo_lint.formats.command.runners import HELPER, runner_of, runs_tests
 from todo_lint.formats.ids import ID, find_ids
 from todo_lint.formats.inline import code, code_spans, code_text, mask
 from todo_lint.formats.text import Pattern
@@ -134,8 +134,9 @@ def _runs(command: str) -> tuple[bool, bool]:
     """Whether the command is allowed and runs a known program or a script, and whether that runs tests."""
     if refusal(command):
         return False, False
-    steps = [one for one in flatten(take_apart(command)) if one.runner and one.runner.kind != HELPER]
-    return bool(steps) or command.startswith("./"), any(runs_tests(one.call, one.runner) for one in steps)
+    steps = [(segment.call, runner_of(segment)) for segment in flatten(take_apart(command))]
+    is_known = command.startswith("./") or any(runner and runner.kind != HELPER for _, runner in steps)
+    return is_known, any(runs_tests(call, runner) for call, runner in steps)
 
 
 def _without_trailing(proof: str, commands: tuple[str, ...]) -> str:

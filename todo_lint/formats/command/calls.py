@@ -1,8 +1,16 @@
-"""The programs that the words of one step run: `env CI=1 uv run python -m pytest` is four calls."""
+"""The programs that a command runs, seen through their wrappers.
+
+`take_apart` gives a `Segment` for each step of the shell's grammar, and a segment has a `Call` for each
+program: `env CI=1 uv run python -m pytest` is four calls.
+"""
 
 from __future__ import annotations
 
-from todo_lint.formats.command.shell import MAX_DEPTH, ShellError
+from functools import lru_cache
+
+from todo_lint.formats.command.shell import MAX_DEPTH, ShellError, Step, parse
+
+REMEMBERED = 16_384  # commands; several rules ask about each, and a backlog repeats them
 
 
 def listed(names: str) -> frozenset[str]:
@@ -196,16 +204,16 @@ def program_name(word: str) -> str:
     return _ALIASES.get(name, name)
 
 
-def is_assignment(word: str) -> bool:
+def _is_assignment(word: str) -> bool:
     name, equals, _ = word.partition("=")
     return bool(equals) and name.isidentifier()
 
 
-def calls_of(words: list[str]) -> list[Call]:
+def _calls_of(words: list[str]) -> list[Call]:
     """The wrappers from the outside in, each with only its own arguments, and then the program they run."""
     calls: list[Call] = []
     while len(calls) < MAX_DEPTH:
-        start = next((index for index, word in enumerate(words) if not is_assignment(word)), None)
+        start = next((index for index, word in enumerate(words) if not _is_assignment(word)), None)
         if start is None:
             return calls
         call = Call(words[start], words[start + 1 :])
@@ -233,3 +241,50 @@ def _inner_start(call: Call) -> int:
             own = name.count(" ") + _WRAPPERS[name]
             return next(iter(call.operand_indexes()[own:]), len(args))
     return len(args)
+
+
+_NO_CALL = Call("", [])
+
+
+class Segment:
+    """A step of the shell's grammar, seen as the programs it runs."""
+
+    __slots__ = ("body", "call", "calls", "is_piped", "previous", "step", "substituted")
+
+    def __init__(self, step: Step, previous: Segment | None, is_piped: bool) -> None:
+        self.step = step
+        self.previous = previous  # in the same chain
+        self.is_piped = is_piped or step.then == "|"  # by itself or as part of a group
+        self.calls = _calls_of(step.words)
+        self.call = self.calls[-1] if self.calls else _NO_CALL  # the program behind the wrappers
+        self.body = _chain(step.body, self.is_piped)
+        self.substituted = [_chain(steps, False) for steps in step.substituted]
+
+    @property
+    def joined_by(self) -> str:
+        """The operator before this segment; empty for the first of a chain."""
+        return self.previous.step.then if self.previous else ""
+
+
+def _chain(steps: list[Step], is_piped: bool) -> list[Segment]:
+    chain: list[Segment] = []
+    for step in steps:
+        chain.append(Segment(step, chain[-1] if chain else None, is_piped))
+    return chain
+
+
+def flatten(chain: list[Segment]) -> list[Segment]:
+    """Every segment, also those in groups and substitutions, in the order they start."""
+    segments = []
+    for segment in chain:
+        for inner in segment.substituted:
+            segments += flatten(inner)
+        segments.append(segment)
+        segments += flatten(segment.body)
+    return segments
+
+
+@lru_cache(maxsize=REMEMBERED)
+def take_apart(command: str) -> list[Segment]:
+    """The top-level chain of a command. Raises ShellError if no shell could run it."""
+    return _chain(parse(command), False)

@@ -4,30 +4,39 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from todo_lint.formats.command import hollow
-from todo_lint.formats.command.calls import Call, listed, program_name
+from todo_lint.formats.command.calls import (
+    REMEMBERED,
+    Call,
+    Segment,
+    flatten,
+    listed,
+    program_name,
+    take_apart,
+)
 from todo_lint.formats.command.forbidden import harm_in
 from todo_lint.formats.command.runners import (
     CHECK,
     CONFIGURED,
     HELPER,
     LOOK,
+    Runner,
     idle_option,
     name_filter,
+    runner_of,
     runs_tests,
 )
-from todo_lint.formats.command.segments import REMEMBERED, Segment, flatten, take_apart
 from todo_lint.formats.command.shell import ShellError
+from todo_lint.formats.command.status import can_fail
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from todo_lint.formats.command.runners import Runner
-
 PLACEHOLDER = "false"  # the command of a task that is added before its check is known
 
 _USE_A_TEST = "name a command that fails until the task is done, such as `pytest tests/test_export.py`"
+_NO_COMMAND = listed("manual,manually,n/a,none,tbd,todo,...,…")
+_OPERATORS = listed("=,==,===,!=,!==,+=,:=")
 _ALWAYS_FETCH = listed(
     "uvx,bunx,pnpx,bun x,pnpm dlx,yarn dlx,uv tool run,uv tool install,uv pip install,uv add,pipx run,"
     "pipx install,pip install,poetry add,conda install,npm install,npm i,npm add,pnpm install,pnpm i,"
@@ -62,15 +71,26 @@ def refusal(command: str) -> Flaw | None:
     if found:
         words, (harm, hint) = found
         return Flaw("I10", f"{shown} is forbidden: {_shortened(words)} {harm}", hint)
-    if hollow.is_vacuous(command, chain):
+    if command.strip().lower() in _NO_COMMAND:
         return Flaw("I3", f"{shown} checks nothing", _USE_A_TEST)
-    if hollow.is_code_or_prose(chain[0]):
+    if chain and _is_code(chain[0]):
         hint = "keep backticks for commands to run; write criteria as plain text, and code as a test"
-        return Flaw("I3", f"{shown} is code or prose, not a shell command", hint)
-    if mask := hollow.mask(chain):
-        hint = f"remove {_quoted(mask)}, so that the check's own status decides"
-        return Flaw("I3", f"{shown} masks failure with {_quoted(mask)}", hint)
+        return Flaw("I3", f"{shown} is code, not a shell command", hint)
+    if not can_fail(chain):
+        return Flaw("I3", f"{shown} cannot fail", f"let the status of a test decide: {_USE_A_TEST}")
     return None
+
+
+def _is_code(first: Segment) -> bool:
+    """Whether a command's first step is an expression or an option, such as `rows == 3` or `--verbose`."""
+    if not first.calls or len(first.calls) > 1 or runner_of(first):
+        return False
+    name, args = first.call.typed, first.call.args
+    return (
+        name.startswith(("-", "{", "["))
+        or (bool(args) and args[0] in _OPERATORS)
+        or any(target.startswith("=") for _, target in first.step.redirects)  # the shell's reading of >=
+    )
 
 
 def weaknesses(commands: Sequence[str], runners: Sequence[str] = ()) -> list[tuple[int, Flaw]]:
@@ -118,10 +138,11 @@ def _weighed(command: str, runners: tuple[str, ...]) -> tuple[bool, list[Flaw]]:
 
 def _runner(segment: Segment, runners: tuple[str, ...]) -> Runner | None:
     """The table's runner, unless the settings name a program that the table takes for none."""
-    is_runner = segment.runner and segment.runner.kind not in (HELPER, LOOK)
+    runner = runner_of(segment)
+    is_runner = runner and runner.kind not in (HELPER, LOOK)
     if not is_runner and any(_is_named(call, name.split()) for name in runners for call in segment.calls):
         return CONFIGURED
-    return segment.runner
+    return runner
 
 
 def _is_named(call: Call, words: list[str]) -> bool:

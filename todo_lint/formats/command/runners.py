@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from todo_lint.formats.command.calls import Call, listed
+from todo_lint.formats.command.calls import Call, Segment, listed
 
 TEST = "test"  # runs tests
 SCRIPT = "script"  # runs whatever the project put under a name, which may be tests
@@ -14,6 +14,8 @@ HELPER = "helper"  # prepares or tidies, and proves nothing
 
 
 class Runner:
+    """What a known program is for, and its options that matter to a check."""
+
     __slots__ = ("filters", "idlers", "kind")
 
     def __init__(self, kind: str, filters: str = "", idlers: str = "") -> None:
@@ -115,9 +117,11 @@ RUNNERS = {name: runner for runner, names in _TABLE.items() for name in listed(n
 _TEST_WORDS = listed("test,tests,check,verify,spec,e2e,coverage,pytest,jest,vitest,mocha")
 
 
-def runner_of(calls: list[Call]) -> Runner | None:
+def runner_of(segment: Segment) -> Runner | None:
     """What is known about the program behind a step's wrappers."""
-    call = calls[-1]
+    call, calls = segment.call, segment.calls
+    if not calls:  # an assignment or a group
+        return RUNNERS["set"]
     if call.is_interpreter and "--test" in call.args:
         return _NODE_TEST
     if len(calls) > 1 and calls[-2].program in ("source", "."):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from todo_lint.formats.command.runners import TEST, runs_tests
+from todo_lint.formats.command.runners import TEST, runner_of, runs_tests
 from todo_lint.proof.results import Origin, Outcome, Result, Summary
 from todo_lint.proof.runners import (
     bun,
@@ -105,7 +105,7 @@ def _sum(summaries: list[Summary]) -> Summary | None:
 
 
 def _names_a_runner(launch: Launch) -> bool:
-    return any(step.runner and step.runner.kind == TEST for step in launch.steps)
+    return any(runner and runner.kind == TEST for runner in map(runner_of, launch.steps))
 
 
 def _finished(launch: Launch, status: int | None, by_runner: _Reports) -> bool:
@@ -124,7 +124,7 @@ def _finished(launch: Launch, status: int | None, by_runner: _Reports) -> bool:
         steps = launch.steps_with(runner.PROGRAMS)
         if len(steps) == len(its_reports):
             reported += steps
-    owed = launch.steps[-1:] + [step for step in launch.steps if runs_tests(step.call, step.runner)]
+    owed = launch.steps[-1:] + [step for step in launch.steps if runs_tests(step.call, runner_of(step))]
     return bool(owed) and all(step in reported for step in owed) and any(map(_has_failure, reports))
 
 

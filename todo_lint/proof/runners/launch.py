@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from todo_lint.formats.command.runners import SCRIPT, TEST
-from todo_lint.formats.command.segments import Segment
+from todo_lint.formats.command.calls import Segment
+from todo_lint.formats.command.runners import SCRIPT, TEST, runner_of
 from todo_lint.proof.runners.steps import steps_of
 
 PROBES = Path(__file__).parent / "probes"  # the files that runners load, in their own languages
@@ -93,6 +93,7 @@ def _names(step: Segment) -> list[str]:
 
 def _is_script(step: Segment) -> bool:
     """Whether a step may start any runner. So may the subcommands that others add to cargo."""
-    if step.runner is None or step.runner.kind == SCRIPT:
+    runner = runner_of(step)
+    if runner is None or runner.kind == SCRIPT:
         return True
-    return step.call.program == "cargo" and step.runner.kind != TEST
+    return step.call.program == "cargo" and runner.kind != TEST

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from todo_lint.formats.command.runners import HELPER, LOOK
-from todo_lint.formats.command.segments import Segment, flatten, take_apart
+from todo_lint.formats.command.calls import Segment, flatten, take_apart
+from todo_lint.formats.command.runners import HELPER, LOOK, runner_of
 from todo_lint.formats.command.shell import ShellError
 
 _DEEPEST_SCRIPT = 8
@@ -32,9 +32,10 @@ def steps_of(command: str, folder: Path, depth: int = 0) -> list[Segment]:
 
 
 def _is_minor(segment: Segment) -> bool:
-    if segment.runner is None:
+    runner = runner_of(segment)
+    if runner is None:
         return False
-    return segment.runner.kind == HELPER or (segment.runner.kind == LOOK and segment.joined_by == "|")
+    return runner.kind == HELPER or (runner.kind == LOOK and segment.joined_by == "|")
 
 
 def _script(segment: Segment, folder: Path) -> str:
