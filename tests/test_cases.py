@@ -8,7 +8,7 @@ import pytest
 from scratch import PROJECT, brief
 
 from todo_lint.cli.explain import reference
-from todo_lint.repo.keys import RULE_CODES
+from todo_lint.repo.settings import RULE_CODES
 from todo_lint.rules.catalog import all_rules
 
 CASES = [

@@ -4,8 +4,7 @@ from collections import Counter
 
 from fuzz.support import LOG, PLAN, TREE, Files, change, findings, letters, parts, words
 from todo_lint.check.fix import fixed_texts
-from todo_lint.formats.changelog.model import HEADINGS, heading_name
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import HEADINGS, heading_name, parse_changelog
 from todo_lint.formats.text import BOM, newline
 
 

@@ -5,15 +5,14 @@ from functools import wraps
 
 from fuzz.support import LOG, PLAN, TREE, is_readable, judge_however_saved, one_line, parts, words
 from todo_lint.formats.changelog import edit as log_edit
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.changelog.release import propose_version, release
 from todo_lint.formats.plan import edit as plan_edit
-from todo_lint.formats.plan.parse import parse_plan
-from todo_lint.formats.readback import Misread
+from todo_lint.formats.plan.model import parse_plan
+from todo_lint.formats.text import Misread
 from todo_lint.formats.tree import edit as tree_edit
 from todo_lint.formats.tree.model import BLOCKED, Task
-from todo_lint.formats.tree.parse import parse_tree
-from todo_lint.formats.tree.sections import read_file
+from todo_lint.formats.tree.parse import parse_tree, read_file
 
 NEW = "FEAT-987654"
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 
 from fuzz.support import LOG, PLAN, TREE, letters, parts, words
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.markdown import blocks
-from todo_lint.formats.plan.parse import boxes_of
+from todo_lint.formats.plan.model import boxes_of
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.merge.files import merge_backlog_file
 from todo_lint.repo.settings import Settings

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 
 from todo_lint.check.run import run_checks
-from todo_lint.formats.inline import unescape
+from todo_lint.formats.markdown import unescape
 from todo_lint.repo.change import Change
-from todo_lint.repo.damage import Damage, decode
+from todo_lint.repo.errors import Damage
 from todo_lint.repo.settings import Settings
-from todo_lint.repo.snapshot import Snapshot
+from todo_lint.repo.snapshot import Snapshot, decode
 
 CUT = "\x1e"  # parts an input into several texts
 TREE, LOG, PLAN = Settings().files

@@ -11,7 +11,7 @@ from backlog_samples import BROKEN, FILES, task, tree
 from scratch import PROJECT
 
 from todo_lint.check.message import stored_lines
-from todo_lint.cli.findings import as_annotation, as_text
+from todo_lint.cli.reporting import as_annotation, as_text
 from todo_lint.rules.rule import Finding
 
 WARNED = tree(task(command="frobnicate"))  # W3

@@ -5,7 +5,7 @@ import sys
 import pytest
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, PROJECT, Scratch
 
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.progress import Progress
 from todo_lint.formats.tree.parse import parse_tree
 

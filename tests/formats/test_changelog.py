@@ -8,9 +8,9 @@ from changelogs import OLD, entry, log
 from trees import HOSTILE
 
 from todo_lint.formats.changelog.edit import EMPTY, add_entry, archive_text, remove_entry
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.headings import version_order
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.changelog.release import propose_version, release
-from todo_lint.formats.changelog.titles import version_order
 
 
 @pytest.mark.parametrize(

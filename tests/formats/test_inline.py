@@ -4,7 +4,7 @@ import mistletoe
 import pytest
 from trees import hostile_text
 
-from todo_lint.formats.inline import code, code_spans, code_text, escape, split, take_comments, unescape
+from todo_lint.formats.markdown import code, code_spans, code_text, escape, split, take_comments, unescape
 
 
 @pytest.mark.parametrize(

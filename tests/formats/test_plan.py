@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from todo_lint.formats.ids import with_new_id
 from todo_lint.formats.plan import edit
-from todo_lint.formats.plan.model import rank
+from todo_lint.formats.plan.model import parse_plan, rank
 from todo_lint.formats.plan.order import sort_phases
-from todo_lint.formats.plan.parse import parse_plan
 from todo_lint.formats.tree.parse import parse_tree
 
 PLAN = """\

@@ -5,8 +5,7 @@ import pytest
 from trees import FULL, HOSTILE, faults, meaning
 
 from todo_lint.formats.tree import edit
-from todo_lint.formats.tree.parse import parse_tree
-from todo_lint.formats.tree.sections import read_file
+from todo_lint.formats.tree.parse import parse_tree, read_file
 
 
 def typed(old, new):

@@ -5,10 +5,9 @@ import random
 import pytest
 from changelogs import OLD, entry, log
 
-from todo_lint.formats.changelog.edit import add_entry
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.edit import add_entry, remove_pieces
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.changelog.release import release
-from todo_lint.formats.changelog.removal import remove_pieces
 from todo_lint.merge.changelog import merge_changelog
 
 A, FIXED = "### Added\n\n- Alpha.", "### Fixed\n\n- Foxtrot."

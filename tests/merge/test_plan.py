@@ -3,7 +3,7 @@ import random
 import pytest
 
 from todo_lint.formats.plan import edit
-from todo_lint.formats.plan.parse import parse_plan
+from todo_lint.formats.plan.model import parse_plan
 from todo_lint.merge.files import merge_backlog_file
 from todo_lint.merge.plan import merge_plan
 from todo_lint.repo.settings import Settings

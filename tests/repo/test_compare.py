@@ -21,7 +21,7 @@ from backlog_samples import (
 )
 from scratch import Scratch
 
-from todo_lint.repo.base import base_name
+from todo_lint.repo.branches import base_name
 from todo_lint.repo.git import GitReader
 from todo_lint.repo.settings import load_settings
 from todo_lint.repo.snapshot import Folder

@@ -6,8 +6,7 @@ from backlog_samples import BROKEN, codes
 from scratch import PROJECT
 
 from todo_lint.repo.errors import UsageError
-from todo_lint.repo.keys import SCHEMA
-from todo_lint.repo.settings import Settings, load_settings
+from todo_lint.repo.settings import SCHEMA, Settings, load_settings
 
 
 def load(text, name=".todo-lint.toml"):

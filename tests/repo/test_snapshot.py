@@ -6,7 +6,8 @@ import pytest
 from backlog_samples import BROKEN, FILES, GROWN, LOG, REWRITTEN, TREE, clone, codes, task, tree
 from scratch import brief
 
-from todo_lint.repo.damage import MAX_BYTES, MAX_LINE, Damage, decode
+from todo_lint.repo.errors import Damage
+from todo_lint.repo.snapshot import MAX_BYTES, MAX_LINE, decode
 
 IN_COMMIT = {"GIT_INDEX_FILE": ".git/index"}
 CONFLICT = f"{'<' * 7} HEAD\nours\n{'=' * 7}\ntheirs\n{'>' * 7} work\n"

@@ -8,7 +8,7 @@ from scratch import EMPTY_CHANGELOG, EMPTY_TREE
 from todo_lint.repo.change import Change
 from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import Edited, Folder
-from todo_lint.rules import matrix, phases
+from todo_lint.rules import matrix, phase_plan
 
 ARCHIVE = (
     EMPTY_CHANGELOG
@@ -91,7 +91,7 @@ EARLY = plan("[ ] a", "[x] b, [ ] c")
     ],
 )
 def test_phases(judged, files, befores, expected):
-    assert judged(phases, files, *befores) == expected
+    assert judged(phase_plan, files, *befores) == expected
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_phases(judged, files, befores, expected):
     ],
 )
 def test_dependencies_between_tasks(judged, tasks, is_fault):
-    assert judged(phases, plan("[ ] FIX-001", "[ ] FIX-002") | tree(*tasks)) == ["PH3:6 error"] * is_fault
+    assert judged(phase_plan, plan("[ ] FIX-001", "[ ] FIX-002") | tree(*tasks)) == ["PH3:6 error"] * is_fault
 
 
 def test_fix_sorts_by_tasks_and_leaves_a_cycle(folder):

@@ -7,7 +7,7 @@ from changelogs import LOG, Judge
 from scratch import Scratch, brief
 
 from todo_lint.formats.changelog.edit import add_entry
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.changelog.release import propose_version, release
 from todo_lint.merge.changelog import merge_changelog
 

@@ -10,7 +10,7 @@ from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.repo.change import Change
 from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import Folder
-from todo_lint.rules import advice, integrity, shape
+from todo_lint.rules import advice, task_tree
 from todo_lint.rules.samples import task, tree
 
 PAGE = {"docs/a b.md": "# Größe & `CSV`\n\n## Notes\n\n## Notes\n\nSee REQ-7.\n", "src/__init__.py": ""}
@@ -19,7 +19,7 @@ PAGE = {"docs/a b.md": "# Größe & `CSV`\n\n## Notes\n\n## Notes\n\nSee REQ-7.\
 def findings(folder, files):
     folder.write(files)
     change = Change(Folder(str(folder.path), Settings()))
-    return [finding for family in (shape, integrity, advice) for finding in family.check(change)]
+    return [finding for family in (task_tree, advice) for finding in family.check(change)]
 
 
 def brief(found):

@@ -3,7 +3,7 @@
 import pytest
 from scratch import EMPTY_TREE
 
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import parse_changelog
 
 ACCIDENTS = [
     "Textualize+rich-855cdbe2ab86",

@@ -14,13 +14,13 @@ from fuzz.targets import TARGETS, fault_of
 
 from todo_lint.check.fix import fixed_texts
 from todo_lint.formats.changelog.edit import add_entry, move_entries
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.changelog.release import release
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.markdown import blocks
 from todo_lint.formats.plan.edit import add_box, add_phase
-from todo_lint.formats.plan.parse import parse_plan
-from todo_lint.formats.readback import Misread
+from todo_lint.formats.plan.model import parse_plan
+from todo_lint.formats.text import Misread
 from todo_lint.formats.tree.edit import EMPTY
 from todo_lint.formats.tree.parse import parse_tree
 

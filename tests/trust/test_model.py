@@ -20,7 +20,7 @@ from scratch import ENV, THOROUGH
 
 from todo_lint import flow
 from todo_lint.formats.changelog.edit import add_entry
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.formats.tree.edit import put
 from todo_lint.team import reviews

@@ -7,8 +7,8 @@ import shutil
 import pytest
 from projects import TESTS, Project, work_for
 
-from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.plan.parse import parse_plan
+from todo_lint.formats.changelog.model import parse_changelog
+from todo_lint.formats.plan.model import parse_plan
 from todo_lint.formats.tree.parse import parse_tree
 
 TREE, LOG, PLAN = "TODO.md", "CHANGELOG.md", ".claude/TODO.md"

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from todo_lint.formats.changelog.entry import Entry
+from todo_lint.formats.changelog.model import Entry
 from todo_lint.formats.tree.model import ACTIVE, DONE, Task
-from todo_lint.repo.branches import merge_base, parents
 from todo_lint.repo.change import Change
-from todo_lint.repo.git import GitReader
+from todo_lint.repo.git import GitReader, merge_base, parents
 from todo_lint.repo.snapshot import Revision
 from todo_lint.repo.source import source_id
-from todo_lint.rules.entries import new_entries
+from todo_lint.rules.archive_entries import new_entries
 
 
 @dataclass(frozen=True)

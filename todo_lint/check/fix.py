@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from todo_lint.check.run import CHECKS, run_checks
 from todo_lint.check.touched import touches_backlog
-from todo_lint.formats.changelog.contents import has_same_entries
+from todo_lint.formats.changelog.edit import has_same_entries
+from todo_lint.repo.change import Change
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import on_disk
 from todo_lint.repo.snapshot import Edited, Folder
 from todo_lint.repo.writing import write_atomically
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from todo_lint.repo.change import Change
 
 # One fix can uncover another, as a mended header does its size. Real files settle in two or three.
 _ROUNDS = 10

@@ -7,14 +7,11 @@ import os
 from todo_lint.check.run import check_message
 from todo_lint.formats.text import BOM
 from todo_lint.repo.change import Change
+from todo_lint.repo.checkout import Checkout
 from todo_lint.repo.commit import place, staged_change
-from todo_lint.repo.damage import MAX_BYTES
 from todo_lint.repo.errors import UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from todo_lint.repo.checkout import Checkout
-    from todo_lint.rules.rule import Finding
+from todo_lint.repo.snapshot import MAX_BYTES
+from todo_lint.rules.rule import Finding
 
 _SCISSORS = " ------------------------ >8 ------------------------"
 _NAME_THE_FILE = "name the file that holds the commit message"

@@ -1,16 +1,23 @@
-"""Run the rule families that have something to look at, and settle what is reported."""
+"""Find the change to judge, run the rule families that have something to look at, and settle the findings.
+
+This is the hook's path: a family is imported only when there is a file for it to judge.
+"""
 
 from __future__ import annotations
 
-import sys
+from collections.abc import Iterable, Iterator, Sequence
 
 from todo_lint.check.touched import may_have_matrix, only_touched, touches_backlog, touches_settings
 from todo_lint.repo.change import Change
+from todo_lint.repo.checkout import Checkout
+from todo_lint.repo.commit import place, staged_change
+from todo_lint.repo.errors import UsageError
+from todo_lint.repo.git import GitReader
+from todo_lint.repo.settings import Settings
+from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
-
     from todo_lint.rules.rule import Finding
 
 CHECKS = ("tree", "changelog", "phases")
@@ -20,20 +27,64 @@ _NEED_TREE = {"D1", "D4", "D5", "D7", "D8", "D9", "PH5", "M1", "M3"}
 _NEED_CHANGELOG = {"I7", "R1", "G3", "PH2", "PH4", "PH5", "M1", "M3"}
 
 
+def is_other_commit(checkout: Checkout) -> bool:
+    """A commit that plainly touches no backlog file or setting. Parsing TOML would add half to its wait."""
+    if not checkout.git or not checkout.in_commit or not checkout.keeps_usual_files():
+        return False
+    change = staged_change(checkout.git, Settings())
+    return not touches_backlog(change) and not touches_settings(change)
+
+
+def find_change(checkout: Checkout, settings: Settings, since: str | None, history: bool) -> Change:
+    git = checkout.git
+    if git and checkout.in_commit and not since:
+        if not history:
+            return Change(Revision(git, "", settings))
+        change = staged_change(git, settings)
+        return place(git, change) if touches_backlog(change) else change
+    files = checkout.working_files(settings)
+    if not git and since:
+        raise UsageError("--base needs a git repository", "run it inside one, or leave --base out")
+    if not git or not history:
+        return Change(files)
+    from todo_lint.repo.compare import working_change
+
+    return working_change(git, files, since)
+
+
+def judge_push(git: GitReader, remote: str | None, lines: str | None) -> list[Finding]:
+    """A finding names its branch where the working files are not what was judged."""
+    from todo_lint.repo.branches import Branches
+    from todo_lint.repo.compare import find_pushes, pushed_change
+
+    branches, found = Branches(git), []
+    for push in find_pushes(git, branches, remote, lines):
+        git.unfetched.clear()
+        findings = run_checks(pushed_change(git, branches, push), CHECKS)
+        for finding in findings:
+            if push.tip != git.commit_id("HEAD"):
+                finding.message += f" (on {push.source or push.target})"
+        found += findings
+    return in_order(found, list(dict.fromkeys(finding.path for finding in found)))
+
+
 def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
     """The findings of the named checks, at the levels that the settings give, in the files' order."""
-    # This family settles its own level, which the change must not be able to lower.
-    weakened = list(_run("weakening", change)) if "tree" in checks and touches_settings(change) else []
+    weakened = _weakenings(change) if "tree" in checks else []
     if change.in_commit and not touches_backlog(change):
         return weakened
     from todo_lint.rules import files
 
     paths = [path for check, path in zip(CHECKS, change.settings.files, strict=True) if check in checks]
     found = [*files.check_history(change, paths), *files.check_files(change, paths)]
-    for family in _families(change, checks):
-        found += _run(family, change)
+    if "tree" in checks:
+        found += _tree_findings(change)
+    if "changelog" in checks:
+        found += _changelog_findings(change)
+    if "phases" in checks:
+        found += _plan_findings(change)
     if change.befores and change.git and change.git.unfetched:
-        from todo_lint.repo.gaps import not_fetched
+        from todo_lint.repo.compare import not_fetched
 
         alone = Change(change.after, gap=not_fetched(change.git.unfetched))
         # A before that could not be read has passed for an empty one, so no comparison can be trusted.
@@ -45,38 +96,67 @@ def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
 
 def check_message(change: Change) -> list[Finding]:
     """The M rules. A damaged file is left to the hook that checks the files."""
-    found = _without_cascades(change, list(_run("messages", change)))
+    from todo_lint.rules import commit_messages
+
+    found = _without_cascades(change, list(commit_messages.check(change)))
     return _settle(change, [finding for finding in found if finding.rule.startswith("M")])
 
 
-def _families(change: Change, checks: Sequence[str]) -> Iterator[str]:
-    after, settings = change.after, change.settings
-    if "tree" in checks and after.text(settings.tree) is not None:
-        yield "shape"
-        if after.tree.is_task_tree:
-            yield from ("integrity", "claims")
-            if change.focus is None or change.focus:
-                yield from ("commands", "advice")
-            if may_have_matrix(after):
-                yield "matrix"
-            if settings.schema:
-                yield "policy"
-    if "changelog" in checks and not after.damage(settings.changelog):
-        snapshots = (after, *change.befores)
-        has_tree = any(files.text(settings.tree) is not None for files in snapshots)
-        if has_tree or any(files.text(settings.changelog) is not None for files in snapshots):
-            yield "releases"
-        if has_tree:
-            yield "drains"
-    if "phases" in checks and after.text(settings.plan) is not None:
-        yield "phases"
+def _tree_findings(change: Change) -> Iterator[Finding]:
+    if change.after.text(change.settings.tree) is None:
+        return
+    from todo_lint.rules import task_tree
+
+    yield from task_tree.check(change)
+    if not change.after.tree.is_task_tree:
+        return
+    from todo_lint.rules import claims
+
+    yield from claims.check(change)
+    if change.focus is None or change.focus:
+        from todo_lint.rules import advice, commands
+
+        yield from commands.check(change)
+        yield from advice.check(change)
+    if may_have_matrix(change.after):
+        from todo_lint.rules import matrix
+
+        yield from matrix.check(change)
+    if change.settings.schema:
+        from todo_lint.rules import policy
+
+        yield from policy.check_schema(change)
 
 
-def _run(family: str, change: Change) -> Iterable[Finding]:
-    name = f"todo_lint.rules.{family}"
-    __import__(name)  # importlib itself would be one more import
-    found: Iterable[Finding] = sys.modules[name].check(change)
-    return found
+def _changelog_findings(change: Change) -> Iterator[Finding]:
+    settings, snapshots = change.settings, (change.after, *change.befores)
+    if change.after.damage(settings.changelog):
+        return
+    has_tree = any(files.text(settings.tree) is not None for files in snapshots)
+    if has_tree or any(files.text(settings.changelog) is not None for files in snapshots):
+        from todo_lint.rules import changelog
+
+        yield from changelog.check(change)
+    if has_tree:
+        from todo_lint.rules import drains
+
+        yield from drains.check(change)
+
+
+def _plan_findings(change: Change) -> Iterator[Finding]:
+    if change.after.text(change.settings.plan) is not None:
+        from todo_lint.rules import phase_plan
+
+        yield from phase_plan.check(change)
+
+
+def _weakenings(change: Change) -> list[Finding]:
+    """Run S2. It settles its own level, which the change must not be able to lower."""
+    if not touches_settings(change):
+        return []
+    from todo_lint.rules import policy
+
+    return list(policy.check_weakening(change))
 
 
 def _without_cascades(change: Change, found: list[Finding]) -> list[Finding]:

@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from todo_lint.repo.settings import SCHEMA
 
 NAMES = ("export", "findings", "settings", "tasks")
 
 
-def load_schema(name: str) -> dict[str, Any]:
+def load_schema(name: str) -> dict[str, object]:
     """The schema with one of NAMES."""
-    import json
-
     if name == "settings":  # the very one that the settings are checked with
-        from todo_lint.repo.keys import SCHEMA
-
         return {
             "$schema": "https://json-schema.org/draft/2020-12/schema",
             "title": ".todo-lint.toml",
             **SCHEMA,
         }
     with open(os.path.join(os.path.dirname(__file__), "schemas", f"{name}.json"), encoding="utf-8") as file:
-        schema: dict[str, Any] = json.load(file)
+        schema: dict[str, object] = json.load(file)
     return schema

@@ -6,13 +6,12 @@ from collections import Counter
 from itertools import accumulate, pairwise
 
 from todo_lint.formats import MATRIX
+from todo_lint.repo.change import Change
 from todo_lint.repo.settings import SOURCES, may_hold_settings
-from todo_lint.repo.snapshot import README
+from todo_lint.repo.snapshot import README, Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from todo_lint.repo.change import Change
-    from todo_lint.repo.snapshot import Snapshot
     from todo_lint.rules.rule import Finding
 
 

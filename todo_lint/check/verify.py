@@ -20,7 +20,7 @@ from todo_lint.repo.checkout import settings_at
 from todo_lint.repo.git import GitReader, native
 from todo_lint.repo.snapshot import Revision
 from todo_lint.rules.files import check_files, check_history
-from todo_lint.rules.proofs import V1, V2
+from todo_lint.rules.proof import V1, V2
 from todo_lint.rules.rule import Finding
 
 

@@ -1,11 +1,16 @@
-"""`todo-lint claude`: the command behind every Claude Code hook. This part decides whether to act."""
+"""`todo-lint claude`, the command behind every Claude Code hook: read the event, and decide whether to act.
+
+It runs after every step of an agent, so it imports little.
+"""
 
 from __future__ import annotations
 
+import json
 import os
 import sys
+from collections.abc import Iterator
 
-from todo_lint.cli.claude_input import Event, settings_mention
+from todo_lint.repo.settings import SOURCES, may_hold_settings
 
 # In lower case, for the file systems that ignore it.
 _BACKLOG_NAMES = ("todo.md", "changelog.md", "readme.md", "rtm.md")
@@ -38,3 +43,52 @@ def _may_be_backlog(path: str) -> bool:
     folder, name = os.path.split(path)
     is_plan = "/docs/plans/" in path.replace(os.sep, "/")
     return name.lower() in _BACKLOG_NAMES or is_plan or settings_mention(name, folder)
+
+
+class Event:
+    """The JSON object on standard input. It is empty where there is none."""
+
+    def __init__(self) -> None:
+        try:
+            data = json.loads(sys.stdin.buffer.read()) if sys.stdin and not sys.stdin.isatty() else None
+        except (ValueError, RecursionError, OSError):
+            data = None
+        self.fields = data if isinstance(data, dict) else {}
+
+    def text(self, *keys: str) -> str:
+        """The string under these nested keys, or ""."""
+        value: object = self.fields
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value if isinstance(value, str) and "\0" not in value else ""
+
+    @property
+    def folder(self) -> str:
+        """The top of the agent's checkout. Unlike the project's folder, it follows into a worktree."""
+        project = self.text("workspace", "project_dir") or os.environ.get("CLAUDE_PROJECT_DIR", "")
+        here = os.path.abspath(self.text("cwd") or self.text("workspace", "current_dir") or project)
+        above = list(_upwards(here))
+        tops = (folder for folder in above if os.path.exists(os.path.join(folder, ".git")))
+        return next(tops, project if project in above else here)
+
+
+def settings_mention(word: str, folder: str) -> bool:
+    """Whether a settings file here or above holds the word. Parsing TOML would double the run."""
+    wanted = word.encode(errors="replace")
+    for above in _upwards(folder):
+        for name in SOURCES:
+            if os.path.isfile(path := os.path.join(above, name)):
+                try:
+                    with open(path, "rb") as file:
+                        data = file.read()
+                except OSError:
+                    continue
+                if wanted in data and may_hold_settings(name, data):
+                    return True
+    return False
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder

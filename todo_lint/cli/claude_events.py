@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Iterator
 
-from todo_lint.check.judge import find_change
-from todo_lint.check.run import run_checks
-from todo_lint.cli.failures import complain
-from todo_lint.cli.findings import as_text
+from todo_lint.check.run import find_change, run_checks
+from todo_lint.cli.reporting import as_text, complain
 from todo_lint.cli.terminal import prepare_streams, write
 from todo_lint.formats.matrix import MATRIX, locate
 from todo_lint.formats.progress import Progress, current_phase, phase_summary
@@ -18,14 +17,8 @@ from todo_lint.formats.tree.model import ACTIVE
 from todo_lint.repo.checkout import Checkout
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import on_disk
-from todo_lint.repo.snapshot import README, Folder, Revision
+from todo_lint.repo.snapshot import README, Folder, Revision, Snapshot
 from todo_lint.rules.rule import ERROR
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.repo.snapshot import Snapshot
 
 # Claude Code keeps 10,000 characters of a hook's output.
 _MOST_ERRORS, _LONGEST = 12, 700

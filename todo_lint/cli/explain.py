@@ -6,18 +6,14 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterator
 from itertools import groupby
 
 from todo_lint.cli.terminal import prepare_streams, write
 from todo_lint.formats.text import nearest
 from todo_lint.repo.errors import UsageError
 from todo_lint.rules.catalog import FAMILIES, all_rules, family_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.rules.rule import Example, Rule
+from todo_lint.rules.rule import Example, Rule
 
 _INTRODUCTION = """# Rules
 

@@ -6,7 +6,7 @@ import json
 import sys
 
 from todo_lint.check.schemas import load_schema
-from todo_lint.cli.findings import as_text
+from todo_lint.cli.reporting import as_text
 from todo_lint.cli.terminal import write
 from todo_lint.repo.change import Change
 from todo_lint.repo.checkout import Checkout

@@ -9,10 +9,10 @@ import signal
 import sys
 
 from todo_lint.cli import flow_actions, terminal
-from todo_lint.cli.failures import explain_failure
 from todo_lint.cli.flow_arguments import COMMANDS
 from todo_lint.cli.flow_output import Output
 from todo_lint.cli.flow_parser import parse, whole_parser
+from todo_lint.cli.reporting import explain_failure
 from todo_lint.store.errors import Refusal
 
 TYPE_CHECKING = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from todo_lint.cli import terminal
-from todo_lint.cli.failures import harmless
+from todo_lint.cli.reporting import harmless
 from todo_lint.formats.text import Pattern
 
 TYPE_CHECKING = False

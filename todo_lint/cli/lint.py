@@ -26,7 +26,7 @@ def main() -> int:
     except KeyboardInterrupt:
         return 130
     except Exception as error:
-        from todo_lint.cli.failures import complain
+        from todo_lint.cli.reporting import complain
 
         complain(error)
         return 2

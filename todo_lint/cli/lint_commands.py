@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 
-from todo_lint.check.judge import find_change, is_other_commit, judge_push
-from todo_lint.check.run import CHECKS, run_checks
-from todo_lint.cli.lint_arguments import build_parser, parse
+from todo_lint.check.run import CHECKS, find_change, is_other_commit, judge_push, run_checks
+from todo_lint.cli.lint_arguments import Arguments, build_parser, parse
 from todo_lint.cli.terminal import completion, prepare_streams, write
+from todo_lint.repo.change import Change
 from todo_lint.repo.checkout import Checkout, point_at
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from todo_lint.cli.lint_arguments import Arguments
-    from todo_lint.repo.change import Change
     from todo_lint.rules.rule import Finding
 
 
@@ -97,7 +94,7 @@ def _fixed(checkout: Checkout, change: Change, checks: Sequence[str]) -> Change:
 
 
 def _push(arguments: Arguments) -> list[Finding]:
-    from todo_lint.repo.push import gits_lines
+    from todo_lint.repo.compare import gits_lines
 
     with Checkout() as checkout:
         if not checkout.git:
@@ -119,8 +116,7 @@ def _verify(arguments: Arguments) -> list[Finding]:
 
     from todo_lint.check.verify import verify
     from todo_lint.repo.branches import Branches
-    from todo_lint.repo.compare import working_change
-    from todo_lint.repo.push import find_pushes, gits_lines, pushed_change
+    from todo_lint.repo.compare import find_pushes, gits_lines, pushed_change, working_change
 
     # So that a command under verification is ended with us.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -142,7 +138,7 @@ def _verify(arguments: Arguments) -> list[Finding]:
 def _tests(arguments: Arguments) -> int:
     from todo_lint.check.project_tests import run_tests
     from todo_lint.repo.branches import Branches
-    from todo_lint.repo.push import find_pushes, gits_lines
+    from todo_lint.repo.compare import find_pushes, gits_lines
 
     with Checkout() as checkout:
         git, files = checkout.git, checkout.working_files(checkout.settings())
@@ -172,7 +168,7 @@ def _hook_input(patience: float | None = None) -> str | None:
 
 def _report(findings: list[Finding], arguments: Arguments) -> int:
     if findings or arguments.format == "json":
-        from todo_lint.cli.findings import show
+        from todo_lint.cli.reporting import show
 
         show(findings, arguments.format)
     return int(any(arguments.strict or finding.severity == "error" for finding in findings))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from todo_lint.cli.claude_input import Event, settings_mention
+from todo_lint.cli.claude import Event, settings_mention
 from todo_lint.cli.terminal import prepare_streams, write
-from todo_lint.repo.memo import remembered
+from todo_lint.repo.cache import remembered
 from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder
 

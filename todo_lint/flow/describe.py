@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from todo_lint.flow.board import Board
     from todo_lint.flow.replies import TaskInfo
-    from todo_lint.formats.changelog.entry import Entry
+    from todo_lint.formats.changelog.model import Entry
     from todo_lint.formats.tree.model import Task
     from todo_lint.repo.snapshot import Snapshot
 

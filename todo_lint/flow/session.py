@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from todo_lint.flow import presence
 from todo_lint.formats.ids import find_ids, root_of, task_of_branch
-from todo_lint.formats.readback import Misread
-from todo_lint.repo.branches import HEADS
+from todo_lint.formats.text import Misread
+from todo_lint.repo.git import HEADS
 from todo_lint.repo.snapshot import Folder
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Conflict, LostRace, OtherBase, Refusal

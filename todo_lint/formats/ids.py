@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 
 from todo_lint.formats.text import Pattern
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Container
 
 # prefix: (changelog heading, commit type)
 KINDS = {"FEAT": ("Added", "feat"), "FIX": ("Fixed", "fix"), "TASK": ("Changed", "chore")}

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
+
 from todo_lint.formats import MATRIX as MATRIX
 from todo_lint.formats.ids import find_ids, is_within
-from todo_lint.formats.inline import code, unescape
-from todo_lint.formats.markdown import headings, without_hidden
+from todo_lint.formats.markdown import code, headings, unescape, without_hidden
 from todo_lint.formats.text import BOM, Pattern, splice
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
 
 PLACES = (MATRIX, "README.md")
 

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from todo_lint.formats.changelog.model import Changelog
 from todo_lint.formats.ids import parent_of
-from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DONE
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from todo_lint.formats.changelog.model import Changelog
-    from todo_lint.formats.plan.model import Phase, Plan
-    from todo_lint.formats.tree.model import Task
+from todo_lint.formats.plan.model import Phase, Plan
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DONE, Task
 
 CELLS = 10
 

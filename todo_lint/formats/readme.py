@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from todo_lint.formats.inline import code_text, unescape
-from todo_lint.formats.markdown import without_hidden
+from todo_lint.formats.markdown import code_text, unescape, without_hidden
 from todo_lint.formats.text import Pattern
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 _SPACE = r"[ \t\r]*+(?:\n[ \t]*+)?"
 _LABEL = r"(?:\*\*)?(Tests|Base|Models)(?:\*\*)?:(?:\*\*)?"

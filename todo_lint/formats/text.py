@@ -1,18 +1,17 @@
-"""Lines, line ends and patterns: what every format is made of."""
+"""Plain text, as every format needs it: line ends, patterns, splices, and reading an edit back."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-
-    Edit = Callable[[str], str]
-    Splice = tuple[int, int, Sequence[str]]
+Edit = Callable[[str], str]
+Splice = tuple[int, int, Sequence[str]]
 
 BOM = "\ufeff"
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     Pattern = re.compile
 else:
@@ -68,3 +67,22 @@ def nearest(word: str, choices: Iterable[str], count: int = 1) -> list[str]:
     import difflib
 
     return difflib.get_close_matches(word, list(choices), count)
+
+
+# Reading an edit back. In Markdown a new line can change what its neighbours mean, or be hidden by them.
+
+
+class Misread(Exception):
+    """An edit is refused, because the file would not say what was meant."""
+
+    hint = "near that place, close any open code fence or comment and mend the indents; then try again"
+
+    def __init__(self, what: str) -> None:
+        self.message = f"cannot {what}: the Markdown around it would be misread"
+        super().__init__(self.message)
+
+
+def confirm(what: str, meant: Iterable[Hashable], read: Iterable[Hashable]) -> None:
+    """Refuse to do `what` unless the parser has read just the things that were meant."""
+    if Counter(meant) != Counter(read):
+        raise Misread(what)

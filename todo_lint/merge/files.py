@@ -7,10 +7,7 @@ from todo_lint.merge.changelog import merge_changelog
 from todo_lint.merge.matrix import merge_matrix
 from todo_lint.merge.plan import merge_plan
 from todo_lint.merge.tree import merge_tree
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from todo_lint.repo.settings import Settings
+from todo_lint.repo.settings import Settings
 
 
 def merge_backlog_file(path: str, settings: Settings, base: str, ours: str, theirs: str) -> str | None:

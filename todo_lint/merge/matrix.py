@@ -3,14 +3,8 @@
 from __future__ import annotations
 
 from todo_lint.formats.matrix import rows
-from todo_lint.merge.outline import outline
-from todo_lint.merge.proofread import proofread
-from todo_lint.merge.saved import whole_file
-from todo_lint.merge.units import merge_units
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from todo_lint.merge.outline import Unit
+from todo_lint.merge.outline import Unit, merge_units, outline
+from todo_lint.merge.three_way import proofread, whole_file
 
 
 @whole_file

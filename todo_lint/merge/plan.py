@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-from todo_lint.formats.plan.parse import FIELD, boxes_of, parse_plan
-from todo_lint.merge.outline import outline
-from todo_lint.merge.proofread import letters, proofread, refuse_doubles
-from todo_lint.merge.saved import whole_file
-from todo_lint.merge.three_way import Conflict
-from todo_lint.merge.units import merge_units
+from collections.abc import Iterator
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.formats.plan.model import Box, Phase
-    from todo_lint.merge.outline import Unit
+from todo_lint.formats.plan.model import FIELD, Box, Phase, boxes_of, parse_plan
+from todo_lint.merge.outline import Unit, merge_units, outline
+from todo_lint.merge.three_way import Conflict, letters, proofread, refuse_doubles, whole_file
 
 
 @whole_file

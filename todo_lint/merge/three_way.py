@@ -1,20 +1,21 @@
-"""What every merge is made of: choosing between a base and two sides, for a value or a list."""
+"""What every merge is made of: choosing between a base and two sides, and reading the result back."""
 
 from __future__ import annotations
 
 from bisect import bisect
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cmp_to_key
 from itertools import combinations
+from typing import TypeVar
 
-from todo_lint.formats.inline import unescape
+from todo_lint.formats.markdown import unescape
+from todo_lint.formats.text import BOM, newline
+from todo_lint.repo.errors import Damage
+from todo_lint.repo.snapshot import decode
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Hashable, Sequence
-    from typing import TypeVar
-
-    Value = TypeVar("Value")
-    Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Conflict(Exception):
@@ -98,3 +99,64 @@ def _swaps(one: list[Key], other: list[Key]) -> int:
         swaps += len(seen) - rank
         seen.insert(rank, place)
     return swaps
+
+
+# Reading a merge back. Changes that are each fine can lose or double text when put together.
+
+
+def proofread(*contents: Iterable[Hashable]) -> None:
+    """Each argument lists what a format's parser finds: in the base, ours, theirs and the result."""
+    counts = [Counter(things) for things in contents]
+    for thing in set().union(*counts):
+        base, ours, theirs, merged = (count[thing] for count in counts)
+        must_stay = ours + theirs > base  # a side added it, or both kept it
+        # Of a thing that is repeated, nobody can tell whether the sides kept the same copies.
+        most = ours + theirs if max(base, ours, theirs) > 1 else max(ours + theirs - base, 0)
+        if not must_stay <= merged <= most:
+            raise Conflict
+
+
+def refuse_doubles(*contents: Iterable[Hashable]) -> None:
+    """Of ours, theirs and the result: things that should stand once, unless a side repeats them."""
+    ours, theirs, merged = map(Counter, contents)
+    if any(count > max(ours[thing], theirs[thing], 1) for thing, count in merged.items()):
+        raise Conflict
+
+
+def letters(text: str) -> str:
+    """What a text is known by, whatever a formatter or an editor has put between its letters."""
+    return "".join(filter(str.isalnum, unescape(text).casefold()))
+
+
+# Files as they are saved: a merge sees plain text, and its result gets the sides' habits back.
+
+
+def whole_file(merge: Callable[[str, str, str], str]) -> Callable[[str, str, str], str | None]:
+    """Make a merge fit for files as they are saved. It then gives None for a conflict or a damaged side.
+
+    `merge` gets three different texts with no byte-order mark, and LF after every line.
+    """
+
+    def merge_saved(*texts: str) -> str | None:
+        try:
+            for side in texts[1:]:
+                decode(side.encode(errors="surrogateescape"))
+            if len(set(texts)) < 3:
+                return pick(*texts)
+            bodies, *habits = zip(*map(_take_habits, texts), strict=True)
+            merged: str = pick(*bodies) if len(set(bodies)) < 3 else merge(*bodies)
+        except (Conflict, Damage):
+            return None
+        has_mark, is_crlf, is_unterminated = (pick(*habit) for habit in habits)
+        merged = merged.removesuffix("\n") if is_unterminated else merged
+        merged = merged.replace("\r\n", "\n").replace("\n", "\r\n") if is_crlf else merged
+        return BOM + merged if has_mark else merged
+
+    return merge_saved
+
+
+def _take_habits(text: str) -> tuple[str, bool, bool, bool]:
+    """The plain text, and whether it had a byte-order mark, CRLF, and no last newline."""
+    body = text.removeprefix(BOM).replace(newline(text), "\n")
+    is_unterminated = bool(body) and not body.endswith("\n")
+    return body + "\n" * is_unterminated, text.startswith(BOM), newline(text) != "\n", is_unterminated

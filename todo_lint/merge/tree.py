@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-from todo_lint.formats.inline import take_comments
-from todo_lint.formats.markdown import blocks
-from todo_lint.formats.tree.edit import comments_on, lines_between, parse_or_begin
-from todo_lint.formats.tree.model import LINES
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from todo_lint.formats.markdown import blocks, take_comments
+from todo_lint.formats.tree.edit import comments_on, lines_between, parse_or_begin, write_commented
+from todo_lint.formats.tree.model import BLOCKED, DONE_WHEN, LINES, MANUAL, Task, Tree
 from todo_lint.formats.tree.parse import parse_tree
-from todo_lint.formats.tree.write import write_commented
-from todo_lint.merge.layout import LANE, LANES, TASKS, TITLE, lay_out, pieces_of
-from todo_lint.merge.proofread import letters, proofread
-from todo_lint.merge.saved import whole_file
-from todo_lint.merge.tasks import is_same_task, is_untouched, merge_task
-from todo_lint.merge.three_way import Conflict, merge_lists, pick, pick_layout
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.formats.tree.model import Task, Tree
-    from todo_lint.merge.layout import Key
+from todo_lint.merge.three_way import Conflict, letters, merge_lists, pick, pick_layout, proofread, whole_file
 
 
 @whole_file
@@ -166,3 +157,177 @@ def _children(tree: Tree, parent: Task | None) -> list[str]:
 def _comments(tree: Tree, task_id: str, line: str) -> list[str]:
     task = tree.by_id.get(task_id)
     return comments_on(tree, *task.lines_of(line)) if task and line in task.offsets else []
+
+
+# One task, attribute by attribute
+
+_ATTRIBUTES = [name for names in LINES.values() for name in names]
+
+
+def is_same_task(ours: Task, theirs: Task) -> bool:
+    """Whether a task that both sides added is one task, and not two with one number."""
+    same_words = ours.value("title") == theirs.value("title")
+    same_claim = bool(ours.branch) and ours.branch == theirs.branch
+    return same_claim or (same_words and ours.meaning(DONE_WHEN) == theirs.meaning(DONE_WHEN))
+
+
+def is_untouched(base: Task, task: Task) -> bool:
+    """Claiming or releasing a tree is no work on it, and neither is a size that follows its children."""
+    ignored = ["size"] if base.children else []
+    if not task.parent and (_is_claim(task) or (_is_claim(base) and not task.branch)):
+        ignored.append("state")
+        if _besides_claim(base) != _besides_claim(task):
+            return False
+    return all(base.value(name) == task.value(name) for name in _ATTRIBUTES if name not in ignored)
+
+
+def merge_task(base: Task | None, ours: Task, theirs: Task) -> Task:
+    """A new task with both sides' changes, and no children yet."""
+    if not base:
+        base = Task(ours.id)
+        base.complexity = ""
+    merged = ours.copy()
+    merged.children, merged.typed = [], dict(ours.typed)
+    for name in _ATTRIBUTES:
+        if name not in ("depends", "state", "size"):
+            side = _changed_side(name, base, ours, theirs)
+            setattr(merged, name, getattr(side, name))
+            merged.typed[name] = side.typed.get(name, "")
+    merged.depends = tuple(merge_lists(base.depends, ours.depends, theirs.depends))
+    merged.state = _merge_state(base, ours, theirs)
+    if ours.children or theirs.children:  # its children will settle it
+        merged.size = pick_layout(base.size, [ours.size, theirs.size])
+    else:
+        merged.size = pick(base.size, ours.size, theirs.size)
+    return merged
+
+
+def _changed_side(name: str, base: Task, ours: Task, theirs: Task) -> Task:
+    try:
+        value = pick(getattr(base, name), getattr(ours, name), getattr(theirs, name))
+        return ours if value == getattr(ours, name) else theirs
+    except Conflict:  # one side may only have been through a formatter
+        value = pick(base.value(name), ours.value(name), theirs.value(name))
+        return ours if value == ours.value(name) else theirs
+
+
+def _merge_state(base: Task, ours: Task, theirs: Task) -> dict[str, str]:
+    for claim, further in ((ours, theirs), (theirs, ours)):
+        if _is_claim(claim) and _besides_claim(claim) == _besides_claim(base) and _is_past(further, claim):
+            return further.state
+    names = dict.fromkeys((*ours.state, *theirs.state))
+    items = {name: pick(base.state.get(name), ours.state.get(name), theirs.state.get(name)) for name in names}
+    return {name: value for name, value in items.items() if value is not None}
+
+
+def _is_claim(task: Task) -> bool:
+    """Whether its State says no more than a claim does."""
+    step = task.state.get("next", "")
+    waiting = step in ("build children", "resume") or step.startswith("start ")
+    return waiting and not task.parent and bool(task.branch) and "attempts" not in task.state
+
+
+def _is_past(task: Task, claim: Task) -> bool:
+    """Whether the task is the claimed one, further on. Only work on it can end in a failed command."""
+    if task.marker == BLOCKED:
+        return bool(task.blocked) and MANUAL not in (task.blocked or ())
+    return task.branch == claim.branch and (not _is_claim(task) or claim.state["next"].startswith("start "))
+
+
+def _besides_claim(task: Task) -> dict[str, str]:
+    return {name: value for name, value in task.state.items() if name not in ("branch", "next")}
+
+
+# The file as keyed pieces of text, and putting merged pieces back on the page with their comments
+
+# (task ID, line's name), (LANE, name), (HEADING, which) or (NOTE, its words and which repeat)
+Key = tuple[str, str]
+
+LANE, HEADING, NOTE = "lane", "heading", "note"
+TITLE, LANES, TASKS, END = ((HEADING, name) for name in ("title", "lanes", "tasks", "end"))
+
+
+class Piece:
+    def __init__(self, lines: list[str], indent: int, previous: Key | None, gap: list[str]) -> None:
+        self.lines, self.indent = lines, indent
+        self.previous, self.gap = previous, gap  # the piece above, and the blank lines after that
+
+
+def pieces_of(tree: Tree) -> dict[Key, Piece]:
+    """Every heading, lane, header, field, comment and fence, in order, and last an empty END."""
+    keys = {task.lines_of(name)[0]: (task.id, name) for task in tree.tasks for name in task.offsets}
+    keys |= {first: (LANE, name) for name, (first, _) in tree.lane_lines.items()}
+    headings = {tree.lanes_heading: LANES, tree.tree_heading: TASKS}
+    repeats: Counter[str] = Counter()
+    pieces: dict[Key, Piece] = {}
+    previous, end = None, 0
+    for block in blocks(tree.text):
+        # A field that was typed without its bullet is a part of the block above it.
+        starts = [block.line, *(line for line in range(block.line + 1, block.end + 1) if line in keys)]
+        for start, stop in pairwise([*starts, block.end + 1]):
+            key = headings.get(block.end, TITLE) if block.kind == "heading" else keys.get(start)
+            if not key:
+                words = " ".join(block.text.split())
+                repeats[words] += 1
+                key = NOTE, f"{repeats[words]} {words}"
+            gap = lines_between(tree, end + 1, start - 1)
+            pieces[key] = Piece(lines_between(tree, start, stop - 1), block.indent, previous, gap)
+            previous, end = key, stop - 1
+    pieces[END] = Piece([], 0, previous, lines_between(tree, end + 1, len(tree.lines) - 1))
+    return pieces
+
+
+def lay_out(merged: dict[Key, list[str]], base: dict[Key, Piece], *sides: dict[Key, Piece]) -> list[str]:
+    """The merged pieces as lines, with the notes that neither side removed and the sides' blank lines."""
+    merged = merged | {END: []}
+    above: dict[Key, dict[Key, list[str]]] = {}
+    below: dict[Key, dict[Key, list[str]]] = {}
+    placed = {key for key in base if any(key not in side for side in sides)}
+    for side in sides:
+        _place_notes(side, merged, placed, above, below)
+    lines: list[str] = []
+    previous = None
+    for anchor, own in merged.items():
+        for key, text in (*above.get(anchor, {}).items(), (anchor, own), *below.get(anchor, {}).items()):
+            lines += _gap(previous, key, sides) + text
+            previous = key
+    return lines
+
+
+def _place_notes(
+    side: dict[Key, Piece],
+    merged: dict[Key, list[str]],
+    placed: set[Key],
+    above: dict[Key, dict[Key, list[str]]],
+    below: dict[Key, dict[Key, list[str]]],
+) -> None:
+    """A note stays under the piece that it is nested in, or else over the next piece that is left."""
+    waiting: dict[Key, Piece] = {}
+    last = TITLE
+    for key, piece in side.items():
+        if key[0] == NOTE:
+            if key not in placed:
+                placed.add(key)
+                waiting[key] = piece
+        elif key not in merged:
+            last = key
+        else:
+            for name, note in waiting.items():
+                if note.indent > piece.indent and last in merged:
+                    below.setdefault(last, {})[name] = note.lines
+                else:
+                    excess = " " * (note.indent - piece.indent)
+                    above.setdefault(key, {})[name] = [line.removeprefix(excess) for line in note.lines]
+            waiting, last = {}, key
+
+
+def _gap(previous: Key | None, key: Key, sides: tuple[dict[Key, Piece], ...]) -> list[str]:
+    pieces = [side[key] for side in sides if key in side]
+    for piece in pieces:
+        if piece.previous == previous:
+            return piece.gap
+    if not previous or key == END:
+        return []
+    if HEADING in (previous[0], key[0]):
+        return [""]
+    return next((piece.gap for piece in pieces if piece.previous and piece.previous[0] != HEADING), [])

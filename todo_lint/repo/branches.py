@@ -1,14 +1,24 @@
-"""The branches of a clone, from one git process, and the few questions asked about their commits."""
+"""The branches of a clone, and which of them is the base, where finished work lands."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from todo_lint.formats import readme
+from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.repo.git import (
+    HEADS,
+    REMOTES,
+    GitReader,
+    branch_of,
+    parents,
+    unique,
+)
+from todo_lint.repo.snapshot import README, Revision, Snapshot
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from todo_lint.repo.git import GitReader
-
-HEADS, REMOTES = "refs/heads/", "refs/remotes/"
+    from todo_lint.repo.ci import Event
 
 
 class Branches:
@@ -78,48 +88,63 @@ class Branches:
         return branch_of(ref)
 
 
-def branch_of(ref: str | None) -> str | None:
-    """The name in `refs/heads/NAME`; None for a tag or any other ref."""
-    return ref.removeprefix(HEADS) if ref and ref.startswith(HEADS) else None
+# The base branch
+
+USUAL_NAMES = ("main", "master", "trunk", "develop")
+# How many commits back a drained root's claim is looked for.
+_LOOK_BACK = 50
 
 
-def unique(values: Iterable[str | None]) -> list[str]:
-    return [value for value in dict.fromkeys(values) if value]
+def base_name(
+    git: GitReader, files: Snapshot, branches: Branches | None = None, event: Event | None = None
+) -> str | None:
+    """The project's base branch by its bare name, or None where nothing says which it is.
+
+    A CI job may have fetched no branch at all, so those that its event names count as existing.
+    """
+    settings = files.settings
+    readmes = (files.text(path) or "" for path in dict.fromkeys((settings.home + README, README)))
+    if named := settings.base or next(filter(None, map(readme.base_branch, readmes)), None):
+        return named
+    branches = branches or Branches(git)
+    told = (event.default, event.target, event.branch) if event else (None,)
+    usual = (name for name in USUAL_NAMES if branches.exists(name) or name in (branches.current, *told))
+    defaults = branches.defaults
+    fallbacks = (told[0], defaults.get(settings.remote or "origin"), *defaults.values())
+    return next(usual, None) or next(filter(None, fallbacks), None)
 
 
-def parents(git: GitReader, commit: str) -> list[str]:
-    """As the commit names them. At the edge of a shallow clone they are named and absent."""
-    return _headers(git, commit, "parent")
+def base_of(
+    git: GitReader,
+    files: Snapshot,
+    branches: Branches,
+    branch: str | None,
+    tip: str | None,
+    event: Event | None = None,
+) -> str | None:
+    """The base of the work on one branch. A hotfix's tree has the branch that it was claimed from."""
+    if task_id := task_of_branch(branch):
+        root = root_of(task_id)
+        holders = (
+            one for one in _newest_first(git, files, tip) if root in (one.text(one.settings.tree) or "")
+        )
+        task = next((one.tree.by_id[root] for one in holders if root in one.tree.by_id), None)
+        origin = task.branched_from if task else None
+        # `from main` in a project whose base is master is a slip of the hand, not a hotfix.
+        if origin and not task_of_branch(origin) and (branches.exists(origin) or origin not in USUAL_NAMES):
+            return origin
+    return base_name(git, files, branches, event)
 
 
-def merge_base(git: GitReader, commit: str, others: list[str]) -> str | None:
-    """The newest commit that `commit` shares with any of the others."""
-    if commit in others:
-        return commit
-    return git.ask("merge-base", commit, *others) if others else None
-
-
-def newest(git: GitReader, commits: list[str]) -> str | None:
-    """The latest of a branch's copies: by date, and within one second by descent."""
-    if len(commits) < 2:
-        return next(iter(commits), None)
-    latest = max(_date(git, commit) for commit in commits)
-    tied = [commit for commit in commits if _date(git, commit) == latest]
-    pending = tied[:]
-    ancestors: set[str] = set()
-    while pending and len(ancestors.intersection(tied)) < len(tied) - 1:
-        for parent in parents(git, pending.pop(0)):
-            if parent not in ancestors and _date(git, parent) == latest:
-                ancestors.add(parent)
-                pending.append(parent)
-    return next(commit for commit in tied if commit not in ancestors)
-
-
-def _date(git: GitReader, commit: str) -> int:
-    words = "".join(_headers(git, commit, "committer")).rpartition(">")[2].split()
-    return int(words[0]) if words and words[0].isdecimal() else 0
-
-
-def _headers(git: GitReader, commit: str, name: str) -> list[str]:
-    head = (git.read(commit) or b"").partition(b"\n\n")[0].decode(errors="replace")
-    return [line[len(name) + 1 :] for line in head.split("\n") if line.startswith(name + " ")]
+def _newest_first(git: GitReader, files: Snapshot, commit: str | None) -> Iterator[Snapshot]:
+    """The files, then each earlier version of the tree on the branch."""
+    yield files
+    seen = None
+    for _ in range(_LOOK_BACK):
+        if not commit:
+            return
+        version = git.object_id(f"{commit}:{files.settings.tree}")
+        if version != seen:
+            yield Revision(git, commit, files.settings)
+        seen = version
+        commit = next(iter(parents(git, commit)), None)

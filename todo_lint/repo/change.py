@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from todo_lint.repo.snapshot import Revision
+from todo_lint.repo.errors import Gap
+from todo_lint.repo.git import GitReader
+from todo_lint.repo.snapshot import Revision, Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping, Sequence
-
     from todo_lint.formats.tree.model import Task
-    from todo_lint.repo.errors import Gap
-    from todo_lint.repo.git import GitReader
     from todo_lint.repo.history import History
-    from todo_lint.repo.snapshot import Snapshot
 
 # The team journal keeps the claims and the new roots that a protected base cannot take.
 JOURNAL = "refs/todo/journal"
@@ -99,7 +97,16 @@ class Change:
     def history(self) -> History:
         from todo_lint.repo.history import History
 
-        return History(self)
+        return History(self.git, self.settings, self.tips, self.befores, self.message)
+
+    @cached_property
+    def published(self) -> Revision | None:
+        """What others can see: the base, or on the base its upstream. None where there is no such thing."""
+        return self.history.upstream(self.base) if self.base and self.on_base else self.base_files
+
+    def tree_versions(self) -> Iterator[Revision]:
+        """The files where the branch began, then after each of its commits that changed the task tree."""
+        return self.history.versions(self.settings.tree, self.base_files if self.in_commit else None)
 
     def knows(self, task_id: str) -> bool:
         """Whether the task exists anywhere: in the tree, the archive, the base's copies or the journal."""

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 
-from todo_lint.repo.branches import REMOTES, branch_of
+from todo_lint.repo.git import REMOTES, GitReader, branch_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from todo_lint.repo.git import GitReader
 
 _QUEUE = "gh-readonly-queue/"
 

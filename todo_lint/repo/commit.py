@@ -7,14 +7,10 @@ from __future__ import annotations
 
 import os
 
-from todo_lint.repo.branches import Branches, newest, parents, unique
 from todo_lint.repo.change import Change
+from todo_lint.repo.git import GitReader, newest, parents, unique
+from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import Revision
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from todo_lint.repo.git import GitReader
-    from todo_lint.repo.settings import Settings
 
 
 def staged_change(git: GitReader, settings: Settings) -> Change:
@@ -27,7 +23,7 @@ def staged_change(git: GitReader, settings: Settings) -> Change:
 
 def place(git: GitReader, change: Change) -> Change:
     """Fill in the branch and the base of a staged change, at the cost of a git process."""
-    from todo_lint.repo.base import base_of
+    from todo_lint.repo.branches import Branches, base_of
 
     branches, head = Branches(git), next(iter(change.tips), None)
     change.branch = branches.current

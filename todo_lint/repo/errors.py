@@ -13,3 +13,11 @@ class UsageError(Exception):
 
 class Gap(UsageError):
     """History that a comparison needs and the clone lacks (H1). The hint says how to get it."""
+
+
+class Damage(Exception):
+    """Why a file cannot be parsed: H2 (unreadable, past a limit) or H3 (conflict markers)."""
+
+    def __init__(self, code: str, line: int, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.code, self.line, self.message, self.hint = code, line, message, hint

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from todo_lint.formats.plan.model import CANCELLED
-from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OPEN
+from collections.abc import Mapping
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from todo_lint.formats.changelog.model import Entry, Section
+from todo_lint.formats.plan.model import CANCELLED, Phase
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OPEN, Task
+from todo_lint.repo.snapshot import Snapshot
 
-    from todo_lint.formats.changelog.model import Entry, Section
-    from todo_lint.formats.plan.model import Phase
-    from todo_lint.formats.tree.model import Task
-    from todo_lint.repo.snapshot import Snapshot
-
-    Json = dict[str, Any]
+Json = dict[str, object]
 
 _STATUS = {OPEN: "open", ACTIVE: "active", BLOCKED: "blocked", DONE: "done", CANCELLED: "cancelled"}
 
@@ -103,5 +98,5 @@ def _phase(phase: Phase) -> Json:
     )
 
 
-def _present(fields: Json) -> Json:
+def _present(fields: Mapping[str, object]) -> Json:
     return {name: value for name, value in fields.items() if value is not None}

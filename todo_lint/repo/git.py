@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
+from collections.abc import Callable, Iterable, Mapping
 
 from todo_lint.repo.errors import UsageError
-from todo_lint.repo.process import Process
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 # What git exports to hooks, and what would tie a child process to the hook's repository.
 HOOK_VARIABLES = (
@@ -163,3 +160,94 @@ def _contents(path: str) -> str | None:
             return os.fsdecode(file.read()).strip()
     except OSError:
         return None
+
+
+class Process:
+    _wait: Callable[[], int]
+
+    def __init__(self, command: list[str], environment: Mapping[str, str], *, quiet: bool) -> None:
+        """`quiet` discards the child's standard error, which could otherwise fill its pipe and block it."""
+        child_in, to_child = os.pipe()
+        from_child, child_out = os.pipe()
+        errors, child_errors = os.pipe()
+        ends = (child_in, child_out, os.open(os.devnull, os.O_WRONLY) if quiet else child_errors)
+        self.input, self.output = os.fdopen(to_child, "wb", 0), os.fdopen(from_child, "rb")
+        self._errors = os.fdopen(errors, "rb")
+        try:
+            if sys.platform == "win32":
+                import subprocess
+
+                child = subprocess.Popen(
+                    command, env=environment, stdin=ends[0], stdout=ends[1], stderr=ends[2]
+                )
+                self._wait = child.wait
+            else:
+                actions = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
+                pid = os.posix_spawnp(command[0], command, environment, file_actions=actions)
+                self._wait = lambda: os.waitpid(pid, 0)[1]
+        finally:
+            for end in {*ends, child_errors}:
+                os.close(end)
+
+    def finish(self) -> tuple[bool, bytes, bytes]:
+        """Whether it succeeded, the rest of its output, and its errors."""
+        self.input.close()
+        with self.output, self._errors:
+            output, errors = self.output.read(), self._errors.read()
+        return not self._wait(), output, errors
+
+
+# Refs and commits
+
+HEADS, REMOTES = "refs/heads/", "refs/remotes/"
+
+
+def branch_of(ref: str | None) -> str | None:
+    """The name in `refs/heads/NAME`; None for a tag or any other ref."""
+    return ref.removeprefix(HEADS) if ref and ref.startswith(HEADS) else None
+
+
+def unique(values: Iterable[str | None]) -> list[str]:
+    return [value for value in dict.fromkeys(values) if value]
+
+
+def parents(git: GitReader, commit: str) -> list[str]:
+    """As the commit names them. At the edge of a shallow clone they are named and absent."""
+    return _headers(git, commit, "parent")
+
+
+def merge_base(git: GitReader, commit: str, others: list[str]) -> str | None:
+    """The newest commit that `commit` shares with any of the others."""
+    if commit in others:
+        return commit
+    return git.ask("merge-base", commit, *others) if others else None
+
+
+def newest(git: GitReader, commits: list[str]) -> str | None:
+    """The latest of a branch's copies: by date, and within one second by descent."""
+    if len(commits) < 2:
+        return next(iter(commits), None)
+    latest = max(_date(git, commit) for commit in commits)
+    tied = [commit for commit in commits if _date(git, commit) == latest]
+    pending = tied[:]
+    ancestors: set[str] = set()
+    while pending and len(ancestors.intersection(tied)) < len(tied) - 1:
+        for parent in parents(git, pending.pop(0)):
+            if parent not in ancestors and _date(git, parent) == latest:
+                ancestors.add(parent)
+                pending.append(parent)
+    return next(commit for commit in tied if commit not in ancestors)
+
+
+def _date(git: GitReader, commit: str) -> int:
+    words = "".join(_headers(git, commit, "committer")).rpartition(">")[2].split()
+    return int(words[0]) if words and words[0].isdecimal() else 0
+
+
+def _headers(git: GitReader, commit: str, name: str) -> list[str]:
+    head = (git.read(commit) or b"").partition(b"\n\n")[0].decode(errors="replace")
+    return [line[len(name) + 1 :] for line in head.split("\n") if line.startswith(name + " ")]
+
+
+def is_shallow(git: GitReader) -> bool:
+    return git.ask("rev-parse", "--is-shallow-repository") == "true"

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from todo_lint.formats.ids import ID, covers, find_ids
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.branches import parents
+from todo_lint.repo.git import GitReader, parents
+from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import Revision
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
-
-    from todo_lint.repo.change import Change
 
 # The IDs right after the verb: the reason that follows may name other tasks.
 _DROP = Pattern(rf"\bdrop(?:s|ped)?:? (?:tasks? )?((?:[`*]*{ID}[`*]*(?:,? and |, | )?)+)", re.IGNORECASE)
@@ -26,8 +22,18 @@ _SHORT_RANGE = 100
 
 
 class History:
-    def __init__(self, change: Change) -> None:
-        self._change = change
+    """The commits from `befores` up to `tips`, and the `message` of one that is being made on top."""
+
+    def __init__(
+        self,
+        git: GitReader | None,
+        settings: Settings,
+        tips: Sequence[str],
+        befores: Sequence[Revision],
+        message: str | None,
+    ) -> None:
+        self._git, self._settings = git, settings
+        self._tips, self._befores, self._message = tips, befores, message
         self._answers: dict[tuple[str, ...], str | None] = {}
 
     @cached_property
@@ -47,18 +53,13 @@ class History:
     def merges(self) -> Iterator[tuple[Revision, list[Revision]]]:
         """The merges in the range, each with its parents."""
         if not self._is_straight():
-            for row in self._log("--merges", "--format=%H %P", since=self._change.befores).splitlines():
+            for row in self._log("--merges", "--format=%H %P", since=self._befores).splitlines():
                 merge, *sides = map(self.at, row.split())
                 yield merge, sides
 
-    def versions(self, path: str) -> Iterator[Revision]:
-        """The files where the branch began, then after each of its commits that changed the path."""
-        change = self._change
-        start = (
-            self.fork([*change.befores, change.base_files])
-            if change.in_commit and change.base_files
-            else None
-        )
+    def versions(self, path: str, base: Revision | None = None) -> Iterator[Revision]:
+        """The files where the range begins, or where it left `base`; then after each change of the path."""
+        start = self.fork([*self._befores, base]) if base else None
         since = [start] if start else self._start
         yield from since
         commits = self._log("--ancestry-path", "--reverse", "--format=%H", since=since, path=path)
@@ -68,14 +69,10 @@ class History:
         """Whether any commit had the ID in the task tree's file."""
         return task_id in self._recently_listed or task_id in self._always_listed
 
-    @cached_property
-    def published(self) -> Revision | None:
-        """What others can see: the base, or on the base its upstream. None where there is no such thing."""
-        change = self._change
-        if not change.on_base:
-            return change.base_files
-        upstream = self._ask("rev-parse", "-q", "--verify", f"{change.base}@{{upstream}}")
-        return self.at(upstream) if upstream else None
+    def upstream(self, branch: str) -> Revision | None:
+        """The files of the branch that a local one follows."""
+        commit = self._ask("rev-parse", "-q", "--verify", f"{branch}@{{upstream}}")
+        return self.at(commit) if commit else None
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return older == newer or self._ask("merge-base", "--is-ancestor", older, newer) is not None
@@ -105,19 +102,19 @@ class History:
             commit = next((one for one in above.get(commit, [])[1:] if holds(self.at(one))), None)
 
     def at(self, revision: str) -> Revision:
-        assert self._change.git
-        return Revision(self._change.git, revision, self._change.settings)
+        assert self._git
+        return Revision(self._git, revision, self._settings)
 
     @cached_property
     def _start(self) -> Sequence[Revision]:
         """Where the range begins. With two befores, what either did since their fork counts too."""
-        fork = self.fork(self._change.befores)
-        return [fork] if fork else self._change.befores
+        fork = self.fork(self._befores)
+        return [fork] if fork else self._befores
 
     def _is_straight(self) -> bool:
         """Whether a short line of plain commits leads down to a before, which takes no process to see."""
-        git, ends = self._change.git, {before.revision for before in self._change.befores}
-        commits = self._change.tips
+        git, ends = self._git, {before.revision for before in self._befores}
+        commits = self._tips
         for _ in range(_SHORT_RANGE):
             if not git or ends.issuperset(commits):
                 return True
@@ -130,7 +127,7 @@ class History:
     def _dropped(self) -> set[str]:
         messages = self._log("--format=%B%x00", since=self._start).split("\0")
         dropped: set[str] = set()
-        for message in [self._change.message or "", *messages]:
+        for message in [self._message or "", *messages]:
             subject, *body = message.strip().split("\n")
             # A squash merge lists the subjects that it replaces.
             for line in [subject, *(line for line in body if line.startswith(("* ", "    ")))]:
@@ -140,28 +137,27 @@ class History:
 
     @cached_property
     def _recently_listed(self) -> set[str]:
-        change = self._change
-        names = [f"{tip}~{back}:{change.settings.tree}" for tip in change.tips for back in range(_RECENT)]
-        git = change.git
-        blobs = filter(None, {git.object_id(name) for name in names}) if git else ()
-        return {
-            one for blob in blobs for one in find_ids(((git and git.read(blob)) or b"").decode("latin-1"))
-        }
+        listed: set[str] = set()
+        if git := self._git:
+            names = [f"{tip}~{back}:{self._settings.tree}" for tip in self._tips for back in range(_RECENT)]
+            for blob in filter(None, {git.object_id(name) for name in names}):
+                listed.update(find_ids((git.read(blob) or b"").decode("latin-1")))
+        return listed
 
     @cached_property
     def _always_listed(self) -> set[str]:
-        change, every_commit = self._change, ("--all", "--full-history", "--diff-merges=first-parent")
+        every_commit = ("--all", "--full-history", "--diff-merges=first-parent")
         plain_patch = ("-U0", "--format=", "--no-ext-diff", "--no-textconv", "--text")
-        patches = self._ask(*_LOG, *every_commit, *plain_patch, *change.tips, "--", change.settings.tree)
+        patches = self._ask(*_LOG, *every_commit, *plain_patch, *self._tips, "--", self._settings.tree)
         return set(find_ids(patches or ""))
 
     def _log(self, *options: str, since: Sequence[Revision], path: str | None = None) -> str:
-        if not self._change.tips or not since or {*self._change.tips} <= {one.revision for one in since}:
+        if not self._tips or not since or {*self._tips} <= {one.revision for one in since}:
             return ""
-        ends = [*self._change.tips, *(f"^{one.revision}" for one in since)]
+        ends = [*self._tips, *(f"^{one.revision}" for one in since)]
         return self._ask(*_LOG, *options, *ends, "--", *filter(None, [path])) or ""
 
     def _ask(self, *args: str) -> str | None:
         if args not in self._answers:
-            self._answers[args] = self._change.git.ask(*args) if self._change.git else None
+            self._answers[args] = self._git.ask(*args) if self._git else None
         return self._answers[args]

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from todo_lint.repo.damage import Damage
-from todo_lint.repo.errors import UsageError
+import posixpath
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from todo_lint.repo.errors import Damage, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
     from typing import Any
+
+    Schema = dict[str, Any]
 
 SOURCES = SETTINGS_FILE, PYPROJECT = ".todo-lint.toml", "pyproject.toml"
 
@@ -56,8 +59,6 @@ def load_settings(read: Callable[[str], bytes | None], top: str | None = None) -
     settings = Settings()
     source, table = _find_table(read, top)
     if table is not None:
-        from todo_lint.repo.keys import apply_keys
-
         apply_keys(settings, table, source)
     return settings
 
@@ -93,6 +94,127 @@ def _find_table(read: Callable[[str], bytes | None], top: str | None) -> tuple[s
 
 
 def _kept_table(top: str, source: str, data: bytes) -> object:
-    from todo_lint.repo.memo import remembered
+    from todo_lint.repo.cache import remembered
 
     return remembered(top, "settings", (source, data), lambda: parse_table(source, data))
+
+
+# Every key and what it accepts, written as JSON Schema so that it can be published as it is
+
+
+_FAMILY_SIZES = {"H": 3, "I": 10, "W": 12, "R": 3, "S": 2, "G": 5, "C": 5, "D": 9, "PH": 6, "M": 3, "V": 2}
+RULE_CODES = [f"{family}{number + 1}" for family, size in _FAMILY_SIZES.items() for number in range(size)]
+
+_TEXT = {"type": "string", "minLength": 1}
+_TEXTS = {"type": "array", "items": _TEXT}
+_SWITCH = {"type": "boolean"}
+_AMOUNT = {"type": "number", "exclusiveMinimum": 0, "maximum": 10**9}
+_TYPES: dict[str, tuple[tuple[type, ...], str]] = {
+    "string": ((str,), "text in quotes, and not empty"),
+    "array": ((list,), 'a list, such as ["one", "two"]'),
+    "boolean": ((bool,), "true or false"),
+    "integer": ((int,), "a whole number from 1 to 1,000,000,000"),
+    "number": ((int, float), "a number above 0, and at most 1,000,000,000"),
+    "object": ((dict,), "a table"),
+}
+
+
+def _key(schema: Schema, description: str) -> Schema:
+    return {"description": description, **schema}
+
+
+def _table(keys: dict[str, Schema]) -> Schema:
+    return {"type": "object", "properties": keys, "additionalProperties": False}
+
+
+_FILES = {
+    "tree": _key(_TEXT, "The task tree"),
+    "changelog": _key(_TEXT, "The changelog"),
+    "plan": _key(_TEXT, "The phase plan"),
+}
+_PROFILE = {
+    "role": _key({"enum": ["worker", "reviewer", "pm"]}, "What an agent with this profile does"),
+    "lanes": _key(_TEXTS, "The lanes it takes work from"),
+    "prompt": _key({"type": "string"}, "Printed when it joins"),
+}
+SCHEMA = _table(
+    {
+        "base": _key(_TEXT, "The branch where finished work lands"),
+        "tests": _key(_TEXT, "The project's test command"),
+        "max-lines": _key(_AMOUNT | {"type": "integer"}, "The most lines the task tree may have (I4)"),
+        "runners": _key(_TEXTS, "Further commands that count as test runners (W3)"),
+        "schema": _key(_TEXT, "The path of the team's own JSON Schema (S1)"),
+        "setup": _key(_TEXT, "A command to run once in each new worktree"),
+        "timeout": _key(_AMOUNT, "Seconds that one verification command may take"),
+        "lease-minutes": _key(_AMOUNT, "How long a silent agent keeps its claim"),
+        "require-red": _key(_SWITCH, "Whether a feature's or a fix's check must fail without the work"),
+        "test-paths": _key(_TEXTS, "Globs of further files that count as tests"),
+        "require-review": _key(_SWITCH, "Whether a tree needs an approval before it lands"),
+        "parallel-lanes": _key(_SWITCH, "Whether a named lane may have several trees claimed"),
+        "remote": _key(_TEXT, "The remote that decides races between clones"),
+        "protected-base": _key(_SWITCH, "Whether the base changes only through pull requests"),
+        "files": _key(_table(_FILES), "Where the files are, from the top of the repository"),
+        "rules": _key(
+            _table({code: {"enum": ["error", "warning", "off"]} for code in RULE_CODES}), "Each rule's level"
+        ),
+        "profiles": _key(
+            {"type": "object", "additionalProperties": _table(_PROFILE)}, "The team's own profiles"
+        ),
+    }
+)
+
+
+def apply_keys(settings: Settings, table: Any, source: str) -> None:
+    """Check a TOML table against the schema, and copy its values to the settings."""
+    _check(table, SCHEMA, "", source)
+    for key, value in table.items():
+        if key != "files":
+            setattr(settings, key.replace("-", "_"), value)
+    for key, value in table.get("files", {}).items():
+        path = posixpath.normpath(value.replace("\\", "/"))
+        if path.partition("/")[0] in ("", ".", "..") or path[1:2] == ":":
+            hint = "give a file's path from the top of the repository"
+            raise UsageError(f"{source}: files.{key} is not a file in the repository", hint)
+        setattr(settings, key, path)
+    if len(set(settings.files)) < len(settings.files):
+        raise UsageError(f"{source}: two keys of [files] name one file", "give each its own path")
+
+
+def _check(value: Any, schema: Schema, name: str, source: str) -> None:
+    """The small part of JSON Schema that the keys use. The library costs more than a whole hook."""
+    if "enum" in schema:
+        if value not in schema["enum"]:
+            choices = ", ".join(f'"{choice}"' for choice in schema["enum"])
+            raise UsageError(f"{source}: {name} cannot be {value!r}", f"make {name} one of {choices}")
+        return
+    types, wanted = _TYPES[schema["type"]]
+    if (
+        type(value) not in types
+        or ("minLength" in schema and not value.strip())
+        or ("maximum" in schema and not 0 < value <= schema["maximum"])
+    ):
+        name = name or "tool.todo-lint"
+        raise UsageError(f"{source}: {name} cannot be {value!r:.60}", f"make {name} {wanted}")
+    if isinstance(value, list):
+        for number, item in enumerate(value):
+            _check(item, schema["items"], f"{name}[{number}]", source)
+    elif isinstance(value, dict):
+        known = schema.get("properties", {})
+        for key, item in value.items():
+            full = f"{name}.{key}" if name else key
+            inner = known.get(key, schema["additionalProperties"])
+            if not inner:
+                raise UsageError(f"{source}: unknown key {full}", _suggestion(key, known))
+            _check(item, inner, full, source)
+
+
+def _suggestion(key: str, known: Iterable[str]) -> str:
+    from todo_lint.formats.text import nearest
+
+    if key in SCHEMA["properties"]:
+        return f"{key} is a top-level key: move it above the first [table]"
+    if key in _FILES or key in RULE_CODES:
+        return f"move {key} under [{'files' if key in _FILES else 'rules'}]"
+    by_lower = {name.lower(): name for name in known}
+    close = nearest(key.lower(), by_lower)
+    return f"did you mean {by_lower[close[0]]}?" if close else f"the keys here are {', '.join(known)}"

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 import posixpath
+from collections.abc import Mapping
 from functools import cached_property
 
-from todo_lint.repo.damage import Damage, check_size, conflict, decode
-from todo_lint.repo.git import on_disk
+from todo_lint.repo.errors import Damage
+from todo_lint.repo.git import GitReader, on_disk
+from todo_lint.repo.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from todo_lint.formats.changelog.model import Changelog
     from todo_lint.formats.plan.model import Plan
     from todo_lint.formats.tree.model import Tree
-    from todo_lint.repo.git import GitReader
-    from todo_lint.repo.settings import Settings
 
 README = "README.md"
 _LINK_BYTES, _LINK_HOPS = 1024, 8
@@ -65,13 +63,13 @@ class Snapshot:
 
     @cached_property
     def changelog(self) -> Changelog:
-        from todo_lint.formats.changelog.parse import parse_changelog
+        from todo_lint.formats.changelog.model import parse_changelog
 
         return parse_changelog(self.text(self.settings.changelog) or "")
 
     @cached_property
     def plan(self) -> Plan:
-        from todo_lint.formats.plan.parse import parse_plan
+        from todo_lint.formats.plan.model import parse_plan
 
         return parse_plan(self.text(self.settings.plan) or "")
 
@@ -233,3 +231,74 @@ class Edited(Snapshot):
 
 def _not_a_file() -> Damage:
     return Damage("H2", 1, "this is not a regular file", "rename it, or name another under [files]")
+
+
+# From a file's bytes to its text
+
+MAX_BYTES = 50 * 1024 * 1024
+MAX_LINE = 100_000
+_RESAVE = "save the file as UTF-8"
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Damage("H2", 1, "the file is over 50 MB", "move its oldest part to another file")
+
+
+def conflict(line: int, message: str) -> Damage:
+    return Damage(
+        "H3", line, message, "keep what both sides meant, delete the markers, and `git add` the file"
+    )
+
+
+def decode(data: bytes) -> str:
+    """The text of a sound file. Raises `Damage` for any other."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:2]:
+        name = "UTF-32" if b"\0\0" in data[:4] else "UTF-16"
+        raise Damage("H2", 1, f"the file is {name}, not UTF-8", _RESAVE)
+    try:
+        text = data.decode()
+    except UnicodeDecodeError as error:
+        message = f"the file is not UTF-8: it holds the byte 0x{data[error.start]:02X}"
+        raise Damage("H2", data.count(b"\n", 0, error.start) + 1, message, _RESAVE) from None
+    if "\0" in text:
+        line = _line_at(text, text.index("\0"))
+        raise Damage(
+            "H2", line, "the file is not UTF-8 text: it holds a NUL byte", f"remove it and {_RESAVE}"
+        )
+    if "\n" not in text and "\r" in text.rstrip():
+        raise Damage("H2", 1, "the lines end in a bare carriage return", "save the file with LF or CRLF")
+    if (start := _long_line(text)) is not None:
+        raise Damage("H2", _line_at(text, start), "the line is over 100,000 characters", "wrap or shorten it")
+    if (start := _first_marker(text)) is not None:
+        raise conflict(_line_at(text, start), "the file holds conflict markers")
+    return text
+
+
+def _long_line(text: str) -> int | None:
+    """Leap from line start to line start, a limit's length at a time."""
+    start = 0
+    while len(text) - start > MAX_LINE:
+        end = text.rfind("\n", start, start + MAX_LINE + 1)
+        if end < 0 and not text.startswith("\r\n", start + MAX_LINE):
+            return start
+        start = end + 1 if end >= 0 else start + MAX_LINE + 2
+    return None
+
+
+def _first_marker(text: str) -> int | None:
+    """Where the first marker outside fenced code starts. `=======` alone is a heading's underline."""
+    if not any(sign in text and sign * 7 in text for sign in "<|>"):
+        return None
+    import re
+    from bisect import bisect
+
+    from todo_lint.formats.markdown import hidden
+
+    fences = [edge for start, stop, kind in hidden(text) if kind == "code" for edge in (start, stop)]
+    markers = re.finditer(r"^\ufeff?(?:(?:<{7,}|>{7,})(?![^ \r\n])|\|{7} \w)", text, re.MULTILINE)
+    return next((found.start() for found in markers if bisect(fences, found.start()) % 2 == 0), None)
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1

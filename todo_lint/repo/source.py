@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+
 from todo_lint.formats import readme
 from todo_lint.repo.git import GitReader
 from todo_lint.repo.settings import Settings
@@ -28,8 +30,6 @@ def entries(git: GitReader, treeish: str | None, folder: str = "") -> dict[str, 
 
 def source_id(git: GitReader, settings: Settings, treeish: str) -> str:
     """A fingerprint of everything but the backlog files: equal ones need only one verification."""
-    import hashlib
-
     outside = {*settings.files, PLANS}
     digest = hashlib.sha256()
     folders = [""]

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from todo_lint.repo.errors import UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 _SCRATCH = ".todo-lint-"
 
@@ -43,8 +41,6 @@ def replacing(path: str) -> Iterator[str]:
 
 def sweep_drafts(path: str) -> None:
     """Clear the scratch folders that killed writers left beside the file."""
-    import glob
-
     for folder in glob.glob(
         os.path.join(glob.escape(os.path.dirname(os.path.realpath(path))), _SCRATCH + "*")
     ):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from todo_lint.formats.ids import root_of, task_of_branch
-from todo_lint.repo.branches import HEADS
+from todo_lint.repo.git import HEADS
 from todo_lint.store.view import tracking_ref
 from todo_lint.team.triage import claim_troubles
 

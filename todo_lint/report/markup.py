@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup, escape
 
 from todo_lint.formats.ids import ID
-from todo_lint.formats.inline import escape as as_markdown
-from todo_lint.formats.inline import unescape
+from todo_lint.formats.markdown import escape as as_markdown
+from todo_lint.formats.markdown import unescape
 from todo_lint.formats.text import Pattern
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from todo_lint.flow.describe import describe_tree
-from todo_lint.formats.inline import escape
+from todo_lint.formats.markdown import escape
 from todo_lint.formats.tree.model import MANUAL
 from todo_lint.report.markup import inline
 

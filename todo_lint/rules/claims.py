@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from todo_lint.formats.ids import root_of, task_of_branch
-from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DONE, DONE_WHEN, HEADER, LINES, STATE
-from todo_lint.repo.snapshot import Revision
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DONE, DONE_WHEN, HEADER, LINES, STATE, Task, Tree
+from todo_lint.repo.change import Change
+from todo_lint.repo.snapshot import Revision, Snapshot
 from todo_lint.rules import samples
-from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
-from todo_lint.rules.shape import on_task
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from todo_lint.formats.tree.model import Task, Tree
-    from todo_lint.repo.change import Change
-    from todo_lint.repo.snapshot import Snapshot
-    from todo_lint.rules.rule import Finding
+from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
+from todo_lint.rules.task_tree import on_task
 
 _BRANCH = "todo/FEAT-001-export-invoices"
 _CLAIM = f"State: branch {_BRANCH} from main; next: start FEAT-001"
@@ -155,7 +148,7 @@ def _is_exempt(change: Change, root: Task) -> bool:
     if _is_free(root):
         if any(old.branch for old in _versions(root.id, change.befores)):
             return True
-        if not _versions(root.id, islice(change.history.versions(change.settings.tree), 1)):
+        if not _versions(root.id, islice(change.tree_versions(), 1)):
             return True
     return _was_released(change, root.id)
 
@@ -214,7 +207,7 @@ def _was_released(change: Change, root_id: str) -> bool:
         return True
     # A tree that was free only before it was claimed has not been released.
     was_claimed = False
-    for files in change.history.versions(change.settings.tree):
+    for files in change.tree_versions():
         for root in _versions(root_id, [files]):
             if was_claimed and _is_free(root):
                 return True

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from todo_lint.formats.command.judge import looks_like_check, refusal, weaknesses
-from todo_lint.formats.inline import code, code_spans, code_text
+from todo_lint.formats.markdown import code, code_spans, code_text
 from todo_lint.formats.tree.model import DONE_WHEN
 from todo_lint.rules import samples
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
-from todo_lint.rules.shape import I3
+from todo_lint.rules.task_tree import I3
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

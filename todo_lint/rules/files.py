@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from todo_lint.rules.rule import ERROR, Example, Rule
+from collections.abc import Iterable, Iterator
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from todo_lint.repo.change import Change
-    from todo_lint.rules.rule import Finding
+from todo_lint.repo.change import Change
+from todo_lint.rules.rule import ERROR, Example, Finding, Rule
 
 _LOG = "# Changelog\n\n## [Unreleased]\n\n### Added\n\n"
 _OURS, _THEIRS = "- Export invoices.\n", "- Import invoices.\n"

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from todo_lint.formats.matrix import MATRIX, locate, rows
+from todo_lint.repo.change import Change
 from todo_lint.rules.files import check_files
-from todo_lint.rules.rule import ERROR, Example, Rule
+from todo_lint.rules.rule import ERROR, Example, Finding, Rule
 from todo_lint.rules.samples import ARCHIVE, tree
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.repo.change import Change
-    from todo_lint.rules.rule import Finding
 
 
 def _example(*lines: str) -> Example:

@@ -1,22 +1,26 @@
-"""S: the export document fits the team's own JSON Schema."""
+"""S, the team's own policy: the backlog fits the team's schema, and a change does not weaken its checks."""
 
 from __future__ import annotations
 
+import json
+import re
+from collections.abc import Iterator
+
+from todo_lint.formats import readme
+from todo_lint.repo.change import Change
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.export import export_document
-from todo_lint.rules.rule import ERROR, Example, Rule
+from todo_lint.repo.settings import PYPROJECT, SETTINGS_FILE, load_settings
+from todo_lint.repo.snapshot import README, Snapshot
+from todo_lint.rules.catalog import all_rules
+from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
     from jsonschema import ValidationError
     from jsonschema.protocols import Validator
-
-    from todo_lint.repo.change import Change
-    from todo_lint.repo.snapshot import Snapshot
-    from todo_lint.rules.rule import Finding
 
 _POLICY = {
     ".todo-lint.toml": 'schema = "todo.schema.json"\n',
@@ -44,15 +48,13 @@ S1 = Rule(
 )
 
 
-def check(change: Change) -> Iterator[Finding]:
+def check_schema(change: Change) -> Iterator[Finding]:
     name = change.settings.schema
     assert name
     return _faults(change.after, _validator(change.after, name), name)
 
 
 def _validator(files: Snapshot, name: str) -> Validator:
-    import json
-
     from jsonschema import Draft202012Validator, SchemaError, validators
     from referencing import Registry
 
@@ -76,11 +78,9 @@ def _validator(files: Snapshot, name: str) -> Validator:
 
 
 def _faults(files: Snapshot, validator: Validator, name: str) -> Iterator[Finding]:
-    import re
-
     from referencing.exceptions import Unresolvable
 
-    document = export_document(files)
+    document: Any = export_document(files)
     try:
         errors = list(validator.iter_errors(document))
     except Unresolvable as failure:
@@ -142,3 +142,80 @@ def _description(schema: Any, error: ValidationError) -> str | None:
 
 def _unusable(name: str, reason: str, hint: str) -> UsageError:
     return UsageError(f"the schema {name} cannot be used: {reason}", hint)
+
+
+# A change that weakens what judges it
+
+_STRENGTH = {"off": 0, WARNING: 1, ERROR: 2}
+_HINT = "undo this unless it is meant, and then tell the reviewer why"
+_BEFORE = {README: "Tests: `pytest`\n"}
+
+S2 = Rule(
+    "S2",
+    WARNING,
+    "A change lowers a rule's level, or alters the test command",
+    "Either can make a failing change pass, and both are easy to miss in a large diff. This rule takes its "
+    "own level from the settings before the change, so a change cannot switch off the warning about itself.",
+    bad=Example({README: "Tests: `pytest -k 'not export'`\n"}, _BEFORE),
+    good=Example({README: "# Invoices\n\nTests: `pytest`\n"}, _BEFORE),
+)
+
+
+class _Side:
+    """The files on one side of a change, with their own settings."""
+
+    def __init__(self, files: Snapshot) -> None:
+        self.files, self.settings = files, load_settings(files.read)
+
+    @property
+    def tests(self) -> str | None:
+        return self.settings.tests or readme.test_command(self.files.text(README) or "")
+
+    def level(self, rule: Rule) -> str:
+        return self.settings.rules.get(rule.code, rule.level)
+
+
+def check_weakening(change: Change) -> Iterator[Finding]:
+    """Report what differs from every before: a merge is not blamed for what one side brings."""
+    try:
+        after, *befores = (_Side(files) for files in (change.after, *change.befores))
+    except UsageError:  # the change mends settings that could not be read
+        return
+    severity = max((before.level(S2) for before in befores), key=_STRENGTH.__getitem__, default="off")
+    if severity == "off":
+        return
+    if all(before.tests and before.tests != after.tests for before in befores):
+        now = f"changes to `{after.tests}`" if after.tests else "is removed"
+        is_setting = after.settings.tests or not after.files.exists(README)
+        path, word = (_settings_file(after), "tests") if is_setting else (README, "Tests")
+        message = f"the test command `{befores[0].tests}` {now}"
+        yield S2.at(path, _line_of(after, path, word), message, _HINT, severity=severity)
+    for rule in _lowered(after, befores):
+        path = _settings_file(after)
+        message = f"{rule.code} is lowered from {befores[0].level(rule)} to {after.level(rule)}"
+        yield S2.at(path, _line_of(after, path, rule.code), message, _HINT, severity=severity)
+
+
+def _lowered(after: _Side, befores: list[_Side]) -> list[Rule]:
+    if any(before.settings.rules == after.settings.rules for before in befores):
+        return []  # spares loading every rule
+    return [
+        rule
+        for rule in all_rules().values()
+        if all(_STRENGTH[after.level(rule)] < _STRENGTH[before.level(rule)] for before in befores)
+    ]
+
+
+def _settings_file(side: _Side) -> str:
+    return (
+        PYPROJECT if side.files.exists(PYPROJECT) and not side.files.exists(SETTINGS_FILE) else SETTINGS_FILE
+    )
+
+
+def _line_of(side: _Side, path: str, key: str) -> int:
+    """Find the line that sets a key, or else the first line."""
+    for number, line in enumerate((side.files.text(path) or "").split("\n"), 1):
+        bare = line.replace(" ", "").replace('"', "").replace("*", "")
+        if f"{key}=" in bare or f"{key}:" in bare:
+            return number
+    return 1

@@ -1,18 +1,22 @@
-"""C1 and C2: what has been released stays as it was."""
+"""C1 and C2: what has been released stays as it was. Imported only when a released section differs."""
 
 from __future__ import annotations
 
-from todo_lint.formats.changelog.compare import compare
-from todo_lint.rules import sections
-from todo_lint.rules.rule import ERROR, Example, Rule
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from todo_lint.formats.changelog.compare import Comparison, Difference, compare, find_release
+from todo_lint.formats.changelog.edit import move_entries
+from todo_lint.formats.changelog.model import Changelog, Piece, Section, parse_changelog
+from todo_lint.formats.markdown import take_comments
+from todo_lint.formats.text import Pattern
+from todo_lint.repo.change import Change
+from todo_lint.repo.snapshot import Revision
+from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
 from todo_lint.rules.samples import ADDED, MAIL, RELEASE, changelog
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.repo.change import Change
-    from todo_lint.rules.rule import Finding
 
 _REWORDED = RELEASE.replace("CSV", "TSV")
 
@@ -39,26 +43,266 @@ C2 = Rule(
 )
 
 
-def check(change: Change) -> Iterator[Finding]:
-    path = change.settings.changelog
-    if any(before.damage(path) for before in change.befores):
-        return
-    holders = [before for before in change.befores if before.text(path) is not None]
-    if change.after.text(path) is None:
-        fork = change.history.fork(change.befores) if 0 < len(holders) < len(change.befores) else None
-        if holders and not (fork and fork.text(path) is not None):
-            hint = f"bring it back: `git restore --source={holders[0].revision[:12]} -- {path}`"
-            yield C1.at(path, 1, "the changelog was deleted", hint)
-        return
-    comparisons = [compare(before.changelog, change.after.changelog) for before in holders]
-    found: list[Finding] = []
-    if any(one.changed or one.removed for one in comparisons):
-        from todo_lint.rules.rewrites import Rewrites
+def deleted(path: str, holder: Revision) -> Finding:
+    """The finding for a changelog that `holder` has, and the change deletes."""
+    hint = f"bring it back: `git restore --source={holder.revision[:12]} -- {path}`"
+    return C1.at(path, 1, "the changelog was deleted", hint)
 
-        found += Rewrites(change, holders, C1, C2).findings()
-    # A release whose heading now says Unreleased was changed, and is not judged as an open section besides.
-    reported = {finding.line for finding in found}
-    sources = (new for one in comparisons for new in one.changed if new.is_open and new.line in reported)
-    reopened = {line for new in sources for line in range(new.line, new.line + len(new.lines))}
-    yield from found
-    yield from (finding for finding in sections.check(change, comparisons) if finding.line not in reopened)
+
+class Rewrites:
+    """Finds what a change did to released sections. `befores` are those that have a changelog."""
+
+    def __init__(self, change: Change, befores: Sequence[Revision]) -> None:
+        self._change, self._path, self._after = change, change.settings.changelog, change.after.changelog
+        self._comparisons = {before: compare(before.changelog, self._after) for before in befores}
+        self._excuses = Excuses(change, befores)
+        self._strays: list[Piece] = []  # what the one fix takes out of the releases
+
+    def findings(self) -> Iterator[Finding]:
+        for section in dict.fromkeys(new for one in self._comparisons.values() for new in one.changed):
+            # A before that holds the section just as it is settles the matter.
+            holders = {before: one for before, one in self._comparisons.items() if section not in one.added}
+            if all(section in one.changed for one in holders.values()):
+                yield from self._judge(
+                    section, {before: one.changed[section] for before, one in holders.items()}
+                )
+        if not self._is_all_amended:
+            yield from self._removals()
+
+    def _judge(self, section: Section, versions: dict[Revision, Section]) -> Iterator[Finding]:
+        if self._excuses.is_amended(section, list(versions.values())):
+            return
+        differences = [Difference(old, section) for old in versions.values()]
+        added, removed = _new_against_all(differences)
+        is_retitled = all(one.retitled for one in differences)
+        spilled = {piece for piece in added if piece.wording in self._spilled}
+        loose = set.intersection(*map(_strays, differences)) - spilled
+        strays = [piece for piece in added if piece in loose and not section.is_open]
+        lines = [*removed.values(), *_other_lines(added, {*strays, *spilled}, removed)]
+        lines = [] if self._is_all_amended else [section.line] * is_retitled + lines
+        holder, old = next(iter(versions.items()))
+        if not (lines or strays) or self._excuses.is_restored(section, holder):
+            return
+        if lines and self._excuses.is_published(old, holder):
+            hint = "undo the edit; to mend a mistake, add `<!-- amended: why -->` under the version's heading"
+            yield C1.at(self._path, min(lines), f"release {old.name} was changed", hint)
+        is_shipped = bool(strays) and self._excuses.is_shipped(old, holder)
+        if is_shipped:
+            self._strays += strays
+        for entry in strays:
+            if entry.kind == "entry":
+                yield self._stray(entry, is_shipped)
+
+    def _stray(self, entry: Piece, is_shipped: bool) -> Finding:
+        message = f"an entry was added to {entry.section.name}, which is already released"
+        if is_shipped:
+            hint = "move it under Unreleased: `todo-lint --fix` does that"
+            return C2.at(self._path, entry.line, message, hint, fix=self._move_strays)
+        message = f"an entry was added to {entry.section.name} after its heading was written"
+        hint = "keep it there only if this version will include the work; else move it under Unreleased"
+        return C2.at(self._path, entry.line, message, hint, severity=WARNING)
+
+    def _move_strays(self, text: str) -> str:
+        changelog = parse_changelog(text)
+        found: list[Piece] = []
+        strays = set(self._strays)
+        for old in dict.fromkeys(piece.section for piece in self._strays):
+            wanted = {place for place, piece in _places(old).items() if piece in strays}
+            turn = self._after.releases[old.name].index(old)
+            for section in changelog.releases.get(old.name, [])[turn : turn + 1]:
+                found += [piece for place, piece in _places(section).items() if place in wanted]
+        opened = changelog.unreleased
+        present = {entry.spelling for entry in opened.entries} if opened else set()
+        moves = [(one, heading) for one, heading in _with_headings(found) if one.spelling not in present]
+        return move_entries(text, moves, found)
+
+    def _removals(self) -> Iterator[Finding]:
+        lost: dict[str, int] = {}
+        sides = Counter(
+            name for one in self._comparisons.values() for name in {old.name for old in one.removed}
+        )
+        for before, comparison in self._comparisons.items():
+            lines = _former_lines(comparison) if comparison.removed else {}
+            for old in comparison.removed:
+                is_ours = sides[old.name] == len(self._change.befores) or not self._was_at_fork(old)
+                if is_ours and self._excuses.is_published(old, before):
+                    lost[old.name] = lines[old]
+        last = [self._after.preamble, *self._after.sections][-1].pieces[-1:] if lost else []
+        if last and last[0].kind in ("code", "comment") and [*lost][-1] in last[0].text:
+            what = "code fence" if last[0].kind == "code" else "comment"
+            yield C1.at(self._path, last[0].line, f"this {what} hides released sections", "close it")
+            return
+        hint = (
+            "put it back; `[YANKED]` withdraws a release, and `<!-- amended: why -->` at the top allows this"
+        )
+        for name, line in lost.items():
+            yield C1.at(self._path, line, f"release {name} was removed", hint)
+
+    def _was_at_fork(self, section: Section) -> bool:
+        """Then the side that lacks it removed it, and was judged for that."""
+        fork = self._change.history.fork(self._change.befores)
+        return bool(fork and find_release(fork.changelog, section))
+
+    @cached_property
+    def _is_all_amended(self) -> bool:
+        return self._excuses.is_all_amended()
+
+    @cached_property
+    def _spilled(self) -> set[str]:
+        """What a release that lost its heading has left in the one above. That is no second fault."""
+        removed = (section for one in self._comparisons.values() for section in one.removed)
+        return {piece.wording for section in removed for piece in section.pieces}
+
+
+def _new_against_all(differences: Sequence[Difference]) -> tuple[list[Piece], dict[Piece, int]]:
+    """The pieces added and removed, less what either before had already."""
+    added, removed = differences[0].added, differences[0].removed
+    for other in differences[1:]:
+        also_added, also_removed = set(other.added), {piece.wording for piece in other.removed}
+        added = [piece for piece in added if piece in also_added]
+        removed = {piece: line for piece, line in removed.items() if piece.wording in also_removed}
+    return added, removed
+
+
+def _strays(difference: Difference) -> set[Piece]:
+    """The added entries that replace nothing, with the headings that came along."""
+    added, removed = difference.added, difference.removed
+    replaced = [piece for piece in removed if not _is_label(piece)]
+    words = {word for piece in replaced for word in piece.body.split()}
+
+    def novelty(piece: Piece) -> float:
+        own = piece.body.split()
+        return sum(word not in words for word in own) / (len(own) or 1)
+
+    others = sorted((piece for piece in added if not _is_label(piece)), key=novelty)[len(replaced) :]
+    entries = {piece for piece in others if piece.kind == "entry"}
+    if any(map(_is_label, removed)):
+        return entries
+    labels = {
+        above for above, piece in pairwise(difference.new.pieces) if piece in entries and _is_label(above)
+    }
+    # A line of text can go along only by becoming the heading.
+    return entries | {label for label in labels.intersection(added) if label.level or not label.heading}
+
+
+def _other_lines(added: list[Piece], settled: set[Piece], removed: dict[Piece, int]) -> list[int]:
+    """The lines of the other additions. One that rewords a piece is placed by that piece."""
+    reworded = set(removed.values())
+    rest = (piece for piece in added if piece not in settled)
+    return [piece.line for piece in rest if reworded.isdisjoint(range(piece.line, piece.end + 1))]
+
+
+def _is_label(piece: Piece) -> bool:
+    """A heading, or a line such as "Bug fixes:" that serves as one."""
+    is_short = piece.kind == "text" and len(piece.text) < 40
+    return piece.kind == "heading" or (is_short and piece.text.endswith((":", "**")))
+
+
+def _with_headings(strays: Sequence[Piece]) -> Iterator[tuple[Piece, str]]:
+    """Each entry with its heading, or with the label that came above it."""
+    label = None
+    for piece in strays:
+        if piece.kind == "entry":
+            words = label.text if label and label.section is piece.section else ""
+            yield piece, piece.heading or words.strip("*: ")
+        else:
+            label = piece
+
+
+def _places(section: Section) -> dict[tuple[str, int], Piece]:
+    """Each piece by its words and its turn among those with the same words."""
+    seen: Counter[str] = Counter()
+    places = {}
+    for piece in section.pieces:
+        seen[piece.body] += 1
+        places[piece.body, seen[piece.body]] = piece
+    return places
+
+
+def _former_lines(comparison: Comparison) -> dict[Section, int]:
+    """Where each old section would stand now: at the next release that is left."""
+    line = comparison.after.text.rstrip().count("\n") + 1
+    lines = {}
+    for old in reversed(comparison.before.sections):
+        lines[old] = line
+        if new := find_release(comparison.after, old):
+            line = new.line
+    return lines
+
+
+# The edits of a release that are allowed
+
+_AMENDED = Pattern(r"<!-- ?amended ?: ?\S.*-->$", re.IGNORECASE)
+
+
+class Excuses:
+    """Tells whether an edit of a release is one that the rules allow."""
+
+    def __init__(self, change: Change, befores: Sequence[Revision]) -> None:
+        self._change, self._befores, self._history = change, befores, change.history
+        self._releases_at: dict[str, frozenset[str]] = {}
+
+    def is_amended(self, section: Section, was: Sequence[Section]) -> bool:
+        return self._adds_amendment(section, was, lambda changelog: find_release(changelog, was[0]))
+
+    def is_all_amended(self) -> bool:
+        was = [before.changelog.preamble for before in self._befores]
+        return self._adds_amendment(self._change.after.changelog.preamble, was, lambda other: other.preamble)
+
+    def is_shipped(self, release: Section, holder: Revision) -> bool:
+        """Whether it takes no more entries. Until it is pushed, a hand may add some, but no merge."""
+        if self._change.on_base and not self._change.is_merge:
+            return self.is_published(release, holder)
+        return self._has_or_had(self._change.base_files, release, holder)
+
+    def is_published(self, release: Section, holder: Revision) -> bool:
+        """Whether others may rely on it: it is tagged, or on the base. On the base, its upstream is asked."""
+        published = self._change.published or self._change.base_files
+        return self._has_or_had(published, release, holder) or bool(self._history.tags(release.version or ""))
+
+    def is_restored(self, section: Section, holder: Revision) -> bool:
+        """Whether it reads as it does on the base, or as it did when it was released."""
+        earlier = (find_release(files.changelog, section) for files in self._originals(section, holder))
+        return any(original and not Difference(original, section) for original in earlier)
+
+    def _has_or_had(self, files: Revision | None, release: Section, holder: Revision) -> bool:
+        """With no such files, nothing shows the release to be a draft."""
+        if not files or find_release(files.changelog, release):
+            return True
+        return self._history.is_ancestor(holder.revision, files.revision)
+
+    def _originals(self, section: Section, holder: Revision) -> Iterator[Revision]:
+        change, history = self._change, self._history
+        if change.base_files and not change.on_base:
+            yield change.base_files
+        yield from history.arrivals(
+            holder, change.settings.changelog, lambda files: self._holds(files, section)
+        )
+        for tag in history.tags(section.version or ""):
+            if history.is_ancestor(tag, holder.revision):
+                yield history.at(tag)
+
+    def _holds(self, files: Revision, section: Section) -> bool:
+        if files.revision not in self._releases_at:
+            self._releases_at[files.revision] = frozenset(files.changelog.releases)
+        return section.name in self._releases_at[files.revision]
+
+    def _adds_amendment(
+        self, section: Section, was: Sequence[Section], find: Callable[[Changelog], Section | None]
+    ) -> bool:
+        """One that this change brings, or that an earlier commit brought and the base does not have yet."""
+        fresh = amendments = _amendments(section)
+        for old in was:
+            fresh = fresh - _amendments(old)
+        if fresh or not amendments:
+            return bool(fresh)
+        published = self._change.published
+        return published is not None and bool(amendments - _amendments(find(published.changelog)))
+
+
+def _amendments(section: Section | None) -> Counter[str]:
+    if not section or "amended" not in section.text.lower():
+        return Counter()
+    texts = [section.title, *(piece.body for piece in section.pieces if piece.kind != "code")]
+    comments = (comment for text in texts for comment in take_comments(text)[1])
+    return Counter("".join(comment.split()) for comment in comments if _AMENDED.match(comment))

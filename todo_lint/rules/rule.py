@@ -6,11 +6,9 @@ rule reference and the tests of the examples all come from those constants.
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+from collections.abc import Mapping
 
-    from todo_lint.formats.text import Edit
+from todo_lint.formats.text import Edit
 
 ERROR, WARNING = "error", "warning"
 

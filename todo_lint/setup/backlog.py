@@ -6,7 +6,7 @@ import os
 
 from todo_lint.formats import readme
 from todo_lint.formats.changelog.edit import add_unreleased
-from todo_lint.formats.inline import code
+from todo_lint.formats.markdown import code
 from todo_lint.formats.plan.edit import empty
 from todo_lint.formats.text import BOM
 from todo_lint.formats.tree.edit import EMPTY

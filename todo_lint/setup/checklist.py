@@ -8,7 +8,7 @@ from mistletoe.block_token import Document
 from mistletoe.html_renderer import HtmlRenderer
 
 from todo_lint.formats.ids import ID
-from todo_lint.formats.inline import code
+from todo_lint.formats.markdown import code
 from todo_lint.formats.text import BOM, Pattern
 
 _BOX = Pattern(

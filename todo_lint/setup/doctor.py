@@ -16,11 +16,9 @@ from todo_lint.check.run import run_checks
 from todo_lint.flow.board import Board
 from todo_lint.flow.replies import Reply
 from todo_lint.flow.session import Session
-from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL, Change
 from todo_lint.repo.errors import UsageError
-from todo_lint.repo.gaps import is_shallow
-from todo_lint.repo.git import GitReader
+from todo_lint.repo.git import HEADS, GitReader, is_shallow
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.rules.rule import ERROR
 from todo_lint.setup import driver

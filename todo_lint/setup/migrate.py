@@ -9,11 +9,9 @@ from todo_lint.flow.backlog.specs import LEVELS, NO_COMMAND
 from todo_lint.flow.numbering import Numbering
 from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import number_of, parent_of
-from todo_lint.formats.tree.cycles import cycles
-from todo_lint.formats.tree.edit import EMPTY
-from todo_lint.formats.tree.model import BLOCKED, MANUAL, Task
+from todo_lint.formats.tree.edit import EMPTY, write_task
+from todo_lint.formats.tree.model import BLOCKED, MANUAL, Task, cycles
 from todo_lint.formats.tree.parse import parse_tree
-from todo_lint.formats.tree.write import write_task
 from todo_lint.repo.change import Change
 from todo_lint.setup.checklist import Item, read_items
 from todo_lint.setup.draft import Draft, left_alone

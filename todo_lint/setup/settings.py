@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from todo_lint.formats.text import BOM, Pattern, splice
-from todo_lint.repo.keys import apply_keys
-from todo_lint.repo.settings import PYPROJECT, SETTINGS_FILE, may_hold_settings, parse_table
+from todo_lint.repo.settings import PYPROJECT, SETTINGS_FILE, apply_keys, may_hold_settings, parse_table
 from todo_lint.repo.snapshot import Snapshot
 from todo_lint.setup.draft import Draft, appended, left_alone
 

@@ -10,7 +10,7 @@ from todo_lint.formats.command.calls import flatten, take_apart
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.command.runners import HELPER, runner_of, runs_tests
 from todo_lint.formats.ids import ID, find_ids
-from todo_lint.formats.inline import code, code_spans, code_text, mask
+from todo_lint.formats.markdown import code, code_spans, code_text, mask
 from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree.model import TIERS
 from todo_lint.setup.checklist import Item

@@ -6,14 +6,16 @@ import os
 from contextlib import suppress
 from functools import cached_property
 
-from todo_lint.repo.base import base_name
-from todo_lint.repo.branches import HEADS, branch_of, merge_base
+from todo_lint.repo.branches import base_name
 from todo_lint.repo.git import (
+    HEADS,
     HOOK_VARIABLES,
     GitReader,
     behind_links,
+    branch_of,
     find_top,
     git_folder,
+    merge_base,
     native,
     on_disk,
     portable,

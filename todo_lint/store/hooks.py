@@ -7,8 +7,7 @@ import posixpath
 import shutil
 import tempfile
 
-from todo_lint.repo.branches import HEADS
-from todo_lint.repo.git import git_folder, native, on_disk, portable
+from todo_lint.repo.git import HEADS, git_folder, native, on_disk, portable
 from todo_lint.store import git, objects, untracked
 from todo_lint.store.errors import Busy
 from todo_lint.store.view import PROPOSALS

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from todo_lint.repo.branches import HEADS
-from todo_lint.repo.git import GitReader, on_disk
+from todo_lint.repo.git import HEADS, GitReader, on_disk
 from todo_lint.repo.snapshot import README, Folder, Revision
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git, objects, untracked

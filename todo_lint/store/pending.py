@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from todo_lint.formats import readme
 from todo_lint.formats.text import newline
-from todo_lint.repo.damage import Damage, decode
+from todo_lint.repo.errors import Damage
 from todo_lint.repo.git import behind_links, portable
-from todo_lint.repo.snapshot import README, Folder
+from todo_lint.repo.snapshot import README, Folder, decode
 from todo_lint.store.clone import unfinished
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.objects import PLANS
@@ -59,7 +59,7 @@ def private_plans(clone: Clone, checkout: str, paths: Iterable[str], files: Snap
     plans = [path for path in paths if path not in (*clone.settings.files, README, f"{PLANS}/PROJECT.md")]
     if not plans:
         return set()
-    from todo_lint.rules.refs import Refs
+    from todo_lint.rules.advice import Refs
 
     tracked = clone.ask("ls-files", "-z", "--", PLANS, checkout=checkout).split("\0")
     named = map(Refs(files).path, filter(None, (task.ref for task in files.tree.tasks)))

@@ -6,8 +6,8 @@ import os
 import time
 
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL
+from todo_lint.repo.git import HEADS
 from todo_lint.store import git
 from todo_lint.store.errors import Busy, LostRace, Refusal
 from todo_lint.store.view import NEW_ROOTS, tracking_ref

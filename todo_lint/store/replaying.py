@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial, reduce
 
 from todo_lint.formats.ids import find_ids, root_of
-from todo_lint.repo.branches import HEADS, parents
+from todo_lint.repo.git import HEADS, parents
 from todo_lint.store import objects, sending
 from todo_lint.store.merging import MergeConflict, merged_tree
 from todo_lint.store.view import tracking_ref

@@ -6,7 +6,7 @@ steps that it made, and nothing else that the server lacks.
 
 from __future__ import annotations
 
-from todo_lint.repo.branches import HEADS
+from todo_lint.repo.git import HEADS
 from todo_lint.store import git, hooks
 from todo_lint.store.errors import Busy, Conflict, Declined
 

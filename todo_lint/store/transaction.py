@@ -6,8 +6,8 @@ import os
 from functools import cached_property
 
 from todo_lint.formats.ids import task_of_branch
-from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL, Change
+from todo_lint.repo.git import HEADS
 from todo_lint.repo.snapshot import Edited
 from todo_lint.store import moves, objects
 from todo_lint.store.errors import Busy, Conflict

@@ -6,10 +6,9 @@ import os
 from functools import cached_property
 
 from todo_lint.formats.ids import task_of_branch
-from todo_lint.repo.base import USUAL_NAMES
-from todo_lint.repo.branches import HEADS
+from todo_lint.repo.branches import USUAL_NAMES
 from todo_lint.repo.change import JOURNAL
-from todo_lint.repo.git import behind_links, native
+from todo_lint.repo.git import HEADS, behind_links, native
 from todo_lint.repo.settings import load_settings
 from todo_lint.repo.snapshot import Edited, Folder, Revision
 from todo_lint.store import pending

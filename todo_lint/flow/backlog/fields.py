@@ -89,7 +89,7 @@ def with_lane(text: str, lane: str | None) -> str:
 
 def with_box(text: str | None, phase: object, task_id: str, title: str) -> str:
     from todo_lint.formats.plan.edit import add_box, add_phase, empty
-    from todo_lint.formats.plan.parse import parse_plan
+    from todo_lint.formats.plan.model import parse_plan
 
     plan = parse_plan(text or "")
     # A box that follows the task moves, with what is indented under it left in place.

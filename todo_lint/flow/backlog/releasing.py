@@ -9,7 +9,7 @@ from todo_lint.flow.board import Board
 from todo_lint.flow.branches.places import listed
 from todo_lint.flow.branches.pulls import with_proposal
 from todo_lint.formats.changelog import release as changelog
-from todo_lint.formats.changelog.titles import version_order
+from todo_lint.formats.changelog.headings import version_order
 from todo_lint.formats.text import Pattern
 from todo_lint.store.errors import Refusal
 

@@ -11,7 +11,7 @@ from todo_lint.flow.branches.claims import REDO
 from todo_lint.flow.branches.landed import is_left_over, landing_of
 from todo_lint.flow.numbering import Numbering
 from todo_lint.formats.changelog.edit import remove_entry
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.ids import find_ids, is_id, prefix_of, root_of
 from todo_lint.formats.plan.edit import untick
 from todo_lint.formats.text import Pattern

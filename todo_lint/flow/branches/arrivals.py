@@ -14,8 +14,8 @@ from todo_lint.formats.ids import is_within, prefix_of, root_of, task_of_branch,
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import DONE_WHEN
 from todo_lint.merge.three_way import wording
-from todo_lint.repo.branches import HEADS
 from todo_lint.repo.change import JOURNAL_TREE
+from todo_lint.repo.git import HEADS
 from todo_lint.store import merging, proposals, replaying
 from todo_lint.store.protected import is_same_root, waiting_roots
 

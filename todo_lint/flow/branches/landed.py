@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from todo_lint.flow.branches import places
 from todo_lint.formats.ids import root_of, task_of_branch
-from todo_lint.repo.branches import HEADS
+from todo_lint.repo.git import HEADS
 from todo_lint.store.view import NEW_ROOTS, PROPOSALS
 
 TYPE_CHECKING = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from todo_lint.flow import presence
 from todo_lint.flow.board import Board
-from todo_lint.repo.branches import HEADS
+from todo_lint.repo.git import HEADS
 from todo_lint.store.errors import Conflict
 
 TYPE_CHECKING = False

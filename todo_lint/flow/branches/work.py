@@ -9,8 +9,7 @@ from todo_lint.flow.branches.committable import require_resolved, require_settle
 from todo_lint.flow.branches.places import listed
 from todo_lint.formats.ids import KINDS, prefix_of, task_of_branch
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.branches import parents
-from todo_lint.repo.git import git_folder
+from todo_lint.repo.git import git_folder, parents
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import checkouts, git, hooks, objects, sending, untracked
 from todo_lint.store.clone import require_idle, unfinished

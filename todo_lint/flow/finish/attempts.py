@@ -8,7 +8,7 @@ from todo_lint.flow.branches import ownership, steps, work
 from todo_lint.flow.describe import attempts_of, model_for, tier_of
 from todo_lint.flow.finish.job import Job
 from todo_lint.flow.session import Session
-from todo_lint.formats.inline import code, escape
+from todo_lint.formats.markdown import code, escape
 from todo_lint.formats.tree.model import ACTIVE, TIERS
 from todo_lint.proof import wording
 from todo_lint.proof.outcomes import broken, is_offline

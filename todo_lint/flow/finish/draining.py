@@ -4,7 +4,7 @@ from todo_lint.flow.branches.steps import subject
 from todo_lint.flow.finish.record import Record
 from todo_lint.formats import matrix
 from todo_lint.formats.changelog import edit as changelog
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.ids import KINDS, find_ids, prefix_of
 from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.readme import is_same_source

@@ -2,33 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from todo_lint.formats.changelog.contents import OPEN, read_back
-from todo_lint.formats.changelog.entry import find_parts
-from todo_lint.formats.changelog.model import HEADINGS, heading_name
-from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.changelog.placing import (
-    bullet_like,
-    content,
-    heading_level,
-    insert_block,
-    outdented,
-    place_for_heading,
-    unreleased_heading,
-    usual_bullet,
+from todo_lint.formats.changelog.compare import compare
+from todo_lint.formats.changelog.model import (
+    HEADINGS,
+    Changelog,
+    Piece,
+    Section,
+    find_parts,
+    heading_name,
+    parse_changelog,
 )
-from todo_lint.formats.changelog.removal import remove_pieces
 from todo_lint.formats.ids import KINDS, prefix_of
-from todo_lint.formats.inline import GUARD, code, escape
-from todo_lint.formats.text import BOM, splice
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
-    from todo_lint.formats.changelog.model import Piece, Section
-    from todo_lint.formats.text import Splice
+from todo_lint.formats.markdown import GUARD, code, escape
+from todo_lint.formats.text import BOM, Splice, confirm, splice
 
 EMPTY = "# Changelog\n\n## [Unreleased]\n"
 
@@ -196,3 +185,161 @@ def _plain(text: str) -> str:
 def _item_lines(bullet: str, entry_text: str) -> list[str]:
     first, *rest = entry_text.split("\n")
     return [bullet + first, *(line and " " * len(bullet) + line for line in rest)]
+
+
+# Where new lines go, and how they come to look like their neighbours
+
+
+def content(section: Section) -> list[Piece]:
+    """Its pieces, less the link lines, comments and anchors at its end, which speak of other sections."""
+    pieces = list(section.pieces)
+    while pieces and _is_trailer(pieces[-1]):
+        pieces.pop()
+    return pieces
+
+
+def unreleased_heading(model: Section | None) -> list[str]:
+    """An Unreleased heading that looks like the model's."""
+    if not model:
+        return ["## [Unreleased]"]
+    return heading_like(model, "[Unreleased]" if model.title.startswith("[") else "Unreleased")
+
+
+def heading_like(model: Section, title: str) -> list[str]:
+    """At the model's level, and underlined if that is."""
+    if model.heading_end > model.line:
+        return [title, "=-"[model.level - 1] * len(title)]
+    return [f"{'#' * model.level} {title}"]
+
+
+def insert_block(section: Section, after: int, lines: Sequence[str]) -> Splice:
+    """Put lines behind line `after` of the section, with a blank line on each side."""
+    index = after + 1 - section.line
+    crowded = section.lines[index].strip() if index < len(section.lines) else not section.is_last
+    return after + 1, after, [*[""] * bool(after), *lines, *[""] * bool(crowded)]
+
+
+def outdented(lines: Sequence[str], after: int) -> list[Splice]:
+    """A heading may be indented a little, but a new list above it would take it in."""
+    below = ((index + 1, lines[index]) for index in range(after, len(lines)))
+    number, line = next(((number, line) for number, line in below if line.strip()), (0, ""))
+    return [(number, number, [line.strip()])] if line.startswith("  ") and line[:4].strip() else []
+
+
+def usual_bullet(changelog: Changelog) -> str:
+    entries = (entry for section in changelog.walk() for entry in section.entries)
+    return next((bullet_like(entry) for entry in entries if len(entry.bullet) == 1), "- ")
+
+
+def bullet_like(model: Piece) -> str:
+    """What starts an item like this one: indent, bullet and space."""
+    gap = model.margin - model.indent - len(model.bullet)
+    return " " * min(model.indent, 3) + model.bullet + " " * (gap if 0 < gap < 5 else 1)
+
+
+def heading_level(section: Section) -> int:
+    levels = (piece.level for piece in section.pieces if piece.level > section.level)
+    return next(levels, min(section.level + 1, 6))
+
+
+def place_for_heading(section: Section, later: Sequence[str]) -> int:
+    """The line after which a new heading goes, so that it stands above those named `later`."""
+    after = section.heading_end
+    for piece in content(section):
+        if piece.kind == "heading" and (heading_name(piece.text) in later or piece.level <= section.level):
+            break
+        after = piece.end
+    return after
+
+
+def _is_trailer(piece: Piece) -> bool:
+    return piece.kind in ("link", "comment", "rule") or piece.text.startswith("<a ") or piece.is_left_open
+
+
+# Taking pieces out, with the headings and blank lines that were there for them
+
+
+def remove_pieces(text: str, pieces: Iterable[Piece], *, keep_headings: bool = False) -> str:
+    """Take out pieces of this very text, and the headings that they leave empty."""
+    gone = set(pieces)
+    splices: list[Splice] = []
+    for section in {piece.section for piece in gone}:
+        gone |= set() if keep_headings else _emptied_headings(section, gone)
+        splices += _removals(section, gone)
+    return splice(text, splices) if splices else text
+
+
+def _emptied_headings(section: Section, gone: set[Piece]) -> set[Piece]:
+    groups: list[list[Piece]] = [[]]
+    for piece in content(section):
+        if piece.kind == "heading":
+            groups.append([])
+        groups[-1].append(piece)
+    below = [group[0].level for group in groups[2:]] + [0]
+    return {
+        heading
+        for (heading, *rest), next_level in zip(groups[1:], below, strict=False)
+        if rest and gone.issuperset(rest) and next_level <= heading.level
+    }
+
+
+def _removals(section: Section, gone: set[Piece]) -> list[Splice]:
+    """Each run of pieces goes with the blank lines on one side, so that one gap is left, the wider."""
+    splices: list[Splice] = []
+    above = section.heading_end
+    run: list[Piece] = []
+    for piece in [*section.pieces, None]:
+        if piece and piece in gone:
+            run.append(piece)
+            continue
+        below = piece.line if piece else section.line + len(section.lines)
+        if run and (run[0].line - above <= below - run[-1].end or (not piece and section.is_last)):
+            splices.append((above + 1, run[-1].end, []))
+        elif run:
+            splices.append((run[0].line, below - 1, []))
+        above, run = piece.end if piece else above, []
+    return splices
+
+
+# Checking that an edit left the rest as it was
+
+Thing = tuple[str, str, str | None]  # a kind, its words, and for an entry its version or OPEN
+
+OPEN = "open"
+
+
+def read_back(what: str, old: str, new: str, added: Iterable[Thing] = (), gone: Iterable[Piece] = ()) -> str:
+    """The new text, if it holds all that the old one did but for these changes. Else `Misread`."""
+    before, after = parse_changelog(old), parse_changelog(new)
+    differing = compare(before, after)
+    meant = [*_things([before.preamble, *differing.old]), *added]
+    read = [*_things([after.preamble, *differing.new]), *_pieces(gone)]
+    confirm(what, meant, read)
+    return new
+
+
+def has_same_entries(old: str, new: str) -> bool:
+    """Whether the two have the same releases and entries, wherever and however often these stand."""
+    before, after = (
+        ({*log.releases}, {entry.wording for section in log.sections for entry in section.entries})
+        for log in map(parse_changelog, (old, new))
+    )
+    return before == after
+
+
+def _things(sections: Sequence[Section]) -> Iterator[Thing]:
+    for section in sections:
+        if section.version and not section.is_open:
+            yield "release", section.version, None
+        yield from _pieces(section.pieces)
+
+
+def _pieces(pieces: Iterable[Piece]) -> Iterator[Thing]:
+    """Headings and link lines are the edits' to write."""
+    for piece in pieces:
+        if piece.kind not in ("heading", "link"):
+            yield piece.kind, piece.body, _home(piece.section) if piece.kind == "entry" else None
+
+
+def _home(section: Section) -> str | None:
+    return OPEN if section.is_open else section.version

@@ -3,24 +3,35 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
-from todo_lint.formats.changelog.contents import read_back
-from todo_lint.formats.changelog.dates import date_edits, find_date
-from todo_lint.formats.changelog.edit import add_unreleased
-from todo_lint.formats.changelog.model import LINK_LINE, Entry, heading_name
-from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.changelog.placing import content, heading_like, outdented, unreleased_heading
-from todo_lint.formats.changelog.titles import read_title, split_version, version_order
-from todo_lint.formats.inline import mask, unescape
-from todo_lint.formats.text import Pattern, replace_spans, splice
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.formats.changelog.model import Changelog, Piece, Section
-    from todo_lint.formats.text import Splice
+from todo_lint.formats.changelog.edit import (
+    add_unreleased,
+    content,
+    heading_like,
+    outdented,
+    read_back,
+    unreleased_heading,
+)
+from todo_lint.formats.changelog.headings import (
+    date_edits,
+    find_date,
+    read_title,
+    split_version,
+    version_order,
+)
+from todo_lint.formats.changelog.model import (
+    LINK_LINE,
+    Changelog,
+    Entry,
+    Piece,
+    Section,
+    heading_name,
+    parse_changelog,
+)
+from todo_lint.formats.markdown import mask, unescape
+from todo_lint.formats.text import Pattern, Splice, replace_spans, splice
 
 MAJOR, MINOR, PATCH = range(3)
 

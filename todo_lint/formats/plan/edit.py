@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 
-from todo_lint.formats.inline import escape, mask
-from todo_lint.formats.markdown import blocks
-from todo_lint.formats.plan.model import CANCELLED, DONE, OPEN, rank
-from todo_lint.formats.plan.parse import FIELD, LABEL, parse_plan
-from todo_lint.formats.readback import confirm
-from todo_lint.formats.text import BOM, replace_spans, splice
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from todo_lint.formats.plan.model import Box, Phase, Plan
+from todo_lint.formats.markdown import blocks, escape, mask
+from todo_lint.formats.plan.model import (
+    CANCELLED,
+    DONE,
+    FIELD,
+    LABEL,
+    OPEN,
+    Box,
+    Phase,
+    Plan,
+    parse_plan,
+    rank,
+)
+from todo_lint.formats.text import BOM, confirm, replace_spans, splice
 
 
 def empty(name: str) -> str:

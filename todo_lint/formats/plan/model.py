@@ -1,15 +1,14 @@
-"""What a phase plan means, apart from how it was typed."""
+"""Read a phase plan, however loosely it is written: its phases, their boxes and their dependencies."""
 
 from __future__ import annotations
 
-from functools import cached_property
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
 
-from todo_lint.formats.ids import root_of
+from todo_lint.formats.ids import ID, root_of
+from todo_lint.formats.markdown import Block, blocks, mask, take_comments, unescape
 from todo_lint.formats.text import Pattern
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 OPEN, DONE, CANCELLED = " ", "x", "-"
 
@@ -139,3 +138,181 @@ class Plan:
                 if box.is_open and len(first) < 2:
                     first.setdefault(box.root_id, phase)
         return tracks
+
+
+# From text to a Plan
+
+# 2, 1.5, 2a, B or IV. It must not run on into a word.
+LABEL = (
+    r"(?:[0-9]{1,9}[A-Za-z]?|[IVX]{2,5}|[A-Za-z][0-9]{0,9})"
+    r"(?:[.-][0-9]{1,9}[A-Za-z]?|\.[A-Za-z]){0,5}(?![A-Za-z0-9])"
+)
+_HEADING = Pattern(rf"(?:[\W_]|[0-9]\ufe0f?\u20e3)*?(?i:phase)(?:[\s*_]+|-?(?=[0-9]))({LABEL})[*_~`\]]*")
+_SHORTCODE = Pattern(r":[a-z0-9_+-]{1,40}:")
+_SEPARATORS = ":：.-–—"
+_BOX = Pattern(
+    r"([\ufeff \t>]*+)([-*+]|[0-9]{1,9}[.)])([ \t]*+)\\?\[( *+[^\\\]0-9]? *+)\\?\](?![(:])([ \t]*+)"
+)
+_TASK = Pattern(rf"[*_`~\\\[]*({ID})(?![A-Za-z0-9])", re.IGNORECASE | re.ASCII)
+FIELD = Pattern(r"(?i)(?<![a-z])(?:(goal|목표)|depends(?: on)?|의존)[*_]{0,2} ?[:：][*_]{0,2}")
+_REFERENCE = Pattern(rf"(?<![A-Za-z])(?i:phases?)[\s>*_]*+(?<![A-Za-z](?=[A-Za-z]))({LABEL})")
+# A label with no "Phase" before it counts only where it is plainly an item of a list.
+_BARE_REFERENCE = Pattern(rf"(?:[\s>*_,&/+~–]|and\b)*+({LABEL})(?=[\s*_]*+(?:[,&/+~–.;|()]|and\b|$))")
+
+
+@lru_cache(maxsize=8)
+def parse_plan(text: str) -> Plan:
+    plan = Plan(text)
+    found = blocks(text) if text else []
+    above: list[tuple[Block, Phase | None]] = []  # the headings over this block, each with its phase
+    quotes: list[tuple[Phase, Block, Block]] = []  # each run of `>` lines: its first and last block
+    punctuated: set[str] = set()
+    for block in found:
+        if block.kind == "heading":
+            while above and above[-1][0].level >= block.level:
+                above.pop()
+            if phase := _phase(text, block, punctuated):
+                _place(plan, phase, above)
+            elif block.level == 1 and plan.name is None:
+                plan.name = _name(block.text)
+            above.append((block, phase))
+        inside = [phase for _, phase in above if phase]
+        # What is added to a phase must go above a block that is left open, so that is no part of it.
+        if not inside or block.kind == "rule" or block.is_left_open:
+            continue
+        boxes = boxes_of(text, block)
+        for phase in inside:
+            phase.end = block.end
+            phase.boxes += boxes
+        if block.kind == "text" and block.text.startswith(">") and not boxes:
+            continues = bool(quotes) and quotes[-1][2].end + 1 == block.line
+            quotes.append((inside[-1], quotes.pop()[1] if continues else block, block))
+    has_dashes = any("-" in phase.label for phase in plan.with_parts)
+    for phase, first, last in quotes:
+        _read_quote(phase, text[first.start : _stop(text, last)], first, has_dashes)
+    return plan
+
+
+def _name(title: str) -> str | None:
+    """The name in `TODO — name`, which may stand behind emoji and have another dash."""
+    lead = title[: title.lower().find("todo")]
+    rest = title[len(lead) + len("todo") :].lstrip("* ")
+    is_title = not any(map(str.isalnum, lead)) and rest.startswith(tuple(_SEPARATORS))
+    return (_plain(rest.lstrip(_SEPARATORS)) or None) if is_title else None
+
+
+def _phase(text: str, heading: Block, punctuated: set[str]) -> Phase | None:
+    words = heading.text
+    shortcode = _SHORTCODE.match(words) if words.startswith(":") else None
+    found = _HEADING.match(words, shortcode.end() if shortcode else 0)
+    if not found:
+        return None
+    label, rest = found[1], words[found.end() :]
+    if rest.lstrip()[:1] in _SEPARATORS:
+        punctuated.add(label)
+    elif rest[0] in "'’" or (rest.lstrip()[0].isalpha() and (label in punctuated or label[0].islower())):
+        return None  # "Phase 1 notes" after "Phase 1: Storage", or "Phase a rollout in", is prose
+    rest = rest.lstrip()
+    title = rest.lstrip("-") if rest.startswith("-") else rest[rest[:1] in _SEPARATORS :]
+    for mark in ("**", "__", "~~"):
+        if title.count(mark) % 2 or words.count(mark, 0, found.end()) % 2:
+            title = title.replace(mark, "", 1)
+    lead = max(text.find(words[: found.end(1)], heading.start), heading.start)
+    written = Label(label, heading.line, lead + found.start(1))
+    phase = Phase(written, _plain(title), heading.line, heading.level)
+    phase.heading_end = heading.end
+    return phase
+
+
+def _place(plan: Plan, phase: Phase, above: list[tuple[Block, Phase | None]]) -> None:
+    phase.under = above[-1][0].line if above else 0
+    phase.owner = next((one for _, one in above if one), None)
+    if phase.owner:
+        phase.track = phase.owner.track
+        phase.owner.parts.append(phase)
+        return
+    if plan.phases:
+        previous = plan.phases[-1]
+        phase.track = previous.track + (previous.under != phase.under and phase.rank <= previous.rank)
+    plan.phases.append(phase)
+
+
+def boxes_of(text: str, block: Block) -> list[Box]:
+    """A block is one box at most, unless slips such as `-[ ]` make others look like its continuation."""
+    if block.kind not in ("item", "text") or "[" not in block.text:
+        return []
+    boxes: list[tuple[Box, list[str]]] = []
+    start = block.start
+    for number, line in enumerate(text[start : _stop(text, block)].split("\n"), block.line):
+        found = _BOX.match(line)
+        if found and (found[3] or found[4].strip() in "xX"):
+            box = Box(number, (start + found.end(1), start + found.end()), found[2], found[4].strip() or OPEN)
+            rest = line[found.end() :].strip()
+            box.is_drawn = bool(found[3] and len(found[4]) == 1 and (found[5] or not rest))
+            boxes.append((box, [rest]))
+        elif boxes:
+            boxes[-1][0].end = number
+            boxes[-1][1].append(line.strip())
+        start += len(line) + 1
+    for box, lines in boxes:
+        _read_box(box, " ".join(lines).strip())
+    return [box for box, _ in boxes]
+
+
+def _read_box(box: Box, text: str) -> None:
+    task = _TASK.match(text) if "-" in text else None
+    box.text, box.task_id = _plain(text), task[1].upper() if task else None
+    title = text[task.end() :].lstrip("*_`\\]: ") if task else text
+    is_struck = text.lstrip("*_").startswith("~~") or (title.startswith("~~") and title.endswith("~~"))
+    if box.mark == CANCELLED or (is_struck and text.count("~~") > 1):
+        box.state = CANCELLED
+    elif box.mark in "xX":
+        box.state = DONE
+
+
+def _read_quote(phase: Phase, quote: str, first: Block, has_dashes: bool) -> None:
+    """The goal and the dependencies, which may share a line or be wrapped over several."""
+    fields = list(FIELD.finditer(mask(quote)))
+    line, counted = first.line, 0
+    for field, stop in zip(fields, [*(one.start() for one in fields[1:]), len(quote)], strict=False):
+        if field[1]:
+            opening, *wrapped = quote[field.end() : stop].split("\n")
+            words = " ".join([opening.strip(), *(one.lstrip("> \t").strip() for one in wrapped)])
+            words = words.rstrip(" *_").rstrip(" (|·,;/—–-") if stop < len(quote) else words
+            phase.goal = phase.goal or _plain(words) or None
+            continue
+        for label, start in _references(quote[field.end() : stop]):
+            start += field.end()
+            line, counted = line + quote.count("\n", counted, start), start
+            # "Phase 1-3" is a range, unless the plan's own labels look like that.
+            for one in [label] if has_dashes else label.split("-"):
+                phase.references.append(Label(one, line, first.start + start))
+                start += len(one) + 1
+
+
+def _references(value: str) -> Iterator[tuple[str, int]]:
+    """Labels and their offsets in "Phase 1, Phase 2", "Phases 1 and 2" or "1, 2"."""
+    lines = value.split("\n")
+    # A following line belongs to the list only if the list was cut short by wrapping.
+    kept = 1
+    while kept < len(lines) and lines[kept - 1].strip().lower().endswith(("phase", "phases", ",", "and")):
+        kept += 1
+    value = "\n".join(lines[: kept + (not lines[0].strip())])
+    if value.strip(" *_\r").lower().startswith(("none", "nothing", "n/a", "없음")):
+        return
+    position = 0
+    while found := _BARE_REFERENCE.match(value, position) or _REFERENCE.search(value, position):
+        yield found[1], found.start(1)
+        position = found.end()
+
+
+def _plain(text: str) -> str:
+    return unescape(take_comments(text)[0] if "<!--" in text else text)
+
+
+def _stop(text: str, block: Block) -> int:
+    """The offset of the end of the block's last line."""
+    position = block.start
+    for _ in range(block.end - block.line + 1):
+        position = text.find("\n", position) + 1 or len(text) + 1
+    return position - 1

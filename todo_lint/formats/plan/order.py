@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import pairwise
 
-from todo_lint.formats.plan.parse import parse_plan
+from todo_lint.formats.plan.model import Phase, Plan, parse_plan
 from todo_lint.formats.text import BOM, replace_spans, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.formats.plan.model import Phase, Plan
     from todo_lint.formats.tree.model import Tree
 
 

@@ -1,21 +1,42 @@
-"""Text to a Tree. A command parses several versions of one file, so the roots they share are read once."""
+"""Read a whole TODO.md into a Tree, and note what is not in the proper form.
+
+A command parses several versions of one file, so the roots that they share are read once.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 from operator import indexOf, ne
 
-from todo_lint.formats.markdown import blocks
-from todo_lint.formats.tree.model import Tree
-from todo_lint.formats.tree.sections import SectionReader, read_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from todo_lint.formats.tree.model import Task
+from todo_lint.formats.ids import is_id, parent_of
+from todo_lint.formats.markdown import Block, blocks, take_comments, unescape
+from todo_lint.formats.text import nearest
+from todo_lint.formats.tree.fields import (
+    HEADER_HINT,
+    LANE_HINT,
+    READERS,
+    Problem,
+    find_label,
+    is_lane,
+    mend,
+    read_header,
+    split_glued,
+)
+from todo_lint.formats.tree.model import (
+    BLOCKED,
+    BLOCKED_BY,
+    DONE_WHEN,
+    FIELDS,
+    HEADER,
+    LINKS,
+    STATE,
+    TITLE,
+    Task,
+    Tree,
+)
 
 _latest = Tree("")  # the last faultless tree with tasks
 
@@ -82,3 +103,370 @@ def _moved(tasks: list[Task], shift: int) -> list[Task]:
             twin.parent = twins[task.parent]
             twin.parent.children.append(twin)
     return list(twins.values())
+
+
+# The headings and the lanes
+
+_LAYOUT = f"a task tree has # {TITLE}, an optional ## Lanes, then ## Task Tree, and no other heading"
+
+
+def read_file(text: str) -> Tree:
+    tree = Tree(text)
+    reader = SectionReader(tree)
+    found = blocks(text)
+    reader.read(found)
+    # With one heading mistyped or missing it is still a task tree; with sections for states it is not.
+    has_tasks = any(DONE_WHEN in task.offsets and task.priority for task in tree.roots)
+    is_bare = len(found) == 1 and not tree.faults and reader.titled
+    is_cut_short = reader.left_open and f"# {TITLE}" in text
+    if not (tree.tree_heading or is_bare or is_cut_short or (has_tasks and reader.others <= 1)):
+        return Tree(text)
+    tree.is_task_tree = True
+    if is_cut_short:
+        return tree
+    if not reader.titled:
+        tree.report("I6", (1, 1), f"the title # {TITLE} is missing", "add it as the first line")
+    elif not tree.tree_heading and not reader.others:
+        line = tree.roots[0].line if tree.roots else 1
+        tree.report("I6", (line, 1), "the heading ## Task Tree is missing", "add it above the first task")
+    return tree
+
+
+class SectionReader:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.tasks = TaskReader(tree)
+        self.titled = False
+        self.others = 0  # headings that have no place in a task tree
+        self.in_lanes = False
+        self.left_open = False  # a comment or a fence hides the rest
+
+    def read(self, found: list[Block]) -> None:
+        for block in found:
+            if block.kind == "heading":
+                self._heading(block)
+            elif block.kind in ("comment", "code"):
+                self._aside(block)
+            elif self.in_lanes and not block.text.startswith(("[", "\\[")):
+                self._lane(block)
+            else:
+                self.in_lanes = False
+                self.tasks.take(block)
+        self.tasks.close()
+
+    def _heading(self, block: Block) -> None:
+        tree = self.tree
+        self.tasks.close()
+        self.tasks.stray = None
+        title, comments = take_comments(block.text)
+        title = unescape(title)
+        ending = next((name for name in ("Task Tree", "Lanes") if _ends_with(title, name)), None)
+        self.in_lanes = ending == "Lanes"
+        self.tasks.quiet = False
+        proper = f"## {title[: -len(ending)]}{ending}" if ending else f"# {TITLE}"
+        if ending == "Task Tree" and not tree.tree_heading:
+            tree.tree_heading = block.end
+            if tree.roots:
+                return self._report(
+                    block, "## Task Tree comes after the first task", "move it above the tasks"
+                )
+        elif self.in_lanes and not tree.lanes_heading:
+            tree.lanes_heading = block.end
+            if tree.tree_heading:
+                return self._report(block, "Lanes comes after the Task Tree", "move the section above it")
+        elif not (self.titled or tree.tree_heading or tree.lanes_heading) and (
+            block.level == 1 or title.lower() == TITLE.lower()
+        ):
+            self.titled = True
+        else:
+            self.others += 1
+            self.tasks.quiet = True
+            return self._report(block, f"the section '{title}' has no place here", _LAYOUT)
+        if not ending and title.lower() != TITLE.lower():
+            self._report(block, f"the title must be '{TITLE}'", f"write {proper}")
+        elif f"{'#' * block.level} {title}" != proper:
+            tree.repairs.append((block.line, block.end, [" ".join([proper, *comments])]))
+            self._report(block, f"this heading must be '{proper}'", FIX_HINT + proper, fixable=True)
+        return None
+
+    def _lane(self, block: Block) -> None:
+        text, comments = take_comments(block.text)
+        typed, _, description = text.partition(":")
+        name = typed.strip("*_` ").lower()
+        if block.kind != "item" or not description.strip() or not is_lane(name):
+            self._report(block, "this is not a lane", f"write - name: what it covers; {LANE_HINT}")
+        elif comments and not comments[-1].endswith("-->"):
+            self._report(block, *UNCLOSED_COMMENT)
+        elif name in self.tree.lanes:
+            self._report(block, f"the lane {name} is declared twice", "remove one of the two lines")
+        elif name != typed or block.bullet != "-":
+            proper = " ".join([f"- {name}: {description.strip()}", *comments])
+            self.tree.repairs.append((block.line, block.end, [proper]))
+            self._report(block, f"the lane {name} is not in the proper form", FIX_HINT + proper, fixable=True)
+        if is_lane(name):
+            self.tree.lanes.setdefault(name, unescape(description))
+            self.tree.lane_lines.setdefault(name, (block.line, block.end))
+
+    def _aside(self, block: Block) -> None:
+        """A comment or a fence. One that is left open would hide the tasks below it."""
+        self.tasks.keep(block)
+        place = block.line, block.indent + 1
+        if block.kind == "code":
+            if block.is_left_open:
+                self.left_open = True
+                self.tree.report("I3", place, "this code fence is never closed", "end it as it begins")
+            return
+        rest, comments = take_comments(block.text)
+        if comments and not comments[-1].endswith("-->"):
+            self.left_open = True
+            self.tree.report("I3", place, *UNCLOSED_COMMENT)
+        elif rest.strip("-*+"):
+            self.tasks.stray = block
+            self.tree.report(
+                "I3", (block.end, 1), "text follows this comment on its line", "give it its own line"
+            )
+
+    def _report(self, block: Block, message: str, hint: str, fixable: bool = False) -> None:
+        self.tree.report("I6", (block.line, block.indent + 1), message, hint, fixable)
+
+
+def _ends_with(title: str, words: str) -> bool:
+    return title.lower().endswith(words.lower()) and not title[: -len(words)][-1:].isalpha()
+
+
+# The tasks
+
+DEEPEST = 2
+FIX_HINT = "run `todo-lint --fix`, or write: "
+UNCLOSED_COMMENT = "this comment is never closed", "end it with -->"
+_STRAY_HINT = (
+    "a task has only Done when, Links, State and Blocked; put notes in an HTML comment or behind a Ref"
+)
+
+
+class TaskReader:
+    """Takes blocks in order. A line gets one fault at most, and what follows from it gets none."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.open: list[Task] = []  # the last task and its ancestors
+        self.excused: set[tuple[Task, str]] = set()  # lines whose absence is already reported
+        self.stray: Block | None = None  # the last block, or the one it is nested in, if that was stray
+        self.quiet = False  # in a section that is itself reported
+
+    def take(self, block: Block) -> None:
+        if block.line == block.end:
+            return self._take(block)
+        for part in split_glued(block, self.tree.lines):
+            self._take(part)
+        return None
+
+    def _take(self, block: Block) -> None:
+        text = block.text
+        comments: list[str] = []
+        if "<!--" in text:
+            text, comments = take_comments(text)
+        label, _, content = text.partition(": ")
+        if label in FIELDS:
+            self._field(block, label, content.lstrip(), text, comments)
+        elif not self._header(block, text, comments):
+            label, content = find_label(text) or ("", "")
+            if label in FIELDS:
+                self._field(block, label, content, text, comments)
+            elif text or not comments:
+                self._stray(block, label)
+        if comments and not comments[-1].endswith("-->"):
+            self._report("I3", block, UNCLOSED_COMMENT)
+
+    def keep(self, block: Block) -> None:
+        """Count a block that is no field with the task that it is nested in."""
+        if task := self._holder(block):
+            task.reach = block.end - task.line
+
+    def close(self, level: int = 0) -> None:
+        """Judge the tasks from `level` down, which can get no more fields."""
+        while len(self.open) > level:
+            task = self.open.pop()
+            if DONE_WHEN not in task.offsets:
+                self._missing(task, DONE_WHEN, "add the line: - Done when: what must be true; `test command`")
+            if task.marker == BLOCKED and BLOCKED_BY not in task.offsets:
+                self._missing(task, BLOCKED_BY, "add: - Blocked: reason → n/a (manual) → action needed")
+
+    def _header(self, block: Block, text: str, comments: list[str]) -> bool:
+        task = Task("")
+        proper = text
+        problem = read_header(task, text)
+        if problem:
+            task, proper, problem = _read_again(Task(""), HEADER, text)
+            if not task.id:
+                return False
+        if self._is_in_stray(block.indent) and all(above.id != parent_of(task.id) for above in self.open):
+            return False
+        self.stray = None
+        task.line, task.indent = block.line, block.indent
+        task.reach = block.end - block.line
+        task.offsets[HEADER] = 0, task.reach
+        misplaced = self._attach(task)
+        if problem:
+            self._report("I3", block, problem)
+            self.excused.add((task, HEADER))
+        elif misplaced:
+            self._report("I8", block, misplaced)
+        elif task.parent and task.priority:
+            self._report(
+                "I3", block, (f"{task.id} is a child with a priority", "remove it: a child has its root's")
+            )
+        elif not task.parent and not task.priority:
+            self._report("I3", block, (f"{task.id} has no priority", "add P0, P1 or P2 after the ID"))
+        if not misplaced:
+            self._check_form(block, task, 2 * task.level, text, proper, comments)
+        return True
+
+    def _attach(self, task: Task) -> Problem | None:
+        """Give the task its parent: the one its ID names where that is in reach, else by its indent."""
+        wanted = parent_of(task.id)
+        parent = None
+        if wanted or (task.indent > 1 and not task.priority):
+            named = (above for above in reversed(self.open) if above.id == wanted)
+            outer = (above for above in reversed(self.open) if above.indent < task.indent)
+            parent = next(named, None) or next(outer, None)
+        if parent:
+            task.parent, task.level = parent, parent.level + 1
+        (parent.children if parent else self.tree.roots).append(task)
+        self.tree.tasks.append(task)
+        self.close(task.level)
+        self.open.append(task)
+        if not parent:
+            return (
+                (f"{task.id} is not under {wanted}", "move it there, or give it a root's ID")
+                if wanted
+                else None
+            )
+        if (
+            parent.id != wanted
+            and is_id(parent.id)
+            and parent_of(parent.id) == (parent.parent and parent.parent.id)
+        ):
+            return (
+                f"{task.id} is under {parent.id}, but is not its child",
+                f"number it {parent.id}.n, or move it",
+            )
+        if task.level == DEEPEST + 1:
+            return f"{task.id} is on a fourth level", "a tree has three levels: move it up, or make it a root"
+        return None
+
+    def _field(self, block: Block, name: str, content: str, text: str, comments: list[str]) -> None:
+        if not self.open or self._is_in_stray(block.indent):
+            return self._stray(block, "")
+        task = self.open[-1]
+        if block.indent <= task.indent and DONE_WHEN in task.offsets:
+            task = self._holder(block) or task
+        indent = 2 * task.level + 2
+        has_place = not task.children and not self._is_in_stray(indent)  # where a fix may put it
+        self.stray = None
+        task.reach = block.end - task.line
+        if name in task.offsets:
+            return self._report("I3", block, (f"{task.id} has a second {name} line", "merge the two lines"))
+        task.offsets[name] = block.line - task.line, task.reach
+        problem = READERS[name](task, content)
+        if problem:
+            _, content, problem = _read_again(task, name, content)
+        if problem := problem or self._clash(task, name):
+            self._report("I3", block, problem)
+        if has_place:
+            self._check_form(block, task, indent, text, f"{name}: {content}", comments)
+        return None
+
+    def _clash(self, task: Task, name: str) -> Problem | None:
+        """What is wrong with a field that is well formed in itself."""
+        if task.children:
+            return f"{name} of {task.id} comes after its children", "move it up, above the first child"
+        if name == LINKS and task.lane and task.parent:
+            return f"{task.id} is a child with a lane", "remove it: a child is in its root's lane"
+        if name == BLOCKED_BY and task.marker != BLOCKED and (task, HEADER) not in self.excused:
+            return f"{task.id} has a Blocked line but is not [!]", "mark it [!], or remove the line"
+        if (
+            task.marker == BLOCKED
+            and name in (STATE, BLOCKED_BY)
+            and {STATE, BLOCKED_BY} <= task.offsets.keys()
+        ):
+            return f"{task.id} has both State and Blocked", "remove State: Blocked takes its place"
+        return None
+
+    def _check_form(
+        self, block: Block, task: Task, indent: int, text: str, proper: str, comments: list[str]
+    ) -> None:
+        lead, typed = " " * indent + "- ", self.tree.lines[block.line - 1]
+        if proper != text and block.line != task.line and proper.split() == text.split():
+            proper = text
+        is_proper = proper == text and typed.startswith(lead)
+        if is_proper and not typed.startswith(" ", len(lead)):
+            return
+        line = " ".join([lead + proper, *comments])
+        self.tree.repairs.append((block.line, block.end, [line]))
+        if is_proper:
+            return  # a wide gap after the bullet is no fault, but must go when the lines below it move left
+        is_header = block.line == task.line
+        above = task.parent if is_header else task
+        if proper != text or block.bullet != "-":
+            code, message = "I3", f"{task.id} has {_slip(typed, line)}"
+        elif above and above.indent != 2 * above.level:
+            return  # it moved with the task above it, which is reported
+        else:
+            code, message = (
+                "I8" if is_header else "I3",
+                f"this line of {task.id} must be indented by {indent} spaces",
+            )
+        self._report(code, block, (message, FIX_HINT + line.strip()), fixable=True)
+
+    def _stray(self, block: Block, label: str) -> None:
+        self.keep(block)
+        holder = self._holder(block)
+        if self.stray and (block.indent > self.stray.indent or block.kind == self.stray.kind == "text"):
+            return
+        self.stray = None if block.kind == "rule" else block  # nothing is nested in a rule
+        if self.quiet:
+            return
+        problem = "this line is not part of any task", _STRAY_HINT
+        if block.text.startswith(("[", "\\[")) and block.kind == "item":
+            problem = "this item has no task ID", HEADER_HINT
+        elif holder:
+            meant = nearest(label.capitalize(), FIELDS)
+            self.excused.update((holder, name) for name in meant or [DONE_WHEN] * ("`" in block.text))
+            if label and block.kind == "item":
+                problem = f"{label} is not a field", f"did you mean {meant[0]}?" if meant else _STRAY_HINT
+        self._report("I3", block, problem)
+
+    def _missing(self, task: Task, name: str, hint: str) -> None:
+        if (task, name) not in self.excused:
+            self.tree.report("I3", task.place(), f"{task.id} has no {name} line", hint)
+
+    def _is_in_stray(self, indent: int) -> bool:
+        """Nested in what is probably a task's header, though it could not be read."""
+        stray = self.stray
+        return stray is not None and indent > stray.indent and (stray.kind != "text" or not self.open)
+
+    def _holder(self, block: Block) -> Task | None:
+        return next((task for task in reversed(self.open) if task.indent < block.indent), None)
+
+    def _report(self, code: str, block: Block, problem: Problem, fixable: bool = False) -> None:
+        faults = self.tree.faults
+        if not faults or faults[-1].line != block.line:
+            self.tree.report(code, (block.line, block.indent + 1), *problem, fixable)
+
+
+def _slip(typed: str, proper: str) -> str:
+    """The first word that differs."""
+    pairs = (pair for pair in zip(_words(typed), _words(proper), strict=False) if pair[0] != pair[1])
+    wrong, right = next(pairs, ("", ""))
+    return f"'{wrong}' where '{right}' belongs" if wrong else "a space or a mark too many or too few"
+
+
+def _words(line: str) -> list[str]:
+    """An empty box is one word."""
+    return [word.replace("\0", " ") for word in line.replace("[ ", "[\0").split()]
+
+
+def _read_again(task: Task, line: str, text: str) -> tuple[Task, str, Problem | None]:
+    proper = mend(line, text)
+    return task, proper, READERS[line](task, proper)

@@ -1,20 +1,15 @@
-"""M: the commit message."""
+"""M, commit messages: a subject names the task that it removes, and keeps its branch's conventions."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from todo_lint.formats.ids import covers, find_ids
 from todo_lint.formats.text import Pattern, nearest
-from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
+from todo_lint.repo.change import Change
+from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
 from todo_lint.rules.samples import TASK, tree
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.repo.change import Change
-    from todo_lint.rules.rule import Finding
 
 MESSAGE_FILE = "COMMIT_EDITMSG"
 
@@ -80,7 +75,7 @@ def check(change: Change) -> Iterator[Finding]:
 def _unnamed(change: Change, subject: str, line: int) -> Iterator[Finding]:
     if not change.befores or not change.after.differs(change.befores[0], change.settings.tree):
         return
-    from todo_lint.rules.losses import lost_tasks, topmost
+    from todo_lint.rules.drains import lost_tasks, topmost
 
     # Naming a parent that stays does not keep its child's number from being given out again.
     named = set(find_ids(subject)) - change.after.tree.by_id.keys()

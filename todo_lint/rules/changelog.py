@@ -1,25 +1,28 @@
-"""C3 and C4: one open section stands at the top, and each new release has its place."""
+"""C, the changelog: one open section at the top, each new release in its place, and the file's own style.
+
+C1 and C2, about sections that are released already, are in `releases`.
+"""
 
 from __future__ import annotations
 
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 
-from todo_lint.formats.changelog.dates import is_possible
-from todo_lint.formats.changelog.model import heading_name
-from todo_lint.formats.changelog.parse import parse_changelog
-from todo_lint.formats.changelog.titles import split_version, version_order
-from todo_lint.formats.text import splice
-from todo_lint.rules.rule import ERROR, Example, Rule
+from todo_lint.formats.changelog.compare import Comparison, compare
+from todo_lint.formats.changelog.headings import is_possible, split_version, version_order
+from todo_lint.formats.changelog.model import (
+    HEADINGS,
+    Changelog,
+    Piece,
+    Section,
+    heading_name,
+    parse_changelog,
+)
+from todo_lint.formats.text import nearest, splice
+from todo_lint.repo.change import Change
+from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
 from todo_lint.rules.samples import ADDED, MAIL, RELEASE, changelog
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from todo_lint.formats.changelog.compare import Comparison
-    from todo_lint.formats.changelog.model import Changelog, Section
-    from todo_lint.repo.change import Change
-    from todo_lint.rules.rule import Finding
 
 _NEWS = ADDED + MAIL
 
@@ -46,8 +49,50 @@ C4 = Rule(
     ),
 )
 
+# So many sections tell what style a file has today.
+_SAMPLE = 8
 
-def check(change: Change, comparisons: Sequence[Comparison]) -> Iterator[Finding]:
+C5 = Rule(
+    "C5",
+    WARNING,
+    "New lines depart from Keep a Changelog",
+    "In a file that follows it, each entry stands under one of its six headings, a heading appears once in "
+    "a section, and a release says something and has a link line if the others do.",
+    bad=Example(changelog(RELEASE, unreleased=f"### New\n\n{MAIL}"), changelog(RELEASE)),
+    good=Example(changelog(RELEASE, unreleased=ADDED + MAIL), changelog(RELEASE)),
+)
+
+
+def check(change: Change) -> Iterator[Finding]:
+    path = change.settings.changelog
+    if any(before.damage(path) for before in change.befores):
+        return
+    holders = [before for before in change.befores if before.text(path) is not None]
+    if change.after.text(path) is None:
+        fork = change.history.fork(change.befores) if 0 < len(holders) < len(change.befores) else None
+        if holders and not (fork and fork.text(path) is not None):
+            from todo_lint.rules.releases import deleted
+
+            yield deleted(path, holders[0])
+        return
+    comparisons = [compare(before.changelog, change.after.changelog) for before in holders]
+    found: list[Finding] = []
+    if any(one.changed or one.removed for one in comparisons):
+        from todo_lint.rules.releases import Rewrites
+
+        found += Rewrites(change, holders).findings()
+    # A release whose heading now says Unreleased was changed, and is not judged as an open section besides.
+    reported = {finding.line for finding in found}
+    sources = (new for one in comparisons for new in one.changed if new.is_open and new.line in reported)
+    reopened = {line for new in sources for line in range(new.line, new.line + len(new.lines))}
+    yield from found
+    yield from (finding for finding in _sections(change, comparisons) if finding.line not in reopened)
+
+
+# The open section and new releases (C3, C4)
+
+
+def _sections(change: Change, comparisons: Sequence[Comparison]) -> Iterator[Finding]:
     path, after = change.settings.changelog, change.after.changelog
     has_tree = change.after.text(change.settings.tree) is not None and change.after.tree.is_task_tree
     if has_tree and not after.unreleased:
@@ -65,9 +110,7 @@ def check(change: Change, comparisons: Sequence[Comparison]) -> Iterator[Finding
         section for section in comparisons[0].new if section.name in names and section in comparisons[0].added
     ]
     yield from _new_releases(path, after, releases)
-    from todo_lint.rules.style import check_style
-
-    yield from check_style(path, comparisons, releases, has_tree)
+    yield from _style(path, comparisons, releases, has_tree)
 
 
 def _add_unreleased(text: str) -> str:
@@ -111,8 +154,7 @@ def _buried(changelog: Changelog) -> list[Section]:
 
 def _join_open_sections(text: str) -> str:
     """Fold each further Unreleased into the first, where it holds nothing but entries."""
-    from todo_lint.formats.changelog.edit import move_entries
-    from todo_lint.formats.changelog.placing import content
+    from todo_lint.formats.changelog.edit import content, move_entries
 
     plain = _plain_open_sections(text)
     turns = [
@@ -176,3 +218,88 @@ def _is_backport(after: Changelog, section: Section, higher: Section) -> bool:
     if numbers[2] or numbers[0] == top[0]:
         return bool(numbers[2]) and numbers[:2] != top[:2]
     return any(_order(one)[0][:1] == (numbers[0],) for one in after.sections if one is not section)
+
+
+# The style of a file that follows Keep a Changelog (C5)
+
+
+def _style(
+    path: str, comparisons: Sequence[Comparison], releases: Sequence[Section], has_tree: bool
+) -> Iterator[Finding]:
+    """`releases` are those that the change adds."""
+    first = comparisons[0]
+    opened = [section for section in first.new if section.is_open]
+    notes = [
+        *_new_faults(comparisons, [*opened, *releases], has_tree),
+        *_bare_releases(first.after, releases),
+    ]
+    if notes and _keeps_a_changelog(first.before):
+        yield from (C5.at(path, *note) for note in notes)
+
+
+def _new_faults(
+    comparisons: Sequence[Comparison], sections: Sequence[Section], has_tree: bool
+) -> Iterator[tuple[int, str, str]]:
+    """Faults of headings and entries, less those that a before had in what these sections were."""
+    known: Counter[tuple[str, str]] = Counter()
+    faults = [fault for section in sections for fault in _style_faults(section, has_tree)]
+    for one in comparisons if faults else ():
+        olds = one.old if set(sections) <= set(one.new) else [*one.old, *set(sections) - set(one.new)]
+        known |= Counter((kind, name) for old in olds for kind, name, _ in _style_faults(old, has_tree))
+    for kind, name, piece in faults:
+        if known[kind, name]:
+            known[kind, name] -= 1
+        elif kind == "repeated":
+            yield piece.line, f"this section has a heading {piece.text} already", "join the two lists"
+        elif kind == "unknown":
+            choices = ", ".join(nearest(name, HEADINGS) or HEADINGS)
+            yield piece.line, f"{piece.text} is not a heading of Keep a Changelog", f"use {choices}"
+        else:
+            hint = f"put it under one of {', '.join(HEADINGS)}"
+            yield piece.line, "this entry stands under no heading", hint
+
+
+def _style_faults(section: Section, has_tree: bool) -> Iterator[tuple[str, str, Piece]]:
+    seen = set()
+    for piece in _topics(section):
+        name = heading_name(piece.text)
+        if name in seen or name not in HEADINGS:
+            yield "repeated" if name in seen else "unknown", name, piece
+        seen.add(name)
+    for entry in section.entries:
+        if not entry.heading and not (has_tree and entry.id):  # an archive entry's heading is D3's
+            yield "bare", entry.wording, entry
+
+
+def _bare_releases(after: Changelog, releases: Sequence[Section]) -> Iterator[tuple[int, str, str]]:
+    new = set(releases)
+    others = (
+        list(islice((one for one in after.walk() if not one.is_open and one not in new), 2)) if new else []
+    )
+    for section in releases:
+        if not any(piece.kind in ("entry", "text", "code") for piece in section.pieces):
+            hint = "move its entries here from Unreleased"
+            yield section.line, f"release {section.name} says nothing", hint
+        if others and all(_has_link(after, one) for one in others) and not _has_link(after, section):
+            hint = f"add `[{section.name}]: URL` beside the others"
+            yield section.line, f"release {section.name} has no link line", hint
+
+
+def _has_link(after: Changelog, section: Section) -> bool:
+    names = (section.name.lower(), f"v{section.name}".lower(), section.title[1:].partition("]")[0].lower())
+    return any(name in after.links for name in names) or ("](" in section.title and bool(after.links))
+
+
+def _topics(section: Section) -> list[Piece]:
+    return [piece for piece in section.subheadings if piece.level == section.level + 1]
+
+
+def _keeps_a_changelog(before: Changelog) -> bool:
+    """What the file does counts for more than what it says of itself."""
+    sample = list(islice(before.walk(), _SAMPLE))
+    names = [heading_name(piece.text) for section in sample for piece in _topics(section)]
+    if names:
+        return sum(name in HEADINGS for name in names) * 2 > len(names)
+    claims = "keepachangelog" in before.preamble.text.lower().replace(" ", "")
+    looks_so = any(section.title.lower() == "[unreleased]" for section in sample)
+    return (claims or looks_so) and not any(section.entries for section in sample)

@@ -1,14 +1,16 @@
-"""Findings as text, JSON or GitHub annotations."""
+"""Findings as text, JSON or GitHub annotations, and a failure as a message and a hint. Never a traceback."""
 
 from __future__ import annotations
 
-from todo_lint.cli.failures import harmless
+import sys
+from collections.abc import Sequence
+
 from todo_lint.cli.terminal import wants_colour, write
+from todo_lint.formats.text import Misread
+from todo_lint.repo.errors import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from todo_lint.rules.rule import Finding
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "place": "1", "hint": "36"}
@@ -54,3 +56,36 @@ def _escape(text: str) -> str:
 def _one_line(text: str) -> str:
     """A message quotes the user's text, which must not start a line of its own."""
     return harmless(text).replace("\n", "\\x0a")
+
+
+# Failures, for both executables
+
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+
+
+def explain_failure(error: Exception) -> tuple[str, str]:
+    if isinstance(error, UsageError | Misread):
+        return error.message, error.hint
+    if isinstance(error, FileNotFoundError) and not error.filename:  # as from `os.getcwd`
+        return (
+            "the current folder is gone, as a worktree is once it lands",
+            "`cd` to the project, then repeat",
+        )
+    if isinstance(error, OSError):
+        return str(error), "check the path, its permissions and the free space; then repeat the command"
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    message = f"internal error in {place.name} ({place.filename}:{place.lineno}): {error!r}"
+    return message, "please report this, with the files that set it off"
+
+
+def complain(error: Exception) -> None:
+    """As `todo-lint` reports it."""
+    message, hint = explain_failure(error)
+    print(harmless(f"todo-lint: {message}\n  hint: {hint}"), file=sys.stderr)
+
+
+def harmless(text: str) -> str:
+    """Text from files and comments, unable to steer a terminal."""
+    return text.translate(_CONTROLS)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import marshal
 import os
+from collections.abc import Callable
 
 from todo_lint.repo.git import git_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import TypeVar
 
     Result = TypeVar("Result")

@@ -1,22 +1,21 @@
-"""The I rules that judge the tree as a whole: markers, IDs, length, links and sizes."""
+"""I, the task tree: the form of each task, and its markers, IDs, length, links and sizes as a whole."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from todo_lint.formats.ids import number_of
-from todo_lint.formats.text import nearest
-from todo_lint.formats.tree.model import ACTIVE, BLOCKED_BY, DONE, LINKS, STATE
+from todo_lint.formats.markdown import bare_title
+from todo_lint.formats.text import Edit, nearest
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED_BY, DONE, HEADER, LINKS, STATE, Task, Tree
+from todo_lint.repo.change import Change
 from todo_lint.rules import samples
-from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
-from todo_lint.rules.shape import faults, on_task
+from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from todo_lint.formats.changelog.model import Entry
 
-    from todo_lint.formats.changelog.entry import Entry
-    from todo_lint.formats.tree.model import Task, Tree
-    from todo_lint.repo.change import Change
-    from todo_lint.rules.rule import Finding
 
 _EXPORT, _ROUND = samples.task("FEAT-001"), samples.task("FIX-002", title="Round tax per line")
 _SHORT = {".todo-lint.toml": "max-lines = 6\n"}
@@ -39,6 +38,17 @@ I2 = Rule(
     bad=Example(samples.tree(_EXPORT, samples.task("FEAT-001", title="Import invoices"))),
     good=Example(samples.tree(_EXPORT, samples.task("FEAT-002", title="Import invoices"))),
 )
+I3 = Rule(
+    "I3",
+    ERROR,
+    "A task is malformed, or its Done when proves nothing",
+    "A task is a header and a `Done when` line, with optional `Links` and either `State` or `Blocked`. "
+    "Tools read every part, so anything else would be lost on them. Each command in `Done when` is run "
+    "to close the task: it must be a shell command that can fail. `--fix` mends slips such as other "
+    "bullets, separators, arrows and letter case.",
+    bad=Example(samples.tree(samples.task("FEAT-001", done_when="the export looks right"))),
+    good=Example(samples.tree(samples.task("FEAT-001"))),
+)
 I4 = Rule(
     "I4",
     ERROR,
@@ -57,6 +67,16 @@ I5 = Rule(
     "and needs another number.",
     bad=Example(samples.tree(_EXPORT, _ROUND) | samples.ARCHIVE),
     good=Example(samples.tree(_ROUND) | samples.ARCHIVE),
+)
+I6 = Rule(
+    "I6",
+    ERROR,
+    "The headings or the Lanes section are wrong",
+    "The file has the title `# Active Backlog`, an optional Lanes section and one Task Tree section. A "
+    "task's marker is its state and finished work goes to the changelog, so further sections would only "
+    "disagree with them.",
+    bad=Example(samples.tree(samples.task("FEAT-001"), "\n## Done\n")),
+    good=Example(samples.tree(samples.task("FEAT-001"))),
 )
 I7 = Rule(
     "I7",
@@ -99,9 +119,28 @@ I9 = Rule(
 
 
 def check(change: Change) -> Iterator[Finding]:
-    yield from faults(change, I8)
-    for part in (_markers, _duplicates, _length, _archived, _links, _sizes, _cycles):
-        yield from part(change, change.after.tree)
+    tree, path = change.after.tree, change.settings.tree
+    if not tree.is_task_tree:
+        hint = (
+            "convert it with `todo-flow init --migrate`; to leave it alone, use the hooks todo-changelog "
+            "and todo-phases in place of todo-lint"
+        )
+        yield I6.at(path, 1, f"{path} is not a task tree", hint)
+        return
+    for part in (_form, _markers, _duplicates, _length, _archived, _links, _sizes, _cycles):
+        yield from part(change, tree)
+
+
+def _form(change: Change, tree: Tree) -> Iterator[Finding]:
+    """Report the faults that the parser noted."""
+    rules = {rule.code: rule for rule in (I3, I6, I8)}
+    for fault in tree.faults:
+        from todo_lint.formats.tree.edit import tidy
+
+        fix = tidy if fault.fixable else None
+        yield rules[fault.code].at(
+            change.settings.tree, fault.line, fault.message, fault.hint, column=fault.column, fix=fix
+        )
 
 
 def _markers(change: Change, tree: Tree) -> Iterator[Finding]:
@@ -197,13 +236,11 @@ def _archived(change: Change, tree: Tree) -> Iterator[Finding]:
 
 
 def _is_drain_of(entry: Entry, task: Task) -> bool:
-    from todo_lint.rules.losses import title_of
-
     same_tasks = entry.id == task.id and set(entry.ids) == {below.id for below in task.subtree()}
     return (
         same_tasks
         and not task.parent
-        and title_of(entry) == title_of(task)
+        and bare_title(entry.title) == bare_title(task.title)
         and entry.validated == task.commands
     )
 
@@ -244,7 +281,7 @@ def _sizes(change: Change, tree: Tree) -> Iterator[Finding]:
 
 def _cycles(change: Change, tree: Tree) -> Iterator[Finding]:
     if any(name in tree.by_id for task in tree.tasks for name in task.depends):
-        from todo_lint.formats.tree.cycles import cycles
+        from todo_lint.formats.tree.model import cycles
 
         for path in cycles(tree):
             hint = (
@@ -254,3 +291,17 @@ def _cycles(change: Change, tree: Tree) -> Iterator[Finding]:
             yield on_task(
                 I9, change, path[0], "dependency cycle: " + " → ".join(one.id for one in path), hint
             )
+
+
+def on_task(
+    rule: Rule,
+    change: Change,
+    where: Task,
+    message: str,
+    hint: str,
+    field: str = HEADER,
+    fix: Edit | None = None,
+) -> Finding:
+    """A finding on a task's header or on one of its fields."""
+    line, column = where.place(field)
+    return rule.at(change.settings.tree, line, message, hint, column=column, fix=fix, span=where.span)

@@ -1,4 +1,6 @@
-"""V1 and V2: what `todo-lint verify` says of a new archive entry. Plain `todo-lint` runs no command."""
+"""V, proof: what `todo-lint verify` says of a new archive entry. Plain `todo-lint` runs no command."""
+
+from __future__ import annotations
 
 from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
 from todo_lint.rules.samples import ADDED, changelog, task, tree

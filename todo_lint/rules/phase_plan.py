@@ -1,23 +1,17 @@
-"""PH: the phase plan is in order, is worked in order, and agrees with the tasks it names."""
+"""PH, the phase plan: it is in order, is worked in order, and agrees with the tasks that it names."""
 
 from __future__ import annotations
 
-from todo_lint.formats.plan.order import needs, sort_phases
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from todo_lint.formats.plan.model import Box, Phase
+from todo_lint.formats.plan.order import Need, needs, sort_phases
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import DONE
+from todo_lint.repo.change import Change
 from todo_lint.rules import samples
-from todo_lint.rules.old_faults import as_old, judge
-from todo_lint.rules.rule import ERROR, WARNING, Example, Rule
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from todo_lint.formats.plan.model import Box, Phase
-    from todo_lint.formats.plan.order import Need
-    from todo_lint.repo.change import Change
-    from todo_lint.rules.old_faults import Fault
-    from todo_lint.rules.rule import Finding
+from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
 
 _STORAGE = "## Phase 1: Storage\n> Goal: invoices survive a restart\n\n"
 _EXPORT = "\n## Phase 2: Export\n> Goal: the accountant gets a file\n"
@@ -259,3 +253,25 @@ def _shape(change: Change) -> Iterator[Fault]:
 
             hint = f"write it as `{box.bullet} [{box.mark}] …`, or run `todo-lint --fix`"
             yield box.text, PH6.at(path, box.line, "GitHub will not draw this box", hint, fix=redraw)
+
+
+# A fault that the plan already had is a warning, so that it never blocks an unrelated change.
+
+# A finding, after what identifies it when lines move.
+Fault = tuple[Hashable, Finding]
+
+
+def judge(change: Change, faults: Callable[[Change], Iterable[Fault]]) -> Iterator[Finding]:
+    """The faults of the files after. The befores are read only if there is one."""
+    found = list(faults(change))
+    old: Counter[Hashable] = Counter()
+    for before in change.befores if found else ():
+        old |= Counter((finding.rule, key) for key, finding in faults(change.with_after(before)))
+    for key, finding in found:
+        old[finding.rule, key] -= 1
+        yield as_old(finding) if old[finding.rule, key] >= 0 else finding
+
+
+def as_old(finding: Finding) -> Finding:
+    finding.severity, finding.span = WARNING, (finding.line, finding.line)
+    return finding

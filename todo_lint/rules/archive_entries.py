@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from todo_lint.formats.changelog.compare import compare
-from todo_lint.formats.changelog.entry import PARTS
-from todo_lint.formats.changelog.model import heading_name
-from todo_lint.formats.changelog.parse import parse_changelog
+from todo_lint.formats.changelog.model import PARTS, Entry, heading_name, parse_changelog
 from todo_lint.formats.ids import KINDS, covers, prefix_of, root_of
-from todo_lint.formats.inline import code
-from todo_lint.rules.rule import ERROR, WARNING, Rule
+from todo_lint.formats.markdown import code
+from todo_lint.formats.text import Edit
+from todo_lint.repo.change import Change
+from todo_lint.rules.rule import ERROR, WARNING, Finding, Rule
 from todo_lint.rules.samples import ADDED, CHILD, ENTRY, drain
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from todo_lint.formats.changelog.model import Entry
-    from todo_lint.formats.text import Edit
-    from todo_lint.repo.change import Change
-    from todo_lint.rules.rule import Finding
 
 OTHER_TYPES = ("chore", "build", "ci", "docs", "perf", "refactor", "revert", "style", "test")
 _FOR_ANY_PREFIX = ("Deprecated", "Removed", "Security")
@@ -98,7 +90,9 @@ def _earlier_versions(change: Change) -> dict[str, list[Entry]]:
     return found
 
 
-def check(change: Change, entries: Sequence[Entry], omitted: dict[str, list[str]]) -> Iterator[Finding]:
+def check_entries(
+    change: Change, entries: Sequence[Entry], omitted: dict[str, list[str]]
+) -> Iterator[Finding]:
     """`omitted` holds the descendants, by root, that left the tree without a trace."""
     moves = _Moves()
     earlier = _earlier_versions(change) if entries else {}
