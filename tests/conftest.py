@@ -12,6 +12,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def _executables(request, monkeypatch):
+    """Start the real executables in a test that is marked so."""
+    monkeypatch.setattr(Scratch, "spawns", bool(request.node.get_closest_marker("executables")))
+
+
 @pytest.fixture
 def folder(tmp_path):
     """A folder outside git."""

@@ -1,10 +1,12 @@
-"""Scratch repositories, driven through real git and the installed executables."""
+"""Scratch repositories, driven through real git and the commands of the two executables."""
 
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+
+import in_process
 
 PROJECT = Path(__file__).parent.parent
 THOROUGH = bool(os.environ.get("TODO_LINT_THOROUGH"))  # the long trials whole, and not a sample
@@ -20,7 +22,7 @@ ENV = {
     and not name.startswith(("JENKINS_", "BUILDKITE", "TF_BUILD", "BITBUCKET_"))
 } | {
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
-    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_GLOBAL": str(PROJECT / "tests/gitconfig"),
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_AUTHOR_NAME": "Test",
     "GIT_AUTHOR_EMAIL": "test@example.com",
@@ -32,6 +34,8 @@ ENV = {
 class Scratch:
     """A folder, which `init` makes a repository."""
 
+    spawns = False  # whether every command is a process of its own; see the mark `executables`
+
     def __init__(self, path):
         self.path = Path(path)
         self.path.mkdir(parents=True, exist_ok=True)
@@ -42,6 +46,14 @@ class Scratch:
         return self
 
     def run(self, *command, stdin="", **env):
+        """Run a command here. `todo-lint` and `todo-flow` are called in this process."""
+        changed = [name for name, value in (self.env | env).items() if ENV.get(name) != value]
+        if self.spawns or not in_process.can_call(command, changed):
+            return self.spawn(*command, stdin=stdin, **env)
+        return in_process.call([str(word) for word in command], self.path, self.env | env, stdin)
+
+    def spawn(self, *command, stdin="", **env):
+        """Run a command as a process of its own, for a test of what only a process has."""
         return subprocess.run(
             [str(word) for word in command],
             cwd=self.path,

@@ -19,6 +19,7 @@ TEST_MUL = "def test_mul():\n    assert calc.mul(2, 3) == 6\n"
 TEST_ZERO = "def test_zero():\n    assert calc.mul(2, 0) == 0\n"
 
 
+@pytest.mark.slow
 def test_a_history_is_replayed_and_left_as_it_was(repo, tmp_path):
     repo.commit({"calc.py": ADD, "test_calc.py": TESTS})
     repo.commit({"calc.py": ADD + MUL, "test_calc.py": TESTS + TEST_MUL}, "Multiply")

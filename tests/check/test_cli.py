@@ -128,7 +128,7 @@ def test_colour_on_a_terminal(folder, no_color, coloured):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_ctrl_c(folder):
     folder.write({"README.md": "Tests: `kill -INT $PPID; exec sleep 1`\n"})
-    done = folder.run("todo-lint", "tests")
+    done = folder.spawn("todo-lint", "tests")
     assert (done.returncode, done.stderr) == (130, "")
 
 

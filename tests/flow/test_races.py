@@ -5,6 +5,8 @@ from functools import partial
 import pytest
 from projects import together
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("batch", range(5))
 def test_eight_processes_racing_for_one_tree_give_one_winner(project, batch):

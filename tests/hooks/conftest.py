@@ -59,7 +59,9 @@ def config(product):
     return files
 
 
-@pytest.fixture(params=["pre-commit", "prek", "plain"])
+@pytest.fixture(
+    params=[*(pytest.param(name, marks=pytest.mark.slow) for name in ("pre-commit", "prek")), "plain"]
+)
 def runner(request):
     return request.param
 

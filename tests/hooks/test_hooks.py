@@ -20,7 +20,9 @@ from backlog_samples import (
 )
 from scratch import PROJECT, Scratch
 
-with_a_framework = pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+with_a_framework = pytest.mark.parametrize(
+    "runner", [pytest.param(name, marks=pytest.mark.slow) for name in ("pre-commit", "prek")]
+)
 # Far enough from the Unreleased heading for git to merge it into a release without a conflict.
 APPENDED = LOG.replace("- Import invoices.\n", "- Import invoices.\n- Print invoices.\n")
 

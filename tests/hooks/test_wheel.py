@@ -1,11 +1,13 @@
 import sys
 import zipfile
 
+import pytest
 from backlog_samples import BROKEN
 
 PLACES = {"todo_lint/": "todo_lint/", "hooks/": "todo_lint/hooks/", "ci/templates/": "todo_lint/templates/"}
 
 
+@pytest.mark.slow
 def test_the_wheel_is_whole_and_works_outside_the_checkout(product, folder, tmp_path):
     def succeed(*command):
         done = folder.run(*command)

@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from scratch import Scratch
 
+pytestmark = pytest.mark.slow
+
 HTML = (
     "<script>window.ran=1</script> <img src=x.png onerror=window.ran=1> </title></svg>"
     " [a](javascript:window.ran=1) [b](data:text/html,b) ![c](c.png) <javascript:window.ran=1>"

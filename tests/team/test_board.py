@@ -83,6 +83,7 @@ def test_the_feed_tells_each_agent_only_what_changed_for_it(project):
     assert len(ann.flow("show", root, "-f", "comments", "--last", "2")["task"]["comments"]) == 2
 
 
+@pytest.mark.slow
 def test_racing_comments_are_all_kept(project):
     root = project.add("one", "--commit")
     together(*(partial(project.flow, "comment", root, f"note {n}") for n in range(12)))

@@ -11,6 +11,7 @@ REFUSE_MAIN = '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo "use a pull requ
 ONE_CLOCK = {"GIT_AUTHOR_DATE": "2027-01-01T00:00:00Z", "GIT_COMMITTER_DATE": "2027-01-01T00:00:00Z"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch", range(4 if THOROUGH else 1))
 def test_eight_clones_with_one_identity_and_clock_never_share_a_tree_or_an_id(tmp_path, batch):
     project, server = served(tmp_path)

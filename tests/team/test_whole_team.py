@@ -9,6 +9,8 @@ import pytest
 from projects import TESTS, Project, together, work_for
 from scratch import THOROUGH
 
+pytestmark = pytest.mark.slow
+
 TREES = 25 if THOROUGH else 9
 REJECTED, NEEDY, FATAL = "task4", "task6", "task2"
 

@@ -18,6 +18,8 @@ import pytest
 from projects import PROTECTED, REMOTE, TESTS, Project
 from scratch import EMPTY_TREE, THOROUGH
 
+pytestmark = pytest.mark.slow
+
 # Counts git calls. At the chosen one it kills todo-flow afterwards, or fails as on a full disk.
 GIT_SHIM = """#!/bin/sh
 echo >> "$STEPS"
@@ -249,7 +251,7 @@ class Trial:
         self.restore()
         self.steps.write_text("")
         env = self.shims[shim] | {"STEPS": str(self.steps), "STRIKE": how, "STRIKE_AT": str(step)}
-        done = self.place.run("todo-flow", *self.command, **env)
+        done = self.place.spawn("todo-flow", *self.command, **env)
         assert "internal error" not in done.stderr and "Traceback" not in done.stderr, done.stderr
         return done.returncode
 

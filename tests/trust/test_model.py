@@ -419,6 +419,7 @@ class Team(RuleBasedStateMachine):
         return reply
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_the_invariants_hold(monkeypatch, tmp_path, way, record_property):
     monkeypatch.chdir(tmp_path)
