@@ -34,6 +34,7 @@ def bench(tmp_path_factory):
     return Bench(cache, tools.environment(cache, [Path(sys.executable).parent]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", JOBS)
 def test_each_job_does_its_work(bench, name):
     assert bench.run(Shape(), JOBS[name]).megabytes > 1
@@ -46,6 +47,7 @@ def test_every_command_has_a_job():
     assert wanted - timed == set()
 
 
+@pytest.mark.slow
 def test_a_generated_repository_is_valid_and_has_its_sizes(bench):
     site = bench.site(Shape(tasks=300, lines=500, commits=400, branches=30, events=4_200), stages.fresh)
 
@@ -62,6 +64,7 @@ def test_a_generated_repository_is_valid_and_has_its_sizes(bench):
     assert output(f"todo-flow show {texts.SECOND} -f comments").count("note from") == 210
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "job",
     [
@@ -79,12 +82,14 @@ def test_a_job_that_does_not_do_its_work_gets_no_figure(bench, job):
     assert failed is None and other
 
 
+@pytest.mark.slow
 def test_a_job_that_writes_starts_afresh_each_time(bench):
     for _ in range(2):
         bench.run(Shape(), jobs.NEXT)
     assert bench.site(Shape(), stages.fresh).run("git branch").output == "* main\n"
 
 
+@pytest.mark.slow
 def test_racing_clones_get_a_tree_each(bench):
     assert race.race(bench, clones=2, claims=2).claims == 2
 
