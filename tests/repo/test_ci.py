@@ -266,6 +266,110 @@ def test_jenkins_judges_the_base_from_its_last_build_unless_that_is_this_commit(
     assert codes(job.lint(**jenkins("main", commit), GIT_PREVIOUS_COMMIT=commit)) == ["C1"]
 
 
+def travis(branch, commit):
+    return {"CI": "true"}
+
+
+SILENT_SERVICES = [jenkins, buildkite, circleci, azure, bitbucket, travis]
+LONG_AGO = "2020-01-01T12:00:00Z"
+
+
+def push_with_a_hidden_fault(server):
+    """Two commits on main, of which the first rewrites a release."""
+    server.commit({"CHANGELOG.md": REWRITTEN})
+    return server.commit()
+
+
+def build(job, service, commit, *args, **variables):
+    """Fetch and check out the commit as an agent does. Gives the rules found, and the note if any."""
+    job.git("fetch", "-q")
+    job.git("checkout", "-q", "--detach", commit)
+    done = job.run("todo-lint", *args, "--format", "json", **service("main", commit), **variables)
+    found = codes(json.loads(done.stdout)["findings"])
+    assert done.returncode == bool(found)
+    return found, done.stderr
+
+
+@pytest.mark.parametrize("service", SILENT_SERVICES)
+def test_a_fresh_clone_says_that_it_judged_one_commit_unless_it_is_given_the_one_before(repo, service):
+    before = repo.commit(FILES)
+    pushed = push_with_a_hidden_fault(repo)
+    job = clone(repo)
+    for args in ([], ["--strict"], ["--base", "origin/main"]):
+        found, note = build(job, service, pushed, *args)
+        assert found == [] and job.git("rev-parse", "HEAD~1")[:12] in note and "TODO_LINT_BEFORE" in note
+    assert build(job, service, pushed, TODO_LINT_BEFORE=before) == (["C1"], "")
+    assert build(job, service, pushed, TODO_LINT_BEFORE="HEAD~1") == ([], "")
+    assert build(job, service, pushed, TODO_LINT_BEFORE="1" * 40) == (["H1"], "")
+    for useless in ("", ZEROS, pushed):
+        assert "only the last commit" in build(job, service, pushed, TODO_LINT_BEFORE=useless)[1]
+
+
+@pytest.mark.parametrize("service", SILENT_SERVICES)
+def test_a_kept_clone_judges_each_push_whole_and_once(repo, service):
+    repo.commit(FILES)
+    job = clone(repo)
+    pushed = push_with_a_hidden_fault(repo)
+    assert build(job, service, pushed) == build(job, service, pushed) == (["C1"], "")
+    repo.commit()
+    assert build(job, service, repo.commit()) == ([], "")
+
+
+def test_a_kept_clone_judges_a_push_after_the_base_has_moved_on(repo):
+    repo.commit(FILES)
+    job = clone(repo)
+    pushed = push_with_a_hidden_fault(repo)
+    repo.commit()
+    assert build(job, azure, pushed) == (["C1"], "")
+
+
+@pytest.mark.parametrize("trigger", ["webhook", "schedule"])
+def test_an_agent_that_was_long_idle_does_not_report_an_old_fault(repo, trigger):
+    repo.commit(FILES)
+    job = clone(repo)
+    repo.env["GIT_COMMITTER_DATE"] = LONG_AGO
+    push_with_a_hidden_fault(repo)
+    del repo.env["GIT_COMMITTER_DATE"]
+    pushed = repo.commit()
+    job.git("fetch", "-q", "origin", pushed)  # as Buildkite does, which leaves origin/main where it was
+    job.git("checkout", "-q", "--detach", pushed)
+    done = job.run("todo-lint", **buildkite("main", pushed), BUILDKITE_SOURCE=trigger)
+    assert (done.returncode, done.stdout) == (0, "")
+    assert ("only the last commit" in done.stderr) == (trigger == "webhook")
+
+
+def test_a_quiet_project_is_judged_from_its_old_tip(repo):
+    repo.env["GIT_COMMITTER_DATE"] = LONG_AGO
+    repo.commit(FILES)
+    del repo.env["GIT_COMMITTER_DATE"]
+    job = clone(repo)
+    assert build(job, buildkite, push_with_a_hidden_fault(repo)) == (["C1"], "")
+
+
+def test_a_push_is_judged_though_an_earlier_step_edited_the_files(repo):
+    repo.commit(FILES)
+    pushed = repo.commit({"CHANGELOG.md": REWRITTEN})
+    job = clone(repo)
+    job.write({"CHANGELOG.md": REWRITTEN + "\n"})
+    assert codes(job.lint(**circleci("main", pushed))) == ["C1"]
+
+
+def test_the_commit_before_a_push_does_not_reach_other_runs(repo):
+    before = repo.commit(FILES)
+    push_with_a_hidden_fault(repo)
+    job = clone(repo)
+    assert job.run("todo-lint", TODO_LINT_BEFORE=before).returncode == 0
+    tip = on_branch(job, {})
+    done = job.run("todo-lint", TODO_LINT_BEFORE=before, **circleci("work", tip))
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_an_open_request_of_a_child_does_not_target_the_base(server):
+    job = checkout(server, "work")
+    assert codes(job.lint(**circleci("todo/FEAT-001-part", server.source, "main"))) == ["G1"]
+    assert job.lint(**circleci("todo/FEAT-001.1-step", server.source, "todo/FEAT-001-part")) == []
+
+
 @pytest.mark.parametrize("moved_on", [False, True])
 def test_the_base_is_never_compared_with_itself(repo, moved_on):
     repo.commit(FILES)
@@ -315,7 +419,9 @@ def test_a_job_fetches_the_journal_and_sees_its_claims_and_roots(repo, page):
     edited = task().replace("Write", "Rewrite") + task(3) + "  - Links: Depends: FEAT-002\n"
     on_branch(job, {"TODO.md": tree(edited)})
     assert codes(job.lint(GITHUB_BASE_REF="main")) == ["I7"]
+    assert "has no journal" in job.run("todo-lint", GITHUB_BASE_REF="main").stderr
     assert job.run("sh", "-c", fetch).returncode == 0
+    assert job.run("todo-lint", GITHUB_BASE_REF="main").stderr == ""
     assert codes(job.lint(GITHUB_BASE_REF="main")) == ["G2"]
 
     job.git("checkout", "-q", "-B", "todo/FEAT-001-write-part-1")

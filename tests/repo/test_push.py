@@ -107,3 +107,4 @@ def test_under_lefthook(project, job):
     project.commit({"CHANGELOG.md": REWRITTEN})
     done = project.run("git", "push")
     assert done.returncode == 1 and "C1" in done.stdout + done.stderr
+    assert ("use_stdin: true" in done.stdout + done.stderr) == ("use_stdin" not in job)

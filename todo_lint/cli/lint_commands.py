@@ -11,7 +11,7 @@ from todo_lint.cli.lint_arguments import Arguments, build_parser, parse
 from todo_lint.cli.terminal import completion, prepare_streams, write
 from todo_lint.repo.change import Change
 from todo_lint.repo.checkout import Checkout, point_at
-from todo_lint.repo.errors import UsageError
+from todo_lint.repo.errors import Gap, UsageError
 from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
@@ -72,6 +72,7 @@ def _files(arguments: Arguments) -> list[Finding]:
         sides = (change.after, *change.befores)
         if path and is_other_file and not checkout.in_commit and not any(one.exists(path) for one in sides):
             raise UsageError(f"{arguments.path} does not exist", "check the path")
+        _show_caveats(change.caveats)
         return run_checks(_fixed(checkout, change, checks) if arguments.fix else change, checks)
 
 
@@ -94,12 +95,15 @@ def _fixed(checkout: Checkout, change: Change, checks: Sequence[str]) -> Change:
 
 
 def _push(arguments: Arguments) -> list[Finding]:
-    from todo_lint.repo.compare import gits_lines
+    from todo_lint.repo.compare import gits_lines, is_under_lefthook, no_pushed_branches
 
     with Checkout() as checkout:
         if not checkout.git:
             raise UsageError("push needs a git repository", "run it from a pre-push hook")
-        lines = gits_lines(checkout.git, _hook_input(), arguments.url)
+        text = _hook_input()
+        lines = gits_lines(checkout.git, text, arguments.url)
+        if text == "" and lines is None and is_under_lefthook(checkout.git):
+            _show_caveats([no_pushed_branches()])
         return judge_push(checkout.git, arguments.remote, lines)
 
 
@@ -125,9 +129,9 @@ def _verify(arguments: Arguments) -> list[Finding]:
         if not git:
             raise UsageError("verify needs a git repository", "run it inside one")
         if arguments.base or not (arguments.remote or os.environ.get("PRE_COMMIT_REMOTE_NAME")):
-            return verify(
-                git, working_change(git, checkout.working_files(checkout.settings()), arguments.base)
-            )
+            change = working_change(git, checkout.working_files(checkout.settings()), arguments.base)
+            _show_caveats(change.caveats)
+            return verify(git, change)
         branches = Branches(git)
         lines = gits_lines(git, _hook_input(patience=0.2), arguments.url)
         pushes = find_pushes(git, branches, arguments.remote, lines)
@@ -164,6 +168,13 @@ def _hook_input(patience: float | None = None) -> str | None:
         if not select.select([sys.stdin], [], [], patience)[0]:
             return None
     return os.fsdecode(sys.stdin.buffer.read())
+
+
+def _show_caveats(caveats: list[Gap]) -> None:
+    for caveat in caveats:
+        from todo_lint.cli.reporting import show_caveat
+
+        show_caveat(caveat)
 
 
 def _report(findings: list[Finding], arguments: Arguments) -> int:

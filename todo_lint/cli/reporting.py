@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from todo_lint.cli.terminal import wants_colour, write
 from todo_lint.formats.text import Misread
-from todo_lint.repo.errors import UsageError
+from todo_lint.repo.errors import Gap, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,6 +84,11 @@ def complain(error: Exception) -> None:
     """As `todo-lint` reports it."""
     message, hint = explain_failure(error)
     print(harmless(f"todo-lint: {message}\n  hint: {hint}"), file=sys.stderr)
+
+
+def show_caveat(caveat: Gap) -> None:
+    """Say what a run could not take in, so that its passing is not taken for more than it is."""
+    print(harmless(f"todo-lint: note: {caveat.message}\n  hint: {caveat.hint}"), file=sys.stderr)
 
 
 def harmless(text: str) -> str:

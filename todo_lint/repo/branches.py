@@ -64,6 +64,18 @@ class Branches:
         """The branch's commit here, then on the remotes."""
         return unique([self.local.get(name), *self.remote_tips(name, remote)])
 
+    def past_tips(self, name: str) -> set[str]:
+        """Every commit that this clone has seen the branch at on a remote, as the reflogs record them."""
+        seen = set()
+        for remote, branches in self.remote.items():
+            if name in branches:
+                ref = f"{REMOTES}{remote}/{name}"
+                logged = (self._git.ask("rev-list", "--walk-reflogs", ref, "--") or "").split()
+                # Cloning writes no entry, so its commit is only where the first entry moved from.
+                cloned = self._git.ask("rev-parse", "--quiet", "--verify", f"{ref}@{{{len(logged)}}}")
+                seen.update(unique([branches[name], *logged, cloned]))
+        return seen
+
     def _add(self, mark: str, ref: str, commit: str, upstream: str, target: str) -> None:
         if ref.startswith(HEADS):
             name = ref.removeprefix(HEADS)

@@ -59,6 +59,8 @@ class Change:
         self.message = message
         # Why there is nothing to compare with, where there should be (H1).
         self.gap = gap
+        # What the comparison could not take in, though it went ahead. The user is told, and nothing fails.
+        self.caveats: list[Gap] = []
         # The State of each root that is claimed in the team journal, where that is to be heeded.
         self.journal_claims: Mapping[str, dict[str, str]] = {}
 

@@ -10,13 +10,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# Where a job may give the commit before a push, which several services do not.
+BEFORE = "TODO_LINT_BEFORE"
+
 _QUEUE = "gh-readonly-queue/"
+_PUSH_TRIGGERS = ("push", "webhook", "IndividualCI", "BatchedCI")
 
 
 class Event:
     """A pull request or merge queue (`is_request`), a push to `branch`, or a job that is neither."""
 
     is_request = False
+    may_be_push = False  # false for a job that the service says was scheduled, or started by hand
     is_proposed = False  # the pushed branch has an open request, whose target the service does not give
     branch: str | None = None  # where the change comes from, or was pushed
     target: str | None = None  # where a request is going
@@ -41,7 +46,7 @@ class Service:
 
 
 # commit, workspace, default, branch, tag: the job's. before: where the branch was before the push.
-# proposed: the branch has an open request. Only in a request's own job:
+# trigger: what started the job. proposed: the branch has an open request. Only in a request's own job:
 # request, target, target_commit, source, source_commit.
 GITLAB = Service(
     "GITLAB_CI CI_MERGE_REQUEST_DIFF_BASE_SHA CI_MERGE_REQUEST_TARGET_BRANCH_NAME CI_COMMIT_BEFORE_SHA",
@@ -52,6 +57,7 @@ GITLAB = Service(
     branch="CI_COMMIT_BRANCH CI_COMMIT_REF_NAME",
     tag="CI_COMMIT_TAG",
     before="CI_COMMIT_BEFORE_SHA",
+    trigger="CI_PIPELINE_SOURCE",
     proposed="CI_OPEN_MERGE_REQUESTS",
     target="CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
     target_commit="CI_MERGE_REQUEST_TARGET_BRANCH_SHA CI_MERGE_REQUEST_DIFF_BASE_SHA",
@@ -64,6 +70,7 @@ GITHUB = Service(
     commit="GITHUB_SHA",
     workspace="GITHUB_WORKSPACE",
     branch="GITHUB_REF GITHUB_REF_NAME",
+    trigger="GITHUB_EVENT_NAME",
     target="GITHUB_BASE_REF",
     source="GITHUB_HEAD_REF",
 )
@@ -90,6 +97,7 @@ SERVICES = (
         default="BUILDKITE_PIPELINE_DEFAULT_BRANCH",
         branch="BUILDKITE_BRANCH",
         tag="BUILDKITE_TAG",
+        trigger="BUILDKITE_SOURCE",
         request="BUILDKITE_PULL_REQUEST",
         target="BUILDKITE_PULL_REQUEST_BASE_BRANCH",
         source="BUILDKITE_BRANCH",
@@ -108,6 +116,7 @@ SERVICES = (
         commit="BUILD_SOURCEVERSION",
         workspace="BUILD_SOURCESDIRECTORY",
         branch="BUILD_SOURCEBRANCH",
+        trigger="BUILD_REASON",
         target="SYSTEM_PULLREQUEST_TARGETBRANCH",
         source="SYSTEM_PULLREQUEST_SOURCEBRANCH",
         source_commit="SYSTEM_PULLREQUEST_SOURCECOMMITID",
@@ -131,8 +140,13 @@ def find_service() -> Service | None:
     return next((service for service in SERVICES if _first(service.signs)), None)
 
 
+def is_unknown_service() -> bool:
+    """Whether this is a job of some other service. Nearly all of them set `CI`."""
+    return bool(_first("CI")) and not find_service()
+
+
 def find_event(git: GitReader) -> Event | None:
-    """None outside CI, and in another repository than the job's, such as a test suite's scratch one."""
+    """Read what started the job. None outside CI, and in another repository, such as a test suite's own."""
     service = find_service()
     if not service:
         return None
@@ -170,6 +184,7 @@ def _from_variables(service: Service) -> Event:
         event.since, event.source = get("target_commit"), get("source_commit")
     elif not get("tag"):
         event.branch, event.is_proposed = _branch(get("branch")), bool(get("proposed"))
+        event.may_be_push = get("trigger") in (None, *_PUSH_TRIGGERS)
         # In a repeated build, Jenkins gives the same commit as the one before.
         event.since = None if get("before") == event.commit else real_commit(get("before"))
     return event

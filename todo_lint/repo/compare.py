@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import os
 
-from todo_lint.formats.ids import task_of_branch
+from todo_lint.formats.ids import parent_of, task_of_branch
 from todo_lint.repo.branches import Branches, base_of
-from todo_lint.repo.change import Change, journal_claims
+from todo_lint.repo.change import JOURNAL, Change, journal_claims
 from todo_lint.repo.checkout import settings_at
-from todo_lint.repo.ci import GITHUB, GITLAB, Event, find_event, find_service, real_commit
+from todo_lint.repo.ci import (
+    BEFORE,
+    GITHUB,
+    GITLAB,
+    Event,
+    find_event,
+    find_service,
+    is_unknown_service,
+    real_commit,
+)
 from todo_lint.repo.errors import Gap, UsageError
 from todo_lint.repo.git import (
     HEADS,
@@ -23,9 +32,12 @@ from todo_lint.repo.git import (
 )
 from todo_lint.repo.snapshot import Revision, Snapshot
 
+# A kept clone may have missed pushes that other agents judged. This far back, their faults are still news.
+_RECENT = "1.week.ago"
+
 
 def working_change(git: GitReader, files: Snapshot, since: str | None = None) -> Change:
-    """`since` is the `--base` argument."""
+    """Compare the working files with the commit where their change began. `since` is `--base`."""
     try:
         head = git.commit_id("HEAD")
     except UsageError as error:  # git is not installed, or refuses this repository
@@ -38,7 +50,10 @@ def working_change(git: GitReader, files: Snapshot, since: str | None = None) ->
 
 
 class _Run:
-    """Each way of choosing the before returns a commit, or None for a first commit, or raises `Gap`."""
+    """Works out where a run on the working files stands, and chooses its before.
+
+    Each way of choosing returns a commit, or None for a first commit, or raises `Gap`.
+    """
 
     def __init__(self, git: GitReader, files: Snapshot, head: str) -> None:
         self.git, self.files, self.head = git, files, head
@@ -56,6 +71,7 @@ class _Run:
             self.branch = self.base
         self.on_base = self.branch is not None and self.branch == self.base
         self.is_merged = False  # the request's target holds HEAD already
+        self.caveats: list[Gap] = []
 
     def change(self, since: str | None) -> Change:
         git = self.git
@@ -65,11 +81,14 @@ class _Run:
         # On the base, a claim may be younger than the edit that it seems to forbid.
         if self.files.settings.protected_base and not self.on_base:
             change.journal_claims = journal_claims(git)
+            if self.event and not git.commit_id(JOURNAL):
+                self.caveats.append(no_journal())
         try:
             before = self._before(start)
         except Gap as gap:
             before, change.gap = None, gap
         change.befores = [Revision(git, before, self.files.settings)] if before else []
+        change.caveats = self.caveats
         known = unique([*self.base_tips, *(self._request_bases() if change.targets_base else [])])
         holds_change = self.on_base or self.is_merged or (self.head in known and before != self.head)
         change.base_tip = before if holds_change or not known else newest(git, known)
@@ -83,7 +102,8 @@ class _Run:
         if self.on_base or named:
             return self.on_base or named == self.base
         if self.event and self.event.is_proposed:
-            return True
+            # The service names no target. A child's branch goes to its parent's, and any other to the base.
+            return not parent_of(task_of_branch(self.branch) or "")
         return bool(start and not self.branch and self.git.commit_id(start) in self.base_tips)
 
     def _before(self, since: str | None) -> str | None:
@@ -93,13 +113,14 @@ class _Run:
                 return before
             # The start holds the change already, as `origin/main` does after a push to main.
             if not (self.request or self.on_base):
-                return (
-                    self._last_step() if self.branch in (None, self.branches.remote_name(since)) else before
-                )
+                named = self.branches.remote_name(since)
+                if self.branch not in (None, named):
+                    return before
+                return self._before_push(named) if named and self._is_push_to(named) else self._last_step()
         if self.request:
             return self._before_request(self.request)
-        if self.on_base and self.event and self.event.since:
-            return self._present(self.event.since, "the commit before the push")
+        if self.base and self.on_base and self._is_push_to(self.base):
+            return self._before_push(self.base)
         if self.on_base or self._is_only_branch():
             return self._before_on_base()
         before = self._shared_with(self.base, self.base_tips)
@@ -118,16 +139,54 @@ class _Run:
         # With no record of where a merged request began, its last commit is all that can be judged.
         return (self._last_step() or before) if before == self.head and not request.since else before
 
+    def _is_push_to(self, branch: str) -> bool:
+        """Whether this is a job that a push to the branch may have started."""
+        if event := self.event:
+            return bool(event.since) or (event.may_be_push and event.branch == branch and self._is_at_start())
+        return (
+            is_unknown_service()
+            and self.head in self.branches.remote_tips(branch)
+            and not self._is_modified()
+        )
+
+    def _is_at_start(self) -> bool:
+        """Whether this is a job whose checkout is still the commit that it was started on."""
+        commit = self.event and self.event.commit
+        return self.git.commit_id(commit) == self.head if commit else bool(self.event and self.event.branch)
+
+    def _before_push(self, branch: str) -> str | None:
+        """Find where the branch was before the push: from the job, the service, or the clone's own past."""
+        given = real_commit(os.environ.get(BEFORE))
+        if given and self.git.commit_id(given) != self.head:  # a repeated build may be given its own commit
+            return self._present(given, "the commit before the push")
+        if self.event and self.event.since:
+            return self._present(self.event.since, "the commit before the push")
+        if seen := self._last_seen(branch):
+            return seen
+        parent = self._parent()
+        if parent:
+            self.caveats.append(no_commit_before_push(branch, parent))
+        return parent
+
+    def _last_seen(self, branch: str) -> str | None:
+        """The newest commit under HEAD that this clone has seen the branch at, if all since is recent."""
+        seen = self.branches.past_tips(branch)
+        rows = self.git.ask("rev-list", "--first-parent", "--parents", f"--since={_RECENT}", self.head, "--")
+        first_parents = (parent for row in (rows or "").splitlines() for parent in row.split()[1:2])
+        return next((parent for parent in first_parents if parent in seen), None)
+
     def _before_on_base(self) -> str | None:
-        upstream = self.branch and self.branches.upstream(self.branch)
+        # What a job was started on is pushed, however stale its clone's copy of the upstream is.
+        upstream = self.branch and not self._is_at_start() and self.branches.upstream(self.branch)
         if upstream and (shared := self._shared_with("the upstream branch", [upstream])) != self.head:
             return shared
         return self._last_step()
 
     def _last_step(self) -> str | None:
         """HEAD if the files are modified, else its first parent."""
-        if self._is_modified():
-            return self.head
+        return self.head if self._is_modified() else self._parent()
+
+    def _parent(self) -> str | None:
         above = parents(self.git, self.head)
         return self._present(above[0], "the parent of HEAD") if above else None
 
@@ -191,7 +250,7 @@ class _Run:
             return event
         if event.is_request:
             return None if task_of_branch(current) else event
-        is_at_start = event.commit == self.head if event.commit else not current
+        is_at_start = self.git.commit_id(event.commit) == self.head if event.commit else not current
         return event if is_at_start and (event.since or not current) else None
 
 
@@ -222,20 +281,25 @@ def find_pushes(git: GitReader, branches: Branches, remote: str | None, lines: s
 
 
 def gits_lines(git: GitReader, text: str | None, url: str | None) -> str | None:
-    """Our input, if it is git's. An empty one means "up to date" only if it comes from git itself.
+    """Return a hook's input if it is git's list of pushed branches, and else None.
 
-    Git gives its hook the remote's address. So may lefthook, which keeps the input unless a job asks for it.
+    An empty one means "up to date" only if it comes from git itself, which gives its hook the remote's
+    address. So may lefthook, which keeps the input unless a job asks for it.
     """
     if text is None or text.strip():
         return text
     if not url or not os.environ.keys().isdisjoint(_PRE_COMMIT_SIGNS):
         return None
+    return None if is_under_lefthook(git) else text
+
+
+def is_under_lefthook(git: GitReader) -> bool:
     hook = git.ask("rev-parse", "--git-path", "hooks/pre-push") or ""
     try:
         with open(on_disk(git.top, hook), "rb") as file:
-            return None if b"call_lefthook" in file.read() else text
+            return b"call_lefthook" in file.read()
     except OSError:
-        return text
+        return False
 
 
 def pushed_change(git: GitReader, branches: Branches, push: Push) -> Change:
@@ -339,6 +403,28 @@ def no_merge_base(git: GitReader, name: str | None, is_here: bool) -> Gap:
 
 def no_commit(git: GitReader, commit: str, role: str) -> Gap:
     return gap(git, f"{role}, {commit:.40}, is not in this clone", f"run `git fetch origin {commit}`")
+
+
+def no_commit_before_push(branch: str, parent: str) -> Gap:
+    return Gap(
+        f"only the last commit was judged, against {parent:.12}: nothing tells where {branch} was before "
+        "this push",
+        f"if a push can hold several commits, have the job set {BEFORE} to the commit before it",
+    )
+
+
+def no_journal() -> Gap:
+    return Gap(
+        "the team's claims were not heeded: this clone has no journal",
+        'if the team has begun one, have the job run `git fetch origin "+refs/todo/*:refs/todo/*"`',
+    )
+
+
+def no_pushed_branches() -> Gap:
+    return Gap(
+        "only the current branch was judged: lefthook passed on no list of pushed branches",
+        "unless there was nothing to push, give the job `use_stdin: true`",
+    )
 
 
 def not_fetched(names: list[str]) -> Gap:
