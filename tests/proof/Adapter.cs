@@ -41,9 +41,17 @@ public class Adapter : ITestDiscoverer, ITestExecutor
         foreach (var test in tests)
         {
             var method = Methods[test.FullyQualifiedName];
-            var outcome = method.GetCustomAttribute<FactAttribute>().Skip ? TestOutcome.Skipped
-                : (bool)method.Invoke(null, null) ? TestOutcome.Passed : TestOutcome.Failed;
-            handle.RecordResult(new TestResult(test) { Outcome = outcome });
+            var result = new TestResult(test) { Outcome = TestOutcome.Failed };
+            try
+            {
+                if (method.GetCustomAttribute<FactAttribute>().Skip) result.Outcome = TestOutcome.Skipped;
+                else if ((bool)method.Invoke(null, null)) result.Outcome = TestOutcome.Passed;
+            }
+            catch (TargetInvocationException error)
+            {
+                result.ErrorMessage = error.InnerException.Message;
+            }
+            handle.RecordResult(result);
         }
     }
 

@@ -9,6 +9,7 @@ import pytest
 from scratch import Scratch
 
 from todo_lint.proof.environment import furnish, variables
+from todo_lint.proof.running import run
 from todo_lint.store import submodules
 
 needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
@@ -97,6 +98,21 @@ def test_a_module_that_the_worktree_lacks_is_not_found_in_the_main_checkout(repo
     assert "No module named 'division'" in tree.run(python, "-c", "import division").stderr
 
 
+OWN_PATH = "PYTHONPATH=tests python -c 'import calc; calc.main()'"
+
+
+@pytest.mark.parametrize("command", [OWN_PATH, "sh check.sh"])
+def test_a_command_that_sets_the_search_path_itself_imports_the_worktrees_code(repo, tmp_path, command):
+    repo.commit({"src/calc.py": says("main"), "check.sh": OWN_PATH})
+    Scratch(make_venv(repo, tmp_path / "venv")).write({"calc.pth": str(repo.path / "src")})
+    tree = worktree_of(repo)
+    tree.write({"src/calc.py": says("worktree")})
+    activated = tree.env | {"PATH": f"{tmp_path}/venv/bin:{tree.env['PATH']}"}
+    environment = variables(tree.path, repo.path, activated)
+    result = run(command, tree.path, log=tmp_path / "the logs/run.log", timeout=60, environment=environment)
+    assert result.tail == "worktree"
+
+
 def test_an_install_of_a_third_checkout_is_redirected_too(repo, tmp_path):
     repo.commit({"src/calc.py": says("main")})
     Scratch(make_venv(repo, tmp_path / "venv")).write({"calc.pth": str(repo.path / "src")})
@@ -167,6 +183,13 @@ def test_a_worktrees_own_installation_is_never_replaced(repo):
     tree.write({"node_modules/own/index.js": ""})
     furnish(tree.path, repo.path, disposable=True)
     assert os.listdir(tree.path / "node_modules") == ["own"]
+
+
+def test_an_edit_of_a_borrowed_file_stays_in_the_worktree(repo):
+    repo.commit({"index.js": ""})
+    repo.write({"node_modules/a/index.js": "main"})
+    worktree_of(repo).write({"node_modules/a/index.js": "edited"})
+    assert repo.read("node_modules/a/index.js") == "main"
 
 
 def test_borrowing_that_was_cut_short_is_finished(repo):

@@ -96,6 +96,61 @@ def test_a_later_commit_on_the_branch_may_bring_the_work(calc):
     assert said(on_branch(calc, archive(ENTRY), DIVISION)) == []
 
 
+@pytest.mark.parametrize(
+    ("later", "finding"),
+    [
+        (BREAKS_MUL, "test_mul"),
+        (BREAKS_MUL | {SUMS: TEST_ADD}, "removed, skipped or deselected"),
+        ({"calc.py": ADD + MUL, DIVS: EMPTY_TEST}, "passes without the work"),
+    ],
+)
+def test_what_a_later_commit_on_the_branch_breaks_is_found(calc, later, finding):
+    (found,) = said(on_branch(calc, DIVISION | archive(ENTRY), later))
+    assert found.startswith("V1 error FEAT-001") and finding in found
+
+
+def test_an_earlier_entrys_check_must_still_pass_at_the_end_of_the_branch(calc):
+    calc.plan(check="test -f two.txt")
+    calc.commit({"README.md": ""})
+    second = "- **FEAT-002** (feat): Divide. Validated: `test -f two.txt`."
+    on_branch(calc, DIVISION | archive(ENTRY), {"two.txt": ""} | archive(second, ENTRY))
+    assert said(calc) == []
+    calc.commit({"calc.py": ADD + MUL})
+    (found,) = said(calc)
+    assert found.startswith("V1 error FEAT-001") and "test_div" in found
+
+
+def test_what_the_base_brought_to_the_branch_later_is_not_the_entrys_work(calc):
+    on_branch(calc, DIVISION | archive(ENTRY)).git("switch", "-q", "main")
+    calc.commit({SUMS: TEST_ADD})
+    calc.git("switch", "-q", "work")
+    calc.git("merge", "-q", "--no-edit", "main")
+    assert said(calc) == []
+
+
+def test_a_waiver_covers_its_work_where_that_lands_with_another_entry(calc):
+    calc.plan("--type", "task", check="test -f two.txt")
+    second = "- **TASK-001** (chore): Divide. Validated: `test -f two.txt`. Waived: mul is gone."
+    work = DIVISION | {"calc.py": ADD + DIV, SUMS: TEST_ADD, "two.txt": ""}
+    assert said(on_branch(calc, work | archive(second, ENTRY))) == [
+        "V2 warning TASK-001 is waived: mul is gone"
+    ]
+
+
+def test_an_old_failure_is_excused_beside_an_ignored_file(calc):
+    calc.commit({"tests/test_a.py": "def test_old(tmp_path):\n    open(tmp_path / 'nothing')\n"})
+    on_branch(calc, DIVISION | archive(ENTRY)).write({".env": ""})
+    assert said(calc) == []
+
+
+def test_a_break_is_not_excused_where_the_start_lacks_a_generated_file(calc):
+    built = "def test_built():\n    import built\n    assert built.mul(2, 3) == 6\n"
+    calc.commit({SUMS: TEST_ADD + built, ".gitignore": "__pycache__/\nbuilt.py\n"})
+    on_branch(calc, BREAKS_MUL | archive(ENTRY)).write({"built.py": BREAKS_MUL["calc.py"]})
+    (found,) = calc.lint("verify")
+    assert "test_built" in found["message"] and "lacks: built.py" in found["hint"]
+
+
 def test_each_entry_on_the_base_is_proved_where_it_landed(calc):
     before = calc.git("rev-parse", "HEAD")
     calc.take().stage(DIVISION).land()

@@ -216,6 +216,19 @@ def test_a_broken_case_cannot_be_dropped_from_a_list_of_parameters(calc):
     assert LOST in calc.take().stage(DIVISION | work).refusal()
 
 
+def test_a_broken_row_gives_way_only_to_one_that_shows_the_new_behaviour(calc):
+    def table(*rows):
+        test = f"@pytest.mark.parametrize('n, twice', {rows})\ndef test_twice(n, twice):\n"
+        return {"tests/test_twice.py": f"import calc, pytest\n{test}    assert calc.mul(n, 2) == twice\n"}
+
+    calc.begin(table((1, 2), (9, 18))).plan()
+    work = DIVISION | {"calc.py": ADD + MUL.replace("a * b", "a * b % 10") + DIV}
+    said = calc.take().stage(work | table((1, 2), (4, 8))).refusal()
+    assert LOST in said and "test_twice" in said
+    evidence = calc.stage(table((1, 2), (9, 8))).land()
+    assert (evidence["failing_as_they_were"], evidence["waived"]) == (["tests/test_twice.py::test_twice"], [])
+
+
 def test_no_baseline_only_puts_the_measurement_off(calc):
     calc.begin(OLD_FAILURE).plan()
     assert LOST in calc.take("--no-baseline").stage(BREAKS_MUL | {SUMS: TEST_ADD}).refusal()

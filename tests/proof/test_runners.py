@@ -9,6 +9,7 @@ import pytest
 from proof.kits import KITS, QUIET, TOX, Case, npm_scripts
 from scratch import Scratch
 
+from todo_lint.proof import wording
 from todo_lint.proof.results import Outcome, Result
 from todo_lint.proof.running import run
 
@@ -88,6 +89,56 @@ def test_a_file_that_fails_to_load_is_no_test_and_earlier_reports_are_not_read(s
     [path] = kit.tests(sums=[ADD])
     assert result.status and result.tests == {}, result.tail
     assert result.unloaded == ("calc" if kit is KITS["go"] else path,)
+
+
+def crash_in(kit):
+    """An expression that builds, and fails when it is run."""
+    return "a.no.such" if kit.source[0].endswith(".js") else "a / (a - b)"
+
+
+def test_a_failure_has_the_same_cause_in_another_checkout_and_on_another_line(site, kit, tmp_path):
+    other = Site(tmp_path / "other")
+    site.write(kit.project(CALC, sums=[OLD]))
+    other.write(kit.project(CALC, sums=[ADD, OLD]))
+    here, there = site.test(kit.command), other.test(kit.command)
+    assert list(here.causes) == [kit.name("sums", "old")] and here.causes == there.causes
+    other.write(kit.code(CALC | {"add": crash_in(kit)}))
+    crashed = other.test(kit.command)
+    assert crashed.causes[kit.name("sums", "old")] not in here.causes.values()
+
+
+SECRET_NAMES = {
+    "go": (
+        "a_test.go",
+        'package calc\nimport ("os"; "testing")\n'
+        'func TestUrl(t *testing.T) { t.Run(os.Getenv("URL"), func(t *testing.T) { t.Fail() }) }\n',
+        "calc.TestUrl",
+    ),
+    "mocha": (
+        "test/a.js",
+        'describe("the store", () => it(`opens ${process.env.URL} (once)`, () => { throw Error(); }));',
+        "test/a.js > the store > opens … (once)",
+    ),
+    "rspec": (
+        "spec/a_spec.rb",
+        'RSpec.describe("store") { it("opens #{ENV["URL"]}") { raise } }',
+        "spec/a_spec.rb > store opens …",
+    ),
+    "unittest": (
+        "test_a.py",
+        "import os, unittest\nclass Store(unittest.TestCase): pass\n"
+        "setattr(Store, 'test_opens_1_' + os.environ['URL'][15:22], lambda self: self.fail())\n",
+        "test_a.py::Store::test_opens",
+    ),
+}
+
+
+@pytest.mark.parametrize("runner", SECRET_NAMES)
+def test_a_value_in_a_tests_name_is_not_shown(site, runner):
+    path, text, shown = SECRET_NAMES[runner]
+    result = site.test(start(site, runner, {path: text}).command, URL="postgres://app:hunter2@db")
+    assert any("hunter2" in name for name in result.failures)
+    assert (wording.broken_tests(result), wording.baseline_text(result)) == (shown, f"red: {shown}")
 
 
 def test_only_skipped_tests_are_no_tests(site, kit):
@@ -204,7 +255,7 @@ def test_unittest_is_not_misread(site):
         "test_it.py::Rows::test_rows": FAILED,
         "test_it.py::Rows::test_known": SKIPPED,
         "test_it.py::Rows::test_nested": PASSED,
-        "setUpClass (test_it.Database)": FAILED,
+        "test_it.Database.setUpClass": FAILED,
     }
     assert result.unloaded == ("test_broken.py",)
     assert site.test("python test_it.py").named(PASSED) == {"test_it.py::Rows::test_nested"}

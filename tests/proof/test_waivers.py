@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 
 import pytest
 from projects import PROTECTED, REMOTE
@@ -141,6 +142,21 @@ def test_a_tests_parameters_are_never_committed(calc):
     calc.take().stage(DIVISION).land()
     log = calc.git("log", "--all", "--patch")
     assert "baseline red: tests/test_db.py::test_connect;" in log and "hunter2" not in log
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_a_value_in_a_title_reaches_neither_the_evidence_nor_a_blocker(calc):
+    test = 'require("node:test")(`opens ${process.env.DATABASE}`, () => require("../db.js").open());\n'
+    calc.env["DATABASE"] = "postgres://app:hunter2@db"
+    calc.begin({"README.md": "", "db.js": "", "test/db.test.js": test}).plan(check="node --test")
+    calc.take()
+    for _ in range(3):
+        calc.run("todo-flow", "done")
+    calc.plan(check="node --test")
+    calc.take().stage({"db.js": "exports.open = () => {};\n"}).land()
+    log = calc.git("log", "--all", "--patch")
+    assert "Red to green: test/db.test.js > opens …" in log and "3 attempts failed" in log
+    assert "hunter2" not in log
 
 
 def test_verify_spends_and_moves_nothing(calc):

@@ -81,6 +81,14 @@ def test_a_failure_for_want_of_a_file_is_not_red(calc):
     assert calc.stage({".worktreeinclude": ".env\n"}).land()["red_to_green"]
 
 
+def test_a_dependency_that_was_patched_since_is_borrowed_again(calc):
+    calc.begin({"README.md": "", ".gitignore": "node_modules/\n"})
+    for word in ("one", "two"):
+        calc.plan(check=f"grep -q {word} node_modules/a/index.js && test -f {word}.py")
+        calc.take().stage({f"{word}.py": ""}).write({"node_modules/a/index.js": word})
+        assert calc.land()["red_checks"]
+
+
 @pytest.mark.skipif(not THOROUGH, reason="waits for two minutes")
 def test_a_check_that_hangs_without_the_work_is_red_long_before_the_timeout(calc):
     calc.begin({"README.md": ""}).plan(check="sh check.sh")

@@ -1,7 +1,7 @@
 """Where each new archive entry came to a branch, and what its task was before that."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from todo_lint.formats.changelog.model import Entry
 from todo_lint.formats.tree.model import ACTIVE, DONE, Task
@@ -50,6 +50,25 @@ class Arrivals:
                 landings.append(commit)
             if not waiting:
                 return
+
+    def at_tip(self, arrival: Arrival) -> Arrival | None:
+        """Return the entry as it will reach the base, if its branch has changed the source since it came."""
+        change, git = self._change, self._git
+        if change.on_base or self._source(arrival.commit) == self._source(self._tree):
+            return None
+        if change.base_tip and merge_base(git, arrival.commit, [change.base_tip]) == arrival.commit:
+            return None  # it has reached the base already
+        base = merge_base(git, change.tips[0], [change.base_tip or arrival.start]) or arrival.start
+        has_base_moved = merge_base(git, base, [arrival.start]) != base
+        return replace(arrival, commit=self._tree, start=base if has_base_moved else arrival.start)
+
+    def comes_with(self, other: Arrival, arrival: Arrival) -> bool:
+        """Say whether another entry came between an entry's start and its commit, and so brought work too."""
+        return self.came_by(other, arrival.commit) and not self.came_by(other, arrival.start)
+
+    def came_by(self, arrival: Arrival, treeish: str) -> bool:
+        """Say whether a commit or a tree has the entry."""
+        return bool(self._at(treeish).changelog.archives(arrival.entry.id or ""))
 
     def _start(self, commit: str, landings: list[str]) -> str:
         """Return what a commit's work was built on: the base, or else the last entry's commit after that."""

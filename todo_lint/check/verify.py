@@ -1,7 +1,7 @@
 """`todo-lint verify`: proving each archive entry that is new in a change."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from todo_lint.check.arrivals import Arrival, Arrivals
@@ -23,6 +23,8 @@ from todo_lint.rules.files import check_files, check_history
 from todo_lint.rules.proof import V1, V2
 from todo_lint.rules.rule import Finding
 
+_ABOUT_ONE_TASK = frozenset({Fault.NOT_RED, Fault.NO_CHANGE, Fault.CORRECTED})
+
 
 def verify(reader: GitReader, change: Change, *, is_push: bool = False) -> list[Finding]:
     """Return the findings on a change's new entries. In a push, those that the helper proved here pass."""
@@ -39,6 +41,12 @@ def verify(reader: GitReader, change: Change, *, is_push: bool = False) -> list[
     return in_order((finding for finding in found if finding.severity != "off"), [path])
 
 
+@dataclass
+class _Proof:
+    standing: list[ProofFinding] = field(default_factory=list)
+    waived: list[ProofFinding] = field(default_factory=list)
+
+
 class _Verifier:
     def __init__(self, reader: GitReader, change: Change, is_push: bool) -> None:
         self._reader, self._change, self._is_push = reader, change, is_push
@@ -49,24 +57,42 @@ class _Verifier:
         self._after = (
             git.run(self._checkout, "rev-parse", f"{change.tips[0]}^{{tree}}") if is_push else self._working
         )
+        self._history = Arrivals(reader, change, self._after)
+        self._arrivals = list(self._history)
 
     def findings(self) -> Iterator[Finding]:
         path = self._change.settings.changelog
-        for arrival in Arrivals(self._reader, self._change, self._after):
+        for arrival in self._arrivals:
             entry = arrival.entry
-            case = self._case(arrival)
-            if not case.checks:
+            if not self._case(arrival).checks:
                 hint = "name the commands that prove it after `Validated:`"
                 yield V1.at(path, entry.line, f"{entry.id} has no command to prove it", hint)
                 continue
-            found = self._prove(arrival, case)
-            standing = _standing(arrival, found)
-            for finding in standing:
+            proof = self._prove_as_it_arrives(arrival)
+            for finding in proof.standing:
                 yield V1.at(path, entry.line, f"{entry.id}: {wording.found(finding)}", _hint(finding))
             if entry.waived:
-                aside = "; ".join(wording.found(finding) for finding in found if finding not in standing)
+                aside = "; ".join(map(wording.found, proof.waived))
                 hint = f"judge the reason{f' for this: {aside}' if aside else ''}"
                 yield V2.at(path, entry.line, f"{entry.id} is waived: {entry.waived}", hint)
+
+    def _prove_as_it_arrives(self, arrival: Arrival) -> _Proof:
+        """Prove an entry. A branch lands as a whole, so its later commits count, for better and for worse."""
+        at_tip = self._history.at_tip(arrival)
+        if not at_tip:
+            return self._prove(arrival)
+        later = [other for other in self._arrivals if not self._history.came_by(other, arrival.commit)]
+        if not later:
+            return self._prove(at_tip)
+        proof = self._prove(arrival)
+        if proof.standing:
+            made_good = self._prove(at_tip)
+            return proof if made_good.standing else made_good
+        # The later entries answer for the regression, and one with a waiver for what it took away.
+        if not any(other.entry.waived for other in later) and not self._is_proved(arrival):
+            checks_alone = Case(self._case(at_tip).checks, None, work=at_tip.commit)
+            proof.standing += prove(checks_alone, self._site(at_tip)).findings
+        return proof
 
     def _case(self, arrival: Arrival) -> Case:
         """Take the commands from the task as it stood, and the rest of the measure from the base."""
@@ -99,28 +125,36 @@ class _Verifier:
             is_corrected=True,
         )
 
-    def _prove(self, arrival: Arrival, case: Case) -> list[ProofFinding]:
-        site = self._site(arrival, arrival.commit)
-        if self._is_push and site.memory.is_proved(arrival.entry.text, site.source_of(arrival.commit)):
-            return []
+    def _prove(self, arrival: Arrival) -> _Proof:
+        """Prove an entry at one commit, and set aside what is waived."""
+        proof = _Proof()
+        if self._is_proved(arrival):
+            return proof
+        case, site = self._case(arrival), self._site(arrival)
         found = prove(case, site).findings
         # A squash loses the checks of children that were added on the branch. Their tests can still be red.
         known = {task.id for task in arrival.task.subtree()} if arrival.task else set()
         is_not_red = any(finding.fault is Fault.NOT_RED for finding in found)
         if is_not_red and case.regression and not known.issuperset(arrival.entry.includes):
             found = prove(replace(case, checks=(*case.checks, case.regression)), site).findings
-        # A branch lands as a whole, so later commits on it may make good what the entry's own lacked.
-        is_mended = site.source_of(self._after) != site.source_of(arrival.commit) and not self._change.on_base
-        if _standing(arrival, found) and is_mended:
-            tips = (self._change.tips[0], self._change.base_tip or arrival.start)
-            later = replace(
-                case, start=self._reader.ask("merge-base", *tips) or arrival.start, work=self._after
-            )
-            if not _standing(arrival, again := prove(later, self._site(arrival, self._after)).findings):
-                return again
-        return found
+        waivable = self._waivable(arrival)
+        for finding in found:
+            (proof.waived if finding.fault in waivable else proof.standing).append(finding)
+        return proof
 
-    def _site(self, arrival: Arrival, work: str) -> Site:
+    def _waivable(self, arrival: Arrival) -> frozenset[Fault]:
+        """Return what an entry's waiver sets aside, or that of another whose work is proved with it."""
+        if arrival.entry.waived:
+            return WAIVABLE
+        if any(other.entry.waived and self._history.comes_with(other, arrival) for other in self._arrivals):
+            return WAIVABLE - _ABOUT_ONE_TASK
+        return frozenset()
+
+    def _is_proved(self, arrival: Arrival) -> bool:
+        site = self._site(arrival)
+        return self._is_push and site.memory.is_proved(arrival.entry.text, site.source_of(arrival.commit))
+
+    def _site(self, arrival: Arrival) -> Site:
         is_linked = (self._checkout / ".git").is_file() and self._common.name == ".git"
         site = Site(
             self._checkout,
@@ -131,12 +165,7 @@ class _Verifier:
             project_environment(),
             f"{arrival.entry.id}-verify",
         )
-        return replace(site, holds_work=site.source_of(work) == site.source_of(self._working))
-
-
-def _standing(arrival: Arrival, found: list[ProofFinding]) -> list[ProofFinding]:
-    """Return the findings that the entry's waiver, if it has one, does not set aside."""
-    return [finding for finding in found if not (arrival.entry.waived and finding.fault in WAIVABLE)]
+        return replace(site, holds_work=site.source_of(arrival.commit) == site.source_of(self._working))
 
 
 def _hint(finding: ProofFinding) -> str:

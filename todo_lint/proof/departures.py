@@ -3,6 +3,7 @@
 Both are settled by the start's form: the start's test files on the work's source.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from todo_lint.proof import written
 from todo_lint.proof.forms import Changes
 from todo_lint.proof.inquiry import Inquiry
 from todo_lint.proof.outcomes import Outcomes, broken, departed, is_empty, is_green, ran, without_successor
-from todo_lint.proof.results import Outcome, Result
+from todo_lint.proof.results import Outcome, Result, labels
 from todo_lint.proof.verdict import Fault, Finding
 
 
@@ -32,7 +33,7 @@ def check(inquiry: Inquiry, now: Result) -> None:
     had, has = before.passing or 0, (now.passing or 0) + len(now.failures & before.named(Outcome.PASSED))
     if has < had and not is_explained:
         gone = before.named(Outcome.PASSED) - ran(now)
-        inquiry.report(Finding(Fault.FEWER, now.command, _sorted(gone), counts=(had, has)))
+        inquiry.report(Finding(Fault.FEWER, now.command, _sorted(gone), seen_in=(before,), counts=(had, has)))
 
 
 def _check_named(inquiry: Inquiry, before: Result, now: Result) -> None:
@@ -40,9 +41,10 @@ def _check_named(inquiry: Inquiry, before: Result, now: Result) -> None:
     gone = dict.fromkeys(departed(before, now), before) | _owed_since_claim(inquiry, before, now)
     mended = {name for name in before.failures - gone.keys() if outcomes.of(name, before) is Outcome.PASSED}
     loaded = set(before.unloaded).difference(now.unloaded)
-    evidence.removed += sorted(gone.keys() - set(evidence.removed))
+    earlier = tuple(filter(None, (before, inquiry.at_claim(now.command))))
+    _extend(evidence.removed, labels(gone, *earlier))
     if not evidence.red_checks:
-        evidence.red_to_green += sorted(mended.difference(evidence.red_to_green))
+        _extend(evidence.red_to_green, labels(mended, before))
     if changes and not changes.tests:
         form: Result | None = now
     elif changes and (gone or mended or loaded or changes.edited):
@@ -52,21 +54,22 @@ def _check_named(inquiry: Inquiry, before: Result, now: Result) -> None:
 
     lost = _lost(inquiry, gone, before, now, form)
     weakened: set[str] = set()
-    if form and form is not now:
+    if changes and form and form is not now:
+        lost |= _swapped_rows(inquiry, changes, before, now, form)
         in_form = Outcomes(form)
         is_whole = form.finished and not form.unloaded
         weakened = {name for name in mended if _falls_short(in_form.of(name, before), is_whole)}
         weakened |= _still_failing_in(loaded, before, form)
         unsure = _failing_for_the_workshop(inquiry, (lost | weakened) & broken(form), before, now)
         lost, weakened = lost - unsure, weakened - unsure
-        evidence.failing_as_they_were += sorted(broken(form) - broken(before) - broken(now))
+        evidence.failing_as_they_were += labels(broken(form) - broken(before) - broken(now), form)
     if lost:
         result = None if form is now else form
         inquiry.report(
-            Finding(Fault.LOST, now.command, _sorted(lost), result, lacking=inquiry.runs.lacking())
+            Finding(Fault.LOST, now.command, _sorted(lost), result, earlier, lacking=inquiry.runs.lacking())
         )
     if weakened:
-        inquiry.report(Finding(Fault.WEAKENED, now.command, _sorted(weakened), form))
+        inquiry.report(Finding(Fault.WEAKENED, now.command, _sorted(weakened), form, earlier))
 
 
 def _falls_short(outcome: Outcome | None, is_whole: bool) -> bool:
@@ -92,6 +95,22 @@ def _lost(
             unseen.add(name)
     newcomers = now.named(Outcome.PASSED).difference(before.tests or ())
     return lost | without_successor(unseen, newcomers)
+
+
+def _swapped_rows(inquiry: Inquiry, changes: Changes, before: Result, now: Result, form: Result) -> set[str]:
+    """Return the rows of a table that the work broke, and that gave way to rows which say nothing of it.
+
+    A row that was changed with the behaviour has a successor that does not pass without the work.
+    """
+    replaced = (before.named(Outcome.PASSED) & form.failures).difference(now.tests or ())
+    owed = Counter(map(before.function_of, replaced))
+    new_rows = {name for name in now.named(Outcome.PASSED) - ran(before) if now.function_of(name) in owed}
+    if not new_rows:
+        return set()
+    without_work = inquiry.runs.glance(changes.without_work, now.command, "without-work")
+    successors = Counter(map(now.function_of, new_rows - without_work.named(Outcome.PASSED)))
+    short = set(owed - successors) & set(map(now.function_of, new_rows))
+    return {name for name in replaced if before.function_of(name) in short}
 
 
 def _owed_since_claim(inquiry: Inquiry, before: Result, now: Result) -> dict[str, Result]:
@@ -145,7 +164,7 @@ def _check_unnamed(inquiry: Inquiry, changes: Changes, before: Result, now: Resu
     output = "\n".join(broken(form)) or _output(form)
     named = {name for name in names if written.mentions(output, name.rpartition("/")[2])}
     inquiry.evidence.removed += sorted(left)
-    inquiry.evidence.failing_as_they_were += sorted(broken(form)) or [now.command]
+    inquiry.evidence.failing_as_they_were += labels(broken(form), form) or [now.command]
     # An output that names none of them may be about any.
     if lost := (left & named if named else left):
         inquiry.report(Finding(Fault.LOST, now.command, _sorted(lost), form))
@@ -159,6 +178,11 @@ def _output(result: Result) -> str:
     with suppress(OSError):
         return Path(result.log).read_text("utf-8", "replace")
     return result.tail
+
+
+def _extend(names: list[str], more: list[str]) -> None:
+    known = set(names)
+    names += [name for name in more if name not in known]
 
 
 def _sorted(names: Iterable[str]) -> tuple[str, ...]:

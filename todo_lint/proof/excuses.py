@@ -3,7 +3,7 @@
 from todo_lint.proof import git
 from todo_lint.proof.inquiry import Inquiry
 from todo_lint.proof.outcomes import Outcomes, broken, is_empty, is_green, unnamed_failures, without_successor
-from todo_lint.proof.results import Outcome, Result
+from todo_lint.proof.results import Outcome, Result, labels
 from todo_lint.proof.runs import Runs, Site
 from todo_lint.proof.verdict import Fault, Finding
 
@@ -17,14 +17,14 @@ def run_regression(inquiry: Inquiry, command: str) -> Result:
     is_old = claimed and _shares(claimed, now) and _shares(inquiry.on_start_now(command) or claimed, now)
     if not is_old and now.status is not None:
         first, now = now, inquiry.runs.with_work(command, "regression-again")
-        inquiry.evidence.flaky += sorted(broken(first) - broken(now))
+        inquiry.evidence.flaky += labels(broken(first) - broken(now), first)
         if _passes(now):
             inquiry.evidence.flaky = inquiry.evidence.flaky or [command]
             return now
     if finding := _why_not_excused(inquiry, now):
         inquiry.report(finding)
     else:
-        inquiry.evidence.excused += sorted(broken(now))
+        inquiry.evidence.excused += labels(broken(now), now)
     return now
 
 
@@ -60,11 +60,11 @@ def _why_not_excused(inquiry: Inquiry, now: Result) -> Finding | None:
         return Finding(Fault.RED, command, tuple(sorted(names)), now)
     if case.start and inquiry.site.holds_work and (found := stranded(inquiry.site, runs, case.start, now)):
         return found
-    # A start that was seen only in the workshop may have failed for want of a file.
+    # A start that was seen only in the workshop may have failed for want of a file, but then in another way.
     source = inquiry.site.source_of(case.start) if case.start else ""
     earlier = claimed or inquiry.site.memory.result(source, command, in_main=True)
     lacking = runs.lacking() if inquiry.site.holds_work else ()
-    was_seen = not _new_failures(earlier, now) if earlier else not lacking
+    was_seen = not _new_failures(earlier, now) if earlier else not lacking or _fails_alike(reference, now)
     is_seen_now = (start or not case.start) and not _new_failures(reference, now)
     if was_seen and is_seen_now and now.finished and broken(now) and not unnamed_failures(now):
         return None
@@ -81,6 +81,15 @@ def _new_failures(before: Result, now: Result) -> set[str]:
     outcomes = Outcomes(before)
     failing = {name for name in now.failures if outcomes.of(name, now) is not Outcome.FAILED}
     return failing | set(now.unloaded).difference(before.unloaded)
+
+
+def _fails_alike(before: Result, now: Result) -> bool:
+    """Say whether each failure of this run had the same message in an earlier one, wherever it was then."""
+    moved = {cause for name, cause in before.causes.items() if name not in broken(now)}
+    return all(
+        now.causes.get(name) in ({before.causes[name]} if name in before.causes else moved)
+        for name in broken(now)
+    )
 
 
 def _shares(before: Result, now: Result) -> bool:

@@ -3,7 +3,7 @@
 from todo_lint.proof.forms import Changes
 from todo_lint.proof.inquiry import Inquiry
 from todo_lint.proof.outcomes import Outcomes, broken, is_green
-from todo_lint.proof.results import Outcome, Result
+from todo_lint.proof.results import Outcome, Result, labels
 from todo_lint.proof.verdict import Fault, Finding
 
 
@@ -20,11 +20,12 @@ def check(inquiry: Inquiry, changes: Changes) -> None:
         earlier = {name: outcomes.of(name, now) for name in sorted(now.named(Outcome.PASSED))}
         absent = [name for name, outcome in earlier.items() if outcome is None]
         if changes.has_inline_tests and absent and not broken(before):
-            evidence.not_seen_red += absent
+            evidence.not_seen_red += labels(absent, now)
         elif not is_green(before):
             evidence.red_checks.append(command)
-            evidence.red_to_green += [name for name, outcome in earlier.items() if outcome is Outcome.FAILED]
-            evidence.red_by_loading += absent if before.unloaded else []
+            failed = [name for name, outcome in earlier.items() if outcome is Outcome.FAILED]
+            evidence.red_to_green += labels(failed, now)
+            evidence.red_by_loading += labels(absent, now) if before.unloaded else []
             return
     if not evidence.not_seen_red:
         names = () if changes.source else tuple(change.path for change in changes.tests)

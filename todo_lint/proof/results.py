@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -43,6 +43,8 @@ class Result:
     origins: Mapping[str, Origin] = field(default_factory=dict)
     unloaded: tuple[str, ...] = ()  # files, packages or targets that failed to load or build
     summary: Summary | None = None  # of tests that are not in `tests`
+    causes: Mapping[str, str] = field(default_factory=dict)  # a digest of each failure's message, if known
+    labels: Mapping[str, str] = field(default_factory=dict)  # what to show for a name that may hold a value
     reached_runner: bool = False
     finished: bool = False  # known to have run to its end, so that no failure hides behind another
     lacks_network: bool = False
@@ -104,6 +106,16 @@ class Result:
             "tests": None if tests is None else {name: Outcome(ended) for name, ended in tests.items()},
             "origins": {name: Origin(**origin) for name, origin in data["origins"].items()},
             "unloaded": tuple(data["unloaded"]),
+            "labels": dict(data["labels"]),
             "summary": summary and Summary(summary["passed"], summary["failed"], tuple(summary["failures"])),
         }
         return cls(**{**data, **typed})
+
+
+def labels(names: Iterable[str], *seen_in: Result) -> list[str]:
+    """Return these names as people may be shown them, sorted and each once.
+
+    A test's own name may hold a value of the run, such as a password, so it is never shown or committed.
+    """
+    shown = (next((run.labels[name] for run in seen_in if name in run.labels), name) for name in names)
+    return sorted(set(shown))

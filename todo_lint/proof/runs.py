@@ -152,7 +152,8 @@ class Runs:
         work = self._case.work or ""
         with self._timing(command):
             result = self._run(work, command, name)
-            if not is_green(result) and self._renew(work):
+            # If it passed in the checkout, even what was borrowed from there may be out of date.
+            if not is_green(result) and self._renew(work, is_suspect=self._site.holds_work):
                 result = self._run(work, command, name)
         if is_green(result):
             self._controlled.add(command)
@@ -167,10 +168,10 @@ class Runs:
     def _patience(self, command: str) -> float:
         return max(_HANG_SECONDS, _HANG_FACTOR * self._seconds.get(command, math.inf))
 
-    def _renew(self, tree: str) -> bool:
+    def _renew(self, tree: str, *, is_suspect: bool = False) -> bool:
         """Empty the workshop, unless nothing in it can have come from other files than these."""
         is_new = self._trees == {tree}
-        if is_new or not (self._site.settings.setup or self._workshop.has_residue()):
+        if is_new or not (is_suspect or self._site.settings.setup or self._workshop.has_residue()):
             return False
         self._workshop.empty()
         self._trees = {tree}

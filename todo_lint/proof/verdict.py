@@ -47,13 +47,14 @@ class Finding:
     command: str = ""
     names: tuple[str, ...] = ()  # of tests, files or settings
     result: Result | None = None  # the run to look at
+    seen_in: tuple[Result, ...] = ()  # other runs that the names come from
     counts: tuple[int, int] | None = None  # passing tests, before and after
     lacking: tuple[str, ...] = ()  # what the checkout has, and the workshop has not
 
 
 @dataclass
 class Evidence:
-    """What a reader of the work should know. It holds names and counts, never a command's output."""
+    """What a reader of the work should know. It holds labels and counts, never a command's output."""
 
     red_checks: list[str] = field(default_factory=list)  # commands that fail without the work
     red_to_green: list[str] = field(default_factory=list)

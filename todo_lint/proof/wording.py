@@ -3,16 +3,14 @@
 Only `output_of` quotes a command's output. It is for the terminal, and never for anything that is stored.
 """
 
-import re
 from collections.abc import Sequence
 
 from todo_lint.formats.command.judge import refusal
 from todo_lint.proof.outcomes import broken, is_empty, unnamed_failures
-from todo_lint.proof.results import Result
+from todo_lint.proof.results import Result, labels
 from todo_lint.proof.verdict import Evidence, Fault, Finding
 
 _LONGEST_NAME = 90
-_PARAMETERS = re.compile(r"(?<=\w)[\[(].*[\])]$", re.DOTALL)
 _MEND_WORKTREE = "name the ignored files that tests need in .worktreeinclude, or use the `setup` setting"
 _MENDS = {
     Fault.RED: "fix it",
@@ -31,12 +29,17 @@ _MENDS = {
 }
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """Join the first few names, each on one short line. Parameters are left out, as they may be secrets."""
-    names = list(dict.fromkeys(_PARAMETERS.sub("", name) for name in names))
+def _listed(names: Sequence[str], most: int = 5) -> str:
+    """Join the first few names, each on one short line."""
+    names = list(dict.fromkeys(names))
     shown = ["".join(filter(str.isprintable, " ".join(name.split()))) for name in names[:most]]
     shown = [name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :] for name in shown]
     return ", ".join(shown) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def broken_tests(result: Result) -> str:
+    """Name the first few tests that failed in a run, and files that did not load."""
+    return _listed(labels(broken(result), result))
 
 
 def ending(result: Result) -> str:
@@ -54,7 +57,11 @@ def ending(result: Result) -> str:
 
 def found(finding: Finding) -> str:
     """Say what a rule found, in one line."""
-    command, names = f"`{finding.command}`", listed(finding.names, 10)
+    runs = (*filter(None, [finding.result]), *finding.seen_in)
+    command, names = (
+        f"`{finding.command}`",
+        _listed(labels(finding.names, *runs) if runs else finding.names, 10),
+    )
     failure = f"{command} {ending(finding.result)}" if finding.result else command
     failure += f" ({names})" if names else ""
     match finding.fault:
@@ -114,7 +121,7 @@ def output_of(finding: Finding) -> list[str]:
 
 def pointers(finding: Finding) -> list[str]:
     """Say where to look into a finding."""
-    lines = [f"a new worktree lacks: {listed(finding.lacking, 10)}"] if finding.lacking else []
+    lines = [f"a new worktree lacks: {_listed(finding.lacking, 10)}"] if finding.lacking else []
     return [*lines, f"log: {finding.result.log}"] if finding.result else lines
 
 
@@ -122,18 +129,18 @@ def evidence_lines(evidence: Evidence) -> list[str]:
     """Return the few lines that a reader of the work is shown."""
     has_names = evidence.red_to_green or evidence.red_by_loading
     parts = {
-        "Red to green": listed(evidence.red_to_green) if has_names else _commands(evidence.red_checks),
-        "Red only by failing to load": listed(evidence.red_by_loading),
-        "Not seen red": listed(evidence.not_seen_red),
+        "Red to green": _listed(evidence.red_to_green) if has_names else _commands(evidence.red_checks),
+        "Red only by failing to load": _listed(evidence.red_by_loading),
+        "Not seen red": _listed(evidence.not_seen_red),
         "Tests that pass": "" if evidence.passed is None else str(evidence.passed),
-        "Removed or skipped": listed(evidence.removed),
-        "Edited test files": listed(evidence.edited_files),
-        "Failing as they were before the edit": listed(evidence.failing_as_they_were, 20),
-        "Excused, as the start fails them too": listed(evidence.excused),
-        "Flaky": listed(evidence.flaky),
+        "Removed or skipped": _listed(evidence.removed),
+        "Edited test files": _listed(evidence.edited_files),
+        "Failing as they were before the edit": _listed(evidence.failing_as_they_were, 20),
+        "Excused, as the start fails them too": _listed(evidence.excused),
+        "Flaky": _listed(evidence.flaky),
         "Uncounted, and judged by exit status": _commands(evidence.uncounted),
         "Replaced after the start": _commands(evidence.replaced_checks),
-        "Runner settings changed": listed(evidence.runner_settings),
+        "Runner settings changed": _listed(evidence.runner_settings),
         "Without git": "nothing was run on the old source" if evidence.without_git else "",
         "Waived": "; ".join(evidence.waived),
     }
@@ -151,7 +158,7 @@ def baseline_text(result: Result) -> str:
         return f"{result.passing} passing"
     if result.succeeded or is_empty(result):
         return "none"
-    names = listed([name.replace(", ", ",") for name in sorted(broken(result))], 10)
+    names = _listed([name.replace(", ", ",") for name in labels(broken(result), result)], 10)
     return "red: " + (names or ("timeout" if result.status is None else f"exit {result.status}"))
 
 

@@ -17,13 +17,8 @@ from filelock import FileLock, Timeout
 
 from todo_lint.proof import git
 from todo_lint.proof.environment import furnish
+from todo_lint.repo.caches import without_caches
 from todo_lint.repo.git import git_folder, native, portable
-
-_TOOL_TAGS = ("CACHEDIR.TAG", "pyvenv.cfg")
-_NO_INPUT_TO_TESTS = (
-    *("__pycache__", "node_modules", ".gradle", ".hypothesis", ".tox", ".nox", ".coverage"),
-    *(".DS_Store", ".idea", ".vscode", ".claude"),
-)
 
 
 class Workshop:
@@ -154,19 +149,12 @@ def _reuse(folder: Path, checkout: Path, head: str) -> bool:
 
 
 def _ignored_files(checkout: Path) -> list[str]:
-    """List the ignored files and folders, less caches, installed packages and editors' files."""
+    """List the ignored files and folders, less caches and installed packages."""
     listing = git.rows(
         checkout, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
     )
-
-    def is_a_tools(path: Path) -> bool:
-        is_tagged = any(
-            (checkout / one / tag).exists() for one in (path, *path.parents) for tag in _TOOL_TAGS
-        )
-        return is_tagged or any(part in _NO_INPUT_TO_TESTS for part in path.parts)
-
     # Git also lists a folder that is not ignored itself, if all that it holds is.
     holders = {
         name for name, following in pairwise(listing) if name[-1] == "/" and following.startswith(name)
     }
-    return [name for name in listing if name not in holders and not is_a_tools(Path(native(name)))]
+    return without_caches(str(checkout), (name for name in listing if name not in holders), are_ignored=True)

@@ -46,7 +46,7 @@ def spend_attempt(session: Session, job: Job, failed: Result) -> str:
 
 def _blocker(failed: Result) -> tuple[str, str, str]:
     """Say what failed in our own words. They are committed and pushed, and output may hold secrets."""
-    names = f", in {escape(wording.listed(sorted(broken(failed))))}" if broken(failed) else ""
+    names = f", in {escape(wording.broken_tests(failed))}" if broken(failed) else ""
     error = f"{code(failed.command)} {wording.ending(failed)}{names} (log: {os.path.basename(failed.log)})"
     if is_offline(failed):
         return "no network", error, "restore the network, then make it ready"

@@ -1,8 +1,7 @@
 """Borrowing the main checkout's `node_modules` folders and virtual environments.
 
-A borrowed folder is a real one whose files are hard links, as pnpm and uv make them. One symbolic link would
-be quicker, but `npm ci` would empty the main checkout through it, and a workspace's packages would be the
-main checkout's. Installers replace files and do not write into them, so neither copy sees the other change.
+A borrowed folder is a copy. Links would be quicker, but `npm ci` would empty the main checkout through a
+symbolic one, and an edit of an installed file would reach it through a hard one.
 """
 
 import hashlib
@@ -15,7 +14,7 @@ from pathlib import Path
 _MARKER = ".todo-borrowed"  # holds the fingerprint of what was borrowed, and is empty until all is there
 _OWN_FILES = (_MARKER, ".gitignore")
 _CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
-# The files that may name their checkout, or that an installer does write into. These are copied.
+# The files that may name their checkout.
 _RECORDS = (
     "pyvenv.cfg",
     "*.pth",
@@ -29,7 +28,6 @@ _RECORDS = (
     "lock.yaml",
     ".yarn-integrity",
     ".yarn-state.yml",
-    ".lock",
 )
 _RECORD = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name in _RECORDS))
 _LARGEST_SCRIPT = 1 << 16  # bytes; a larger file among the scripts is a program
@@ -101,7 +99,7 @@ class _Cloner:
                 ):
                     self._rewrite(Path(entry.path), Path(copy))
                 elif entry.is_file():
-                    _link(entry.path, copy)
+                    shutil.copy2(entry.path, copy)
 
     def _holds_scripts(self, folder: str) -> bool:
         parent, name = os.path.split(folder)
@@ -127,10 +125,3 @@ class _Cloner:
             content = re.sub(old, lambda _: os.fsencode(self.worktree), content)
         target.write_bytes(content)
         shutil.copymode(source, target)
-
-
-def _link(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:  # another disk, another owner, or a file system without hard links
-        shutil.copy2(source, target)

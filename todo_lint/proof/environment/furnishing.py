@@ -59,6 +59,5 @@ def _copy(source: Path, target: Path, *, overwrite: bool) -> None:
     if not source.is_file() or (os.path.lexists(target) and not overwrite):
         return
     target.parent.mkdir(parents=True, exist_ok=True)
-    # Writing into a borrowed file would change the main checkout's too.
-    target.unlink(missing_ok=True)
+    target.unlink(missing_ok=True)  # it may be read-only, or a link
     shutil.copy2(source, target)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from todo_lint.proof.environment import git
+from todo_lint.proof.runners.launch import STARTUP
 from todo_lint.repo.git import native
 
-_STARTUP = str(Path(__file__).with_name("startup"))  # holds the `sitecustomize` that redirects imports
-_CHECKOUTS = "TODO_FLOW_CHECKOUTS"  # tells it the worktree, and then the checkouts to keep out of
+_CHECKOUTS = "TODO_FLOW_CHECKOUTS"  # tells `STARTUP` the worktree, and then the checkouts to keep out of
 _PATH_VARIABLES = ("PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 
 
@@ -32,7 +32,7 @@ def variables(
     uv_environment = Path(result.get("UV_PROJECT_ENVIRONMENT", ""))
     if uv_environment.is_absolute() and not uv_environment.is_relative_to(own):
         result["UV_NO_SYNC"] = "1"  # or `uv run` would point the shared environment at this worktree
-    result["PYTHONPATH"] = os.pathsep.join(filter(None, [_STARTUP, result.get("PYTHONPATH")]))
+    result["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), result.get("PYTHONPATH")]))
     result[_CHECKOUTS] = os.pathsep.join(map(str, [own, *others]))
     return result
 

@@ -24,6 +24,7 @@ from todo_lint.proof.runners.launch import Launch
 from todo_lint.proof.runners.network import lacks_network
 from todo_lint.proof.runners.output import CUT, plain, tail
 from todo_lint.proof.runners.report import Report, Runner, worst
+from todo_lint.proof.runners.values import cause_of, labels_for
 
 RUNNERS: tuple[Runner, ...] = (
     pytest,
@@ -58,9 +59,12 @@ def read(launch: Launch, status: int | None, output: str) -> Result:
     reports = [report for reports in by_runner.values() for report in reports]
     tests: dict[str, Outcome] = {}
     origins: dict[str, Origin] = {}
+    messages: dict[str, str] = {}
     for report in reports:
         tests |= {name: worst(tests.get(name), outcome) for name, outcome in report.tests.items()}
         origins |= report.origins
+        messages |= report.messages
+    summary = _sum([report.summary for report in reports if report.summary])
     has_run = any(outcome is not Outcome.SKIPPED for outcome in tests.values())
     is_counted = has_run or (bool(reports) and all(report.is_counted for report in reports))
     return Result(
@@ -69,7 +73,9 @@ def read(launch: Launch, status: int | None, output: str) -> Result:
         tests=tests if is_counted else None,
         origins=origins,
         unloaded=tuple(sorted({file for report in reports for file in report.unloaded})),
-        summary=_sum([report.summary for report in reports if report.summary]),
+        summary=summary,
+        causes={name: cause_of(plain(message)) for name, message in messages.items()},
+        labels=labels_for([*tests, *(summary.failures if summary else ())], origins, launch.folder),
         reached_runner=bool(reports) or (status == 0 and _names_a_runner(launch)),
         finished=_finished(launch, status, by_runner),
         lacks_network=status != 0 and lacks_network(text),

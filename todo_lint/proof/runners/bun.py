@@ -52,13 +52,15 @@ def _read(launch: Launch, transcript: shim.Transcript) -> Report:
                 outcome = junit.outcome_of(case)
                 if outcome is Outcome.PASSED and case.get("line") in expected_to_fail:
                     outcome = Outcome.SKIPPED
-                report.add(launch.portable(title), outcome, file)
+                report.add(launch.portable(title), outcome, file, message=junit.message_of(case))
     loaded = {origin.file for origin in report.origins.values()}
-    for file in {launch.relative(folder / file) for file in _with_errors(text)}:
+    for written, message in _errors_outside_tests(text).items():
+        file = launch.relative(folder / written)
         if file in loaded:
-            report.add(f"{file} > (outside its tests)", Outcome.FAILED, file)
+            report.add(f"{file} > (outside its tests)", Outcome.FAILED, file, message=message)
         else:
             report.unloaded.add(file)
+            report.messages[file] = message
     return report
 
 
@@ -76,16 +78,15 @@ def _cases(suite: Element, title: str) -> Iterator[tuple[str, Element]]:
             yield from _cases(part, f"{title} > {part.get('name')}")
 
 
-def _with_errors(text: str) -> set[str]:
-    """The files with an error outside their tests, which some versions leave out of the XML."""
-    files, file = set(), ""
-    for heading, error in find_groups(
-        r"^(?:::group::)?(\S.*\.[cm]?[jt]sx?):$|^(# Unhandled error between)", text
-    ):
+def _errors_outside_tests(text: str) -> dict[str, str]:
+    """Each file's error outside its tests, which some versions leave out of the XML."""
+    errors, file = {}, ""
+    lines = r"^(?:::group::)?(\S.*\.[cm]?[jt]sx?):$|^(# Unhandled error between.*(?:\n.+)*)"
+    for heading, error in find_groups(lines, text):
         file = heading or file
         if error:
-            files.add(file)
-    return files
+            errors[file] = error
+    return errors
 
 
 def read_text(launch: Launch, text: str) -> Report | None:
@@ -96,4 +97,4 @@ def read_text(launch: Launch, text: str) -> Report | None:
         return Report(is_counted=bool(has_none), finished=bool(has_none))
     failures = find(r"^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$", text)
     failed = total("^ *# fail$", [text]) - total("^ *# errors?$", [text])
-    return totals(total("^ *# pass$", [text]), max(failed, 0), failures, _with_errors(text))
+    return totals(total("^ *# pass$", [text]), max(failed, 0), failures, _errors_outside_tests(text))

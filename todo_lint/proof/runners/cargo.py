@@ -40,6 +40,9 @@ class _Block:
     failed: int = 0
     has_ended: bool = False
 
+    def full_name(self, test: str) -> str:
+        return (self.target and f"{self.target}::") + _LINE.sub("", test)
+
 
 def prepare(launch: Launch) -> None:
     has_shim = launch.may_start(PROGRAMS) and shim.install(launch, "cargo", "cargo")
@@ -111,8 +114,9 @@ def _read(launch: Launch, text: str, folder: Path, has_failed: bool) -> Report:
         is_whole = (counts[Outcome.PASSED], counts[Outcome.FAILED]) == (block.passed, block.failed)
         if block.size >= 0 and (is_whole or not block.has_ended):
             report.is_counted &= block.has_ended
+            file, messages = block.file and _existing(launch, folder / block.file), _messages(block)
             for name, outcome in tests:
-                report.add(name, outcome, block.file and _existing(launch, folder / block.file))
+                report.add(name, outcome, file, message=messages.get(name))
         else:
             report.is_counted = False
             passed, failed = passed + block.passed, failed + block.failed
@@ -154,11 +158,17 @@ def _tests(block: _Block) -> list[tuple[str, Outcome]]:
     verdicts |= dict.fromkeys(listed, "FAILED")
     outcomes = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
     unsaid = Outcome.PASSED if block.has_ended else Outcome.FAILED
-    prefix = block.target and f"{block.target}::"
     return [
-        (prefix + _LINE.sub("", name), outcomes.get(verdicts[name], unsaid))
+        (block.full_name(name), outcomes.get(verdicts[name], unsaid))
         for name in sorted(verdicts, key=_in_order_of_lines)
     ]
+
+
+def _messages(block: _Block) -> dict[str, str]:
+    """The panic of each test that failed, without the hint that only the first one gets."""
+    _, *parts = re.split(r"(?m)^---- (.+) stdout ----$", "\n".join(block.lines))
+    panics = (re.split(r"(?m)^(?:note: |stack backtrace:|failures:$)", part)[0] for part in parts[1::2])
+    return dict(zip(map(block.full_name, parts[::2]), panics, strict=True))
 
 
 def _in_order_of_lines(name: str) -> tuple[int, str]:

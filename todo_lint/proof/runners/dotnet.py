@@ -65,7 +65,8 @@ def _add_tests(launch: Launch, report: Report, path: Path) -> None:
         owner = owners.get(result.get("testId"), "")
         name = f"{owner}.{launch.portable(result.get('testName', '')).removeprefix(f'{owner}.')}"
         outcome = _OUTCOMES.get(result.get("outcome", ""), Outcome.FAILED)
-        report.add(name, outcome, function=name.partition("(")[0].rstrip())
+        message = result.findtext(".//{*}ErrorInfo/{*}Message", "")
+        report.add(name, outcome, function=name.partition("(")[0].rstrip(), message=message)
     notes = [note.text or "" for note in root.iterfind(".//{*}RunInfo/{*}Text")]
     report.finished &= not find(_ABORTED, "\n".join(notes))
 

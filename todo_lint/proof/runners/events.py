@@ -4,7 +4,8 @@
 {"unloaded": PATH}                                    a file that failed to load
 {"finished": true}                                    the runner came to its end
 
-A runner that knows no parameters may give a test's "line" instead, which shows the rows of a table.
+A failure of either kind has a "message". A runner that knows no parameters may give a test's "line"
+instead, which shows the rows of a table.
 """
 
 from __future__ import annotations
@@ -41,9 +42,12 @@ def _report(launch: Launch, path: Path, separator: str) -> Report:
             file = files[written] = files.get(written) or launch.relative(written)
             prefix = file and file + separator
             function = prefix + event["function"] if event.get("function") else ""
-            report.add(prefix + launch.portable(event["title"]), Outcome(event["outcome"]), file, function)
+            name = prefix + launch.portable(event["title"])
+            report.add(name, Outcome(event["outcome"]), file, function, event.get("message") or "")
         elif "unloaded" in event:
-            report.unloaded.add(launch.relative(event["unloaded"]))
+            file = launch.relative(event["unloaded"])
+            report.unloaded.add(file)
+            report.messages[file] = event.get("message") or ""
         else:
             report.finished, has_ended = bool(event.get("finished")), True
     report.is_counted = has_ended or bool(report.tests or report.unloaded)

@@ -7,6 +7,7 @@ import re
 import subprocess
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from todo_lint.proof.results import Outcome
@@ -106,6 +107,7 @@ def read_reports(launch: Launch, text: str) -> list[Report]:
 def _read_events(launch: Launch, output: str) -> Report | None:
     events = [event for line in output.split("\n") if (event := _event(line))]
     packages: dict[str, dict[str, Outcome]] = defaultdict(dict)
+    printed: dict[str, dict[str, str]] = defaultdict(lambda: defaultdict(str))  # by package and test
     running, failed, complete = set(), set(), set()
     for event in events:
         package, test, action = event.get("Package", ""), event.get("Test", ""), event["Action"]
@@ -119,18 +121,23 @@ def _read_events(launch: Launch, output: str) -> Report | None:
             failed.add(package)
         elif not test and event.get("Output") == "FAIL\n":  # which a test binary that crashed never prints
             complete.add(package)
+        elif test and not event.get("Output", "").startswith("=== "):
+            printed[package][test] += event.get("Output", "")
     for package, test in running:  # it crashed, or Go before 1.20 lost its end in what it printed
         packages[package][test] = Outcome.FAILED if package in failed else Outcome.PASSED
     unloaded = set(find(r"FAIL(?:\t|\\t)(\S+) \[(?:build|setup) failed\]", output))
     if not events and not unloaded:
         return None
     report = Report(unloaded=unloaded, finished=failed <= complete | unloaded)
+    report.messages = dict.fromkeys(unloaded, "\n".join(sorted(find(r"\.go:\d+:\d+: (.+)", output))))
     for package, outcomes in packages.items():
-        _add(launch, report, package, outcomes)
+        _add(launch, report, package, outcomes, printed[package])
     return report
 
 
-def _add(launch: Launch, report: Report, package: str, outcomes: dict[str, Outcome]) -> None:
+def _add(
+    launch: Launch, report: Report, package: str, outcomes: dict[str, Outcome], printed: dict[str, str]
+) -> None:
     """Record a package's tests. One whose subtests were all skipped counts as skipped."""
     parents = {test.partition("/")[0] for test in outcomes if "/" in test}
     busy = {
@@ -139,7 +146,7 @@ def _add(launch: Launch, report: Report, package: str, outcomes: dict[str, Outco
     for test, outcome in outcomes.items():
         is_idle = outcome is Outcome.PASSED and test in parents and test not in busy
         name, function = f"{package}.{launch.portable(test)}", f"{package}.{test.partition('/')[0]}"
-        report.add(name, Outcome.SKIPPED if is_idle else outcome, package, function)
+        report.add(name, Outcome.SKIPPED if is_idle else outcome, package, function, printed.get(test))
 
 
 def read_text(launch: Launch, text: str) -> Report | None:
@@ -154,7 +161,7 @@ def read_text(launch: Launch, text: str) -> Report | None:
         if result:
             outcomes[test] = worst(outcomes.get(test), _OUTCOMES[result.lower()])
             continue
-        _add(launch, report, package, outcomes)
+        _add(launch, report, package, outcomes, {})
         if _NOT_BUILT.search(note):
             report.unloaded.add(package)
         is_terse |= verdict == "ok  " and not outcomes and "[no tests to run]" not in note
@@ -165,5 +172,5 @@ def read_text(launch: Launch, text: str) -> Report | None:
     # Without -v, Go names only the tests that fail.
     failures = [name for name, outcome in report.tests.items() if outcome is Outcome.FAILED]
     if failures:
-        return totals(0, len(failures), failures, report.unloaded)
+        return replace(totals(0, len(failures), failures, report.unloaded), origins=report.origins)
     return Report(unloaded=report.unloaded, is_counted=False, finished=report.finished)

@@ -27,6 +27,14 @@ def outcome_of(case: ElementTree.Element) -> Outcome:
     return Outcome.SKIPPED if "skipped" in parts else Outcome.PASSED
 
 
+def message_of(case: ElementTree.Element) -> str:
+    """Why a <testcase> failed."""
+    failures = (part for part in case if part.tag in ("failure", "error"))
+    return "\n".join(
+        f"{part.get('type', '')} {part.get('message', '')} {part.text or ''}" for part in failures
+    )
+
+
 def read_classes(launch: Launch, files: list[list[Path]]) -> Report:
     """The tests in the reports of Maven or Gradle. Of the versions of one file, a later one corrects."""
     report = Report(finished=True)
@@ -38,6 +46,7 @@ def read_classes(launch: Launch, files: list[list[Path]]) -> Report:
         for version in (_read_class(launch, root) for root in roots if root is not None):
             tests |= version.tests
             report.origins |= version.origins
+            report.messages |= version.messages
         report.tests |= {name: worst(report.tests.get(name), outcome) for name, outcome in tests.items()}
     return report
 
@@ -47,5 +56,7 @@ def _read_class(launch: Launch, root: ElementTree.Element) -> Report:
     for case in root.iter("testcase"):
         owner, name = case.get("classname", ""), launch.portable(case.get("name", "")).removesuffix("()")
         method = re.split(r"[(\[{]", name)[0]
-        report.add(f"{owner}.{name}", outcome_of(case), function=f"{owner}.{method}")
+        report.add(
+            f"{owner}.{name}", outcome_of(case), function=f"{owner}.{method}", message=message_of(case)
+        )
     return report

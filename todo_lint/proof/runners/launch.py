@@ -17,6 +17,7 @@ from todo_lint.formats.command.runners import SCRIPT, TEST, runner_of
 from todo_lint.proof.runners.steps import steps_of
 
 PROBES = Path(__file__).parent / "probes"  # the files that runners load, in their own languages
+STARTUP = PROBES / "startup"  # holds the `sitecustomize` that keeps a worktree's imports in it
 # Tells a probe where to report. The first one to act takes it away, so a run inside a test reports nothing.
 REPORTS_VARIABLE = "TODO_LINT_REPORTS"
 

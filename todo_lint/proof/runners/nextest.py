@@ -50,7 +50,8 @@ def _read(launch: Launch, transcript: shim.Transcript) -> Report:
         return read_text(launch, text) or Report(unloaded=unloaded, is_counted=bool(unloaded))
     report = Report(finished=_has_finished(text))
     for case in root.iter("testcase"):
-        report.add(f"{case.get('classname')}::{case.get('name')}", junit.outcome_of(case))
+        name = f"{case.get('classname')}::{case.get('name')}"
+        report.add(name, junit.outcome_of(case), message=junit.message_of(case))
     return report
 
 

@@ -61,9 +61,10 @@ def _read_junit(launch: Launch, path: Path, text: str) -> Report:
         file, classes = _split(launch, owner or name)
         if owner:
             test = "::".join([file, *classes, launch.portable(name)])
-            report.add(test, junit.outcome_of(case), file, test.partition("[")[0])
+            report.add(test, junit.outcome_of(case), file, test.partition("[")[0], junit.message_of(case))
         elif case.find("error") is not None:
             report.unloaded.add(file)
+            report.messages[file] = junit.message_of(case)
     return report
 
 

@@ -7,7 +7,8 @@ import shlex
 import shutil
 import sys
 
-from todo_lint.proof.runners.launch import PROBES, Launch
+from todo_lint.proof.runners import shim
+from todo_lint.proof.runners.launch import PROBES, STARTUP, Launch
 
 _METADATA = "Metadata-Version: 2.1\nName: todo-lint-probe\nVersion: 1\n"
 # Found by entry point and not named with -p: a Python that loses the folder must still start.
@@ -27,5 +28,9 @@ def install_probes(launch: Launch) -> None:
     for probe in PROBES.glob("*.py"):
         shutil.copyfile(probe, folder / probe.name)
     launch.put_first("PYTHONPATH", folder)
-    if sys.platform != "win32" and shlex.quote(str(folder)) == str(folder):
-        launch.line = _OWN_PATH.sub(lambda found: f"{found[0]}{folder}:", launch.line)
+    if launch.may_start(()) and str(STARTUP) in launch.environment["PYTHONPATH"]:  # a script, in a worktree
+        for program in ("python", "python3", "pytest", "coverage"):
+            shim.keep_on_search_path(launch, program, "PYTHONPATH", STARTUP)
+    ours = f"{folder}:{STARTUP}"
+    if sys.platform != "win32" and shlex.quote(ours) == ours:
+        launch.line = _OWN_PATH.sub(lambda found: f"{found[0]}{ours}:", launch.line)

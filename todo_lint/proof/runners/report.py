@@ -18,17 +18,22 @@ class Report:
     tests: dict[str, Outcome] = field(default_factory=dict)
     origins: dict[str, Origin] = field(default_factory=dict)
     unloaded: set[str] = field(default_factory=set)
+    messages: dict[str, str] = field(default_factory=dict)  # why a test failed, or a file did not load
     summary: Summary | None = None  # of tests that it did not name
     is_counted: bool = True  # False if tests ran that are not in `tests`
     finished: bool = False
     _seen: Counter[str] = field(default_factory=Counter)
 
-    def add(self, name: str, outcome: Outcome, file: str = "", function: str = "") -> None:
+    def add(
+        self, name: str, outcome: Outcome, file: str = "", function: str = "", message: str | None = None
+    ) -> None:
         """Record a test. Namesakes are numbered, so that one cannot stand in for another."""
         self._seen[name] += 1
         if self._seen[name] > 1:
             name, function = f"{name} #{self._seen[name]}", function or name
         self.tests[name] = outcome
+        if outcome is Outcome.FAILED and message is not None:
+            self.messages[name] = message
         if file or function:
             self.origins[name] = Origin(file, "" if function == name else function)
 

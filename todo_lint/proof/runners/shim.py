@@ -63,16 +63,36 @@ def install(launch: Launch, program: str, runner: str) -> bool:
     """Put a shim for the program on PATH, which asks the module `runner`. False if there can be none."""
     if sys.platform == "win32" or not shutil.which(program, path=launch.environment.get("PATH")):
         return False
+    boot = shlex.join([sys.executable, "-I", "-c", _BOOT, str(Path(__file__).parents[3])])
+    _put_on_path(launch, runner, program, f'exec {boot} "$0" "$@"')
+    return True
+
+
+def keep_on_search_path(launch: Launch, program: str, variable: str, folder: Path) -> None:
+    """Put a stand-in for the program on PATH, which puts a folder first in a search path.
+
+    That holds even where a Makefile or a script sets the variable itself.
+    """
+    if sys.platform == "win32" or not shutil.which(program, path=launch.environment.get("PATH")):
+        return
+    lines = [
+        "own=${0%/*}:",
+        'case $PATH in *"$own"*) PATH=${PATH%%"$own"*}${PATH#*"$own"};; esac',
+        f'export {variable}={shlex.quote(str(folder))}"${{{variable}:+:${variable}}}"',
+        f'exec {program} "$@"',
+    ]
+    _put_on_path(launch, program, program, "\n".join(lines))
+
+
+def _put_on_path(launch: Launch, folder: str, program: str, commands: str) -> None:
     # The same place each time: some builds start afresh when PATH changes.
-    script = launch.log.parent / "shims" / runner / program
+    script = launch.log.parent / "shims" / folder / program
     script.parent.mkdir(parents=True, exist_ok=True)
-    words = [sys.executable, "-I", "-c", _BOOT, str(Path(__file__).parents[3]), str(script)]
     draft = script.with_name(launch.reports.name)
-    draft.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'))
+    draft.write_bytes(os.fsencode(f"#!/bin/sh\n{commands}\n"))
     draft.chmod(0o755)
     draft.replace(script)
     launch.put_first("PATH", script.parent)
-    return True
 
 
 def transcripts(launch: Launch, runner: str) -> list[Transcript]:

@@ -12,10 +12,13 @@ module.exports = (run) => {
     const project = displayName ? [displayName.name || displayName] : [];
     for (const test of tests) {
       const title = [...project, ...test.ancestorTitles, test.title].join(" > ");
-      write({ file, title, line: test.location && test.location.line, outcome: outcomeOf(test) });
+      const line = test.location && test.location.line;
+      write({ file, title, line, outcome: outcomeOf(test), message: (test.failureMessages || []).join("\n") });
     }
-    if (testExecError && tests.length) write({ file, title: "(outside its tests)", outcome: "failed" });
-    else if (testExecError) write({ unloaded: file });
+    if (!testExecError) continue;
+    const message = String(testExecError.message);
+    if (tests.length) write({ file, title: "(outside its tests)", outcome: "failed", message });
+    else write({ unloaded: file, message });
   }
   write({ finished: !run.wasInterrupted && run.testResults.length >= run.numTotalTestSuites });
   return run;

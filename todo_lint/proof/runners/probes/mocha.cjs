@@ -6,10 +6,10 @@ exports.mochaGlobalSetup = function () {
   const passed = process.argv.includes("--dry-run") ? "skipped" : "passed";
   let ended = 0;
   let hasHookFailed = false; // which keeps the tests behind it from running
-  const report = (outcome) => (test) => {
+  const report = (outcome) => (test, error) => {
     hasHookFailed = hasHookFailed || test.type === "hook";
     ended += 1;
-    write({ file: test.file, title: test.titlePath().join(" > "), outcome });
+    write({ file: test.file, title: test.titlePath().join(" > "), outcome, message: String(error && error.message) });
   };
   this.on("pass", report(passed));
   this.on("fail", report("failed"));

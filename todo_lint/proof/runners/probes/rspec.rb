@@ -27,13 +27,14 @@ module TodoLintProbe
   def example_finished(example)
     title = example.full_description.scrub.gsub(/(?<=\.rb):\d+|:0x\h{8,}/, "")
     outcome = RSpec.configuration.dry_run? ? "skipped" : OUTCOMES.fetch(example.execution_result.status)
-    TodoLintProbe.write(file: File.expand_path(example.metadata[:rerun_file_path]), title: title, outcome: outcome)
+    file = File.expand_path(example.metadata[:rerun_file_path])
+    TodoLintProbe.write(file: file, title: title, outcome: outcome, message: example.exception&.message.to_s.scrub)
     super
   end
 
   def notify_non_example_exception(exception, context)
     file = context[/[Ww]hile loading (\S+?)(?:\.$| a )/, 1]
-    TodoLintProbe.write(unloaded: File.expand_path(file)) if file
+    TodoLintProbe.write(unloaded: File.expand_path(file), message: exception.message.to_s.scrub) if file
     super
   end
 

@@ -23,11 +23,17 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
         early_config.pluginmanager.register(Reporter(early_config), "todo-lint-reporter")
 
 
+def message_of(report: Any) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    return str(crash.message if crash else report.longrepr)
+
+
 class Reporter:
     def __init__(self, config: Any) -> None:
         self.events = Events("pytest")
         self.root = str(getattr(config, "rootpath", None) or config.rootdir)
         self.running: dict[str, str] = {}  # each test with its outcome so far
+        self.messages: dict[str, str] = {}
         self.ended = 0
         self.finished = False
         config.add_cleanup(self.close)
@@ -42,13 +48,14 @@ class Reporter:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.events.write(unloaded=self.file_of(report.nodeid))
+            self.events.write(unloaded=self.file_of(report.nodeid), message=message_of(report))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         test = report.nodeid
         self.running.setdefault(test, "skipped")
         if report.failed or report.outcome == "rerun":
             self.running[test] = report.outcome
+            self.messages.setdefault(test, message_of(report))
         elif report.when == "call" and self.running[test] != "failed":
             has_passed = report.passed and not hasattr(report, "wasxfail")
             self.running[test] = "passed" if has_passed else "skipped"
@@ -60,7 +67,8 @@ class Reporter:
         outcome = self.running.pop(test)
         if outcome == "rerun":  # pytest-rerunfailures gives it another try
             return
-        self.events.write(file=self.file_of(test), title=title, function=title.split("[")[0], outcome=outcome)
+        file, function, message = self.file_of(test), title.split("[")[0], self.messages.pop(test, "")
+        self.events.write(file=file, title=title, function=function, outcome=outcome, message=message)
         self.ended += 1
 
     def file_of(self, node: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from typing import Any
@@ -52,8 +53,10 @@ def run_and_report(run: Any, runner: Any, suite: Any) -> Any:
         result = run(runner, suite)
     finally:
         del runner._makeResult
+    traces = {id(getattr(test, "test_case", test)): trace for test, trace in result.failures + result.errors}
     for test, outcome in outcomes(started, result):
-        events.write(**describe(test, outcome))
+        unindented = re.sub(r"(?m)^ .*", "", str(traces.get(id(test), "")))  # the error, without its frames
+        events.write(**describe(test, outcome), message=unindented)
     events.close(finished=not result.shouldStop)
     return result
 
@@ -71,7 +74,7 @@ def describe(test: Any, outcome: str) -> dict[str, str]:
     if kind.__name__ == "_FailedTest":
         return {"unloaded": file_of(test._testMethodName)}
     if kind.__module__.split(".")[0] in ("unittest", "doctest"):  # a doctest, or a class's failed fixture
-        return {"title": test.id(), "outcome": outcome}
+        return {"title": re.sub(r"^(\w+) \((.+)\)$", r"\2.\1", test.id()), "outcome": outcome}
     title = test.id().replace(f"{kind.__module__}.", "", 1).replace(".", "::", 1)
     return {"file": file_of(kind.__module__), "title": title, "outcome": outcome}
 

@@ -10,15 +10,17 @@ function outcomeOf(test) {
 }
 
 function report(task, file, titles) {
+  const message = task.result?.errors?.map((error) => error.message).join("\n");
   if (!task.tasks) {
-    return write({ file, title: titles.join(" > "), line: task.location?.line, outcome: outcomeOf(task) });
+    const line = task.location?.line;
+    return write({ file, title: titles.join(" > "), line, outcome: outcomeOf(task), message });
   }
   for (const inner of task.tasks) report(inner, file, [...titles, inner.name]);
   if (!task.result?.errors?.length) return;
   if (task.tasks.length || !task.filepath) {
-    write({ file, title: [...titles, "(outside its tests)"].join(" > "), outcome: "failed" });
+    write({ file, title: [...titles, "(outside its tests)"].join(" > "), outcome: "failed", message });
   } else {
-    write({ unloaded: file });
+    write({ unloaded: file, message });
   }
 }
 

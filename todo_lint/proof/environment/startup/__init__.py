@@ -1,1 +1,0 @@
-"""The folder that goes on PYTHONPATH for a command in a worktree."""
