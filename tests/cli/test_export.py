@@ -5,7 +5,8 @@ import pytest
 from jsonschema import Draft202012Validator
 from scratch import PROJECT
 
-from todo_lint.check.schemas import NAMES, load_schema
+from todo_lint.check.schemas import load_schema
+from todo_lint.cli.lint_arguments import SCHEMAS
 from todo_lint.repo.export import export_document
 from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import Edited, Folder
@@ -65,7 +66,7 @@ def test_a_damaged_file_is_not_exported_as_an_empty_one(folder):
     assert (done.returncode, done.stdout) == (1, "") and "H2" in done.stderr
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SCHEMAS)
 def test_each_schema_is_printed_and_valid(folder, name):
     schema = json.loads(folder.run("todo-lint", "schema", name).stdout)
     Draft202012Validator.check_schema(schema)

@@ -18,6 +18,7 @@ _NAME_THE_FILE = "name the file that holds the commit message"
 
 
 def judge_message(checkout: Checkout, path: str | None) -> list[Finding]:
+    """Run the M rules on the message in a file, and place their findings on its lines."""
     path = path or _withheld_file(checkout)
     try:
         with open(path, encoding="utf-8", errors="replace") as file:
@@ -46,7 +47,10 @@ def stored_lines(text: str, mark: str | None = "#") -> dict[int, str]:
 
 
 def _comment_mark(checkout: Checkout, text: str) -> str | None:
-    """Git's settings cost a process, and matter only where a comment could pass for the subject."""
+    """Find what starts a comment line, or None where git keeps them.
+
+    Git's settings cost a process, and matter only where a comment could pass for the subject.
+    """
     if not checkout.git or text.lstrip()[:1].isalnum():
         return "#"
     rows = checkout.git.ask("config", "--get-regexp", r"^(core\.comment(char|string)|commit\.cleanup)$") or ""
@@ -61,7 +65,10 @@ def _comment_mark(checkout: Checkout, text: str) -> str | None:
 
 
 def _withheld_file(checkout: Checkout) -> str:
-    """A top-level `files` or `exclude` in pre-commit's config keeps the message's file from the hook."""
+    """Find git's own message file, for a hook that was given none.
+
+    A top-level `files` or `exclude` in pre-commit's config keeps the message's file from the hook.
+    """
     git = checkout.git if os.environ.get("PRE_COMMIT") else None
     paths = git and git.ask("rev-parse", "--git-path", "COMMIT_EDITMSG", "--git-path", "MERGE_MSG")
     if written := list(filter(os.path.exists, (paths or "").split("\n"))):

@@ -28,7 +28,10 @@ _NEED_CHANGELOG = {"I7", "R1", "G3", "PH2", "PH4", "PH5", "M1", "M3"}
 
 
 def is_other_commit(checkout: Checkout) -> bool:
-    """A commit that plainly touches no backlog file or setting. Parsing TOML would add half to its wait."""
+    """Whether a commit plainly touches no backlog file or setting.
+
+    No TOML is parsed, which would add half to its wait.
+    """
     if not checkout.git or not checkout.in_commit or not checkout.keeps_usual_files():
         return False
     change = staged_change(checkout.git, Settings())
@@ -36,6 +39,7 @@ def is_other_commit(checkout: Checkout) -> bool:
 
 
 def find_change(checkout: Checkout, settings: Settings, since: str | None, history: bool) -> Change:
+    """Choose what to judge: the index inside a commit, and else the working files. `since` is `--base`."""
     git = checkout.git
     if git and checkout.in_commit and not since:
         if not history:
@@ -53,7 +57,10 @@ def find_change(checkout: Checkout, settings: Settings, since: str | None, histo
 
 
 def judge_push(git: GitReader, remote: str | None, lines: str | None) -> list[Finding]:
-    """A finding names its branch where the working files are not what was judged."""
+    """Judge each pushed branch.
+
+    A finding names its branch where the working files are not what was judged.
+    """
     from todo_lint.repo.branches import Branches
     from todo_lint.repo.compare import find_pushes, pushed_change
 
@@ -69,7 +76,7 @@ def judge_push(git: GitReader, remote: str | None, lines: str | None) -> list[Fi
 
 
 def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
-    """The findings of the named checks, at the levels that the settings give, in the files' order."""
+    """Run the named checks. Their findings come at the levels that the settings give, in the files' order."""
     weakened = _weakenings(change) if "tree" in checks else []
     if change.in_commit and not touches_backlog(change):
         return weakened
@@ -95,7 +102,7 @@ def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
 
 
 def check_message(change: Change) -> list[Finding]:
-    """The M rules. A damaged file is left to the hook that checks the files."""
+    """Run the M rules. A damaged file is left to the hook that checks the files."""
     from todo_lint.rules import commit_messages
 
     found = _without_cascades(change, list(commit_messages.check(change)))
@@ -160,16 +167,20 @@ def _weakenings(change: Change) -> list[Finding]:
 
 
 def _without_cascades(change: Change, found: list[Finding]) -> list[Finding]:
-    """Where a finding may only come from another file's damage, the damage is reported in its place."""
+    """Replace the findings that may only come from another file's damage with that damage."""
     from todo_lint.rules.files import check_files
 
     for path, codes in ((change.settings.tree, _NEED_TREE), (change.settings.changelog, _NEED_CHANGELOG)):
         if any(finding.rule in codes for finding in found) and change.after.damage(path):
-            found = [*(one for one in found if one.rule not in codes), *check_files(change, [path])]
+            found = [
+                *(finding for finding in found if finding.rule not in codes),
+                *check_files(change, [path]),
+            ]
     return found
 
 
 def _settle(change: Change, found: list[Finding]) -> list[Finding]:
+    """Give each finding its configured level, and leave out those that are not to be shown."""
     for finding in found:
         finding.severity = change.settings.rules.get(finding.rule, finding.severity)
     kept = [finding for finding in found if finding.severity != "off"]
@@ -177,7 +188,10 @@ def _settle(change: Change, found: list[Finding]) -> list[Finding]:
 
 
 def in_order(found: Iterable[Finding], paths: Sequence[str]) -> list[Finding]:
-    """Each finding once, by file, line and column."""
-    unique = {(one.path, one.line, one.column, one.rule, one.message): one for one in found}
+    """Sort the findings by file, line and column, and drop repeats."""
+    unique = {
+        (finding.path, finding.line, finding.column, finding.rule, finding.message): finding
+        for finding in found
+    }
     rank = {path: number for number, path in enumerate(paths)}
     return [unique[key] for key in sorted(unique, key=lambda key: (rank.get(key[0], len(rank)), key[:4]))]

@@ -7,11 +7,9 @@ import os
 
 from todo_lint.repo.settings import SCHEMA
 
-NAMES = ("export", "findings", "settings", "tasks")
-
 
 def load_schema(name: str) -> dict[str, object]:
-    """The schema with one of NAMES."""
+    """Load a published schema by the name that `todo-lint schema` takes."""
     if name == "settings":  # the very one that the settings are checked with
         return {
             "$schema": "https://json-schema.org/draft/2020-12/schema",

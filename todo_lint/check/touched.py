@@ -50,7 +50,10 @@ def _command_paragraphs(files: Snapshot) -> list[str]:
 
 
 def may_have_matrix(files: Snapshot) -> bool:
-    """Answered without the matrix's parser, which most projects never need to load."""
+    """Whether there may be a requirements matrix.
+
+    Its parser, which most projects never need, is not loaded.
+    """
     home = files.settings.home
     return files.exists(home + MATRIX) or "rtm" in (files.text(home + README) or "").lower()
 

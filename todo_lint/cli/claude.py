@@ -17,7 +17,10 @@ _BACKLOG_NAMES = ("todo.md", "changelog.md", "readme.md", "rtm.md")
 
 
 def claude() -> int:
-    """Claude Code reads 2 as "show this to the agent", and 1 as a hook's own failure."""
+    """Serve the event on standard input.
+
+    Claude Code reads 2 as "show this to the agent", and 1 as a hook's own failure.
+    """
     event = Event()
     name, path = event.text("hook_event_name"), ""
     if name in ("PostToolUse", "FileChanged"):

@@ -25,7 +25,10 @@ _MOST_ERRORS, _LONGEST = 12, 700
 
 
 def serve(name: str, folder: str, path: str) -> int:
-    """`path` is the file that changed, which may be in another worktree than `folder`."""
+    """Act on an event, and return the hook's exit status.
+
+    `path` is the file that changed, which may be in another worktree than `folder`.
+    """
     prepare_streams()
     if os.path.isdir(folder):
         os.chdir(folder)
@@ -58,18 +61,23 @@ def _is_backlog(checkout: Checkout, files: Folder) -> bool:
         return old is not None and is_same_source(old, files.text(README))
     known = (*files.settings.files, MATRIX, README)
     # A backlog file may be a link to the one that was edited, or be spelt in another case.
-    edited, *others = (on_disk(files.top, one) for one in (path, *known))
+    edited, *others = (on_disk(files.top, name) for name in (path, *known))
     is_same = os.path.exists(edited) and any(
-        os.path.samefile(edited, one) for one in filter(os.path.exists, others)
+        os.path.samefile(edited, other) for other in filter(os.path.exists, others)
     )
     return is_same or path in known or path.startswith("docs/plans/")
 
 
 def _tick_archived(files: Folder) -> None:
-    """Writing only when a box changes keeps FileChanged from setting itself off for ever."""
+    """Tick the plan's open boxes whose tasks are archived.
+
+    Writing only when a box changes keeps FileChanged from setting itself off for ever.
+    """
     path = files.settings.plan
     named = {box.task_id for box in files.plan.boxes if box.is_open and box.task_id}
-    archived = {one for one in named if one not in files.tree.by_id and files.changelog.archives(one)}
+    archived = {
+        task_id for task_id in named if task_id not in files.tree.by_id and files.changelog.archives(task_id)
+    }
     if archived and not files.damage(files.settings.tree):
         from todo_lint.formats.plan.edit import tick
         from todo_lint.repo.writing import write_atomically
@@ -91,7 +99,7 @@ def _hand_back_errors(checkout: Checkout) -> int:
 
 
 def _introduce(files: Folder) -> None:
-    """JSON, since only that can carry the paths for FileChanged to watch."""
+    """Tell a new session where the work stands. Only JSON can carry the paths for FileChanged to watch."""
     if any(map(files.exists, files.settings.files)):
         reply = {
             "hookEventName": "SessionStart",

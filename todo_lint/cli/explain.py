@@ -25,6 +25,7 @@ _INTRODUCTION = """# Rules
 
 
 def explain(code: str | None) -> str:
+    """Describe one rule with its examples, or with no code list them all."""
     rules = all_rules()
     if code is None:
         return "".join(f"{rule.code:<4} {rule.level:<8} {rule.summary}\n" for rule in rules.values())
@@ -38,6 +39,7 @@ def explain(code: str | None) -> str:
 
 
 def reference() -> str:
+    """Write the text of docs/rules.md."""
     parts = [_INTRODUCTION.strip()]
     for family, members in groupby(all_rules().values(), lambda rule: family_of(rule.code)):
         rules = list(members)
@@ -53,7 +55,7 @@ def reference() -> str:
 
 
 def _examples(rule: Rule) -> Iterator[str]:
-    """A starting point that both examples share is shown once."""
+    """Show a rule's bad and good example. A starting point that both examples share is shown once."""
     is_shared = rule.bad.before == rule.good.before
     if is_shared:
         yield from (_shown(f"Before, {path} on main", text) for path, text in (rule.bad.before or {}).items())
@@ -73,7 +75,10 @@ def _steps(example: Example, with_before: bool) -> Iterator[tuple[str, str | Non
 
 
 def _shown(caption: str, text: str | None) -> str:
-    """Indented, so that no tool takes an example's conflict markers for real ones."""
+    """Show one file under its caption.
+
+    It is indented, so that no tool takes an example's conflict markers for real ones.
+    """
     if text is None:
         return f"{caption} is deleted."
     return f"{caption}:\n\n" + textwrap.indent(text.replace("\0", "<NUL>").strip("\n") or "(empty)", "    ")

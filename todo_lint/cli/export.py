@@ -15,7 +15,10 @@ from todo_lint.rules.files import check_files
 
 
 def export() -> int:
-    """A file that cannot be read is an error, because it would pass for an empty one."""
+    """Print the three files as JSON.
+
+    A file that cannot be read is an error, because it would pass for an empty one.
+    """
     with Checkout() as checkout:
         files = checkout.working_files(checkout.settings())
         if damage := list(check_files(Change(files), files.settings.files)):
@@ -26,6 +29,7 @@ def export() -> int:
 
 
 def schema(name: str) -> int:
+    """Print a published JSON Schema."""
     _print(load_schema(name))
     return 0
 

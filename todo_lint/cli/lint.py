@@ -7,6 +7,7 @@ import sys
 
 
 def main() -> int:
+    """Run the command in `sys.argv`, and return the exit status."""
     words = sys.argv[1:]
     # A run is short and keeps what it builds, so looking for garbage, now or at exit, only costs time.
     gc.disable()

@@ -1,17 +1,17 @@
-"""What each command of `todo-lint` does with its arguments."""
+"""What each command of `todo-lint` does. Every hook loads this module, so a command imports its own needs."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from todo_lint.check.run import CHECKS, find_change, is_other_commit, judge_push, run_checks
-from todo_lint.cli.lint_arguments import Arguments, build_parser, parse
 from todo_lint.cli.terminal import completion, prepare_streams, write
 from todo_lint.repo.change import Change
 from todo_lint.repo.checkout import Checkout, point_at
 from todo_lint.repo.errors import Gap, UsageError
+from todo_lint.repo.git import on_disk
 from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
@@ -19,10 +19,40 @@ if TYPE_CHECKING:
     from todo_lint.rules.rule import Finding
 
 
+# The commands that hooks call, with the positional arguments that git and pre-commit give them.
+_HOOK_CALLS = {
+    "tree": ["path"],
+    "changelog": ["path"],
+    "phases": ["path"],
+    "push": ["remote", "url"],
+    "tests": ["remote", "url"],
+    "message": ["file"],
+}
+
+
+class Arguments:
+    """Every argument of the command line, with its default."""
+
+    command: str | None = None
+    path: str | None = None
+    base: str | None = None
+    no_history = fix = strict = False
+    format = "text"
+    remote: str | None = None
+    url: str | None = None
+    rule: str | None = None
+    file: str | None = None
+    name = shell = ""
+
+    def __init__(self, given: Mapping[str, object]) -> None:
+        vars(self).update(given)
+
+
 def run(words: list[str]) -> int:
+    """Run the command that the words name, and return the exit status."""
     prepare_streams()
     try:
-        arguments = parse(words)
+        arguments = _parse(words)
     finally:
         write("")  # --help prints and exits from inside the parser
     match arguments.command:
@@ -47,6 +77,8 @@ def run(words: list[str]) -> int:
 
             return schema(arguments.name)
         case "completion":
+            from todo_lint.cli.lint_arguments import build_parser
+
             write(completion(build_parser(), arguments.shell) + "\n")
         case None | "tree" | "changelog" | "phases":
             return _report(_files(arguments), arguments)
@@ -55,7 +87,21 @@ def run(words: list[str]) -> int:
     return 0
 
 
+def _parse(words: list[str]) -> Arguments:
+    """Read a hook's own call directly, since argparse is slow to load, and anything else through argparse."""
+    if not words:
+        return Arguments({})
+    command, *values = words
+    names = _HOOK_CALLS.get(command)
+    if names and len(values) <= len(names) and not any(value.startswith("-") for value in values):
+        return Arguments({"command": command, **dict(zip(names, values, strict=False))})
+    from todo_lint.cli.lint_arguments import parse
+
+    return Arguments(parse(words))
+
+
 def _files(arguments: Arguments) -> list[Finding]:
+    """Run the checks on the files, mending them first under `--fix`."""
     checks = [arguments.command] if arguments.command else CHECKS
     with Checkout(arguments.path) as checkout:
         is_plain = not (checkout.path or arguments.base or arguments.no_history or arguments.fix)
@@ -70,7 +116,7 @@ def _files(arguments: Arguments) -> list[Finding]:
         change = find_change(checkout, settings, arguments.base, history=not arguments.no_history)
         # A mistyped path must not pass. A commit may be on a branch that does not have the file yet.
         sides = (change.after, *change.befores)
-        if path and is_other_file and not checkout.in_commit and not any(one.exists(path) for one in sides):
+        if path and is_other_file and not checkout.in_commit and not any(side.exists(path) for side in sides):
             raise UsageError(f"{arguments.path} does not exist", "check the path")
         _show_caveats(change.caveats)
         return run_checks(_fixed(checkout, change, checks) if arguments.fix else change, checks)
@@ -83,7 +129,6 @@ def _fixed(checkout: Checkout, change: Change, checks: Sequence[str]) -> Change:
     fixed = fix_files(change, checkout.working_files(change.settings), checks)
     if not fixed:
         return change
-    from todo_lint.repo.git import on_disk
     from todo_lint.repo.writing import sweep_drafts
 
     for path in fixed:
@@ -115,7 +160,9 @@ def _message(arguments: Arguments) -> list[Finding]:
 
 
 def _verify(arguments: Arguments) -> list[Finding]:
-    """As a pre-push hook it judges what is pushed, and otherwise what `todo-lint` would."""
+    """Prove the new archive entries: as a pre-push hook those that are pushed, and otherwise those that
+    `todo-lint` would judge.
+    """
     import signal
 
     from todo_lint.check.verify import verify
@@ -159,7 +206,7 @@ def _tests(arguments: Arguments) -> int:
 
 
 def _hook_input(patience: float | None = None) -> str | None:
-    """What git wrote to a pre-push hook. None where there is a person, or nobody, at the other end."""
+    """Read what git wrote to a pre-push hook. None where there is a person, or nobody, at the other end."""
     if sys.stdin is None or sys.stdin.isatty():
         return None
     if patience and os.name == "posix":  # Windows cannot wait on a pipe, and reads to its end
@@ -178,6 +225,7 @@ def _show_caveats(caveats: list[Gap]) -> None:
 
 
 def _report(findings: list[Finding], arguments: Arguments) -> int:
+    """Print the findings, and return the exit status that they call for."""
     if findings or arguments.format == "json":
         from todo_lint.cli.reporting import show
 

@@ -17,6 +17,7 @@ _COLOURS = {"error": "1;31", "warning": "1;33", "place": "1", "hint": "36"}
 
 
 def show(findings: Sequence[Finding], form: str) -> None:
+    """Print the findings in the form that `--format` names."""
     if form == "json":
         import json
 
@@ -54,7 +55,7 @@ def _escape(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    """A message quotes the user's text, which must not start a line of its own."""
+    """Escape line ends too. A message quotes the user's text, which must not start a line of its own."""
     return harmless(text).replace("\n", "\\x0a")
 
 
@@ -64,6 +65,7 @@ _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) i
 
 
 def explain_failure(error: Exception) -> tuple[str, str]:
+    """Turn any exception into a message and a hint."""
     if isinstance(error, UsageError | Misread):
         return error.message, error.hint
     if isinstance(error, FileNotFoundError) and not error.filename:  # as from `os.getcwd`
@@ -81,7 +83,7 @@ def explain_failure(error: Exception) -> tuple[str, str]:
 
 
 def complain(error: Exception) -> None:
-    """As `todo-lint` reports it."""
+    """Print a failure as `todo-lint` reports it."""
     message, hint = explain_failure(error)
     print(harmless(f"todo-lint: {message}\n  hint: {hint}"), file=sys.stderr)
 
@@ -92,5 +94,5 @@ def show_caveat(caveat: Gap) -> None:
 
 
 def harmless(text: str) -> str:
-    """Text from files and comments, unable to steer a terminal."""
+    """Escape control characters, so that text from files and comments cannot steer a terminal."""
     return text.translate(_CONTROLS)

@@ -12,7 +12,7 @@ from todo_lint.repo.snapshot import Folder
 
 
 def statusline() -> int:
-    """Always 0, because any other status blanks the line."""
+    """Print the line. The status is always 0, because any other blanks it."""
     try:
         line = _line(Event().folder)
     except Exception:
@@ -23,7 +23,9 @@ def statusline() -> int:
 
 
 def _line(top: str) -> str:
-    """It is asked for after every message, and the files change far less often than that."""
+    """Make the line, or take the cached one: it is asked for after every message, and the files change far
+    less often.
+    """
     files = Folder(top, Settings())
     if settings_mention("files", top):  # no other setting matters here
         files = Folder(top, load_settings(files.read, top))

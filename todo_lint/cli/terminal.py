@@ -14,7 +14,10 @@ SHELLS = ("bash", "zsh")
 
 
 def prepare_streams() -> None:
-    """Never fail on a character. Pipes get UTF-8, and a terminal gets escapes for what it lacks."""
+    """Set up the output so that no character fails.
+
+    Pipes get UTF-8, and a terminal gets escapes for what it lacks.
+    """
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:  # closed by the caller

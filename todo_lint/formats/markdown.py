@@ -61,7 +61,7 @@ def landmarks(text: str) -> Iterator[tuple[Block, int]]:
 
     A landmark's `indent` is that of the list item's content which holds it, or 0 outside a list.
     """
-    shift = text.startswith(BOM) - 1
+    shift = 0 if text.startswith(BOM) else -1  # from an offset in `page` to one in `text`
     page = "\n" + text.removeprefix(BOM)
     blank = "\n" + newline(text)
     lists = _Lists()
@@ -142,7 +142,7 @@ def blocks(text: str, first_line: int = 1) -> list[Block]:
 
 
 def pasted_blocks(text: str, first_line: int = 1) -> list[Block]:
-    """Like `blocks`, but a no-break space after a bullet, as a web page has it, starts an item too."""
+    """Read the blocks, letting a bullet with a no-break space, as a web page has it, start an item too."""
     is_pasted = "\xa0" in text or "\u202f" in text
     return blocks(PASTED_BULLET.sub(r"\1 ", text) if is_pasted else text, first_line)
 
@@ -219,7 +219,7 @@ def _opening(content: str) -> str:
 
 
 def _is_wrapped_word(item: re.Match[str]) -> bool:
-    """Inside a paragraph, a lone bullet or a number other than 1 is a word and not a list item."""
+    """Whether a seeming list item inside a paragraph is a word: a lone bullet, or a number other than 1."""
     rest = item.string[item.end() : item.end() + 3].strip()
     return not rest or (len(item[2]) > 1 and int(item[2][:-1]) != 1 and rest[::2] != "[]")
 
@@ -311,7 +311,7 @@ def unescape(text: str) -> str:
 
 
 def without_emphasis(text: str) -> str:
-    """For comparing text that a formatter may have been over, which swaps `*` and `_`."""
+    """Remove `*` and `_`, for comparing text in which a formatter may have swapped them."""
     return text.replace("*", "").replace("_", "")
 
 
@@ -325,7 +325,7 @@ def code(command: str) -> str:
     command = " ".join(command.strip().splitlines())
     taken = {stop - start for start, stop in _backticks(command)}
     fence = "`" * next(length for length in range(1, len(taken) + 2) if length not in taken)
-    padding = " " * (command.startswith("`") or command.endswith("`"))
+    padding = " " if command.startswith("`") or command.endswith("`") else ""
     return fence + padding + command + padding + fence
 
 
@@ -346,7 +346,8 @@ def code_spans(text: str, *, escapes: bool = True) -> list[tuple[int, int]]:
                 spans.append((opener, stop))
                 width = 0
         else:
-            opener = start + (escapes and text[start - 1] == "\\" and _is_escaped(text, done, start))
+            is_escaped = escapes and text[start - 1] == "\\" and _is_escaped(text, done, start)
+            opener = start + 1 if is_escaped else start
             if last.get(stop - opener, -1) > start:
                 width = stop - opener
         done = stop

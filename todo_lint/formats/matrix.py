@@ -20,7 +20,7 @@ class Row:
 
     def __init__(self, line: int, cells: list[str], columns: list[int]) -> None:
         self.line, self.cells = line, cells
-        self.columns = [column + _has_edge(cells) for column in columns]
+        self.columns = [column + 1 for column in columns] if _has_edge(cells) else columns
         req, tasks, verification = (cells[index] if index < len(cells) else "" for index in self.columns)
         self.req = _plain(req)
         self.task_ids = list(dict.fromkeys(find_ids(tasks)))
@@ -93,7 +93,7 @@ def _visible_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _columns(header: list[str]) -> list[int]:
-    names = [_plain(cell).lower() for cell in header[_has_edge(header) :]]
+    names = [_plain(cell).lower() for cell in (header[1:] if _has_edge(header) else header)]
     return [names.index(name) for name in _COLUMNS] if set(_COLUMNS) <= set(names) else []
 
 

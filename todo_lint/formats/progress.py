@@ -35,13 +35,13 @@ class Progress:
         """`[######!---] 6/10`. It is full only when all is done, and one blocked leaf always shows."""
         total = self.total or 1
         done = self.done * CELLS // total
-        blocked = max(self.blocked_leaves * CELLS // total, bool(self.blocked_leaves))
+        blocked = max(self.blocked_leaves * CELLS // total, 1 if self.blocked_leaves else 0)
         return f"[{('#' * done + '!' * blocked).ljust(CELLS, '-')}] {self.done}/{self.total}"
 
     @property
     def summary(self) -> str:
         """The last line of `todo-flow status`."""
-        roots = f"{self.roots_open} root{'s' * (self.roots_open != 1)}"
+        roots = "1 root" if self.roots_open == 1 else f"{self.roots_open} roots"
         return (
             f"Progress: {self.bar} leaves · {self.active} active · {self.blocked} blocked"
             f" · {roots} open · {self.drained} drained in [Unreleased]"
@@ -60,6 +60,6 @@ def box_counts(phase: Phase) -> tuple[int, int]:
 
 def phase_summary(plan: Plan, phase: Phase) -> str:
     """`Phase 2/4 Export 3/5`: its label and the last one, its title, and its boxes."""
-    last = next(one for one in reversed(plan.phases) if one.track == phase.track)
+    last = next(other for other in reversed(plan.phases) if other.track == phase.track)
     done, total = box_counts(phase)
     return " ".join(f"Phase {phase.label}/{last.label} {phase.title} {done}/{total}".split())

@@ -20,12 +20,14 @@ _VALUES = {
 
 
 def test_command(text: str) -> str | None:
+    """The command in the `Tests:` line."""
     return next(
         (code_text(value.replace("\r", "").replace("\n", " ")) for value in _values(text, "tests")), None
     )
 
 
 def base_branch(text: str) -> str | None:
+    """The branch in the `Base:` line."""
     return next((unescape(value).strip("`") for value in _values(text, "base")), None)
 
 
@@ -42,8 +44,9 @@ def without_backlog_lines(text: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def is_same_source(one: str | None, other: str | None) -> bool:
-    return without_backlog_lines(one or "") == without_backlog_lines(other or "")
+def is_same_source(text: str | None, other: str | None) -> bool:
+    """Whether two READMEs differ in no more than their backlog lines."""
+    return without_backlog_lines(text or "") == without_backlog_lines(other or "")
 
 
 def _values(text: str, wanted: str) -> list[str]:
@@ -68,5 +71,5 @@ def _fields(text: str) -> Iterator[tuple[str, str, range]]:
 
 
 def _may_be_branch(name: str) -> bool:
-    """A README may say `Base:` of a URL or an image too."""
+    """Whether git could have a branch of this name. A README may say `Base:` of a URL or an image too."""
     return name[:1] not in "/.-" and name[-1] not in "/." and set(name).isdisjoint(":~^?*[\\")

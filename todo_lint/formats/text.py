@@ -41,16 +41,24 @@ def splice(text: str, splices: Iterable[Splice]) -> str:
     """
     body = text.removeprefix(BOM)
     end = newline(body)
-    unterminated = bool(body) and not body.endswith("\n")
-    lines = (body + end * unterminated).split("\n")[:-1]
+    missing_end = end if body and not body.endswith("\n") else ""
+    lines = (body + missing_end).split("\n")[:-1]
     result: list[str] = []
     taken = 0
-    for first, last, new in sorted(splices, key=lambda one: one[:2]):
+    for first, last, new in sorted(splices, key=lambda change: change[:2]):
         result += lines[taken : first - 1]
         result += [line + end[:-1] for line in new]
         taken = max(taken, last)
     result += lines[taken:]
-    return BOM * text.startswith(BOM) + "\n".join([*result, ""]).removesuffix(end * unterminated)
+    spliced = "\n".join([*result, ""]).removesuffix(missing_end)
+    return BOM + spliced if text.startswith(BOM) else spliced
+
+
+def set_apart(after: int, lines: Sequence[str], *, is_followed: bool) -> Splice:
+    """Insert lines behind line `after`, with a blank line between them and each neighbour."""
+    above = [""] if after else []
+    below = [""] if is_followed else []
+    return after + 1, after, [*above, *lines, *below]
 
 
 def replace_spans(text: str, changes: Iterable[tuple[tuple[int, int], str]]) -> str:

@@ -38,6 +38,7 @@ from todo_lint.merge.three_way import (
 
 @whole_file
 def merge_changelog(base: str, ours: str, theirs: str) -> str:
+    """Merge two changelogs by section, and within a section by entry."""
     versions = [Version(text) for text in (base, ours, theirs)]
     parts = _merge_parts(versions)
     merged = join_parts(parts, versions)
@@ -51,7 +52,11 @@ def merge_changelog(base: str, ours: str, theirs: str) -> str:
 def _merge_parts(versions: Sequence[Version]) -> dict[Key, str]:
     base, *sides = versions
     releases = [
-        [one for key, one in side.sections.items() if not one.is_open and key not in base.sections]
+        [
+            section
+            for key, section in side.sections.items()
+            if not section.is_open and key not in base.sections
+        ]
         for side in sides
     ]
     merged: dict[Key, str] = {}
@@ -64,7 +69,10 @@ def _merge_parts(versions: Sequence[Version]) -> dict[Key, str]:
 
 
 def _merge_open(key: Key, texts: Sequence[str], releases: Sequence[Sequence[Section]]) -> str:
-    """Merged as it stands, every entry keeps its place. Where that fails, the clear cases go first."""
+    """Merge an open section as it stands, so that every entry keeps its place.
+
+    Where that fails, settle the clear cases first.
+    """
     if not any(releases):
         with suppress(Conflict):
             merged = _merge_part(key, texts)
@@ -105,20 +113,25 @@ def _units(text: str, is_section: bool) -> list[Unit]:
 
 
 def _tidy(siblings: list[Unit]) -> list[Unit]:
-    """A new heading takes its place in the order of Keep a Changelog."""
+    """Put each new heading in its place in the order of Keep a Changelog."""
     new = [unit for unit in siblings if unit.is_new and unit.kind == "heading" and unit.identity in HEADINGS]
     result = [unit for unit in siblings if unit not in new]
     for unit in new:
         later = HEADINGS[HEADINGS.index(str(unit.identity)) + 1 :]
         places = (
-            index for index, one in enumerate(result) if one.kind == "heading" and one.identity in later
+            index
+            for index, sibling in enumerate(result)
+            if sibling.kind == "heading" and sibling.identity in later
         )
         result.insert(next(places, len(result)), unit)
     return result
 
 
 def _proofread(changelogs: Sequence[Changelog]) -> None:
-    """Of (base, ours, theirs, merged), only the sections that differ are read."""
+    """Refuse a merge that lost or doubled something.
+
+    Of (base, ours, theirs, merged), only the sections that differ are read.
+    """
     versions = [[changelog.preamble, *changelog.sections] for changelog in changelogs]
     same = set.intersection(*({section.text for section in version} for version in versions))
     changed = [[section for section in version if section.text not in same] for version in versions]
@@ -126,7 +139,7 @@ def _proofread(changelogs: Sequence[Changelog]) -> None:
 
     base, *others = ([entry for section in sections for entry in section.entries] for sections in changed)
     old = {entry.wording for entry in base}
-    added = ([one.wording for one in entries if one.section.is_open] for entries in others)
+    added = ([entry.wording for entry in entries if entry.section.is_open] for entries in others)
     refuse_doubles(*([wording for wording in wordings if wording not in old] for wordings in added))
     # Two entries for one ID are two tasks with one number, or one task told in two ways.
     # Only a backport, which both sides have released, may stand twice.
@@ -135,7 +148,7 @@ def _proofread(changelogs: Sequence[Changelog]) -> None:
 
 
 def _contents(sections: Sequence[Section]) -> Iterator[Hashable]:
-    """Subheadings are left out, since they come and go with their entries."""
+    """List what the sections hold, less subheadings, which come and go with their entries."""
     for section in sections:
         if section.version:
             yield "version", section.name
@@ -163,7 +176,7 @@ class Version:
             name = f"{'open' if section.is_open else 'release'} {section.name}"
             self.sections[OPEN if section is changelog.unreleased else (name, seen[name])] = section
             seen[name] += 1
-        starts = {PREAMBLE: 0} | {key: one.start for key, one in reversed(self.sections.items())}
+        starts = {PREAMBLE: 0} | {key: section.start for key, section in reversed(self.sections.items())}
         starts[FOOTER] = _footer_start([changelog.preamble, *changelog.sections][-1])
         stops = [*starts.values(), len(text)][1:]
         parts = {key: text[start:stop] for (key, start), stop in zip(starts.items(), stops, strict=True)}
@@ -174,7 +187,7 @@ class Version:
 
 
 def join_parts(parts: dict[Key, str], versions: Sequence[Version]) -> str:
-    """`versions` are the base, ours and theirs."""
+    """Put the merged parts in order, with their gaps. `versions` are the base, ours and theirs."""
     order = [key for key in _order(versions) if key in parts]
     return "".join(parts[key] + _gap(versions, key, below) for key, below in zip_longest(order, order[1:]))
 
@@ -182,7 +195,9 @@ def join_parts(parts: dict[Key, str], versions: Sequence[Version]) -> str:
 def _gap(versions: Sequence[Version], key: Key, below: Key | None) -> str:
     base, *sides = (version.gaps.get((key, below), "") for version in versions)
     known = [gap for gap in sides if gap]
-    return pick_layout(base, known) if known else "\n" * (2 if below else 1)
+    if known:
+        return pick_layout(base, known)
+    return "\n\n" if below else "\n"
 
 
 def _order(versions: Sequence[Version]) -> list[Key]:
@@ -214,7 +229,7 @@ def _footer_start(last: Section) -> int:
             break
         line = piece.line if piece.kind == "link" else line
     above = last.text.split("\n")[: line - last.line]
-    return min(last.start + sum(len(one) + 1 for one in above), last.stop)
+    return min(last.start + sum(len(row) + 1 for row in above), last.stop)
 
 
 # Before an open section is merged: taking out what one side has released, removed or has too
@@ -231,7 +246,7 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
     _refuse_lookalikes(
         base, [[*_sections(text), *new] for text, new in zip(texts[1:], releases, strict=True)]
     )
-    gone = {one for one in base if (one in sides[0]) != (one in sides[1])}
+    gone = {words for words in base if (words in sides[0]) != (words in sides[1])}
     gone |= (base & shipped[0] & shipped[1]) - (sides[0] & sides[1])  # a backport leaves its entry open
     unwanted = [gone, gone | (shipped[1] - base), gone | (shipped[0] - base)]
     unwanted[2] |= _new_entries(texts[0], texts[1])
@@ -242,36 +257,49 @@ def settle(texts: Sequence[str], releases: Sequence[Sequence[Section]], *, is_ma
 
 
 def count_entries(text: str) -> Counter[str]:
+    """Count each entry, by its wording."""
     return Counter(entry.wording for entry in _entries(text))
 
 
 def _new_entries(base: str, side: str) -> set[str]:
-    """An old entry that was changed below its first paragraph, or that keeps its ID, is not new."""
+    """Find the entries that a side added.
+
+    An old entry that was changed below its first paragraph, or that keeps its ID, is not new.
+    """
     old = {key for entry in _entries(base) for key in (entry.wording, entry.id or wording(entry.text))}
     return {
-        one.wording for one in _entries(side) if old.isdisjoint((one.wording, one.id or wording(one.text)))
+        entry.wording
+        for entry in _entries(side)
+        if old.isdisjoint((entry.wording, entry.id or wording(entry.text)))
     }
 
 
 def _refuse_clashes(base: set[str], sides: Sequence[set[str]], releases: Sequence[Sequence[Section]]) -> None:
-    """One side released an entry that the other reworded, removed, or released as another version."""
-    homes = [{entry.wording: one.name for one in sections for entry in one.entries} for sections in releases]
+    """Raise `Conflict` if one side released an entry that the other reworded, removed, or released as another
+    version.
+    """
+    homes = [
+        {entry.wording: release.name for release in sections for entry in release.entries}
+        for sections in releases
+    ]
     for own, other, others_open in ((homes[0], homes[1], sides[1]), (homes[1], homes[0], sides[0])):
         if any(other.get(entry) != own[entry] for entry in base & own.keys() - others_open):
             raise Conflict
 
 
 def _refuse_lookalikes(base: set[str], sides: Sequence[Sequence[Section]]) -> None:
-    """The sides added texts that differ only in signs or spaces, so neither is surely a copy."""
-    ours, theirs = ([one for one in _pieces(side) if one.kind in ("entry", "text")] for side in sides)
-    shared = ({one.wording for one in ours} & {one.wording for one in theirs}) - base
-    mine, other = ({one.spelling for one in side if one.wording in shared} for side in (ours, theirs))
+    """Raise `Conflict` if the sides added texts that differ only in signs or spaces, so that neither is
+    surely a copy.
+    """
+    ours, theirs = ([piece for piece in _pieces(side) if piece.kind in ("entry", "text")] for side in sides)
+    shared = ({piece.wording for piece in ours} & {piece.wording for piece in theirs}) - base
+    mine, other = ({piece.spelling for piece in side if piece.wording in shared} for side in (ours, theirs))
     if mine != other:
         raise Conflict
 
 
 def _after_last_release(texts: list[str], is_main: bool) -> list[str]:
-    """One side released and left no open section. It is kept only for what the other side added."""
+    """Keep an open section that one side released and removed, only for what the other side added."""
     left = texts[1] or texts[2]
     adds_nothing = _wordings(_sections(left)) <= _wordings(_sections(texts[0]))
     if adds_nothing and _heading_names(left) <= _heading_names(texts[0]):

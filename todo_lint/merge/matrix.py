@@ -9,6 +9,7 @@ from todo_lint.merge.three_way import proofread, whole_file
 
 @whole_file
 def merge_matrix(base: str, ours: str, theirs: str) -> str:
+    """Merge two requirements matrices by row and cell."""
     merged = merge_units((base, ours, theirs), _units)
     proofread(*([row.req.casefold() for row in rows(text)] for text in (base, ours, theirs, merged)))
     return merged

@@ -51,6 +51,7 @@ class Unit:
 
 
 def outline(text: str, read: Callable[[str], list[Block]] = blocks) -> list[Unit]:
+    """Cut a text into its units, in order."""
     lines = text.split("\n")
     units: list[Unit] = []
     above: list[Unit] = []
@@ -101,7 +102,7 @@ def _match(old: list[Unit], new: Iterable[Unit], way: Callable[[Unit], Hashable]
 
 
 def _match_rest(new: list[Unit], places: dict[Hashable, int], added: dict[Hashable, int]) -> None:
-    """A unit that stands just where one is missing is that one, reworded. Any other is new."""
+    """Match each unit that stands just where one is missing with that one, as reworded. Any other is new."""
     previous: dict[int, int] = {}
     seen: Counter[Hashable] = Counter()
     for unit in new:
@@ -169,8 +170,8 @@ def _kept(base: UnitsByKey, ours: UnitsByKey, theirs: UnitsByKey) -> Kept:
         trio = [version.get(key) for version in (base, ours, theirs)]
         if all(trio):
             units = base[key], ours[key], theirs[key]
-            kept[key] = unit, pick(*(one.parent_key for one in units)), _text(*units)
-        elif state := pick(*(one and (one.parent_key, wording(one.text)) for one in trio)):
+            kept[key] = unit, pick(*(version.parent_key for version in units)), _text(*units)
+        elif state := pick(*(copy and (copy.parent_key, wording(copy.text)) for copy in trio)):
             kept[key] = unit, state[0], unit.text
     return kept
 
@@ -233,14 +234,18 @@ def _new_prose(side: list[Unit], shared: set[int]) -> set[tuple[int, str]]:
 
 
 def _write(order: list[int], kept: Kept, outlines: list[list[Unit]]) -> list[str]:
-    """Neighbours keep the blank lines that a side had between them; new neighbours get the usual."""
-    gaps = [{(one.key, two.key): two.gap for one, two in pairwise(units)} for units in outlines]
+    """Write the units as lines.
+
+    Neighbours keep the blank lines that a side had between them; new neighbours get the usual.
+    """
+    gaps = [{(above.key, below.key): below.gap for above, below in pairwise(units)} for units in outlines]
     lines = [kept[key][2] for key in order[:1]]
     for pair in pairwise(order):
         above, below = (kept[key][0] for key in pair)
         base, *sides = (version.get(pair) for version in gaps)
         known = [gap for gap in sides if gap is not None]
-        lines += [""] * (pick_layout(base, known) or 0 if known else _usual_gap(above, below))
+        blank_lines = (pick_layout(base, known) or 0) if known else _usual_gap(above, below)
+        lines += [""] * blank_lines
         lines.append(kept[pair[1]][2])
     return lines
 
@@ -249,11 +254,14 @@ def _usual_gap(above: Unit, below: Unit) -> int:
     if above.kind == below.kind and below.kind in ("item", "row"):
         return 0
     is_swallowed = above.kind == "item" and below.kind in ("text", "link")
-    return max(below.gap, is_swallowed or below.kind in ("item", "heading"))
+    return max(below.gap, 1) if is_swallowed or below.kind in ("item", "heading") else below.gap
 
 
 def proofread_outline(merged: list[Unit], parents: Mapping[int, int], outlines: Sequence[list[Unit]]) -> None:
-    """`parents` holds the key of each unit that was written, in order, with that of its parent."""
+    """Refuse a merged outline that does not read back as it was written.
+
+    `parents` holds the key of each unit that was written, in order, with that of its parent.
+    """
     for unit, key in zip(merged, parents, strict=False):
         unit.key = key
     # An item swallows a new neighbour that is indented further, and a fence that is never closed all.
@@ -266,8 +274,10 @@ def proofread_outline(merged: list[Unit], parents: Mapping[int, int], outlines: 
 
 
 def _doubles_a_line(*outlines: list[Unit]) -> bool:
-    """Each side may have cut in between a line and its continuation, and taken the continuation along."""
-    base, ours, theirs, merged = (Counter(line for unit in one for line in _lines(unit)) for one in outlines)
+    """Whether a continuation line stands twice, as when each side cut in above it and took it along."""
+    base, ours, theirs, merged = (
+        Counter(line for unit in units for line in _lines(unit)) for units in outlines
+    )
     return any(
         merged[line] > max(ours[line], theirs[line], ours[line] + theirs[line] - base[line])
         for unit in outlines[0]

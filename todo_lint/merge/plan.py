@@ -11,6 +11,7 @@ from todo_lint.merge.three_way import Conflict, letters, proofread, refuse_doubl
 
 @whole_file
 def merge_plan(base: str, ours: str, theirs: str) -> str:
+    """Merge two plans by phase and box."""
     merged = merge_units((base, ours, theirs), _units, _phases_by_label)
     proofread(*map(_contents, (base, ours, theirs, merged)))
     refuse_doubles(*map(_labels, (ours, theirs, merged)))  # one side renumbers, and the other adds a phase
@@ -52,7 +53,7 @@ def _as_box(unit: Unit, box: Box) -> None:
 
 
 def _phases_by_label(siblings: list[Unit]) -> list[Unit]:
-    """Phases that the two sides added at one place are put in the order of their labels."""
+    """Put the phases that the two sides added at one place in the order of their labels."""
     added = [unit for unit in siblings if unit.kind == "heading" and unit.identity and unit.is_new]
     ordered = iter(sorted(added, key=lambda unit: unit.identity))  # type: ignore[arg-type, return-value]
     slots = set(added)
@@ -63,9 +64,9 @@ def _labels(text: str) -> list[object]:
     return [(phase.track, phase.rank) for phase in parse_plan(text).phases]
 
 
-def _outdates(base: str, one: str, other: str) -> bool:
+def _outdates(base: str, side: str, other: str) -> bool:
     """Whether one side gave a label to another phase while the other side came to depend on that label."""
-    old, renumbered, depending = map(parse_plan, (base, one, other))
+    old, renumbered, depending = map(parse_plan, (base, side, other))
     known = {(phase.title, label) for phase in old.phases for label in phase.depends}
     titles = {phase.title for phase in renumbered.phases}
     for label in {

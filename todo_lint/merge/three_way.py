@@ -23,6 +23,7 @@ class Conflict(Exception):
 
 
 def pick(base: Value, ours: Value, theirs: Value) -> Value:
+    """Choose the side that changed a value. Raises `Conflict` if both did, in different ways."""
     if theirs in (base, ours):
         return ours
     if ours == base:
@@ -40,7 +41,7 @@ def pick_text(base: str, ours: str, theirs: str) -> str:
 
 
 def pick_layout(base: Value, sides: Sequence[Value]) -> Value:
-    """For what is not worth a conflict, such as blank lines: the first side that changed it."""
+    """Choose the first side that changed what is not worth a conflict, such as blank lines."""
     return next((side for side in sides if side != base), base)
 
 
@@ -69,14 +70,17 @@ def merge_lists(base: Sequence[Key], ours: Sequence[Key], theirs: Sequence[Key])
 
 
 def _merge_orders(*orders: list[Key]) -> list[Key]:
-    """Two keys change places if either side swapped them. Where no order allows that, the moves conflict."""
-    if any(one == other for one, other in combinations(orders, 2)):
+    """Merge three orders of the same keys.
+
+    Two keys change places if either side swapped them. Where no order allows that, the moves conflict.
+    """
+    if any(order == other for order, other in combinations(orders, 2)):
         return pick(*orders)
     base, ours, theirs = (list(dict.fromkeys(order)) for order in orders)
     places = [{key: place for place, key in enumerate(order)} for order in (base, ours, theirs)]
 
-    def compare(one: Key, other: Key) -> int:
-        return -1 if pick(*(place[one] < place[other] for place in places)) else 1
+    def compare(key: Key, other: Key) -> int:
+        return -1 if pick(*(place[key] < place[other] for place in places)) else 1
 
     merged = sorted(places[0], key=cmp_to_key(compare))
     # Sorting asks about few of the pairs, and asking about each is too slow for a long list. So count them:
@@ -89,9 +93,9 @@ def _merge_orders(*orders: list[Key]) -> list[Key]:
     return merged
 
 
-def _swaps(one: list[Key], other: list[Key]) -> int:
+def _swaps(order: list[Key], other: list[Key]) -> int:
     """How many pairs of keys stand the other way round."""
-    places = {key: place for place, key in enumerate(one)}
+    places = {key: place for place, key in enumerate(order)}
     seen: list[int] = []
     swaps = 0
     for place in (places[key] for key in other):
@@ -105,19 +109,25 @@ def _swaps(one: list[Key], other: list[Key]) -> int:
 
 
 def proofread(*contents: Iterable[Hashable]) -> None:
-    """Each argument lists what a format's parser finds: in the base, ours, theirs and the result."""
+    """Raise `Conflict` if the result lost or doubled something.
+
+    Each argument lists what a format's parser finds: in the base, ours, theirs and the result.
+    """
     counts = [Counter(things) for things in contents]
     for thing in set().union(*counts):
         base, ours, theirs, merged = (count[thing] for count in counts)
         must_stay = ours + theirs > base  # a side added it, or both kept it
         # Of a thing that is repeated, nobody can tell whether the sides kept the same copies.
         most = ours + theirs if max(base, ours, theirs) > 1 else max(ours + theirs - base, 0)
-        if not must_stay <= merged <= most:
+        if (must_stay and not merged) or merged > most:
             raise Conflict
 
 
 def refuse_doubles(*contents: Iterable[Hashable]) -> None:
-    """Of ours, theirs and the result: things that should stand once, unless a side repeats them."""
+    """Raise `Conflict` if the result repeats a thing more often than a side does.
+
+    The arguments are ours, theirs and the result.
+    """
     ours, theirs, merged = map(Counter, contents)
     if any(count > max(ours[thing], theirs[thing], 1) for thing, count in merged.items()):
         raise Conflict
@@ -159,4 +169,5 @@ def _take_habits(text: str) -> tuple[str, bool, bool, bool]:
     """The plain text, and whether it had a byte-order mark, CRLF, and no last newline."""
     body = text.removeprefix(BOM).replace(newline(text), "\n")
     is_unterminated = bool(body) and not body.endswith("\n")
-    return body + "\n" * is_unterminated, text.startswith(BOM), newline(text) != "\n", is_unterminated
+    plain = body + "\n" if is_unterminated else body
+    return plain, text.startswith(BOM), newline(text) != "\n", is_unterminated

@@ -15,6 +15,7 @@ from todo_lint.merge.three_way import Conflict, letters, merge_lists, pick, pick
 
 @whole_file
 def merge_tree(base: str, ours: str, theirs: str) -> str:
+    """Merge two task trees by task and field."""
     trees = _parse(base, ours, theirs)
     if not trees[0].is_task_tree or not all(map(_is_sound, trees[1:])) or collisions(base, ours, theirs):
         raise Conflict
@@ -42,7 +43,7 @@ def collisions(base: str, ours: str, theirs: str) -> list[str]:
 
 
 def _parse(base: str, ours: str, theirs: str) -> tuple[Tree, Tree, Tree]:
-    """Without a base, both sides created the file."""
+    """Parse the three versions. Without a base, both sides created the file."""
     return parse_or_begin(base), parse_tree(ours), parse_tree(theirs)
 
 
@@ -95,7 +96,9 @@ class _Merge:
         return lanes
 
     def _check_removals(self) -> None:
-        """A task that one side removed must be as it was on the other, with nothing added under it."""
+        """Raise `Conflict` unless each task that one side removed is as it was on the other, with nothing
+        added under it.
+        """
         for kept, gone in ((self.ours, self.theirs), (self.theirs, self.ours)):
             for old in self.base.tasks:
                 task = kept.by_id.get(old.id)
@@ -138,7 +141,7 @@ class _Merge:
                 lines
                 for tree, lines in zip(self.trees[1:], sides, strict=True)
                 if (version := tree.by_id.get(task.id))
-                and all(getattr(version, one) == getattr(task, one) for one in attributes)
+                and all(getattr(version, attribute) == getattr(task, attribute) for attribute in attributes)
                 and _comments(tree, task.id, name) == comments
             ]
             lines = (
@@ -172,7 +175,10 @@ def is_same_task(ours: Task, theirs: Task) -> bool:
 
 
 def is_untouched(base: Task, task: Task) -> bool:
-    """Claiming or releasing a tree is no work on it, and neither is a size that follows its children."""
+    """Whether a task is as it was.
+
+    Claiming or releasing a tree is no work on it, and neither is a size that follows its children.
+    """
     ignored = ["size"] if base.children else []
     if not task.parent and (_is_claim(task) or (_is_claim(base) and not task.branch)):
         ignored.append("state")
@@ -248,6 +254,8 @@ TITLE, LANES, TASKS, END = ((HEADING, name) for name in ("title", "lanes", "task
 
 
 class Piece:
+    """The lines of one heading, lane, header, field or comment, and what stands above them."""
+
     def __init__(self, lines: list[str], indent: int, previous: Key | None, gap: list[str]) -> None:
         self.lines, self.indent = lines, indent
         self.previous, self.gap = previous, gap  # the piece above, and the blank lines after that
@@ -301,7 +309,7 @@ def _place_notes(
     above: dict[Key, dict[Key, list[str]]],
     below: dict[Key, dict[Key, list[str]]],
 ) -> None:
-    """A note stays under the piece that it is nested in, or else over the next piece that is left."""
+    """Keep each note under the piece that it is nested in, or else over the next piece that is left."""
     waiting: dict[Key, Piece] = {}
     last = TITLE
     for key, piece in side.items():

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class Branches:
+    """A clone's local and remote branches, read with one git process."""
+
     def __init__(self, git: GitReader) -> None:
         self.current: str | None = None
         self.local: dict[str, str] = {}  # name: commit
@@ -56,9 +58,9 @@ class Branches:
 
     def remote_tips(self, name: str, remote: str | None = None) -> list[str]:
         """The branch's commit on each remote that the clone works against. A colleague's fork is not one."""
-        holders = [one for one, branches in self.remote.items() if name in branches]
-        own = [one for one in (remote, self.followed(name), "origin", "upstream") if one in holders]
-        return unique(self.remote[one][name] for one in unique(own) or holders)
+        holders = [holder for holder, branches in self.remote.items() if name in branches]
+        own = [holder for holder in (remote, self.followed(name), "origin", "upstream") if holder in holders]
+        return unique(self.remote[holder][name] for holder in unique(own) or holders)
 
     def tips(self, name: str, remote: str | None = None) -> list[str]:
         """The branch's commit here, then on the remotes."""
@@ -138,9 +140,11 @@ def base_of(
     if task_id := task_of_branch(branch):
         root = root_of(task_id)
         holders = (
-            one for one in _newest_first(git, files, tip) if root in (one.text(one.settings.tree) or "")
+            version
+            for version in _newest_first(git, files, tip)
+            if root in (version.text(version.settings.tree) or "")
         )
-        task = next((one.tree.by_id[root] for one in holders if root in one.tree.by_id), None)
+        task = next((version.tree.by_id[root] for version in holders if root in version.tree.by_id), None)
         origin = task.branched_from if task else None
         # `from main` in a project whose base is master is a slip of the hand, not a hotfix.
         if origin and not task_of_branch(origin) and (branches.exists(origin) or origin not in USUAL_NAMES):

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 def remembered(top: str, name: str, inputs: object, work_out: Callable[[], Result]) -> Result:
-    """`work_out()`, which must depend on `inputs` alone. Where nothing can be kept, it runs every time."""
+    """Return `work_out()`, or its kept result for the same `inputs`, on which alone it must depend.
+
+    Where nothing can be kept, it runs every time.
+    """
     path = os.path.join(git_folder(top), f"todo-lint-{name}")
     result: Result
     try:

@@ -122,7 +122,10 @@ class Change:
 
 
 def journal_claims(git: GitReader) -> dict[str, dict[str, str]]:
-    """Empty for a journal that this version cannot read, which `todo-flow doctor` reports."""
+    """Read the State of each root that the team journal has claimed.
+
+    Empty for a journal that this version cannot read, which `todo-flow doctor` reports.
+    """
     import json
 
     try:

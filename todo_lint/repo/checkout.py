@@ -44,7 +44,7 @@ class Checkout:
         return load_settings(self.working_files(Settings()).read, self.top)
 
     def keeps_usual_files(self) -> bool:
-        """In a commit: whether the settings are unchanged and rename no file, told without parsing them."""
+        """Whether a commit's settings are unchanged and rename no file, told without parsing them."""
         assert self.git
         index, head = (Revision(self.git, revision, Settings()) for revision in ("", "HEAD"))
         working = self.working_files(index.settings)

@@ -137,6 +137,7 @@ SERVICES = (
 
 
 def find_service() -> Service | None:
+    """Recognise the CI service by its variables."""
     return next((service for service in SERVICES if _first(service.signs)), None)
 
 
@@ -162,11 +163,12 @@ def find_event(git: GitReader) -> Event | None:
 
 
 def real_commit(value: str | None) -> str | None:
-    """None for the row of zeros that stands for no commit."""
+    """The commit, or None for the row of zeros that stands for no commit."""
     return value if value and value.strip("0") else None
 
 
 def _is_about(git: GitReader, event: Event) -> bool:
+    """Whether the event concerns this repository."""
     workspace = event.workspace and os.path.realpath(event.workspace)
     if not event.commit:  # Jenkins may check out into a folder of its workspace
         return not workspace or os.path.join(git.top, "").startswith(os.path.join(workspace, ""))
@@ -191,7 +193,7 @@ def _from_variables(service: Service) -> Event:
 
 
 def _add_payload(event: Event) -> None:
-    """GitHub keeps the commits in a file."""
+    """Fill in the commits, which GitHub keeps in a file."""
     payload = _payload()
     ref = _variable("GITHUB_REF") or _field(payload, "ref") or ""
     event.default = _field(payload, "repository.default_branch")
@@ -217,12 +219,15 @@ def _branch(value: str | None) -> str | None:
 
 
 def _first(names: str) -> str | None:
-    """Buildkite says `false` for no pull request."""
+    """The value of the first of these variables that is set. Buildkite says `false` for no pull request."""
     return next((value for value in map(_variable, names.split()) if value not in (None, "false")), None)
 
 
 def _payload() -> dict[str, Any]:
-    """Empty where the file is out of reach, as in a container. The variables still say most of it."""
+    """Read GitHub's event file.
+
+    Empty where it is out of reach, as in a container: the variables still say most of it.
+    """
     import json
 
     try:

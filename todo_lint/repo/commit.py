@@ -14,7 +14,10 @@ from todo_lint.repo.snapshot import Revision
 
 
 def staged_change(git: GitReader, settings: Settings) -> Change:
-    """The two sides alone, which is enough to tell whether the commit touches the files."""
+    """Compare the index with the parents.
+
+    These two sides are enough to tell whether the commit touches the files.
+    """
     head = git.commit_id("HEAD")
     tips = unique([head, *_merged(git, head)]) if head else []
     befores = [Revision(git, tip, settings) for tip in tips]

@@ -95,7 +95,10 @@ class _Run:
         return change
 
     def _targets_base(self, since: str | None, start: str | None) -> bool:
-        """Unless the job names a target, `--base origin/main` does. When detached, any start does."""
+        """Whether the change is going to the base.
+
+        Unless the job names a target, `--base origin/main` does. When detached, any start does.
+        """
         named = self.branches.remote_name(since) if since else None
         if self.request:
             return (self.request.target or named) in (self.base, None)
@@ -240,11 +243,14 @@ class _Run:
         return request.source == above[1] or (request.is_trial_merge and request.commit == self.head)
 
     def _is_only_branch(self) -> bool:
-        """With no other branch anywhere, this one is the base whatever its name."""
+        """Whether there is no other branch anywhere, which makes this one the base whatever its name."""
         return not self.base and not self.branches.remote and list(self.branches.local) == [self.branch]
 
     def _own_event(self) -> Event | None:
-        """A job that has moved to another branch is no longer judging what started it."""
+        """Find the job's event.
+
+        A job that has moved to another branch is no longer judging what started it.
+        """
         event, current = find_event(self.git), self.branches.current
         if not event or event.branch in (None, current):
             return event
@@ -270,7 +276,10 @@ class Push:
 
 
 def find_pushes(git: GitReader, branches: Branches, remote: str | None, lines: str | None) -> list[Push]:
-    """`lines` is what git gave its pre-push hook, or None where that did not reach us."""
+    """List the branches that are being pushed.
+
+    `lines` is what git gave its pre-push hook, or None where that did not reach us.
+    """
     remote = remote or os.environ.get("PRE_COMMIT_REMOTE_NAME") or branches.followed(branches.current)
     remote = remote or "origin"
     if lines is None:
@@ -294,6 +303,7 @@ def gits_lines(git: GitReader, text: str | None, url: str | None) -> str | None:
 
 
 def is_under_lefthook(git: GitReader) -> bool:
+    """Whether lefthook installed this clone's pre-push hook."""
     hook = git.ask("rev-parse", "--git-path", "hooks/pre-push") or ""
     try:
         with open(on_disk(git.top, hook), "rb") as file:
@@ -303,6 +313,7 @@ def is_under_lefthook(git: GitReader) -> bool:
 
 
 def pushed_change(git: GitReader, branches: Branches, push: Push) -> Change:
+    """Compare a pushed tip with what the remote has."""
     after = Revision(git, push.tip, settings_at(git, push.tip))
     branch = push.source if task_of_branch(push.source) and not task_of_branch(push.target) else push.target
     base = base_of(git, after, branches, branch, push.tip)
@@ -339,7 +350,10 @@ def _from_git(git: GitReader, branches: Branches, remote: str, line: str) -> Pus
 
 
 def _from_pre_commit(git: GitReader, branches: Branches, remote: str) -> Push | None:
-    """With none of its variables set, this is the push that the current branch would make."""
+    """Read the push from pre-commit's variables.
+
+    With none of them set, it is the push that the current branch would make.
+    """
     local_ref = os.environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
     source, remote_ref = _source(branches, local_ref), os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
     if remote_ref and remote_ref.startswith("refs/") and not branch_of(remote_ref):
@@ -372,7 +386,10 @@ def _pushed_commit(git: GitReader, name: str) -> str:
 
 
 def gap(git: GitReader, problem: str, remedy: str) -> Gap:
-    """`remedy` is what helps in a full clone. A shallow one needs its history first."""
+    """Word a lack of history.
+
+    `remedy` is what helps in a full clone. A shallow one needs its history first.
+    """
     service = find_service()
     setting = service and service.deepen
     if is_shallow(git):

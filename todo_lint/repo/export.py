@@ -15,7 +15,10 @@ _STATUS = {OPEN: "open", ACTIVE: "active", BLOCKED: "blocked", DONE: "done", CAN
 
 
 def export_document(files: Snapshot) -> Json:
-    """A key with no value is left out, so that a policy can ask for one with `required`."""
+    """Build the document.
+
+    A key with no value is left out, so that a policy can ask for one with `required`.
+    """
     return {
         "lanes": [{"name": name, "description": covers} for name, covers in files.tree.lanes.items()],
         "tasks": [_task(task) for task in files.tree.tasks],

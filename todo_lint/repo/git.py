@@ -25,12 +25,14 @@ UNKNOWN_SIZE = -1
 
 
 def native(text: str) -> str:
-    """A path or a ref, which git and the files hold as UTF-8, as the system calls of this locale want it."""
+    """Convert a path or a ref from UTF-8, as git and the files hold it, to what this locale's system calls
+    want.
+    """
     return text if text.isascii() else os.fsdecode(text.encode(errors="surrogateescape"))
 
 
 def portable(text: str) -> str:
-    """The other way: what the system gave, as git and the files hold it."""
+    """Convert what the system gave to UTF-8, as git and the files hold it."""
     return os.fsencode(text).decode(errors="surrogateescape")
 
 
@@ -46,6 +48,7 @@ def behind_links(top: str, path: str) -> str | None:
 
 
 def clean_environment() -> dict[str, str]:
+    """The environment without the variables that tie git to a hook's repository."""
     return {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
 
 
@@ -140,7 +143,10 @@ class GitReader:
         return (reply[0], reply[1], int(reply[2])) if reply[-1].isdigit() else None
 
     def _promised(self, name: str) -> tuple[str, str, int] | None:
-        """A file's id is in its folder, so it can be compared though its text is not here."""
+        """Describe a file that a partial clone lacks.
+
+        Its id is in its folder, so it can still be compared.
+        """
         if name.endswith("^{commit}"):
             return None
         return self.ask("rev-parse", "--quiet", "--verify", name) or name, "blob", UNKNOWN_SIZE
@@ -163,6 +169,12 @@ def _contents(path: str) -> str | None:
 
 
 class Process:
+    """A child process with three pipes.
+
+    Importing `subprocess` is a tenth of a hook's whole run, so it is left to Windows, which has no
+    `posix_spawn`.
+    """
+
     _wait: Callable[[], int]
 
     def __init__(self, command: list[str], environment: Mapping[str, str], *, quiet: bool) -> None:
@@ -208,11 +220,12 @@ def branch_of(ref: str | None) -> str | None:
 
 
 def unique(values: Iterable[str | None]) -> list[str]:
+    """The values in order, without repeats and empty ones."""
     return [value for value in dict.fromkeys(values) if value]
 
 
 def parents(git: GitReader, commit: str) -> list[str]:
-    """As the commit names them. At the edge of a shallow clone they are named and absent."""
+    """The parents that a commit names. At the edge of a shallow clone they are named and absent."""
     return _headers(git, commit, "parent")
 
 

@@ -97,9 +97,9 @@ class History:
             line = [commit]
             while above.get(line[-1]):
                 line.append(above[line[-1]][0])
-            commit = line[max(bisect(line, False, key=lambda one: not holds(self.at(one))) - 1, 0)]
+            commit = line[max(bisect(line, False, key=lambda revision: not holds(self.at(revision))) - 1, 0)]
             yield self.at(commit)
-            commit = next((one for one in above.get(commit, [])[1:] if holds(self.at(one))), None)
+            commit = next((parent for parent in above.get(commit, [])[1:] if holds(self.at(parent))), None)
 
     def at(self, revision: str) -> Revision:
         assert self._git
@@ -152,9 +152,9 @@ class History:
         return set(find_ids(patches or ""))
 
     def _log(self, *options: str, since: Sequence[Revision], path: str | None = None) -> str:
-        if not self._tips or not since or {*self._tips} <= {one.revision for one in since}:
+        if not self._tips or not since or {*self._tips} <= {start.revision for start in since}:
             return ""
-        ends = [*self._tips, *(f"^{one.revision}" for one in since)]
+        ends = [*self._tips, *(f"^{start.revision}" for start in since)]
         return self._ask(*_LOG, *options, *ends, "--", *filter(None, [path])) or ""
 
     def _ask(self, *args: str) -> str | None:

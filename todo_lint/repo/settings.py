@@ -64,7 +64,10 @@ def load_settings(read: Callable[[str], bytes | None], top: str | None = None) -
 
 
 def may_hold_settings(source: str, data: bytes) -> bool:
-    """Told without parsing. Many a pyproject.toml names todo-lint only as a dependency."""
+    """Whether a file may hold our table, told without parsing.
+
+    Many a pyproject.toml names todo-lint only as a dependency.
+    """
     if source == SETTINGS_FILE:
         return True
     bare = data.translate(None, b" \t\"'") if b"todo-lint" in data else b""
@@ -181,7 +184,10 @@ def apply_keys(settings: Settings, table: Any, source: str) -> None:
 
 
 def _check(value: Any, schema: Schema, name: str, source: str) -> None:
-    """The small part of JSON Schema that the keys use. The library costs more than a whole hook."""
+    """Check a value against the small part of JSON Schema that the keys use.
+
+    The library costs more than a whole hook.
+    """
     if "enum" in schema:
         if value not in schema["enum"]:
             choices = ", ".join(f'"{choice}"' for choice in schema["enum"])

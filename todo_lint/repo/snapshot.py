@@ -22,7 +22,8 @@ _LINK_BYTES, _LINK_HOPS = 1024, 8
 
 
 class Snapshot:
-    """Paths are from the top of the repository, with forward slashes.
+    """The files of one version of the project. Paths are from the top of the repository, with forward
+    slashes.
 
     A file that is missing or damaged parses as an empty one; `text` and `damage` tell them apart.
     """
@@ -194,14 +195,19 @@ class Revision(Snapshot):
         return None if found and not found[2] and self._is_only_announced(path) else found
 
     def _is_only_announced(self, path: str) -> bool:
-        """`git add -N` puts an empty file in the index, which a commit leaves out."""
+        """Whether the file came from `git add -N`, which puts an empty one in the index that a commit leaves
+        out.
+        """
         full = on_disk(self.git.top, path)
         if self.revision or not os.path.isfile(full) or not os.path.getsize(full):
             return False
         return bool(self.git.ask("diff", "--name-only", "--diff-filter=A", "--", f":(literal){path}"))
 
     def _link_target(self, path: str, found: tuple[str, str, int], is_folder: bool) -> str | None:
-        """`cat-file` shows a link as a blob that holds a path, and asking for modes would cost a process."""
+        """Tell where a symbolic link leads, or None for any other file.
+
+        `cat-file` shows a link as a blob that holds a path, and asking for modes would cost a process.
+        """
         data = self.git.read(found[0]) if found[1] == "blob" and 0 < found[2] < _LINK_BYTES else None
         if not data or b"\n" in data:
             return None
@@ -241,11 +247,13 @@ _RESAVE = "save the file as UTF-8"
 
 
 def check_size(size: int) -> None:
+    """Raise `Damage` for a file that is too large."""
     if size > MAX_BYTES:
         raise Damage("H2", 1, "the file is over 50 MB", "move its oldest part to another file")
 
 
 def conflict(line: int, message: str) -> Damage:
+    """The damage of an unresolved merge."""
     return Damage(
         "H3", line, message, "keep what both sides meant, delete the markers, and `git add` the file"
     )
@@ -276,7 +284,9 @@ def decode(data: bytes) -> str:
 
 
 def _long_line(text: str) -> int | None:
-    """Leap from line start to line start, a limit's length at a time."""
+    """Find where a line over the limit starts, leaping from line start to line start a limit's length at a
+    time.
+    """
     start = 0
     while len(text) - start > MAX_LINE:
         end = text.rfind("\n", start, start + MAX_LINE + 1)

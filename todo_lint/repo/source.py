@@ -36,7 +36,7 @@ def source_id(git: GitReader, settings: Settings, treeish: str) -> str:
     for folder in folders:
         for name, (mode, oid) in entries(git, treeish, folder).items():
             path = folder + name
-            if mode == FOLDER and any(one.startswith(path + "/") for one in outside):
+            if mode == FOLDER and any(left_out.startswith(path + "/") for left_out in outside):
                 folders.append(path + "/")
             elif path == README:
                 text = (git.read(oid) or b"").decode(errors="surrogateescape").removesuffix("\n")

@@ -15,7 +15,7 @@ _SCRATCH = ".todo-lint-"
 
 
 def write_atomically(path: str, text: str) -> None:
-    """A symbolic link stays a link, and the mode is kept."""
+    """Replace a file's text in one step. A symbolic link stays a link, and the mode is kept."""
     target = os.path.realpath(path)
     try:
         with replacing(target) as draft:

@@ -176,7 +176,7 @@ def _numbers(change: Change, tree: Tree) -> Iterator[Finding]:
 
 
 class Refs:
-    """Reads each file once, however many tasks refer to it."""
+    """Follows `Ref:` links. It reads each file once, however many tasks refer to it."""
 
     def __init__(self, files: Snapshot) -> None:
         self._files = files
@@ -200,16 +200,25 @@ class Refs:
         return next(filter(self._files.exists, self._places(_parts(ref)[0])), None)
 
     def _places(self, written: str) -> list[str]:
-        """From the top or from the tree's folder; as written, or less a remark or a line number after it."""
+        """List where a path may lead: from the top or from the tree's folder; as written, or less a remark or
+        a line number after it.
+        """
         # A formatter takes __init__.py for bold text and respells it.
         respelt = written.replace("**", "__")
         spellings = (written, respelt, respelt.split(" ")[0].partition(":")[0].rstrip(",;"))
         folders = ("", posixpath.dirname(self._files.settings.tree))
-        places = (posixpath.join(folder, one.lstrip("/")) for one in spellings for folder in folders if one)
+        places = (
+            posixpath.join(folder, spelling.lstrip("/"))
+            for spelling in spellings
+            for folder in folders
+            if spelling
+        )
         return list(dict.fromkeys(map(posixpath.normpath, places)))
 
     def _is_in_submodule(self, path: str) -> bool:
-        """Its files are in no commit of this repository, and need not be checked out."""
+        """Whether a path is in a submodule, whose files are in no commit of this repository and need not be
+        checked out.
+        """
         settings = (line.partition("=") for line in (self._files.text(".gitmodules") or "").split("\n"))
         return any(
             key.strip() == "path" and f"{path}/".startswith(f"{value.strip()}/") for key, _, value in settings

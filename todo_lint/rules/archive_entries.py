@@ -77,11 +77,11 @@ def new_entries(change: Change) -> list[Entry]:
     if any(before.text(change.settings.changelog) is not None for before in change.befores):
         return found or []
     # A file that has just come is all old, but for the tasks that it takes from the tree.
-    return [entry for entry in found or () if any(entry.id in one.tree.by_id for one in change.befores)]
+    return [entry for entry in found or () if any(entry.id in before.tree.by_id for before in change.befores)]
 
 
 def _earlier_versions(change: Change) -> dict[str, list[Entry]]:
-    """By ID, what the entries were that the change only edits."""
+    """Find by ID what the entries were that the change only edits."""
     found: dict[str, list[Entry]] = {}
     for before in change.befores:
         for entry in compare(before.changelog, change.after.changelog).old_entries:
@@ -93,12 +93,15 @@ def _earlier_versions(change: Change) -> dict[str, list[Entry]]:
 def check_entries(
     change: Change, entries: Sequence[Entry], omitted: dict[str, list[str]]
 ) -> Iterator[Finding]:
-    """`omitted` holds the descendants, by root, that left the tree without a trace."""
+    """Judge the new entries, less the faults that they had before an edit.
+
+    `omitted` holds the descendants, by root, that left the tree without a trace.
+    """
     moves = _Moves()
     earlier = _earlier_versions(change) if entries else {}
     for entry in entries:
         olds = earlier.get(entry.id or "", [])
-        old_faults = {one.rule for old in olds for one in _faults(change, old, [], _Moves())}
+        old_faults = {finding.rule for old in olds for finding in _faults(change, old, [], _Moves())}
         found = _faults(change, entry, omitted.get(entry.id or "", []), moves)
         yield from (finding for finding in found if finding.rule not in old_faults)
     yield from _doubles(change)
@@ -111,8 +114,10 @@ def _faults(change: Change, entry: Entry, omitted: list[str], moves: _Moves) -> 
         yield D2.at(path, entry.line, f"the entry for {task_id} {flaw[0]}", flaw[1] or f"write it as: {form}")
         return
     yield from _misfit(path, entry, moves if entry.section is change.after.changelog.unreleased else None)
-    omitted = [one for one in omitted if not covers(entry.dropped, one)]
-    if foreign := [one for one in (*entry.includes, *entry.dropped) if not one.startswith(f"{task_id}.")]:
+    omitted = [child for child in omitted if not covers(entry.dropped, child)]
+    if foreign := [
+        named for named in (*entry.includes, *entry.dropped) if not named.startswith(f"{task_id}.")
+    ]:
         message = f"the entry for {task_id} names {', '.join(foreign)}, not among its descendants"
         yield D4.at(path, entry.line, message, "take it out; each root has an entry of its own")
     elif omitted:
@@ -121,7 +126,9 @@ def _faults(change: Change, entry: Entry, omitted: list[str], moves: _Moves) -> 
             path, entry.line, message, "add each to `Includes:`, or to `Dropped:` if it was abandoned"
         )
     roots = [
-        root.commands for one in change.befores if (root := one.tree.by_id.get(task_id)) and root.commands
+        root.commands
+        for before in change.befores
+        if (root := before.tree.by_id.get(task_id)) and root.commands
     ]
     wanted = ", ".join(map(code, roots[0])) if roots else "`command`"
     if not entry.validated:
@@ -178,7 +185,7 @@ class _Moves:
         from todo_lint.formats.changelog.edit import move_entries
 
         section = parse_changelog(text).unreleased
-        entries = [one for one in (section.entries if section else ()) if one.id in self._headings]
+        entries = [entry for entry in (section.entries if section else ()) if entry.id in self._headings]
         moves = ((entry, self._headings[entry.id or ""]) for entry in entries)
         return move_entries(text, [move for move in moves if heading_name(move[0].heading) != move[1]])
 
@@ -203,10 +210,10 @@ def _doubles(change: Change) -> Iterator[Finding]:
         if len(entries) < 2 or len(sections) == len(entries):
             continue
         # The later of the two, but never one that has shipped and cannot be touched.
-        entry = max(entries, key=lambda one: (one in fresh or one.section.is_open, one.line))
+        entry = max(entries, key=lambda copy: (copy in fresh or copy.section.is_open, copy.line))
         if entry not in reported:
             reported.add(entry)
-            other = next((one for one in entries if one is not entry), entry)
+            other = next((copy for copy in entries if copy is not entry), entry)
             hint = "keep one entry; if they are two tasks, give this one the next free ID"
             yield D6.at(path, entry.line, f"{task_id} is archived on line {other.line} too", hint)
 

@@ -77,13 +77,18 @@ def check(change: Change) -> Iterator[Finding]:
         return
     comparisons = [compare(before.changelog, change.after.changelog) for before in holders]
     found: list[Finding] = []
-    if any(one.changed or one.removed for one in comparisons):
+    if any(comparison.changed or comparison.removed for comparison in comparisons):
         from todo_lint.rules.releases import Rewrites
 
         found += Rewrites(change, holders).findings()
     # A release whose heading now says Unreleased was changed, and is not judged as an open section besides.
     reported = {finding.line for finding in found}
-    sources = (new for one in comparisons for new in one.changed if new.is_open and new.line in reported)
+    sources = (
+        new
+        for comparison in comparisons
+        for new in comparison.changed
+        if new.is_open and new.line in reported
+    )
     reopened = {line for new in sources for line in range(new.line, new.line + len(new.lines))}
     yield from found
     yield from (finding for finding in _sections(change, comparisons) if finding.line not in reopened)
@@ -101,11 +106,11 @@ def _sections(change: Change, comparisons: Sequence[Comparison]) -> Iterator[Fin
         yield C3.at(
             path, line, message, "add `## [Unreleased]`: `todo-lint --fix` does that", fix=_add_unreleased
         )
-    if not comparisons or any(one.before.text == after.text for one in comparisons):
+    if not comparisons or any(comparison.before.text == after.text for comparison in comparisons):
         return
     yield from _open_sections(path, comparisons)
     # By name, because a merge may hold two releases of which each side knows one.
-    names = set.intersection(*({section.name for section in one.added} for one in comparisons))
+    names = set.intersection(*({section.name for section in comparison.added} for comparison in comparisons))
     releases = [
         section for section in comparisons[0].new if section.name in names and section in comparisons[0].added
     ]
@@ -121,7 +126,7 @@ def _add_unreleased(text: str) -> str:
 
 def _open_sections(path: str, comparisons: Sequence[Comparison]) -> Iterator[Finding]:
     after = comparisons[0].after
-    if all(_count_open(one.new) > _count_open(one.old) for one in comparisons):
+    if all(_count_open(comparison.new) > _count_open(comparison.old) for comparison in comparisons):
         opened = [section for section in after.sections if section.is_open]
         if len(opened) > 1:
             new = [section for section in comparisons[0].new if section.is_open]
@@ -132,12 +137,19 @@ def _open_sections(path: str, comparisons: Sequence[Comparison]) -> Iterator[Fin
             return
     # An open section that left the top, or a new one that is not there.
     is_suspect = any(
-        len(after.open_sections) - len(one.before.open_sections) < _count_open(one.new) - _count_open(one.old)
-        for one in comparisons
+        len(after.open_sections) - len(comparison.before.open_sections)
+        < _count_open(comparison.new) - _count_open(comparison.old)
+        for comparison in comparisons
     )
-    if is_suspect and all(len(_buried(after)) > len(_buried(one.before)) for one in comparisons):
+    if is_suspect and all(
+        len(_buried(after)) > len(_buried(comparison.before)) for comparison in comparisons
+    ):
         buried = _buried(after)[0]
-        above = (one for one in comparisons[0].new if one in comparisons[0].added and one.line < buried.line)
+        above = (
+            section
+            for section in comparisons[0].new
+            if section in comparisons[0].added and section.line < buried.line
+        )
         line = next(above, buried).line
         yield C3.at(
             path, line, f"a release stands above {buried.name}", "put the open section above all releases"
@@ -171,7 +183,7 @@ def _join_open_sections(text: str) -> str:
     moves = [(entry, entry.heading) for entry in entries.values() if entry.section is not plain[0]]
     text = move_entries(text, moves, [piece for turn in turns for piece in content(plain[turn])])
     emptied = map(_plain_open_sections(text).__getitem__, turns)
-    return splice(text, [(one.line, _first_piece_line(one) - 1, []) for one in emptied])
+    return splice(text, [(section.line, _first_piece_line(section) - 1, []) for section in emptied])
 
 
 def _plain_open_sections(text: str) -> list[Section]:
@@ -186,11 +198,16 @@ def _new_releases(path: str, after: Changelog, releases: Sequence[Section]) -> I
     new = set(releases)
     below: dict[Section, Section] = {}
     if releases:
-        ordered = sorted((one for one in after.sections if not one.is_open), key=lambda one: one.package)
+        ordered = sorted(
+            (section for section in after.sections if not section.is_open),
+            key=lambda section: section.package,
+        )
         below = {upper: lower for upper, lower in pairwise(ordered) if upper.package == lower.package}
     # Of those with one name, the one that has the right to it: an old one, else the topmost.
     names = {section.name for section in releases}
-    firsts = {name: min(after.releases[name], key=lambda one: (one in new, one.line)) for name in names}
+    firsts = {
+        name: min(after.releases[name], key=lambda release: (release in new, release.line)) for name in names
+    }
     for section in releases:
         twin = firsts[section.name]
         lower = below.get(section)
@@ -214,10 +231,10 @@ def _is_backport(after: Changelog, section: Section, higher: Section) -> bool:
     """A later release in an older line of versions."""
     if not (section.date and higher.date and section.date >= higher.date):
         return False
-    numbers, top = ([*split_version(one.version or "")[0], 0, 0][:3] for one in (section, higher))
+    numbers, top = ([*split_version(release.version or "")[0], 0, 0][:3] for release in (section, higher))
     if numbers[2] or numbers[0] == top[0]:
         return bool(numbers[2]) and numbers[:2] != top[:2]
-    return any(_order(one)[0][:1] == (numbers[0],) for one in after.sections if one is not section)
+    return any(_order(other)[0][:1] == (numbers[0],) for other in after.sections if other is not section)
 
 
 # The style of a file that follows Keep a Changelog (C5)
@@ -226,7 +243,7 @@ def _is_backport(after: Changelog, section: Section, higher: Section) -> bool:
 def _style(
     path: str, comparisons: Sequence[Comparison], releases: Sequence[Section], has_tree: bool
 ) -> Iterator[Finding]:
-    """`releases` are those that the change adds."""
+    """Report new lines that depart from Keep a Changelog. `releases` are those that the change adds."""
     first = comparisons[0]
     opened = [section for section in first.new if section.is_open]
     notes = [
@@ -243,8 +260,12 @@ def _new_faults(
     """Faults of headings and entries, less those that a before had in what these sections were."""
     known: Counter[tuple[str, str]] = Counter()
     faults = [fault for section in sections for fault in _style_faults(section, has_tree)]
-    for one in comparisons if faults else ():
-        olds = one.old if set(sections) <= set(one.new) else [*one.old, *set(sections) - set(one.new)]
+    for comparison in comparisons if faults else ():
+        olds = (
+            comparison.old
+            if set(sections) <= set(comparison.new)
+            else [*comparison.old, *set(sections) - set(comparison.new)]
+        )
         known |= Counter((kind, name) for old in olds for kind, name, _ in _style_faults(old, has_tree))
     for kind, name, piece in faults:
         if known[kind, name]:
@@ -274,13 +295,15 @@ def _style_faults(section: Section, has_tree: bool) -> Iterator[tuple[str, str, 
 def _bare_releases(after: Changelog, releases: Sequence[Section]) -> Iterator[tuple[int, str, str]]:
     new = set(releases)
     others = (
-        list(islice((one for one in after.walk() if not one.is_open and one not in new), 2)) if new else []
+        list(islice((section for section in after.walk() if not section.is_open and section not in new), 2))
+        if new
+        else []
     )
     for section in releases:
         if not any(piece.kind in ("entry", "text", "code") for piece in section.pieces):
             hint = "move its entries here from Unreleased"
             yield section.line, f"release {section.name} says nothing", hint
-        if others and all(_has_link(after, one) for one in others) and not _has_link(after, section):
+        if others and all(_has_link(after, other) for other in others) and not _has_link(after, section):
             hint = f"add `[{section.name}]: URL` beside the others"
             yield section.line, f"release {section.name} has no link line", hint
 
@@ -295,7 +318,7 @@ def _topics(section: Section) -> list[Piece]:
 
 
 def _keeps_a_changelog(before: Changelog) -> bool:
-    """What the file does counts for more than what it says of itself."""
+    """Whether the file follows Keep a Changelog. What it does counts for more than what it says of itself."""
     sample = list(islice(before.walk(), _SAMPLE))
     names = [heading_name(piece.text) for section in sample for piece in _topics(section)]
     if names:

@@ -144,7 +144,7 @@ def _edits_of_claimed(change: Change, tree: Tree, reported: set[str]) -> Iterato
 
 
 def _is_exempt(change: Change, root: Task) -> bool:
-    """Released by the branch, or no more than a new root of its own with the claimed one's number."""
+    """Whether the branch released the tree, or only has a new root with the claimed one's number."""
     if _is_free(root):
         if any(old.branch for old in _versions(root.id, change.befores)):
             return True
@@ -189,7 +189,7 @@ def _owns(change: Change, root: Task, claimed: Task) -> bool:
 
 
 def _is_free(root: Task) -> bool:
-    """A blocked root has no State, yet it was not released."""
+    """Whether nobody holds a root. A blocked one has no State, yet it was not released."""
     return not root.branch and root.marker != BLOCKED
 
 

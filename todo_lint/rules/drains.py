@@ -64,7 +64,7 @@ def check(change: Change) -> Iterator[Finding]:
         return
 
     tasks = _lost_tasks(change)
-    if after.text(settings.changelog) is None and any(one.text(settings.changelog) for one in befores):
+    if after.text(settings.changelog) is None and any(before.text(settings.changelog) for before in befores):
         # The deleted changelog is C1's to report, and may have archived what else is missing.
         yield from _left(change, tasks if after.text(settings.tree) is None else [])
         return
@@ -110,7 +110,9 @@ def _lost_tasks(change: Change) -> list[Task]:
 
 def _lost_entries(change: Change) -> list[Entry]:
     befores, history = change.befores, change.history
-    lost = {one.id or one.wording: one for before in befores for one in lost_entries(before, change.after)}
+    lost = {
+        entry.id or entry.wording: entry for before in befores for entry in lost_entries(before, change.after)
+    }
 
     def is_explained(task_id: str) -> bool:
         fork = (
@@ -152,7 +154,10 @@ def _vanished(change: Change, gone: Sequence[Entry]) -> Iterator[Finding]:
 
 
 def _invented(change: Change, new: Sequence[Entry]) -> Iterator[Finding]:
-    """A squash merge onto the base leaves no trace of a branch's tasks, so the base is not asked."""
+    """Report archived IDs that were never in the tree.
+
+    A squash merge onto the base leaves no trace of a branch's tasks, so the base is not asked.
+    """
     if change.on_base or not change.git:
         return
 
@@ -251,8 +256,8 @@ def _overwritten(result: Snapshot, side: Revision, parents: Sequence[Revision]) 
         and bare_title(task.title) not in titles
         and any(task.id in other and other[task.id].title == kept[task.id].title for other in others)
         and not any(
-            bare_title(task.title) == bare_title(one.title)
-            for one in compare(side.changelog, result.changelog).new_entries
+            bare_title(task.title) == bare_title(entry.title)
+            for entry in compare(side.changelog, result.changelog).new_entries
         )
     ]
 
@@ -283,8 +288,8 @@ def _entries_lost_in(
 def _written_in(result: Snapshot, parents: Sequence[Revision]) -> list[str]:
     """The entries that neither side had."""
     comparisons = [compare(parent.changelog, result.changelog) for parent in parents]
-    known = {entry.wording for one in comparisons for entry in one.old_entries}
-    fresh = set.intersection(*(set(one.new_entries) for one in comparisons))
+    known = {entry.wording for comparison in comparisons for entry in comparison.old_entries}
+    fresh = set.intersection(*(set(comparison.new_entries) for comparison in comparisons))
     return [entry.text for entry in fresh if entry.wording not in known]
 
 
@@ -336,12 +341,13 @@ def topmost(tasks: Iterable[Task]) -> dict[Task, list[Task]]:
     by_id = {task.id: task for task in tasks}
     groups: dict[Task, list[Task]] = {}
     for task in by_id.values():
-        top = next(by_id[one.id] for one in task.lineage() if one.id in by_id)
+        top = next(by_id[ancestor.id] for ancestor in task.lineage() if ancestor.id in by_id)
         groups.setdefault(top, []).append(task)
     return groups
 
 
 def last_line(files: Snapshot, path: str) -> int:
+    """The number of a file's last line that is not blank."""
     return (files.text(path) or "").rstrip().count("\n") + 1
 
 
@@ -362,11 +368,13 @@ def _renumbered(lost: list[Task], before: Snapshot, after: Snapshot, base: Snaps
     """Those that gave way to another task with their number, and go on under a new ID."""
     entries = [entry for entry in compare(before.changelog, after.changelog).new_entries if entry.id]
     arrivals: list[Task | Entry] = [*after.tree.tasks, *entries]
-    titles = {bare_title(one.title) for one in arrivals if one.id not in before.tree.by_id}
-    taken = {number_of(one.id or "") for one in arrivals}
+    titles = {bare_title(arrival.title) for arrival in arrivals if arrival.id not in before.tree.by_id}
+    taken = {number_of(arrival.id or "") for arrival in arrivals}
     roots = {root.id: bare_title(root.title) for root in before.tree.roots}
     if base:
-        taken |= {number_of(one.id) for one in base.tree.roots if roots.get(one.id) != bare_title(one.title)}
+        taken |= {
+            number_of(root.id) for root in base.tree.roots if roots.get(root.id) != bare_title(root.title)
+        }
     drained = {bare_title(entry.title) for entry in entries if entry.id not in before.tree.by_id}
 
     def has_moved(task: Task) -> bool:

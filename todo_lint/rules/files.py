@@ -45,13 +45,17 @@ H3 = Rule(
 
 
 def check_files(change: Change, paths: Iterable[str]) -> Iterator[Finding]:
+    """Report each of the files that is damaged."""
     for path in paths:
         if damage := change.after.damage(path):
             yield (H3 if damage.code == "H3" else H2).at(path, damage.line, damage.message, damage.hint)
 
 
 def check_history(change: Change, paths: list[str]) -> Iterator[Finding]:
-    """The changelog's rules need history even with no file there, since it could show one deleted."""
+    """Report missing history.
+
+    The changelog's rules need history even with no file there, since it could show one deleted.
+    """
     if change.gap:
         present = [path for path in paths if change.after.exists(path)]
         if present or change.settings.changelog in paths:

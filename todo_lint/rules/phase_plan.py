@@ -103,12 +103,17 @@ def _labels(change: Change) -> Iterator[Fault]:
 
 
 def _early_ticks(change: Change) -> Iterator[Finding]:
-    """PH2 is aged box by box: an old early tick must not hide a new one in the same phase."""
+    """Report ticks that come before their phase's turn.
+
+    They are aged box by box: an old one must not hide a new one in the same phase.
+    """
     early = _ticked_early(change)
     befores = [change.with_after(before) for before in change.befores] if early else []
     ticks = [_Ticks(before, is_merged=len(befores) > 1) for before in befores]
     for phase, (boxes, earlier, blocker) in early.items():
-        new = set(boxes).intersection(*(one.new_among(phase, boxes, blocker) for one in ticks))
+        new = set(boxes).intersection(
+            *(earlier_ticks.new_among(phase, boxes, blocker) for earlier_ticks in ticks)
+        )
         box = next((box for box in boxes if box in new), boxes[0])
         message = f"a box of Phase {phase.label} is ticked while Phase {earlier.label} has an open one"
         hint = f"untick it, or first finish, move or cancel (`[-]`) the box on line {blocker.line}"
@@ -224,7 +229,10 @@ def _task_boxes(change: Change) -> Iterator[Fault]:
 
 
 def _is_archived(change: Change, box: Box) -> bool:
-    """An ID that is also in the tree is I5's to report, and counts as unfinished."""
+    """Whether a box follows an archived task.
+
+    An ID that is also in the tree is I5's to report, and counts as unfinished.
+    """
     files, task_id = change.after, box.task_id
     return task_id is not None and task_id not in files.tree.by_id and files.changelog.archives(task_id)
 
@@ -241,7 +249,7 @@ def _shape(change: Change) -> Iterator[Fault]:
     for phase in plan.phases:
         wanted = (
             ("title", phase.title, f"write the heading as `Phase {phase.label}: title`"),
-            ("goal", any(one.goal for one in (phase, *phase.parts)), "add `> Goal: …` under the heading"),
+            ("goal", any(part.goal for part in (phase, *phase.parts)), "add `> Goal: …` under the heading"),
             ("box", phase.boxes, "list its work as `- [ ] …`"),
         )
         if missing := {name: hint for name, present, hint in wanted if not present}:
@@ -262,7 +270,10 @@ Fault = tuple[Hashable, Finding]
 
 
 def judge(change: Change, faults: Callable[[Change], Iterable[Fault]]) -> Iterator[Finding]:
-    """The faults of the files after. The befores are read only if there is one."""
+    """Report the faults of the files after, as warnings where a before had them too.
+
+    The befores are read only if there is a fault.
+    """
     found = list(faults(change))
     old: Counter[Hashable] = Counter()
     for before in change.befores if found else ():
@@ -273,5 +284,6 @@ def judge(change: Change, faults: Callable[[Change], Iterable[Fault]]) -> Iterat
 
 
 def as_old(finding: Finding) -> Finding:
+    """Lower a finding to a warning that shows only where its line is touched."""
     finding.severity, finding.span = WARNING, (finding.line, finding.line)
     return finding

@@ -49,6 +49,7 @@ S1 = Rule(
 
 
 def check_schema(change: Change) -> Iterator[Finding]:
+    """Report where the export document breaks the team's schema."""
     name = change.settings.schema
     assert name
     return _faults(change.after, _validator(change.after, name), name)
@@ -123,7 +124,7 @@ def _place(document: Any, steps: list[str | int]) -> tuple[int, str, str]:
 
 
 def _problem(error: ValidationError) -> str:
-    """The library's message, which would otherwise quote a whole task or the whole list of them."""
+    """Shorten the library's message, which would otherwise quote a whole task or the whole list of them."""
     quoted = repr(error.instance)
     return (error.message.replace(quoted, "it") if len(quoted) > 80 else error.message)[:300]
 
@@ -136,7 +137,7 @@ def _description(schema: Any, error: ValidationError) -> str | None:
             around.append(around[-1][step])
         except (LookupError, TypeError):  # the path goes on behind a $ref
             break
-    texts = (one.get("description") for one in (error.schema, *reversed(around)) if isinstance(one, dict))
+    texts = (part.get("description") for part in (error.schema, *reversed(around)) if isinstance(part, dict))
     return next((text for text in texts if isinstance(text, str) and text), None)
 
 

@@ -59,12 +59,18 @@ class Rewrites:
         self._strays: list[Piece] = []  # what the one fix takes out of the releases
 
     def findings(self) -> Iterator[Finding]:
-        for section in dict.fromkeys(new for one in self._comparisons.values() for new in one.changed):
+        for section in dict.fromkeys(
+            new for comparison in self._comparisons.values() for new in comparison.changed
+        ):
             # A before that holds the section just as it is settles the matter.
-            holders = {before: one for before, one in self._comparisons.items() if section not in one.added}
-            if all(section in one.changed for one in holders.values()):
+            holders = {
+                before: comparison
+                for before, comparison in self._comparisons.items()
+                if section not in comparison.added
+            }
+            if all(section in comparison.changed for comparison in holders.values()):
                 yield from self._judge(
-                    section, {before: one.changed[section] for before, one in holders.items()}
+                    section, {before: comparison.changed[section] for before, comparison in holders.items()}
                 )
         if not self._is_all_amended:
             yield from self._removals()
@@ -74,12 +80,15 @@ class Rewrites:
             return
         differences = [Difference(old, section) for old in versions.values()]
         added, removed = _new_against_all(differences)
-        is_retitled = all(one.retitled for one in differences)
+        is_retitled = all(difference.retitled for difference in differences)
         spilled = {piece for piece in added if piece.wording in self._spilled}
         loose = set.intersection(*map(_strays, differences)) - spilled
         strays = [piece for piece in added if piece in loose and not section.is_open]
         lines = [*removed.values(), *_other_lines(added, {*strays, *spilled}, removed)]
-        lines = [] if self._is_all_amended else [section.line] * is_retitled + lines
+        if self._is_all_amended:
+            lines = []
+        elif is_retitled:
+            lines.append(section.line)
         holder, old = next(iter(versions.items()))
         if not (lines or strays) or self._excuses.is_restored(section, holder):
             return
@@ -113,13 +122,17 @@ class Rewrites:
                 found += [piece for place, piece in _places(section).items() if place in wanted]
         opened = changelog.unreleased
         present = {entry.spelling for entry in opened.entries} if opened else set()
-        moves = [(one, heading) for one, heading in _with_headings(found) if one.spelling not in present]
+        moves = [
+            (entry, heading) for entry, heading in _with_headings(found) if entry.spelling not in present
+        ]
         return move_entries(text, moves, found)
 
     def _removals(self) -> Iterator[Finding]:
         lost: dict[str, int] = {}
         sides = Counter(
-            name for one in self._comparisons.values() for name in {old.name for old in one.removed}
+            name
+            for comparison in self._comparisons.values()
+            for name in {old.name for old in comparison.removed}
         )
         for before, comparison in self._comparisons.items():
             lines = _former_lines(comparison) if comparison.removed else {}
@@ -139,7 +152,10 @@ class Rewrites:
             yield C1.at(self._path, line, f"release {name} was removed", hint)
 
     def _was_at_fork(self, section: Section) -> bool:
-        """Then the side that lacks it removed it, and was judged for that."""
+        """Whether the release is older than the fork.
+
+        Then the side that lacks it removed it, and was judged for that.
+        """
         fork = self._change.history.fork(self._change.befores)
         return bool(fork and find_release(fork.changelog, section))
 
@@ -150,7 +166,7 @@ class Rewrites:
     @cached_property
     def _spilled(self) -> set[str]:
         """What a release that lost its heading has left in the one above. That is no second fault."""
-        removed = (section for one in self._comparisons.values() for section in one.removed)
+        removed = (section for comparison in self._comparisons.values() for section in comparison.removed)
         return {piece.wording for section in removed for piece in section.pieces}
 
 
@@ -266,7 +282,10 @@ class Excuses:
         return any(original and not Difference(original, section) for original in earlier)
 
     def _has_or_had(self, files: Revision | None, release: Section, holder: Revision) -> bool:
-        """With no such files, nothing shows the release to be a draft."""
+        """Whether the files have the release, or once had it.
+
+        With no such files, nothing shows it to be a draft.
+        """
         if not files or find_release(files.changelog, release):
             return True
         return self._history.is_ancestor(holder.revision, files.revision)
@@ -290,7 +309,9 @@ class Excuses:
     def _adds_amendment(
         self, section: Section, was: Sequence[Section], find: Callable[[Changelog], Section | None]
     ) -> bool:
-        """One that this change brings, or that an earlier commit brought and the base does not have yet."""
+        """Whether there is an amendment that this change brings, or that an earlier commit brought and the
+        base does not have yet.
+        """
         fresh = amendments = _amendments(section)
         for old in was:
             fresh = fresh - _amendments(old)

@@ -31,6 +31,8 @@ class Example:
 
 
 class Finding:
+    """One place where a rule is broken, with what to do about it."""
+
     def __init__(
         self, rule: str, severity: str, path: str, line: int, column: int, message: str, hint: str
     ) -> None:
@@ -45,6 +47,8 @@ class Finding:
 
 
 class Rule:
+    """A rule's code, usual level and explanation, with an example that breaks it and one that keeps it."""
+
     def __init__(self, code: str, level: str, summary: str, why: str, *, bad: Example, good: Example) -> None:
         self.code, self.level, self.summary, self.why = code, level, summary, why
         self.bad, self.good = bad, good
@@ -61,6 +65,7 @@ class Rule:
         fix: Edit | None = None,
         span: tuple[int, int] | None = None,
     ) -> Finding:
+        """Make a finding of this rule."""
         finding = Finding(self.code, severity or self.level, path, line, column, message, hint)
         finding.fix, finding.span = fix, span
         return finding

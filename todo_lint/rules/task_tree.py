@@ -150,9 +150,9 @@ def _markers(change: Change, tree: Tree) -> Iterator[Finding]:
     for task in (task for task in tree.tasks if task.marker in (ACTIVE, DONE)):
         # An active child of an active parent is reported as the second active task.
         left = [
-            one.id
-            for one in task.children
-            if one.marker not in (DONE, task.marker) and one.line not in unread
+            child.id
+            for child in task.children
+            if child.marker not in (DONE, task.marker) and child.line not in unread
         ]
         if task.marker == DONE and not task.parent and "." not in task.id:
             hint = "set it back to [/] and run `todo-flow done`, which moves it to the changelog"
@@ -191,14 +191,16 @@ def _length(change: Change, tree: Tree) -> Iterator[Finding]:
 
 
 def _counted_lines(tree: Tree) -> list[int]:
+    """List the lines that count towards max-lines: all but State, Blocked and wrapped ones."""
     free = {line for first, last in tree.lane_lines.values() for line in range(first + 1, last + 1)}
     for task in tree.tasks:
         for name, (first, last) in task.offsets.items():
-            if name in (STATE, BLOCKED_BY) or first < last:
-                free.update(
-                    range(task.line + first + (name not in (STATE, BLOCKED_BY)), task.line + last + 1)
-                )
-    return [line for line in range(1, len(tree.lines) + bool(tree.lines[-1])) if line not in free]
+            if name in (STATE, BLOCKED_BY):
+                free.update(range(task.line + first, task.line + last + 1))
+            elif first < last:
+                free.update(range(task.line + first + 1, task.line + last + 1))
+    length = len(tree.lines) if tree.lines[-1] else len(tree.lines) - 1
+    return [line for line in range(1, length + 1) if line not in free]
 
 
 def _is_merge(change: Change) -> bool:
@@ -246,7 +248,7 @@ def _is_drain_of(entry: Entry, task: Task) -> bool:
 
 
 def _links(change: Change, tree: Tree) -> Iterator[Finding]:
-    suggestions = iter(range(_SUGGESTIONS, 0, -1))
+    suggestions = _SUGGESTIONS
     # An unclosed comment, say, hides tasks that are there all the same.
     hidden = set(tree.text.split("**")) if tree.unread_lines else set()
     for task in tree.tasks:
@@ -254,18 +256,21 @@ def _links(change: Change, tree: Tree) -> Iterator[Finding]:
             if name and name not in tree.by_id and name not in hidden and not change.knows(name):
                 verb = "depends on" if name in task.depends else "comes from"
                 files = f"neither {change.settings.tree} nor {change.settings.changelog}"
-                meant = next(suggestions, 0) and _meant(change, task, name)
+                meant = _meant(change, task, name) if suggestions > 0 else None
+                suggestions -= 1
                 hint = f"did you mean {meant}?" if meant else "correct the ID, or remove the link"
                 yield on_task(I7, change, task, f"{task.id} {verb} {name}, which is in {files}", hint, LINKS)
 
 
 def _meant(change: Change, task: Task, name: str) -> str | None:
     """The likeliest ID: one with the same number, then one with the same characters, then a similar one."""
-    archived = (one for entry in change.after.changelog.archived() for one in entry.ids)
-    known = [one for one in (*change.after.tree.by_id, *archived) if one != task.id]
+    archived = (task_id for entry in change.after.changelog.archived() for task_id in entry.ids)
+    known = [other for other in (*change.after.tree.by_id, *archived) if other != task.id]
     tail = name.partition(".")[2]
-    same_number = [one for one in known if (number_of(one), one.partition(".")[2]) == (number_of(name), tail)]
-    shuffled = [one for one in known if sorted(one) == sorted(name)]
+    same_number = [
+        other for other in known if (number_of(other), other.partition(".")[2]) == (number_of(name), tail)
+    ]
+    shuffled = [other for other in known if sorted(other) == sorted(name)]
     return next(iter(same_number or shuffled or nearest(name, known)), None)
 
 
@@ -289,7 +294,7 @@ def _cycles(change: Change, tree: Tree) -> Iterator[Finding]:
                 "another tree waits for that tree's root"
             )
             yield on_task(
-                I9, change, path[0], "dependency cycle: " + " → ".join(one.id for one in path), hint
+                I9, change, path[0], "dependency cycle: " + " → ".join(task.id for task in path), hint
             )
 
 

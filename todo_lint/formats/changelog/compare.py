@@ -17,21 +17,26 @@ if TYPE_CHECKING:
 
 
 class Comparison:
-    """`old` and `new` are the sections of each version whose text the other does not have."""
+    """How two versions of a changelog differ, by section.
+
+    `old` and `new` are the sections of each version whose text the other does not have.
+    """
 
     def __init__(self, before: Changelog, after: Changelog) -> None:
         self.before, self.after = before, after
         self.old, self.new = _above_common_end(before, after)
-        self.old, self.new = _pair(self.old, self.new, lambda one: (one.is_open, one.text.rstrip()), {})
+        self.old, self.new = _pair(
+            self.old, self.new, lambda section: (section.is_open, section.text.rstrip()), {}
+        )
 
         # Each release that changed, with what it was.
         self.changed: dict[Section, Section] = {}
-        removed, added = [one for one in self.old if not one.is_open], self.new
+        removed, added = [section for section in self.old if not section.is_open], self.new
         for likeness in _LIKENESSES:
             if removed:
                 removed, added = _pair(removed, added, likeness, self.changed)
         self.removed = removed
-        self.added = {one for one in added if not one.is_open}
+        self.added = {section for section in added if not section.is_open}
 
     @cached_property
     def old_entries(self) -> list[Entry]:
@@ -44,6 +49,7 @@ class Comparison:
 
 @lru_cache(maxsize=8)
 def compare(before: Changelog, after: Changelog) -> Comparison:
+    """Compare two versions. The result is shared between the rules that ask."""
     # Git may convert the line ends on checkout, which would make every section look changed.
     if (old_end := newline(before.text)) != (end := newline(after.text)):
         before = parse_changelog(before.text.replace(old_end, end))
@@ -53,7 +59,7 @@ def compare(before: Changelog, after: Changelog) -> Comparison:
 def find_release(changelog: Changelog, wanted: Section) -> Section | None:
     """The same release in another version of the file. Of two with one name, that with the same date."""
     found = changelog.releases.get(wanted.name, [])
-    return next((one for one in found if one.date == wanted.date), found[0] if found else None)
+    return next((release for release in found if release.date == wanted.date), found[0] if found else None)
 
 
 def _above_common_end(before: Changelog, after: Changelog) -> tuple[list[Section], list[Section]]:
@@ -78,12 +84,12 @@ def _above_common_end(before: Changelog, after: Changelog) -> tuple[list[Section
     return above
 
 
-def _common_end(one: str, other: str) -> int:
+def _common_end(text: str, other: str) -> int:
     """How many characters the two end with alike, found a block at a time."""
-    length, step, limit = 0, 1 << 16, min(len(one), len(other))
+    length, step, limit = 0, 1 << 16, min(len(text), len(other))
     while step:
         stop = len(other) - length
-        if length + step <= limit and one.endswith(other[stop - step : stop], 0, len(one) - length):
+        if length + step <= limit and text.endswith(other[stop - step : stop], 0, len(text) - length):
             length += step
         else:
             step //= 2
@@ -104,15 +110,17 @@ def _pair(
         if (key := likeness(section)) and waiting.get(key):
             pairs[section] = waiting[key].pop()
     taken = set(pairs.values())
-    return [one for one in old if one not in taken], [one for one in new if one not in pairs]
+    return [section for section in old if section not in taken], [
+        section for section in new if section not in pairs
+    ]
 
 
 # Surest first. The last finds a release whose version was edited.
 _LIKENESSES: tuple[Callable[[Section], Hashable], ...] = (
-    lambda one: (one.name, one.date, tuple(entry.body for entry in one.entries)),
-    lambda one: (one.name, one.date),
-    lambda one: one.name,
-    lambda one: not one.is_open and tuple(entry.body for entry in one.entries),
+    lambda section: (section.name, section.date, tuple(entry.body for entry in section.entries)),
+    lambda section: (section.name, section.date),
+    lambda section: section.name,
+    lambda section: not section.is_open and tuple(entry.body for entry in section.entries),
 )
 
 
@@ -125,7 +133,10 @@ _LINK_TARGET = Pattern(r"\]\([^()\s]*\)")
 
 
 class Difference:
-    """`added` are pieces of the new section. `removed` are pieces of the old, each with its new line."""
+    """How one release reads differently from what it was.
+
+    `added` are pieces of the new section. `removed` are pieces of the old, each with its new line.
+    """
 
     def __init__(self, old: Section, new: Section) -> None:
         self.old, self.new = old, new
@@ -150,7 +161,9 @@ class Difference:
         from difflib import SequenceMatcher
 
         shared = {piece.body for piece in was} & {piece.body for piece in now}
-        old, new = ([one.body if one.body in shared else _read(one) for one in side] for side in (was, now))
+        old, new = (
+            [piece.body if piece.body in shared else _read(piece) for piece in side] for side in (was, now)
+        )
         top, bottom = _alike_ends(old, new)
         matcher = SequenceMatcher(None, old[top : len(old) - bottom], new[top : len(new) - bottom])
         for tag, *ends in matcher.get_opcodes():
@@ -159,7 +172,7 @@ class Difference:
                 continue
             above = now[new_first - 1].end if new_first else self.new.heading_end
             old_above = was[first - 1].end if first else self.old.heading_end
-            last_line = self.new.line + len(self.new.lines) - self.new.is_last
+            last_line = self.new.line + len(self.new.lines) - (1 if self.new.is_last else 0)
             for piece, successor in zip_longest(was[first:stop], now[new_first:new_stop]):
                 if successor and _read(successor):
                     self.added.append(successor)
@@ -192,26 +205,26 @@ def _visible(section: Section) -> list[Piece]:
 
 
 def _whole_reading(pieces: Sequence[Piece]) -> str:
-    """A formatter may cut the same text into other pieces."""
+    """Read a run of pieces as one text, since a formatter may cut the same text into other pieces."""
     if not pieces:
         return ""
     section = pieces[0].section
     return reading(section.lines[pieces[0].line - section.line : pieces[-1].end - section.line + 1])
 
 
-def _alike_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
-    top = _alike(one, other)
-    return top, _alike(one[top:][::-1], other[top:][::-1])
+def _alike_ends(items: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
+    top = _alike(items, other)
+    return top, _alike(items[top:][::-1], other[top:][::-1])
 
 
-def _alike(one: Sequence[object], other: Sequence[object]) -> int:
+def _alike(items: Sequence[object], other: Sequence[object]) -> int:
     """How many items the two start with alike."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+    pairs = enumerate(zip(items, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(items), len(other)))
 
 
 def _first_changed_line(old: Piece, new: Piece) -> int:
-    was, now = ([_WORD.findall(_LINK_TARGET.sub("", line)) for line in one.lines] for one in (old, new))
+    was, now = ([_WORD.findall(_LINK_TARGET.sub("", line)) for line in piece.lines] for piece in (old, new))
     numbers = [new.line + index for index, words in enumerate(now) for _ in words]
     flat = [[word for words in lines for word in words] for lines in (was, now)]
     if flat[0] == flat[1]:  # punctuation
@@ -235,7 +248,10 @@ _WIDEST_GAP = " " * 1000
 
 
 def reading(lines: Sequence[str]) -> str:
-    """Equal for two texts that differ only in wrapping, bullets, escapes, link targets and comments."""
+    """Reduce Markdown to what a reader sees.
+
+    Wrapping, bullets, escapes, link targets and comments make no difference.
+    """
     from mistletoe.block_token import Document
     from mistletoe.html_renderer import HtmlRenderer
 
@@ -255,6 +271,7 @@ def reading(lines: Sequence[str]) -> str:
 
 
 def _is_tame(lines: Sequence[str]) -> bool:
+    """Whether the Markdown library can read the lines in reasonable time."""
     marks = 0
     for line in lines:
         words = line.lstrip(" >-*+")
@@ -283,8 +300,8 @@ def _seen(token: Any) -> Iterator[str]:
     elif kind == "RawText":
         yield token.content
     else:
-        edge = _MARKS.get(kind, " " * (kind not in ("Link", "AutoLink", "EscapeSequence", "Image")))
-        yield edge + "• " * (kind == "ListItem")
+        edge = _MARKS.get(kind, "" if kind in ("Link", "AutoLink", "EscapeSequence", "Image") else " ")
+        yield f"{edge}• " if kind == "ListItem" else edge
         for child in (*filter(None, [getattr(token, "header", None)]), *(token.children or ())):
             yield from _seen(child)
         yield edge

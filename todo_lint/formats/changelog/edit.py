@@ -17,7 +17,7 @@ from todo_lint.formats.changelog.model import (
 )
 from todo_lint.formats.ids import KINDS, prefix_of
 from todo_lint.formats.markdown import GUARD, code, escape
-from todo_lint.formats.text import BOM, Splice, confirm, splice
+from todo_lint.formats.text import BOM, Splice, confirm, set_apart, splice
 
 EMPTY = "# Changelog\n\n## [Unreleased]\n"
 
@@ -53,8 +53,10 @@ def archive_text(
 def add_waivers(text: str, task_id: str, reasons: Iterable[str]) -> str:
     """Put further reasons at the end of the unreleased entry that the ID leads."""
     entries = parse_changelog(text).archive_entries(task_id)
-    entry = next((one for one in entries if one.id == task_id and one.section.is_open), None)
-    added = _reasons(one for one in reasons if entry and one.removesuffix(".") not in (entry.waived or ""))
+    entry = next((entry for entry in entries if entry.id == task_id and entry.section.is_open), None)
+    added = _reasons(
+        reason for reason in reasons if entry and reason.removesuffix(".") not in (entry.waived or "")
+    )
     if not entry or not added:
         return text
     joint = "; " if entry.waived else ". Waived: "
@@ -77,13 +79,17 @@ def add_entry(text: str, heading: str, entry_text: str) -> str:
 
 
 def _with_entries(text: str, additions: Iterable[tuple[str, str]]) -> str:
-    """Each (heading, text) in one pass. Those under one heading keep their order."""
+    """Add each (heading, text) to Unreleased in one pass. Those under one heading keep their order."""
     text = add_unreleased(text)
     changelog = parse_changelog(text)
     section = changelog.unreleased
     assert section
     firsts, ends = _lists(section)
-    loose = {one for one, two in pairwise(section.pieces) if two.kind == "entry" and two.line > one.end + 1}
+    loose = {
+        above
+        for above, below in pairwise(section.pieces)
+        if below.kind == "entry" and below.line > above.end + 1
+    }
     usual, hashes = usual_bullet(changelog), "#" * heading_level(section)
     places = [place_for_heading(section, HEADINGS[rank + 1 :]) for rank in range(len(HEADINGS) + 1)]
     splices: list[Splice] = []
@@ -91,7 +97,8 @@ def _with_entries(text: str, additions: Iterable[tuple[str, str]]) -> str:
     groups = _by_heading(additions)
     for name in sorted(groups, key=lambda name: (name not in ends, _rank(name))):
         (heading, entry_texts), first = groups[name], firsts.get(name)
-        bullet, gap = bullet_like(first) if first else usual, [""] * (first in loose)
+        bullet = bullet_like(first) if first else usual
+        gap = [""] if first in loose else []
         lines = [line for entry in entry_texts for line in (*_item_lines(bullet, entry), *gap)]
         if first:
             splices.append((first.line, first.line - 1, lines))
@@ -106,7 +113,7 @@ def _with_entries(text: str, additions: Iterable[tuple[str, str]]) -> str:
 
 
 def _by_heading(additions: Iterable[tuple[str, str]]) -> dict[str, tuple[str, list[str]]]:
-    """By a heading's name: how it was first written, and its entries."""
+    """Group additions by their heading's name, giving how it was first written, and its entries."""
     groups: dict[str, tuple[str, list[str]]] = {}
     for heading, entry_text in additions:
         groups.setdefault(_name(heading), (heading, []))[1].append(entry_text)
@@ -114,7 +121,10 @@ def _by_heading(additions: Iterable[tuple[str, str]]) -> dict[str, tuple[str, li
 
 
 def _lists(section: Section) -> tuple[dict[str, Piece], dict[str, int]]:
-    """By a heading's name: the first entry under it, and its last line. "" is what is above them all."""
+    """Find the first entry under each heading, and the last line, by its name.
+
+    "" is what is above them all.
+    """
     firsts: dict[str, Piece] = {}
     ends = {"": section.heading_end}
     for piece in content(section):
@@ -126,7 +136,7 @@ def _lists(section: Section) -> tuple[dict[str, Piece], dict[str, int]]:
 
 
 def _name(heading: str) -> str:
-    """A heading may be no more than an emoji."""
+    """Name a heading, which may be no more than an emoji."""
     return heading_name(heading) or heading
 
 
@@ -191,7 +201,9 @@ def _item_lines(bullet: str, entry_text: str) -> list[str]:
 
 
 def content(section: Section) -> list[Piece]:
-    """Its pieces, less the link lines, comments and anchors at its end, which speak of other sections."""
+    """List a section's pieces, less the link lines, comments and anchors at its end, which speak of other
+    sections.
+    """
     pieces = list(section.pieces)
     while pieces and _is_trailer(pieces[-1]):
         pieces.pop()
@@ -206,7 +218,7 @@ def unreleased_heading(model: Section | None) -> list[str]:
 
 
 def heading_like(model: Section, title: str) -> list[str]:
-    """At the model's level, and underlined if that is."""
+    """Write a heading at the model's level, and underlined if that is."""
     if model.heading_end > model.line:
         return [title, "=-"[model.level - 1] * len(title)]
     return [f"{'#' * model.level} {title}"]
@@ -216,17 +228,18 @@ def insert_block(section: Section, after: int, lines: Sequence[str]) -> Splice:
     """Put lines behind line `after` of the section, with a blank line on each side."""
     index = after + 1 - section.line
     crowded = section.lines[index].strip() if index < len(section.lines) else not section.is_last
-    return after + 1, after, [*[""] * bool(after), *lines, *[""] * bool(crowded)]
+    return set_apart(after, lines, is_followed=bool(crowded))
 
 
 def outdented(lines: Sequence[str], after: int) -> list[Splice]:
-    """A heading may be indented a little, but a new list above it would take it in."""
+    """Outdent a heading that follows line `after`, since a new list above it would take it in."""
     below = ((index + 1, lines[index]) for index in range(after, len(lines)))
     number, line = next(((number, line) for number, line in below if line.strip()), (0, ""))
     return [(number, number, [line.strip()])] if line.startswith("  ") and line[:4].strip() else []
 
 
 def usual_bullet(changelog: Changelog) -> str:
+    """What starts an entry in this file."""
     entries = (entry for section in changelog.walk() for entry in section.entries)
     return next((bullet_like(entry) for entry in entries if len(entry.bullet) == 1), "- ")
 
@@ -238,6 +251,7 @@ def bullet_like(model: Piece) -> str:
 
 
 def heading_level(section: Section) -> int:
+    """The level for a new heading inside the section."""
     levels = (piece.level for piece in section.pieces if piece.level > section.level)
     return next(levels, min(section.level + 1, 6))
 
@@ -284,7 +298,7 @@ def _emptied_headings(section: Section, gone: set[Piece]) -> set[Piece]:
 
 
 def _removals(section: Section, gone: set[Piece]) -> list[Splice]:
-    """Each run of pieces goes with the blank lines on one side, so that one gap is left, the wider."""
+    """Cut out each run of pieces with the blank lines on one side, so that one gap is left, the wider."""
     splices: list[Splice] = []
     above = section.heading_end
     run: list[Piece] = []
@@ -309,7 +323,10 @@ OPEN = "open"
 
 
 def read_back(what: str, old: str, new: str, added: Iterable[Thing] = (), gone: Iterable[Piece] = ()) -> str:
-    """The new text, if it holds all that the old one did but for these changes. Else `Misread`."""
+    """Return the new text if it holds all that the old one did, but for these changes.
+
+    Else raise `Misread`.
+    """
     before, after = parse_changelog(old), parse_changelog(new)
     differing = compare(before, after)
     meant = [*_things([before.preamble, *differing.old]), *added]
@@ -335,7 +352,7 @@ def _things(sections: Sequence[Section]) -> Iterator[Thing]:
 
 
 def _pieces(pieces: Iterable[Piece]) -> Iterator[Thing]:
-    """Headings and link lines are the edits' to write."""
+    """List what the pieces say, less headings and link lines, which are the edits' to write."""
     for piece in pieces:
         if piece.kind not in ("heading", "link"):
             yield piece.kind, piece.body, _home(piece.section) if piece.kind == "entry" else None

@@ -162,6 +162,7 @@ def find_date(title: str) -> re.Match[str] | None:
 
 
 def date_span(found: re.Match[str]) -> tuple[int, int]:
+    """Where a date found by `find_date` starts and stops."""
     return min(found.start(part) for part in "ymd" if found[part]), found.end()
 
 
@@ -176,9 +177,10 @@ def iso_date(found: re.Match[str]) -> str:
 
 
 def is_possible(date: str) -> bool:
+    """Whether the calendar has this YYYY-MM-DD."""
     year, month, day = map(int, date.split("-"))
     leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
-    days = (31, 28 + leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+    days = (31, 29 if leap else 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
     return year > 0 and 1 <= month <= 12 and 1 <= day <= days[month - 1]
 
 
@@ -199,5 +201,5 @@ def date_edits(found: re.Match[str], date: str) -> list[tuple[tuple[int, int], s
 
 
 def _has_month_first(found: re.Match[str]) -> bool:
-    """12/31/2026 can be read one way only."""
+    """Whether a date must be month first, as 12/31/2026 must."""
     return found.start("d") < found.start("y") and found["m"].isdigit() and int(found["m"]) > 12

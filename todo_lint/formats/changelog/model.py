@@ -26,7 +26,10 @@ from todo_lint.formats.text import BOM, Pattern
 
 @lru_cache(maxsize=8)
 def parse_changelog(text: str) -> Changelog:
-    """Most snapshots of a change hold the same text, and so share what has been read of it."""
+    """Parse a changelog.
+
+    Most snapshots of a change hold the same text, and so share what has been read of it.
+    """
     return Changelog(text)
 
 
@@ -72,7 +75,9 @@ class Piece:
 
     @property
     def spelling(self) -> str:
-        """Stricter than `wording`, for dropping a copy: `C++` is not `C`, nor `< 2` the same as `> 2`."""
+        """Its words, kept more strictly than in `wording`, for dropping a copy: `C++` is not `C`, nor `< 2`
+        the same as `> 2`.
+        """
         words = []
         for line in map(str.split, self.lines):
             words += line[1:] if line and line[0] in ("-", "*", "+", self.bullet) else line
@@ -273,7 +278,9 @@ class Changelog:
         self.text = text
         front_matter = _FRONT_MATTER.match(text) if "---" in text[:4] else None
         skipped = front_matter.end() if front_matter else 0
-        self._headings = (one for one in headings(text) if not one.indent and one.start >= skipped)
+        self._headings = (
+            heading for heading in headings(text) if not heading.indent and heading.start >= skipped
+        )
         self._preamble = Section(text, Block("heading", 0, 1, 0), Title("", None, None, False))
         self._cut: list[Section] = []
 
@@ -308,7 +315,9 @@ class Changelog:
     @cached_property
     def unreleased(self) -> Section | None:
         """The open section that entries go to. One that names a version is the second choice."""
-        candidates = self.open_sections or (one for one in self.walk() if one.is_open and not one.version)
+        candidates = self.open_sections or (
+            section for section in self.walk() if section.is_open and not section.version
+        )
         return min(candidates, key=lambda section: bool(section.version), default=None)
 
     @cached_property
@@ -396,7 +405,10 @@ def _number(task_id: str) -> str:
 
 
 def _is_nested(block: Block, entry: Piece) -> bool:
-    """An open fence or comment left of the entry's text does not end with it, but with the file."""
+    """Whether a block belongs to the entry above it.
+
+    An open fence or comment left of the entry's text does not end with it, but with the file.
+    """
     return block.indent >= max(entry.indent + 2, entry.margin if block.is_left_open else 0)
 
 

@@ -54,9 +54,9 @@ _RECENT = 10
 
 def latest_release(changelog: Changelog) -> Section | None:
     """The highest of the recent releases."""
-    released = islice((one for one in changelog.walk() if not one.is_open), _RECENT)
-    numbered = [one for one in released if one.version != one.date]
-    return max(numbered, key=lambda one: version_order(one.version or ""), default=None)
+    released = islice((section for section in changelog.walk() if not section.is_open), _RECENT)
+    numbered = [section for section in released if section.version != section.date]
+    return max(numbered, key=lambda section: version_order(section.version or ""), default=None)
 
 
 def propose_version(changelog: Changelog) -> str:
@@ -90,7 +90,7 @@ def release(text: str, version: str, date: str) -> str:
 
 def _released(changelog: Changelog, section: Section, version: str, date: str) -> str:
     text = changelog.text
-    model = next((one for one in changelog.walk() if not one.is_open), None)
+    model = next((other for other in changelog.walk() if not other.is_open), None)
     heading = _heading(section, model, version, date)
     if section.version:
         opening = unreleased_heading(model or section)
@@ -168,7 +168,7 @@ def _link_lines(changelog: Changelog, model: Section | None, version: str, headi
     label = f"v{version}" if f"v{version}" in heading.partition("](")[0] else version
     own = links.get(label.lower())
     opened = links.get("unreleased")
-    versions = (one for name, one in links.items() if name.lstrip("v")[:1].isdigit() and "." in name)
+    versions = (link for name, link in links.items() if name.lstrip("v")[:1].isdigit() and "." in name)
     last = links.get(f"v{previous}".lower()) or links.get(f"{previous}".lower()) or next(versions, None)
     url = None
     if opened and opened[1][2]:

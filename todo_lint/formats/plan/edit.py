@@ -18,22 +18,26 @@ from todo_lint.formats.plan.model import (
     parse_plan,
     rank,
 )
-from todo_lint.formats.text import BOM, confirm, replace_spans, splice
+from todo_lint.formats.text import BOM, confirm, replace_spans, set_apart, splice
 
 
 def empty(name: str) -> str:
+    """The text of a plan with a title and no phase."""
     return f"# TODO — {escape(name)}\n"
 
 
 def tick(text: str, task_ids: Iterable[str]) -> str:
+    """Tick the open boxes that follow these tasks."""
     return _mark(text, task_ids, OPEN, DONE)
 
 
 def untick(text: str, task_ids: Iterable[str]) -> str:
+    """Reopen the ticked boxes that follow these tasks."""
     return _mark(text, task_ids, DONE, OPEN)
 
 
 def cancel(text: str, task_ids: Iterable[str]) -> str:
+    """Cancel the open boxes that follow these tasks."""
     return _mark(text, task_ids, OPEN, CANCELLED)
 
 
@@ -61,9 +65,9 @@ def add_box(text: str, phase_label: str, task_id: str, title: str) -> str:
 def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[str] = ()) -> str:
     """Add a phase in its sorted place. ValueError for a label that is none, or that is taken."""
     plan, depends = parse_plan(text), list(depends)
-    for one in (label, *depends):
-        if not re.fullmatch(LABEL, one):
-            raise ValueError(f"{one!r} is not a phase label such as 2, 1.5, 2a or B")
+    for given in (label, *depends):
+        if not re.fullmatch(LABEL, given):
+            raise ValueError(f"{given!r} is not a phase label such as 2, 1.5, 2a or B")
     if plan.find(label):
         raise ValueError(f"the plan already has a Phase {label}")
 
@@ -80,13 +84,13 @@ def add_phase(text: str, label: str, title: str, goal: str, depends: Iterable[st
 
 
 def _contents(plan: Plan) -> Iterator[tuple[str, bool | str]]:
-    """By label: whether each phase has dependencies, and its boxes."""
+    """List by label whether each phase has dependencies, and its boxes."""
     yield from ((phase.label, bool(phase.references)) for phase in plan.with_parts)
     yield from ((phase.label, box.text) for phase in plan.phases for box in phase.boxes)
 
 
 def _with_item(text: str, phase: Phase, words: str) -> str:
-    """The item becomes a sibling of the phase's last outermost box, and stays above the phase's parts."""
+    """Add an item as a sibling of the phase's last outermost box, above the phase's parts."""
     parts = [part.line for part in phase.whole.parts if phase.line < part.line <= phase.end]
     own = [box for box in phase.boxes if not parts or box.line < parts[0]] or phase.boxes
     if not own:
@@ -114,15 +118,14 @@ def _phase_lines(level: int, label: str, title: str, goal: str, depends: list[st
         colons = ((found.end() - 1, found.end()) for found in FIELD.finditer(mask(goal)))
         lines.append("> Goal: " + replace_spans(goal, ((at, f"&#{ord(goal[at[0]])};") for at in colons)))
     if depends:
-        lines.append("> Depends: " + ", ".join(f"Phase {one}" for one in depends))
+        lines.append("> Depends: " + ", ".join(f"Phase {needed}" for needed in depends))
     return lines
 
 
 def _insert_block(text: str, after: int, lines: list[str]) -> str:
     """Put lines behind a line, with a blank one between them and each neighbour."""
     is_crowded = "".join(text.removeprefix(BOM).split("\n")[after : after + 1]).strip(" \t\r")
-    padded = [""] * bool(after) + lines + [""] * bool(is_crowded)
-    return splice(text, [(after + 1, after, padded)])
+    return splice(text, [set_apart(after, lines, is_followed=bool(is_crowded))])
 
 
 def _last_line(text: str) -> int:

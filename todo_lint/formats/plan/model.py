@@ -81,7 +81,7 @@ class Phase:
 
     @property
     def depends(self) -> list[str]:
-        return list(dict.fromkeys(one.text for phase in (self, *self.parts) for one in phase.references))
+        return list(dict.fromkeys(label.text for phase in (self, *self.parts) for label in phase.references))
 
     @property
     def whole(self) -> Phase:
@@ -102,7 +102,7 @@ class Plan:
 
     @cached_property
     def with_parts(self) -> list[Phase]:
-        return [one for phase in self.phases for one in (phase, *phase.parts)]
+        return [part for phase in self.phases for part in (phase, *phase.parts)]
 
     @cached_property
     def phase_of(self) -> dict[str, Phase]:
@@ -162,6 +162,7 @@ _BARE_REFERENCE = Pattern(rf"(?:[\s>*_,&/+~–]|and\b)*+({LABEL})(?=[\s*_]*+(?:[
 
 @lru_cache(maxsize=8)
 def parse_plan(text: str) -> Plan:
+    """Parse a plan. The result is shared between callers."""
     plan = Plan(text)
     found = blocks(text) if text else []
     above: list[tuple[Block, Phase | None]] = []  # the headings over this block, each with its phase
@@ -213,7 +214,11 @@ def _phase(text: str, heading: Block, punctuated: set[str]) -> Phase | None:
     elif rest[0] in "'’" or (rest.lstrip()[0].isalpha() and (label in punctuated or label[0].islower())):
         return None  # "Phase 1 notes" after "Phase 1: Storage", or "Phase a rollout in", is prose
     rest = rest.lstrip()
-    title = rest.lstrip("-") if rest.startswith("-") else rest[rest[:1] in _SEPARATORS :]
+    title = rest
+    if rest.startswith("-"):
+        title = rest.lstrip("-")
+    elif rest[:1] in _SEPARATORS:
+        title = rest[1:]
     for mark in ("**", "__", "~~"):
         if title.count(mark) % 2 or words.count(mark, 0, found.end()) % 2:
             title = title.replace(mark, "", 1)
@@ -226,19 +231,20 @@ def _phase(text: str, heading: Block, punctuated: set[str]) -> Phase | None:
 
 def _place(plan: Plan, phase: Phase, above: list[tuple[Block, Phase | None]]) -> None:
     phase.under = above[-1][0].line if above else 0
-    phase.owner = next((one for _, one in above if one), None)
+    phase.owner = next((outer for _, outer in above if outer), None)
     if phase.owner:
         phase.track = phase.owner.track
         phase.owner.parts.append(phase)
         return
     if plan.phases:
         previous = plan.phases[-1]
-        phase.track = previous.track + (previous.under != phase.under and phase.rank <= previous.rank)
+        starts_again = previous.under != phase.under and phase.rank <= previous.rank
+        phase.track = previous.track + 1 if starts_again else previous.track
     plan.phases.append(phase)
 
 
 def boxes_of(text: str, block: Block) -> list[Box]:
-    """A block is one box at most, unless slips such as `-[ ]` make others look like its continuation."""
+    """Read a block's boxes: one at most, unless slips such as `-[ ]` pass for its continuation."""
     if block.kind not in ("item", "text") or "[" not in block.text:
         return []
     boxes: list[tuple[Box, list[str]]] = []
@@ -271,13 +277,15 @@ def _read_box(box: Box, text: str) -> None:
 
 
 def _read_quote(phase: Phase, quote: str, first: Block, has_dashes: bool) -> None:
-    """The goal and the dependencies, which may share a line or be wrapped over several."""
+    """Read the goal and the dependencies, which may share a line or be wrapped over several."""
     fields = list(FIELD.finditer(mask(quote)))
     line, counted = first.line, 0
-    for field, stop in zip(fields, [*(one.start() for one in fields[1:]), len(quote)], strict=False):
+    for field, stop in zip(
+        fields, [*(following.start() for following in fields[1:]), len(quote)], strict=False
+    ):
         if field[1]:
             opening, *wrapped = quote[field.end() : stop].split("\n")
-            words = " ".join([opening.strip(), *(one.lstrip("> \t").strip() for one in wrapped)])
+            words = " ".join([opening.strip(), *(row.lstrip("> \t").strip() for row in wrapped)])
             words = words.rstrip(" *_").rstrip(" (|·,;/—–-") if stop < len(quote) else words
             phase.goal = phase.goal or _plain(words) or None
             continue
@@ -285,9 +293,9 @@ def _read_quote(phase: Phase, quote: str, first: Block, has_dashes: bool) -> Non
             start += field.end()
             line, counted = line + quote.count("\n", counted, start), start
             # "Phase 1-3" is a range, unless the plan's own labels look like that.
-            for one in [label] if has_dashes else label.split("-"):
-                phase.references.append(Label(one, line, first.start + start))
-                start += len(one) + 1
+            for single in [label] if has_dashes else label.split("-"):
+                phase.references.append(Label(single, line, first.start + start))
+                start += len(single) + 1
 
 
 def _references(value: str) -> Iterator[tuple[str, int]]:
@@ -297,7 +305,9 @@ def _references(value: str) -> Iterator[tuple[str, int]]:
     kept = 1
     while kept < len(lines) and lines[kept - 1].strip().lower().endswith(("phase", "phases", ",", "and")):
         kept += 1
-    value = "\n".join(lines[: kept + (not lines[0].strip())])
+    if not lines[0].strip():  # the whole list was wrapped onto the next line
+        kept += 1
+    value = "\n".join(lines[:kept])
     if value.strip(" *_\r").lower().startswith(("none", "nothing", "n/a", "없음")):
         return
     position = 0

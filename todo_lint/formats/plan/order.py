@@ -7,10 +7,7 @@ from itertools import pairwise
 
 from todo_lint.formats.plan.model import Phase, Plan, parse_plan
 from todo_lint.formats.text import BOM, replace_spans, splice
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from todo_lint.formats.tree.model import Tree
+from todo_lint.formats.tree.model import Tree
 
 
 class Need:
@@ -29,6 +26,7 @@ class Need:
 
 
 def needs(plan: Plan, tree: Tree) -> Iterator[Need]:
+    """List what each phase needs: by its `Depends:` lines, and by what its tasks wait for."""
     for phase in plan.with_parts:
         for label in phase.references:
             yield Need(phase, plan.find(label.text, phase.track), label.text, label.line)
@@ -44,7 +42,9 @@ def sort_phases(text: str, tree: Tree) -> str:
     plan = parse_plan(text)
     order = _sorted(plan, tree)
     moves = {phase: slot for phase, slot in zip(order, plan.phases, strict=False) if phase is not slot}
-    is_plain = all((one.track, one.rank) < (two.track, two.rank) for one, two in pairwise(plan.phases))
+    is_plain = all(
+        (above.track, above.rank) < (below.track, below.rank) for above, below in pairwise(plan.phases)
+    )
     if not is_plain or any(phase.level != slot.level for phase, slot in moves.items()):
         return text
 
@@ -60,7 +60,7 @@ def sort_phases(text: str, tree: Tree) -> str:
                 changes.append((reference.span, labels[named]))
     renamed = replace_spans(text, changes)
     lines = [line.removesuffix("\r") for line in renamed.removeprefix(BOM).split("\n")]
-    moved = [(slot.line, slot.end, lines[one.line - 1 : one.end]) for one, slot in moves.items()]
+    moved = [(slot.line, slot.end, lines[phase.line - 1 : phase.end]) for phase, slot in moves.items()]
     result = splice(renamed, moved)
     # A phase's last lines can take in what follows them in their new place.
     return result if _contents(parse_plan(result).phases) == _contents(order) else text

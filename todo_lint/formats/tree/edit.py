@@ -30,7 +30,7 @@ EMPTY = f"# {TITLE}\n\n## 🌳 Task Tree\n"
 
 
 def parse_or_begin(text: str) -> Tree:
-    """A blank file is an empty tree."""
+    """Parse a tree, taking a blank file for an empty one."""
     return parse_tree(text if text.strip() else EMPTY)
 
 
@@ -51,6 +51,7 @@ def add(text: str, task: Task, parent_id: str | None = None) -> str:
 
 
 def remove(text: str, task_id: str) -> str:
+    """Remove a task with its subtree."""
     return remove_all(text, [task_id])
 
 
@@ -65,7 +66,8 @@ def remove_all(text: str, task_ids: Iterable[str]) -> str:
         runs.append((first, last, kept))
 
     def with_gap(first: int, last: int, kept: list[str]) -> Splice:
-        return first - (not kept and _is_blank(tree, first - 1) and _is_blank(tree, last + 1)), last, kept
+        leaves_two_gaps = not kept and _is_blank(tree, first - 1) and _is_blank(tree, last + 1)
+        return first - 1 if leaves_two_gaps else first, last, kept
 
     return splice(text, [with_gap(*run) for run in runs])
 
@@ -77,6 +79,7 @@ def resize(text: str, root_id: str) -> str:
 
 
 def resize_all(text: str) -> str:
+    """Make the sizes in every tree true."""
     tree = parse_tree(text)
     return _resize(tree, tree.tasks)
 
@@ -90,7 +93,7 @@ def order_states(text: str) -> str:
     """Put the items of every State in order."""
     tree = parse_tree(text)
     tasks = _readable(tree, tree.tasks, STATE)
-    return splice(text, [one for task in tasks for one in rewrite(tree, task, {"state": task.state})])
+    return splice(text, [change for task in tasks for change in rewrite(tree, task, {"state": task.state})])
 
 
 def add_lane(text: str, name: str, description: str) -> str:
@@ -108,7 +111,8 @@ def add_lane(text: str, name: str, description: str) -> str:
         last, new = tree.lanes_heading, ["", line]
     else:
         last, new = tree.tree_heading - 1, ["## 🛤️ Lanes", "", line, ""]
-        last -= not tree.lines[last].lstrip().startswith("#")  # an underlined heading has two lines
+        if not tree.lines[last].lstrip().startswith("#"):  # an underlined heading has two lines
+            last -= 1
     return splice(tree.text, [(last + 1, last, new)])
 
 
@@ -161,6 +165,7 @@ def rewrite(tree: Tree, task: Task, fields: Mapping[str, object]) -> Iterator[Sp
 
 
 def lines_between(tree: Tree, first: int, last: int) -> list[str]:
+    """The lines from `first` to `last`, without their line ends."""
     return [line.removesuffix("\r") for line in tree.lines[first - 1 : last]]
 
 
@@ -189,14 +194,16 @@ def comments_on(tree: Tree, first: int, last: int) -> list[str]:
 
 
 def _readable(tree: Tree, tasks: Sequence[Task], line: str) -> list[Task]:
-    """Writing a line anew would lose what could not be read on it."""
+    """Leave out the tasks whose line has an unread part, which writing it anew would lose."""
     unread = tree.unread_lines
     return [task for task in tasks if task.lines_of(line)[0] not in unread]
 
 
 def _resize(tree: Tree, tasks: Sequence[Task]) -> str:
     tasks = _readable(tree, tasks, HEADER)
-    return splice(tree.text, [one for task in tasks for one in rewrite(tree, task, {"size": task.true_size})])
+    return splice(
+        tree.text, [change for task in tasks for change in rewrite(tree, task, {"size": task.true_size})]
+    )
 
 
 def _append_root(tree: Tree, lines: list[str]) -> str:
@@ -295,7 +302,7 @@ def _blocked(task: Task) -> str:
 
 def _closed(text: str, separators: str) -> str:
     """Guard a separator at the very end, which the space after the text would complete."""
-    return text + GUARD * text.endswith(tuple(separators))
+    return text + GUARD if text.endswith(tuple(separators)) else text
 
 
 _WRITERS = {DONE_WHEN: _done_when, LINKS: _links, STATE: _state, BLOCKED_BY: _blocked}

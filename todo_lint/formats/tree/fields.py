@@ -57,7 +57,7 @@ _ID_HINT = "write an ID as FEAT-, FIX- or TASK- and three or more digits, with .
 
 
 def read_header(task: Task, text: str) -> Problem | None:
-    """Leaves the ID empty where the text is no header at all."""
+    """Read a header into the task. The ID stays empty where the text is no header at all."""
     lead, *parts = text.split(DOT)
     task_id = lead[6:-2]
     if lead[:1] + lead[2:6] + lead[-2:] != "[] ****" or not (
@@ -79,6 +79,7 @@ def looks_sized(title: str) -> bool:
 
 
 def is_lane(name: str) -> bool:
+    """Whether a name is fit for a lane."""
     return name[:1].isalpha() and not name.strip("abcdefghijklmnopqrstuvwxyz0123456789-")
 
 
@@ -126,7 +127,7 @@ def _checks(runs: list[_Run], is_closed: bool) -> list[_Run]:
 
 
 def _read_done_when(task: Task, text: str) -> Problem | None:
-    """The criteria are what comes before the commands, and code that they quote is not run.
+    """Read the criteria and the commands behind them. Code that the criteria quote is not run.
 
     With words behind the commands, the criteria are the whole text, so that no rewriting loses any.
     """
@@ -323,7 +324,7 @@ def split_glued(block: Block, lines: list[str]) -> list[Block]:
                 found.append(Block("item", block.start, number, number, bare))
                 found[-1].indent = indent
     if len(found) > 1:
-        for part, last in zip(found, [*(one.line - 1 for one in found[1:]), block.end], strict=True):
+        for part, last in zip(found, [*(below.line - 1 for below in found[1:]), block.end], strict=True):
             first = part.text if part is not block else lines[part.line - 1].strip().removeprefix(part.bullet)
             part.text, part.end = " ".join(map(str.strip, (first, *lines[part.line : last]))), last
     return found
@@ -369,10 +370,10 @@ def _is_part(text: str) -> bool:
 def _labelled(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:
     """Each label, in lower case, with the text up to the next. Nothing unless the text starts with one."""
     found = list(pattern.finditer(mask(text)))
-    stops = [*(one.start() for one in found[1:]), len(text)]
+    stops = [*(label.start() for label in found[1:]), len(text)]
     if not found or found[0].start():
         return []
-    return [(one[1].lower(), text[one.end() : stop]) for one, stop in zip(found, stops, strict=True)]
+    return [(label[1].lower(), text[label.end() : stop]) for label, stop in zip(found, stops, strict=True)]
 
 
 def _mend_links(text: str) -> str:

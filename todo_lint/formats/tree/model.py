@@ -226,7 +226,10 @@ def cycles(tree: Tree) -> Iterator[list[Task]]:
 
 
 def _waits_for(task: Task, tree: Tree) -> list[Task]:
-    """An ancestor's link to another tree is left to the ancestor, so that separate cycles stay apart."""
+    """List what a task waits for.
+
+    An ancestor's link to another tree is left to the ancestor, so that separate cycles stay apart.
+    """
     trees = {root_of(name) for name in task.depends}
     return [other for other in tree.awaited_by(task) if other.root is task.root or other.id in trees]
 

@@ -43,7 +43,10 @@ _latest = Tree("")  # the last faultless tree with tasks
 
 @lru_cache(maxsize=8)
 def parse_tree(text: str) -> Tree:
-    """The result is shared between callers, and its tasks between trees: never change either."""
+    """Parse a TODO.md.
+
+    The result is shared between callers, and its tasks between trees: never change either.
+    """
     global _latest
     tree = _read_changed_roots(text, _latest) or read_file(text)
     tree.by_id = {task.id: task for task in tree.tasks}
@@ -111,6 +114,7 @@ _LAYOUT = f"a task tree has # {TITLE}, an optional ## Lanes, then ## Task Tree, 
 
 
 def read_file(text: str) -> Tree:
+    """Parse the whole text, sharing nothing with another version of it."""
     tree = Tree(text)
     reader = SectionReader(tree)
     found = blocks(text)
@@ -133,6 +137,8 @@ def read_file(text: str) -> Tree:
 
 
 class SectionReader:
+    """Reads the headings and the lanes, and hands the rest to a `TaskReader`."""
+
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.tasks = TaskReader(tree)
@@ -208,7 +214,7 @@ class SectionReader:
             self.tree.lane_lines.setdefault(name, (block.line, block.end))
 
     def _aside(self, block: Block) -> None:
-        """A comment or a fence. One that is left open would hide the tasks below it."""
+        """Take a comment or a fence. One that is left open is reported, for it hides the tasks below."""
         self.tasks.keep(block)
         place = block.line, block.indent + 1
         if block.kind == "code":
@@ -245,7 +251,10 @@ _STRAY_HINT = (
 
 
 class TaskReader:
-    """Takes blocks in order. A line gets one fault at most, and what follows from it gets none."""
+    """Builds tasks from blocks, in order.
+
+    A line gets one fault at most, and what follows from it gets none.
+    """
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -432,7 +441,10 @@ class TaskReader:
             problem = "this item has no task ID", HEADER_HINT
         elif holder:
             meant = nearest(label.capitalize(), FIELDS)
-            self.excused.update((holder, name) for name in meant or [DONE_WHEN] * ("`" in block.text))
+            if meant:
+                self.excused.add((holder, meant[0]))
+            elif "`" in block.text:
+                self.excused.add((holder, DONE_WHEN))
             if label and block.kind == "item":
                 problem = f"{label} is not a field", f"did you mean {meant[0]}?" if meant else _STRAY_HINT
         self._report("I3", block, problem)
@@ -463,7 +475,7 @@ def _slip(typed: str, proper: str) -> str:
 
 
 def _words(line: str) -> list[str]:
-    """An empty box is one word."""
+    """Split a line into words, of which an empty box is one."""
     return [word.replace("\0", " ") for word in line.replace("[ ", "[\0").split()]
 
 
