@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from todo_lint.proof import written
-from todo_lint.proof.files import Role, role_of
+from todo_lint.proof.files import Role, only_gains_tests, role_of
 from todo_lint.proof.mixed import mixture_of
-from todo_lint.proof.outcomes import without_successor
+from todo_lint.proof.results import without_successor
 
 ROLES = {
     Role.TEST: """tests/data/a.json pkg/test_a.py a_test.go pkg/testdata/x src/a.test.tsx test.js
@@ -98,7 +97,7 @@ JS = "describe('a', () => {\n  it('adds', () => {\n    add();\n  });\n});\n"
     ],
 )
 def test_gaining_whole_tests_is_no_edit(old, new, expected):
-    assert written.only_gains_tests(old, new) is expected
+    assert only_gains_tests(old, new) is expected
 
 
 def test_each_newcomer_succeeds_one_test_of_nearly_its_name():

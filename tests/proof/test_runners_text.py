@@ -9,7 +9,7 @@ import pytest
 
 from todo_lint.proof import runners
 from todo_lint.proof.runners.launch import Launch
-from todo_lint.proof.runners.network import lacks_network
+from todo_lint.proof.runners.text import lacks_network
 
 OUTPUTS = Path(__file__).parent / "outputs"
 

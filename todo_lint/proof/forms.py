@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from todo_lint.proof import git, written
-from todo_lint.proof.files import Role, role_of
+from todo_lint.proof import git
+from todo_lint.proof.files import Role, only_gains_tests, role_of
 from todo_lint.proof.git import Blob
 from todo_lint.proof.mixed import Mixture, holds_inline_tests, mixture_of
 from todo_lint.repo.git import GitReader
@@ -36,7 +36,7 @@ class TestChange:
             return False
         if not self.new or self.old_text is None or self.new_text is None:
             return True
-        return not written.only_gains_tests(self.old_text, self.new_text)
+        return not only_gains_tests(self.old_text, self.new_text)
 
 
 class Changes:

@@ -1,4 +1,4 @@
-"""The git commands with which a proof builds trees and fills its worktree. None moves a branch."""
+"""The git commands with which a proof builds trees and fills a worktree. None moves a branch."""
 
 import os
 import shutil
@@ -14,6 +14,7 @@ from todo_lint.repo.git import clean_environment, git_folder, native
 
 # The user's hooks are for the user's checkouts and commits, and these are neither.
 _PLAIN = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.splitIndex=false")
+_PATIENCE = 600  # seconds for a command that may fail; only the clone of a new submodule comes near it
 
 
 class GitError(UsageError):
@@ -34,7 +35,9 @@ class Blob:
         return self.mode.startswith("100")
 
 
-def run(folder: Path, *args: str, stdin: str = "", index: Path | None = None) -> str:
+def run(
+    folder: Path, *args: str, stdin: str = "", index: Path | None = None, timeout: float | None = None
+) -> str:
     """Run git and return its output without the last newline.
 
     It runs in a session of its own, so that a kill of ours leaves no lock or half-written file.
@@ -42,10 +45,13 @@ def run(folder: Path, *args: str, stdin: str = "", index: Path | None = None) ->
     options = [word for setting in _PLAIN for word in ("-c", setting)]
     done = subprocess.run(
         ["git", "-C", str(folder), *options, *map(native, args)],
-        env=clean_environment() | ({"GIT_INDEX_FILE": str(index)} if index else {}),
+        env=clean_environment()
+        | {"GIT_TERMINAL_PROMPT": "0"}
+        | ({"GIT_INDEX_FILE": str(index)} if index else {}),
         input=stdin.encode(errors="surrogateescape"),
         capture_output=True,
         start_new_session=True,
+        timeout=timeout,
         check=False,
     )
     if done.returncode:
@@ -56,6 +62,19 @@ def run(folder: Path, *args: str, stdin: str = "", index: Path | None = None) ->
 def rows(folder: Path, *args: str) -> list[str]:
     """Run a command that was given `-z`, and return its rows."""
     return run(folder, *args).split("\0")[:-1]
+
+
+def ask(folder: Path, *args: str, stdin: str = "") -> str | None:
+    """Run a command that may fail, and return its output. None if it did."""
+    try:
+        return run(folder, *args, stdin=stdin, timeout=_PATIENCE)
+    except (GitError, subprocess.TimeoutExpired):
+        return None
+
+
+def ask_rows(folder: Path, *args: str, stdin: str = "") -> list[str]:
+    """Run a command that was given `-z` and may fail, and return its rows. One that fails has none."""
+    return (ask(folder, *args, stdin=stdin) or "").split("\0")[:-1]
 
 
 def differences(folder: Path, old: str, new: str) -> dict[str, tuple[Blob | None, Blob | None]]:

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from todo_lint.proof.outcomes import is_empty
-from todo_lint.proof.results import Result
+from todo_lint.proof.results import Result, is_empty
 
 _KEPT = 64  # notes of each kind
 # The variables through which a runner can be told to leave tests out.

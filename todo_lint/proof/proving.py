@@ -9,12 +9,11 @@ from pathlib import Path
 from todo_lint.formats.command.calls import flatten, take_apart
 from todo_lint.formats.command.judge import refusal
 from todo_lint.formats.command.runners import runner_of, runs_tests
-from todo_lint.proof import departures, excuses, git, measure, red, written
-from todo_lint.proof.files import Role, is_check_script, role_of
+from todo_lint.proof import git, rules
+from todo_lint.proof.files import Role, defines_only_tests, is_check_script, role_of
 from todo_lint.proof.forms import Changes
-from todo_lint.proof.inquiry import Inquiry
-from todo_lint.proof.outcomes import broken, is_green, ran
-from todo_lint.proof.results import Result
+from todo_lint.proof.results import Result, broken, is_green, ran
+from todo_lint.proof.rules import Inquiry
 from todo_lint.proof.runs import Runs, Site
 from todo_lint.proof.verdict import Case, Fault, Finding, Verdict
 from todo_lint.repo.git import native
@@ -53,7 +52,7 @@ def _run_commands(inquiry: Inquiry) -> None:
             inquiry.report(Finding(Fault.RED, result.command, names, result, lacking=inquiry.runs.lacking()))
             return
     if case.regression:
-        verdict.regression = excuses.run_regression(inquiry, case.regression)
+        verdict.regression = rules.run_regression(inquiry, case.regression)
         verdict.evidence.passed = verdict.regression.passing
 
 
@@ -66,18 +65,22 @@ def _apply_rules(inquiry: Inquiry) -> None:
     )
     results = {**inquiry.checked, **({regression.command: regression} if regression else {})}
     evidence.uncounted = [command for command, result in results.items() if result.passing is None]
-    measure.check(inquiry)
+    rules.check_measure(inquiry)
     if case.start and case.work:
         changes = Changes(
             site.reader, site.settings, case.start, case.work, set(_files_of_checks(inquiry, case.work))
         )
         inquiry.changes = changes
-        evidence.edited_files = [one.path for one in changes.edited if one.role is Role.TEST and one.new]
-        evidence.runner_settings = [one.path for one in changes.tests if one.role is Role.RUNNER_SETTINGS]
+        evidence.edited_files = [
+            change.path for change in changes.edited if change.role is Role.TEST and change.new
+        ]
+        evidence.runner_settings = [
+            change.path for change in changes.tests if change.role is Role.RUNNER_SETTINGS
+        ]
         if case.is_leaf and not changes.files:
             inquiry.report(Finding(Fault.NO_CHANGE))
         elif case.needs_red and site.settings.require_red:
-            red.check(inquiry, changes)
+            rules.check_red(inquiry, changes)
         for result in inquiry.checked.values():
             if result is not regression:
                 _compare_check(inquiry, changes, result)
@@ -86,7 +89,7 @@ def _apply_rules(inquiry: Inquiry) -> None:
     # A run that was cut short has a finding already, and would seem to have lost every later test.
     is_shared = any(finding.fault in (Fault.SHARED, Fault.STRANDED) for finding in inquiry.verdict.findings)
     if regression and (regression.finished or not is_shared):
-        departures.check(inquiry, regression)
+        rules.check_old_tests(inquiry, regression)
         _compare_with_children(inquiry, regression)
 
 
@@ -97,7 +100,9 @@ def _compare_with_children(inquiry: Inquiry, regression: Result) -> None:
         changes = Changes(site.reader, site.settings, case.verified, case.work)
         if changes.edited:
             own = replace(case, start=case.verified, baseline=None)
-            departures.check(Inquiry(own, site, inquiry.runs, inquiry.verdict, changes=changes), regression)
+            rules.check_old_tests(
+                Inquiry(own, site, inquiry.runs, inquiry.verdict, changes=changes), regression
+            )
 
 
 def _files_of_checks(inquiry: Inquiry, work: str) -> Iterator[str]:
@@ -108,7 +113,7 @@ def _files_of_checks(inquiry: Inquiry, work: str) -> Iterator[str]:
         for path in {result.file_of(name) for name in ran(result)}:
             if path.endswith(".py") and role_of(path) is Role.SOURCE:
                 text = (inquiry.site.reader.read(f"{work}:{path}") or b"").decode(errors="replace")
-                yield from [path] if written.defines_only_tests(text) else []
+                yield from [path] if defines_only_tests(text) else []
 
 
 def _compare_check(inquiry: Inquiry, changes: Changes, now: Result) -> None:
@@ -120,7 +125,7 @@ def _compare_check(inquiry: Inquiry, changes: Changes, now: Result) -> None:
     else:
         is_at_stake = any(change.old and change.path in command for change in changes.edited)
     if is_at_stake:
-        departures.check(inquiry, now)
+        rules.check_old_tests(inquiry, now)
     elif not now.reached_runner and changes.files and _may_run_tests(command):
         tree = changes.start if changes.edited else changes.without_work
         if inquiry.runs.glance(tree, command, "without-work").reached_runner:

@@ -11,8 +11,7 @@ from pathlib import Path
 from todo_lint.proof import running
 from todo_lint.proof.environment import variables
 from todo_lint.proof.memory import Memory
-from todo_lint.proof.outcomes import broken, is_green
-from todo_lint.proof.results import Result
+from todo_lint.proof.results import Result, broken, is_green
 from todo_lint.proof.verdict import Case, Fault, Finding
 from todo_lint.proof.workshop import Workshop, open_workshop
 from todo_lint.repo.git import GitReader

@@ -21,7 +21,9 @@ class Waiver:
 
     @classmethod
     def of(cls, reason: str, findings: Iterable[Finding]) -> "Waiver":
-        return cls(" ".join(reason.split()), frozenset(mark for one in findings for mark in marks_of(one)))
+        return cls(
+            " ".join(reason.split()), frozenset(mark for finding in findings for mark in marks_of(finding))
+        )
 
 
 def marks_of(finding: Finding) -> set[str]:

@@ -6,8 +6,7 @@ Only `output_of` quotes a command's output. It is for the terminal, and never fo
 from collections.abc import Sequence
 
 from todo_lint.formats.command.judge import refusal
-from todo_lint.proof.outcomes import broken, is_empty, unnamed_failures
-from todo_lint.proof.results import Result, labels
+from todo_lint.proof.results import Result, broken, is_empty, labels, unnamed_failures
 from todo_lint.proof.verdict import Evidence, Fault, Finding
 
 _LONGEST_NAME = 90

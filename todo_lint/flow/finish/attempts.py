@@ -11,8 +11,7 @@ from todo_lint.flow.session import Session
 from todo_lint.formats.markdown import code, escape
 from todo_lint.formats.tree.model import ACTIVE, TIERS
 from todo_lint.proof import wording
-from todo_lint.proof.outcomes import broken, is_offline
-from todo_lint.proof.results import Result
+from todo_lint.proof.results import Result, broken, is_offline
 from todo_lint.store.transaction import Transaction
 
 ATTEMPTS = 3

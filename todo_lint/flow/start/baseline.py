@@ -7,10 +7,9 @@ from todo_lint.flow.session import Session
 from todo_lint.flow.site import site_for
 from todo_lint.formats.tree.model import Task
 from todo_lint.proof import git, wording
-from todo_lint.proof.excuses import stranded
 from todo_lint.proof.memory import Baseline
-from todo_lint.proof.outcomes import broken, is_empty, is_green
-from todo_lint.proof.results import Result
+from todo_lint.proof.results import Result, broken, is_empty, is_green
+from todo_lint.proof.rules import stranded
 from todo_lint.proof.runs import Runs
 from todo_lint.proof.verdict import Case
 from todo_lint.store.view import View

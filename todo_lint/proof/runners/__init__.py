@@ -1,46 +1,40 @@
-"""The test runners whose results can be read, each a module that follows `report.Runner`."""
+"""The test runners whose results can be read.
 
-from __future__ import annotations
+To add one, write a `report.Runner` in the module of its language, and list it in `RUNNERS`.
+"""
+
+from pathlib import Path
+from typing import NoReturn
 
 from todo_lint.formats.command.runners import TEST, runner_of, runs_tests
 from todo_lint.proof.results import Origin, Outcome, Result, Summary
-from todo_lint.proof.runners import (
-    bun,
-    cargo,
-    dotnet,
-    go,
-    gradle,
-    jest,
-    maven,
-    mocha,
-    nextest,
-    node,
-    pytest,
-    rspec,
-    unittest,
-    vitest,
-)
+from todo_lint.proof.runners import shim
+from todo_lint.proof.runners.build_tools import Dotnet, Gradle, Maven
+from todo_lint.proof.runners.go import Go
+from todo_lint.proof.runners.javascript import Bun, Jest, Mocha, Node, Vitest
 from todo_lint.proof.runners.launch import Launch
-from todo_lint.proof.runners.network import lacks_network
-from todo_lint.proof.runners.output import CUT, plain, tail
+from todo_lint.proof.runners.python import Pytest, Unittest
 from todo_lint.proof.runners.report import Report, Runner, worst
+from todo_lint.proof.runners.ruby import RSpec
+from todo_lint.proof.runners.rust import Cargo, Nextest
+from todo_lint.proof.runners.text import CUT, lacks_network, plain, tail
 from todo_lint.proof.runners.values import cause_of, labels_for
 
 RUNNERS: tuple[Runner, ...] = (
-    pytest,
-    unittest,
-    jest,
-    vitest,
-    mocha,
-    node,
-    bun,
-    go,
-    cargo,
-    nextest,
-    maven,
-    gradle,
-    dotnet,
-    rspec,
+    Pytest(),
+    Unittest(),
+    Jest(),
+    Vitest(),
+    Mocha(),
+    Node(),
+    Bun(),
+    Go(),
+    Cargo(),
+    Nextest(),
+    Maven(),
+    Gradle(),
+    Dotnet(),
+    RSpec(),
 )
 
 _Reports = dict[Runner, list[Report]]
@@ -50,6 +44,12 @@ def prepare(launch: Launch) -> None:
     """Adjust the launch so that whichever runner starts will report each test."""
     for runner in RUNNERS:
         runner.prepare(launch)
+
+
+def stand_in(script: str, *args: str) -> NoReturn:
+    """Run the program that a shim stands for. The shim's folder is named after its runner."""
+    runner = next(runner for runner in RUNNERS if runner.name == Path(script).parent.name)
+    shim.main(script, args, runner.intercept)
 
 
 def read(launch: Launch, status: int | None, output: str) -> Result:

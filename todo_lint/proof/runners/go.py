@@ -1,6 +1,4 @@
-"""`go test`: read from the events of -json, or from the lines of -v where there is no shim."""
-
-from __future__ import annotations
+"""Go's test runner."""
 
 import json
 import re
@@ -13,46 +11,12 @@ from typing import Any
 from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners import shim
 from todo_lint.proof.runners.launch import Launch
-from todo_lint.proof.runners.output import find, find_groups
-from todo_lint.proof.runners.report import Report, totals, worst
-
-PROGRAMS = ("go test", "gotestsum")
+from todo_lint.proof.runners.report import Report, Runner, totals, worst
+from todo_lint.proof.runners.text import find, find_groups
 
 _OUTCOMES = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKIPPED}
 _PACKAGE_ENDS = r"^(ok  |FAIL|\?   |)\t(\S+)(\t[\d(].*|\s\[.+\]|\t\tcoverage: .*)$"
 _NOT_BUILT = re.compile(r"\[(?:build|setup) failed\]")
-
-
-def prepare(launch: Launch) -> None:
-    if not launch.may_start(PROGRAMS):
-        return
-    by_path = [step.call.typed for step in launch.steps_with(("go test",)) if step.call.typed != "go"]
-    if not shim.install(launch, "go", "go") or by_path:
-        _ask_for_verbose_text(launch, by_path[0] if by_path else "go")
-
-
-def _ask_for_verbose_text(launch: Launch, go: str) -> None:
-    """Add -v to GOFLAGS. Go is asked for them first, as the variable hides what `go env -w` stored."""
-    with suppress(OSError, subprocess.SubprocessError):
-        flags = subprocess.check_output(
-            [go, "env", "GOFLAGS"],
-            cwd=launch.folder,
-            env=launch.environment,
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            timeout=30,
-        )
-        launch.environment["GOFLAGS"] = f"{flags.decode().strip()} -test.v=true".strip()
-
-
-def intercept(args: list[str], stem: str) -> shim.Plan | None:
-    subcommand = 2 if args[:1] == ["-C"] else 0
-    given = {arg.partition("=")[0].lstrip("-").removeprefix("test.") for arg in args if arg.startswith("-")}
-    if args[subcommand : subcommand + 1] != ["test"] or given & {"c", "n", "list", "h", "help"}:
-        return None
-    index = 3 if args[1:2] == ["-C"] else subcommand + 1  # -C must stay the first flag
-    changed = shim.with_options(args, index, ["-json", "-failfast=false"], ["-failfast", "--failfast"])
-    return shim.Plan(changed) if "json" in given else shim.Plan(changed, _AsText(is_verbose="v" in given))
 
 
 class _AsText:
@@ -88,20 +52,83 @@ class _AsText:
         return ""
 
 
+class Go(Runner):
+    """`go test`: read from the events of -json, or from the lines of -v where there is no shim."""
+
+    PROGRAMS = ("go test", "gotestsum")
+
+    def prepare(self, launch: Launch) -> None:
+        if not launch.may_start(self.PROGRAMS):
+            return
+        by_path = [step.call.typed for step in launch.steps_with(("go test",)) if step.call.typed != "go"]
+        if not shim.install(launch, "go", self.name) or by_path:
+            _ask_for_verbose_text(launch, by_path[0] if by_path else "go")
+
+    def intercept(self, args: list[str], stem: str) -> shim.Plan | None:
+        subcommand = 2 if args[:1] == ["-C"] else 0
+        given = {
+            arg.partition("=")[0].lstrip("-").removeprefix("test.") for arg in args if arg.startswith("-")
+        }
+        if args[subcommand : subcommand + 1] != ["test"] or given & {"c", "n", "list", "h", "help"}:
+            return None
+        index = 3 if args[1:2] == ["-C"] else subcommand + 1  # -C must stay the first flag
+        changed = shim.with_options(args, index, ["-json", "-failfast=false"], ["-failfast", "--failfast"])
+        return shim.Plan(changed) if "json" in given else shim.Plan(changed, _AsText(is_verbose="v" in given))
+
+    def read_reports(self, launch: Launch, text: str) -> list[Report]:
+        reports = []
+        for transcript in shim.transcripts(launch, self.name):
+            report = _read_events(launch, transcript.output + transcript.errors) or Report()
+            report.finished &= transcript.status is not None
+            reports.append(report)
+        return reports
+
+    def read_text(self, launch: Launch, text: str) -> Report | None:
+        if '"Action":' in text and (from_events := _read_events(launch, text)):
+            return from_events
+        lines = find_groups(rf"{_PACKAGE_ENDS}|--- (PASS|FAIL|SKIP): (\S+) \(\d", text)
+        if not any(package for _, package, *_ in lines):
+            return None
+        report, is_terse = Report(), False
+        outcomes: dict[str, Outcome] = {}
+        for verdict, package, note, result, test in lines:
+            if result:
+                outcomes[test] = worst(outcomes.get(test), _OUTCOMES[result.lower()])
+                continue
+            _add(launch, report, package, outcomes, {})
+            if _NOT_BUILT.search(note):
+                report.unloaded.add(package)
+            is_terse |= verdict == "ok  " and not outcomes and "[no tests to run]" not in note
+            outcomes = {}
+        report.finished = not any(verdict == "FAIL" for verdict, *_ in lines)
+        if "=== RUN" in text or not (is_terse or report.tests):
+            return report
+        # Without -v, Go names only the tests that fail.
+        failures = [name for name, outcome in report.tests.items() if outcome is Outcome.FAILED]
+        if failures:
+            return replace(totals(0, len(failures), failures, report.unloaded), origins=report.origins)
+        return Report(unloaded=report.unloaded, is_counted=False, finished=report.finished)
+
+
+def _ask_for_verbose_text(launch: Launch, go: str) -> None:
+    """Add -v to GOFLAGS. Go is asked for them first, as the variable hides what `go env -w` stored."""
+    with suppress(OSError, subprocess.SubprocessError):
+        flags = subprocess.check_output(
+            [go, "env", "GOFLAGS"],
+            cwd=launch.folder,
+            env=launch.environment,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=30,
+        )
+        launch.environment["GOFLAGS"] = f"{flags.decode().strip()} -test.v=true".strip()
+
+
 def _event(line: str) -> dict[str, Any] | None:
     with suppress(ValueError):
         if line.startswith("{") and "Action" in (event := json.loads(line)):
             return dict(event)
     return None
-
-
-def read_reports(launch: Launch, text: str) -> list[Report]:
-    reports = []
-    for transcript in shim.transcripts(launch, "go"):
-        report = _read_events(launch, transcript.output + transcript.errors) or Report()
-        report.finished &= transcript.status is not None
-        reports.append(report)
-    return reports
 
 
 def _read_events(launch: Launch, output: str) -> Report | None:
@@ -147,30 +174,3 @@ def _add(
         is_idle = outcome is Outcome.PASSED and test in parents and test not in busy
         name, function = f"{package}.{launch.portable(test)}", f"{package}.{test.partition('/')[0]}"
         report.add(name, Outcome.SKIPPED if is_idle else outcome, package, function, printed.get(test))
-
-
-def read_text(launch: Launch, text: str) -> Report | None:
-    if '"Action":' in text and (from_events := _read_events(launch, text)):
-        return from_events
-    lines = find_groups(rf"{_PACKAGE_ENDS}|--- (PASS|FAIL|SKIP): (\S+) \(\d", text)
-    if not any(package for _, package, *_ in lines):
-        return None
-    report, is_terse = Report(), False
-    outcomes: dict[str, Outcome] = {}
-    for verdict, package, note, result, test in lines:
-        if result:
-            outcomes[test] = worst(outcomes.get(test), _OUTCOMES[result.lower()])
-            continue
-        _add(launch, report, package, outcomes, {})
-        if _NOT_BUILT.search(note):
-            report.unloaded.add(package)
-        is_terse |= verdict == "ok  " and not outcomes and "[no tests to run]" not in note
-        outcomes = {}
-    report.finished = not any(verdict == "FAIL" for verdict, *_ in lines)
-    if "=== RUN" in text or not (is_terse or report.tests):
-        return report
-    # Without -v, Go names only the tests that fail.
-    failures = [name for name, outcome in report.tests.items() if outcome is Outcome.FAILED]
-    if failures:
-        return replace(totals(0, len(failures), failures, report.unloaded), origins=report.origins)
-    return Report(unloaded=report.unloaded, is_counted=False, finished=report.finished)

@@ -1,7 +1,6 @@
-"""A command about to run, as each runner's module adjusts it and later finds its reports."""
+"""A command about to run: its steps, how each runner adjusts it, and where the reports go."""
 
-from __future__ import annotations
-
+import json
 import os
 import re
 import shlex
@@ -12,14 +11,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from todo_lint.formats.command.calls import Segment
-from todo_lint.formats.command.runners import SCRIPT, TEST, runner_of
-from todo_lint.proof.runners.steps import steps_of
+from todo_lint.formats.command.calls import Segment, flatten, take_apart
+from todo_lint.formats.command.runners import HELPER, LOOK, SCRIPT, TEST, runner_of
+from todo_lint.formats.command.shell import ShellError
 
 PROBES = Path(__file__).parent / "probes"  # the files that runners load, in their own languages
 STARTUP = PROBES / "startup"  # holds the `sitecustomize` that keeps a worktree's imports in it
 # Tells a probe where to report. The first one to act takes it away, so a run inside a test reports nothing.
 REPORTS_VARIABLE = "TODO_LINT_REPORTS"
+_DEEPEST_SCRIPT = 8
+# With these a package manager runs another package's script, or those of several.
+_ELSEWHERE = "--prefix -C --dir --cwd -w --workspace --workspaces -ws -r --recursive -F --filter workspace"
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Launch:
 
     @cached_property
     def steps(self) -> list[Segment]:
-        return steps_of(self.command, self.folder)
+        return _steps_of(self.command, self.folder)
 
     def steps_with(self, programs: tuple[str, ...]) -> list[Segment]:
         """The steps that run one of these programs, such as "pytest" or "go test"."""
@@ -98,3 +100,49 @@ def _is_script(step: Segment) -> bool:
     if runner is None or runner.kind == SCRIPT:
         return True
     return step.call.program == "cargo" and runner.kind != TEST
+
+
+def _steps_of(command: str, folder: Path, depth: int = 0) -> list[Segment]:
+    """Every program that the command starts, in order, less those that only prepare or look.
+
+    The scripts of package.json that it names are written out.
+    """
+    try:
+        segments = flatten(take_apart(command))
+    except ShellError:
+        return []
+    steps = []
+    for segment in segments:
+        if segment.call.program == "cd":
+            folder = folder.joinpath(*segment.call.operands())
+        elif depth < _DEEPEST_SCRIPT and (script := _script(segment, folder)):
+            steps += _steps_of(script, folder, depth + 1) or [segment]
+        elif not _is_minor(segment):
+            steps.append(segment)
+    return steps
+
+
+def _is_minor(segment: Segment) -> bool:
+    runner = runner_of(segment)
+    if runner is None:
+        return False
+    return runner.kind == HELPER or (runner.kind == LOOK and segment.joined_by == "|")
+
+
+def _script(segment: Segment, folder: Path) -> str:
+    """The command line that a step such as `npm test` stands for; empty for any other step."""
+    call = segment.call
+    if call.program not in ("npm", "pnpm", "yarn", "bun") or "bun test" in call.names:
+        return ""
+    names = [name for name in call.operands() if name not in ("run", "run-script")]
+    if not names or call.option(_ELSEWHERE):
+        return ""
+    name = "test" if names[0] == "t" else names[0]
+    try:
+        scripts = json.loads((folder / "package.json").read_bytes())["scripts"]
+        if name not in scripts and name in ("jest", "vitest", "mocha"):  # as in `yarn jest`
+            return name
+        lines = [scripts.get(f"pre{name}"), scripts[name], scripts.get(f"post{name}")]
+        return " && ".join(filter(None, lines))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return ""

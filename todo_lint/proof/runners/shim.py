@@ -3,8 +3,6 @@
 That reaches the runner behind make or a script, and past a redirection. Windows gets no shims.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import selectors
@@ -17,21 +15,23 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from todo_lint.proof.runners.launch import REPORTS_VARIABLE, Launch
-from todo_lint.proof.runners.output import plain
+from todo_lint.proof.runners.text import plain
 
 _LARGEST_COPY = 256 << 20  # bytes
 _LAST_CALL = "TODO_LINT_SHIM_CALL"
-_BOOT = f"import sys; sys.path.append(sys.argv.pop(1)); from {__name__} import main; main(*sys.argv[1:])"
+_BOOT = (
+    "import sys; sys.path.append(sys.argv.pop(1)); "
+    "from todo_lint.proof.runners import stand_in; stand_in(*sys.argv[1:])"
+)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How to start a runner. A module's `intercept(args, stem)` gives one, or None if no tests are meant."""
+    """How to start a runner. `Runner.intercept` gives one."""
 
     args: list[str]
     show: Callable[[bytes], bytes] = bytes  # turns standard output back into what the user asked for
@@ -60,7 +60,7 @@ class Transcript:
 
 
 def install(launch: Launch, program: str, runner: str) -> bool:
-    """Put a shim for the program on PATH, which asks the module `runner`. False if there can be none."""
+    """Put a shim for the program on PATH, which asks the runner of this name. False if there can be none."""
     if sys.platform == "win32" or not shutil.which(program, path=launch.environment.get("PATH")):
         return False
     boot = shlex.join([sys.executable, "-I", "-c", _BOOT, str(Path(__file__).parents[3])])
@@ -111,7 +111,7 @@ def with_options(args: list[str], index: int, options: list[str], without: Seque
     return kept + changed[end:]
 
 
-def main(script: str, *args: str) -> NoReturn:
+def main(script: str, args: Sequence[str], intercept: Callable[[list[str], str], Plan | None]) -> NoReturn:
     """Run the program that the shim at `script` stands for."""
     shims, program = os.path.split(script)
     runner = os.path.basename(shims)
@@ -122,7 +122,6 @@ def main(script: str, *args: str) -> NoReturn:
         sys.exit(f"{program}: not found")
     reports = os.environ.get(REPORTS_VARIABLE, "")
     stem = os.path.join(reports, f"{runner}-{time.monotonic_ns()}-{os.getpid()}")
-    intercept = import_module(f"{__package__}.{runner}").intercept
     plan = intercept(list(args), stem) if os.path.isdir(reports) else None
     # `bun run test` needs the shim again. A version manager that finds it again would go round for ever.
     call = shlex.join([script, *args])

@@ -1,4 +1,4 @@
-// Writes a runner's events for todo-lint, in the form that runners/events.py reads.
+// Writes a runner's events for todo-lint, in the form that runners/report.py reads.
 "use strict";
 const { appendFileSync } = require("fs");
 

@@ -1,7 +1,6 @@
-"""`cargo test`: read from its lines, which are checked against each target's totals."""
+"""Rust's test runners."""
 
-from __future__ import annotations
-
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -12,10 +11,8 @@ from todo_lint.formats.command.calls import Call
 from todo_lint.proof.results import Outcome, Summary
 from todo_lint.proof.runners import shim
 from todo_lint.proof.runners.launch import Launch
-from todo_lint.proof.runners.output import find, find_groups, plain
-from todo_lint.proof.runners.report import Report
-
-PROGRAMS = ("cargo test", "cargo t", "cross test")
+from todo_lint.proof.runners.report import Report, Runner, message_of, outcome_of, parse_xml, totals
+from todo_lint.proof.runners.text import find, find_groups, plain, total
 
 _TARGET = re.compile(
     r" {5}Running (?:unittests \S+|(\S+)) \(.*?([^/\\]+)-[0-9a-f]{16}(?:\.\w+)?\)$| {3}Doc-tests \S+$"
@@ -26,6 +23,8 @@ _END = re.compile(
 )
 _TEST = r"\btest (\S+|\S+ - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\.(?: (ok|FAILED|ignored))?"
 _LINE = re.compile(r" \(line \d+\)")
+_NEXTEST_SUMMARY = r"^ +Summary \[.*?\] ([\d/]+ tests? run: .*)"
+_STOP_EARLY = ["--fail-fast", "--ff", "--no-fail-fast", "--nff"]
 
 
 @dataclass
@@ -44,31 +43,44 @@ class _Block:
         return (self.target and f"{self.target}::") + _LINE.sub("", test)
 
 
-def prepare(launch: Launch) -> None:
-    has_shim = launch.may_start(PROGRAMS) and shim.install(launch, "cargo", "cargo")
-    for step in launch.steps_with(("cargo test",)):
-        if not (has_shim and step.call.typed == "cargo") and not step.call.option("--no-fail-fast"):
-            launch.add_options(step, ["--no-fail-fast"], "test")
+class Cargo(Runner):
+    """`cargo test`: read from its lines, which are checked against each target's totals."""
 
+    PROGRAMS = ("cargo test", "cargo t", "cross test")
 
-def intercept(args: list[str], stem: str) -> shim.Plan | None:
-    call = Call("cargo", args)
-    if not set(call.names) & set(PROGRAMS) or call.option("-h --help"):
-        return None
-    # With --quiet, cargo prints a dot for each test.
-    index = call.operand_indexes()[0] + 1
-    return shim.Plan(shim.with_options(args, index, ["--no-fail-fast"], ["--no-fail-fast", "-q", "--quiet"]))
+    def prepare(self, launch: Launch) -> None:
+        has_shim = launch.may_start(self.PROGRAMS) and shim.install(launch, "cargo", self.name)
+        for step in launch.steps_with(("cargo test",)):
+            if not (has_shim and step.call.typed == "cargo") and not step.call.option("--no-fail-fast"):
+                launch.add_options(step, ["--no-fail-fast"], "test")
 
-
-def read_reports(launch: Launch, text: str) -> list[Report]:
-    reports = []
-    for transcript in shim.transcripts(launch, "cargo"):
-        report = _read(
-            launch, _in_order(transcript), Path(transcript.folder), has_failed=transcript.status != 0
+    def intercept(self, args: list[str], stem: str) -> shim.Plan | None:
+        call = Call("cargo", args)
+        if not set(call.names) & set(self.PROGRAMS) or call.option("-h --help"):
+            return None
+        # With --quiet, cargo prints a dot for each test.
+        index = call.operand_indexes()[0] + 1
+        return shim.Plan(
+            shim.with_options(args, index, ["--no-fail-fast"], ["--no-fail-fast", "-q", "--quiet"])
         )
-        report.finished &= transcript.status is not None
-        reports.append(report)
-    return reports
+
+    def read_reports(self, launch: Launch, text: str) -> list[Report]:
+        reports = []
+        for transcript in shim.transcripts(launch, self.name):
+            report = _read_blocks(
+                launch, _in_order(transcript), Path(transcript.folder), has_failed=transcript.status != 0
+            )
+            report.finished &= transcript.status is not None
+            reports.append(report)
+        return reports
+
+    def read_text(self, launch: Launch, text: str) -> Report | None:
+        if not find(r"^(?:running \d+ tests?$|error: could not compile `)", text):
+            return None
+        has_failed = bool(find(r"^error: ", text))
+        report = _read_blocks(launch, text, launch.folder, has_failed)
+        report.finished &= not has_failed or "--no-fail-fast" in launch.line
+        return report
 
 
 def _in_order(transcript: shim.Transcript) -> str:
@@ -81,16 +93,7 @@ def _in_order(transcript: shim.Transcript) -> str:
     return "\n".join(lines)
 
 
-def read_text(launch: Launch, text: str) -> Report | None:
-    if not find(r"^(?:running \d+ tests?$|error: could not compile `)", text):
-        return None
-    has_failed = bool(find(r"^error: ", text))
-    report = _read(launch, text, launch.folder, has_failed)
-    report.finished &= not has_failed or "--no-fail-fast" in launch.line
-    return report
-
-
-def unbuilt(launch: Launch, text: str, folder: Path) -> set[str]:
+def _unbuilt(launch: Launch, text: str, folder: Path) -> set[str]:
     """The integration tests and the crates that did not compile."""
     targets = find_groups(r'^error: could not compile `(.+?)`(?: \(test "(.+?)"\))?', text)
     return {_existing(launch, folder / "tests" / f"{test}.rs") or test or crate for crate, test in targets}
@@ -100,9 +103,9 @@ def _existing(launch: Launch, path: Path) -> str:
     return launch.relative(path) if path.is_file() else ""
 
 
-def _read(launch: Launch, text: str, folder: Path, has_failed: bool) -> Report:
+def _read_blocks(launch: Launch, text: str, folder: Path, has_failed: bool) -> Report:
     blocks = list(_blocks(text))
-    report = Report(unloaded=set() if blocks else unbuilt(launch, text, folder))
+    report = Report(unloaded=set() if blocks else _unbuilt(launch, text, folder))
     # A target with a harness of its own prints no totals, which says nothing while all is well.
     ended = [block.has_ended or (block.size < 0 and not has_failed) for block in blocks]
     report.finished = all(ended) and (bool(blocks) or not has_failed)
@@ -174,3 +177,65 @@ def _messages(block: _Block) -> dict[str, str]:
 def _in_order_of_lines(name: str) -> tuple[int, str]:
     """Doctests of one item differ only in their lines, and end in any order."""
     return len(name), name
+
+
+class Nextest(Runner):
+    """cargo-nextest: read from its JUnit XML, or from its lines where the project sends that elsewhere."""
+
+    PROGRAMS = ("cargo nextest",)
+
+    def prepare(self, launch: Launch) -> None:
+        if launch.may_start(self.PROGRAMS):
+            shim.install(launch, "cargo", self.name)
+
+    def intercept(self, args: list[str], stem: str) -> shim.Plan | None:
+        call = Call("cargo", args)
+        if call.names[0] not in ("cargo nextest run", "cargo nextest r") or call.option("-h --help --no-run"):
+            return None
+        settings = Path(f"{stem}.toml")
+        settings.write_text(
+            f"[profile.default.junit]\npath = {json.dumps(f'{stem}.xml', ensure_ascii=False)}\n", "utf-8"
+        )
+        index = call.operand_indexes()[1] + 1
+        options = [f"--tool-config-file=todo-lint:{settings}"]
+        if call.option("--max-fail"):
+            return shim.Plan(shim.with_options(args, index, options))
+        return shim.Plan(shim.with_options(args, index, [*options, "--no-fail-fast"], _STOP_EARLY))
+
+    def read_reports(self, launch: Launch, text: str) -> list[Report]:
+        return [
+            self._read_transcript(launch, transcript) for transcript in shim.transcripts(launch, self.name)
+        ]
+
+    def read_text(self, launch: Launch, text: str) -> Report | None:
+        summaries = find(_NEXTEST_SUMMARY, text)
+        if not summaries:
+            return None
+        lines = r"^ *(?:TRY \d+ )?([A-Z][A-Z+-]+) \[ *[\d.]+s\] (?:\([ \d/─]+\) )?(\S+) (.+)"
+        verdicts = {f"{binary}::{test}": verdict for verdict, binary, test in find_groups(lines, text)}
+        passes = [name for name, verdict in verdicts.items() if verdict in ("PASS", "LEAK")]
+        failures = sorted(verdicts.keys() - passes)
+        passed, failed = total("# passed", summaries), total("# (?:failed|exec failed|timed out)", summaries)
+        if (len(passes), len(failures)) == (passed, failed):
+            report = Report(dict.fromkeys(passes, Outcome.PASSED) | dict.fromkeys(failures, Outcome.FAILED))
+        else:
+            report = totals(passed, failed, failures)
+        report.finished = _has_finished(text)
+        return report
+
+    def _read_transcript(self, launch: Launch, transcript: shim.Transcript) -> Report:
+        text = transcript.text
+        root = parse_xml(Path(f"{transcript.stem}.xml"))
+        if root is None:
+            unloaded = _unbuilt(launch, text, Path(transcript.folder))
+            return self.read_text(launch, text) or Report(unloaded=unloaded, is_counted=bool(unloaded))
+        report = Report(finished=_has_finished(text))
+        for case in root.iter("testcase"):
+            name = f"{case.get('classname')}::{case.get('name')}"
+            report.add(name, outcome_of(case), message=message_of(case))
+        return report
+
+
+def _has_finished(text: str) -> bool:
+    """A run that was cut short says "2/5 tests run"."""
+    return not any("/" in summary.split()[0] for summary in find(_NEXTEST_SUMMARY, text))
