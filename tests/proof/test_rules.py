@@ -1,5 +1,7 @@
 """Shortcuts are refused, and honest work lands with no flag."""
 
+import os
+
 import pytest
 from proof.calc import (
     ADD,
@@ -338,6 +340,8 @@ def test_without_git_the_results_at_next_are_the_start(calc):
     calc.flow("next")
     calc.write(BREAKS_MUL | {SUMS: TEST_ADD})
     assert LOST in calc.flow("done", status=6)["error"]
+    written = (calc.path / "calc.py").stat()
     calc.write(DIVISION | {SUMS: TEST_ADD + TEST_MUL})
+    os.utime(calc.path / "calc.py", ns=(written.st_atime_ns, written.st_mtime_ns))  # within the same second
     reply = calc.flow("done")
     assert reply["evidence"]["excused"] and "Without git: nothing was run on the old source" in reply["notes"]

@@ -16,6 +16,7 @@ from todo_lint.proof.results import Result, broken, is_green, ran
 from todo_lint.proof.rules import Inquiry
 from todo_lint.proof.runs import Runs, Site
 from todo_lint.proof.verdict import Case, Fault, Finding, Verdict
+from todo_lint.repo.caches import without_caches
 from todo_lint.repo.git import native
 
 
@@ -24,7 +25,10 @@ def prove(case: Case, site: Site) -> Verdict:
     for command in (*case.checks, case.regression):
         if command and refusal(command):
             return Verdict([Finding(Fault.FORBIDDEN, command)])
-    if site.holds_work and case.start and case.work:
+    if not case.work:  # without git, any source may have changed
+        names = (path.relative_to(site.checkout).as_posix() for path in site.checkout.rglob("*.py"))
+        _drop_bytecode(site.checkout, without_caches(str(site.checkout), names))
+    elif site.holds_work and case.start:
         _drop_bytecode(site.checkout, git.differences(site.checkout, case.start, case.work))
     with Runs(site, case) as runs:
         inquiry = Inquiry(case, site, runs)
@@ -37,7 +41,7 @@ def prove(case: Case, site: Site) -> Verdict:
 
 
 def _drop_bytecode(checkout: Path, changed: Iterable[str]) -> None:
-    """Remove what Python compiled of changed files. It misses an edit that keeps their size and second."""
+    """Remove what Python compiled of these files. It misses an edit that keeps their size and second."""
     for path in (checkout / native(name) for name in changed if name.endswith(".py")):
         for compiled in path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc"):
             compiled.unlink(missing_ok=True)
