@@ -132,6 +132,15 @@ def test_hostile_text_stays_text():
             assert {name: getattr(tree.tasks[-1], name) for name in fields} == collapsed(fields), text
 
 
+@pytest.fixture(scope="module")
+def hostile_tree():
+    random = Random(6)
+    text = FULL
+    for number in range(100, 400):
+        text = edit.add(text, new_task(f"TASK-{number}", **hostile_fields(random)))
+    return text
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -141,21 +150,17 @@ def test_hostile_text_stays_text():
         "mdformat --wrap 40 -",
     ],
 )
-def test_a_formatter_changes_no_meaning(command):
+def test_a_formatter_changes_no_meaning(hostile_tree, command):
     program, *options = command.split()
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
-    random = Random(6)
-    text = FULL
-    for number in range(100, 400):
-        text = edit.add(text, new_task(f"TASK-{number}", **hostile_fields(random)))
     done = subprocess.run(
-        [shutil.which(program), *options], input=text.encode(), capture_output=True, check=True
+        [shutil.which(program), *options], input=hostile_tree.encode(), capture_output=True, check=True
     )
     formatted = done.stdout.decode()
     # mdformat lengthens the fence of a code span that holds backticks.
     fences = re.compile(" ?`+ ?" if program == "mdformat" else "$^")
-    assert fences.sub("", repr(meaning(formatted))) == fences.sub("", repr(meaning(text)))
+    assert fences.sub("", repr(meaning(formatted))) == fences.sub("", repr(meaning(hostile_tree)))
     assert faults(formatted) == []
 
 

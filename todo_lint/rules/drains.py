@@ -52,6 +52,25 @@ D8 = Rule(
 )
 
 
+_OURS, _THEIRS = "- Send invoices by mail.\n", "- Print receipts.\n"
+
+
+def _merge_example(result: str) -> Example:
+    merged = changelog(unreleased=ADDED + _THEIRS)
+    return Example(changelog(unreleased=ADDED + result), tree() | changelog(), merged=merged)
+
+
+D9 = Rule(
+    "D9",
+    ERROR,
+    "A merge loses a task or entry that one side added",
+    "Settling a conflict by taking one side's file discards the other's work, and the merge's diff does "
+    "not show it. After `todo-flow init`, git merges these files by task and entry.",
+    bad=_merge_example(_OURS),
+    good=_merge_example(_OURS + _THEIRS),
+)
+
+
 def check(change: Change) -> Iterator[Finding]:
     after, befores, settings = change.after, change.befores, change.settings
     if not befores or any(before.damage(settings.changelog) for before in befores):
@@ -177,24 +196,6 @@ def _invented(change: Change, new: Sequence[Entry]) -> Iterator[Finding]:
 
 
 # A merge keeps what each side added
-
-_OURS, _THEIRS = "- Send invoices by mail.\n", "- Print receipts.\n"
-
-
-def _merge_example(result: str) -> Example:
-    merged = changelog(unreleased=ADDED + _THEIRS)
-    return Example(changelog(unreleased=ADDED + result), tree() | changelog(), merged=merged)
-
-
-D9 = Rule(
-    "D9",
-    ERROR,
-    "A merge loses a task or entry that one side added",
-    "Settling a conflict by taking one side's file discards the other's work, and the merge's diff does "
-    "not show it. After `todo-flow init`, git merges these files by task and entry.",
-    bad=_merge_example(_OURS),
-    good=_merge_example(_OURS + _THEIRS),
-)
 
 
 def _merge_losses(change: Change) -> dict[str, Finding | None]:
