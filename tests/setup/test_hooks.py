@@ -4,7 +4,7 @@ import pytest
 import yaml
 from scratch import Scratch
 
-from todo_lint.setup.stages import STAGES
+from todo_lint.setup.pre_commit import STAGES
 
 CONFIG = ".pre-commit-config.yaml"
 THEIRS = """\
@@ -134,6 +134,7 @@ def test_husky(clone, follow, contents, home):
     assert_guarded(clone)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", ["pre-commit", "prek"])
 def test_through_the_framework(clone, follow, contents, runner):
     clone.commit({CONFIG: THEIRS})
@@ -152,6 +153,7 @@ def test_through_the_framework(clone, follow, contents, runner):
     assert_guarded(clone)
 
 
+@pytest.mark.slow
 def test_beside_a_config_that_only_prek_reads(clone, follow):
     hook = """{id = "mine", name = "mine", entry = "sh -c 'echo mine >> .git/log'", language = "system"}"""
     clone.commit({"prek.toml": f'[[repos]]\nrepo = "local"\nhooks = [{hook}]\n'})
@@ -164,6 +166,7 @@ def test_beside_a_config_that_only_prek_reads(clone, follow):
     assert_guarded(clone)
 
 
+@pytest.mark.slow
 def test_our_hooks_in_that_config_are_enough(clone):
     hooks = ", ".join(f'{{id = "{name}"}}' for name in OURS)
     clone.write({"prek.toml": f'[[repos]]\nrepo = "../todo-lint"\nrev = "v0.1.0"\nhooks = [{hooks}]\n'})

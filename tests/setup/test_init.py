@@ -7,7 +7,7 @@ import yaml
 from projects import TESTS, unit_test, work_for
 from scratch import EMPTY_TREE, PROJECT, Scratch
 
-from todo_lint.setup.detect import detect_tests
+from todo_lint.setup.project import detect_tests
 
 EVERYTHING = ("init", "--migrate", "--hooks", "--claude", "--ci", "gitlab", "--pull-requests")
 RELEASE = "## [1.0.0] - 2026-01-31\n\n### Added\n\n- Invoices\n"
@@ -126,7 +126,7 @@ def test_crlf_files_keep_their_line_ends_and_their_text(repo):
         (".gitlab-ci.yml", "- a list\n"),
         (".gitlab-ci.yml", "{build: {script: [make]}}\n"),
         (".todo-lint.toml", "base = \n"),
-        ("pyproject.toml", '[tool]\ntodo-lint = {base = "main"}\n'),
+        ("pyproject.toml", "[[a]]\n[tool.todo-lint]\n[[a]]\n"),
         ("CHANGELOG.md", b"# Caf\xe9\n"),
         ("Changelog.md", "# Changelog\n"),
     ],
@@ -261,7 +261,7 @@ NODE = '{"scripts": {"test": "jest"}}'
 def test_the_test_command(folder, monkeypatch, files, command):
     monkeypatch.setenv("PATH", folder.env["PATH"])
     folder.write(files)
-    assert detect_tests(str(folder.path)) == command
+    assert detect_tests(folder.path) == command
 
 
 def test_the_demo(folder):

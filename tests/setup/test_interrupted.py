@@ -12,7 +12,7 @@ import pytest
 from backlog_samples import task, tree
 from scratch import THOROUGH, Scratch
 
-from todo_lint.setup.disk import Disk
+from todo_lint.setup.draft import Disk
 
 # Runs one of the executables, and strikes at its Nth change to the disk. With N = 0 it counts them.
 RUNNER = """
@@ -57,6 +57,7 @@ SCENARIOS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("files", "command"), SCENARIOS.values(), ids=SCENARIOS)
 def test_a_repeat_finishes_the_job(repo, contents, tmp_path, files, command):
     repo.commit(files)

@@ -1,8 +1,6 @@
 import pytest
 
-from todo_lint.flow.session import Session
 from todo_lint.formats.tree.parse import parse_tree
-from todo_lint.setup.init import init
 
 CHECKLIST = """\
 # TODO
@@ -119,8 +117,7 @@ CASES = {
 
 def migrated(place, text):
     place.write({"TODO.md": text})
-    with Session(place.path) as session:
-        init(session, migrate=True)
+    place.flow("init", "--migrate")
     assert place.read("docs/plans/TODO-original.md") == text
     return parse_tree(place.read("TODO.md"))
 

@@ -74,7 +74,7 @@ def _message(name: str, purpose: str, dest: str, required: bool = True) -> Argum
 # name: the function that does it, what it is for, and its arguments
 COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
     "init": (
-        "setup.init:init",
+        "cli.flow_setup:init",
         "create the missing files and register the merge driver",
         (
             switch("--migrate", "convert a free-form TODO.md"),
@@ -84,7 +84,7 @@ COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
             switch("--pull-requests", "set up for a protected base"),
         ),
     ),
-    "doctor": ("setup.doctor:doctor", "say what is not set up", ()),
+    "doctor": ("cli.flow_setup:doctor", "say what is not set up", ()),
     "add": (
         "cli.flow_actions:add",
         "add a task, or trees and phases from JSON",

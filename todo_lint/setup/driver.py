@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import GitReader
-from todo_lint.setup.attributes import ATTRIBUTES, add_attribute
-from todo_lint.setup.draft import Draft
-from todo_lint.store.clone import Clone
+from todo_lint.repo.settings import Settings
+from todo_lint.setup.draft import Action, Draft, Note, Step, Topic
+from todo_lint.setup.edits import ATTRIBUTES, add_attribute
 
 NAME = "todo-flow"
 KEY = f"merge.{NAME}.driver"
@@ -22,20 +23,23 @@ REPLACEABLE = ("unspecified", "set", "text", "union")
 
 
 def register_driver(draft: Draft) -> None:
+    """Name the driver for each backlog file that has no other, and define it in the clone's config."""
     git = GitReader(draft.top)
-    step = f"Named the merge driver in {ATTRIBUTES}."
-    for path, driver in drivers(draft.clone).items():
+    step = Step(Action.NAMED_DRIVER, ATTRIBUTES)
+    for path, driver in drivers(git, draft.settings).items():
         if driver in REPLACEABLE and add_attribute(draft, path, f"merge={NAME}", step):
             if driver == "union":
-                draft.notes.append(f"{path} had merge=union, which can double a line. {NAME} now merges it.")
+                draft.notes.append(Note(Topic.UNION_REPLACED, path))
         elif driver != NAME:
-            draft.notes.append(f"{path} keeps its merge attribute ({driver}), so {NAME} does not merge it.")
+            draft.notes.append(Note(Topic.DRIVER_KEPT, path, found=driver))
     if not git.ask("config", "--get", KEY):
-        draft.run("git", "config", "--local", KEY, COMMAND, step="Registered the merge driver in this clone.")
+        draft.run(["git", "config", "--local", KEY, COMMAND], Step(Action.REGISTERED_DRIVER, KEY))
 
 
-def drivers(clone: Clone) -> dict[str, str]:
+def drivers(git: GitReader, settings: Settings) -> dict[str, str]:
     """Each backlog file's `merge` attribute."""
-    listing = clone.ask("check-attr", "-z", "merge", "--", *clone.settings.files, checkout=clone.here)
+    listing = git.ask("check-attr", "-z", "merge", "--", *settings.files)
+    if listing is None:
+        raise UsageError(f"git check-attr failed in {git.top}", "check that git works, then repeat")
     words = listing.split("\0")
     return dict(zip(words[::3], words[2::3], strict=False))

@@ -2,55 +2,248 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
+import re
+import shlex
 import shutil
+from collections import defaultdict
+from collections.abc import Container
+from contextlib import suppress
+from itertools import count
 
-from todo_lint.setup.draft import Draft, left_alone
-from todo_lint.setup.framework import CONFIG, add_hooks, stages_of_prek
-from todo_lint.setup.scripts import OWN_NAME, extend_husky, install_plain
-from todo_lint.setup.stages import RUNNERS, STAGES, Stages
+import yaml
+
+from todo_lint.formats.text import splice
+from todo_lint.repo.errors import UsageError
+from todo_lint.repo.git import GitReader, native
+from todo_lint.repo.snapshot import Folder
+from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
+from todo_lint.setup.edits import ATTRIBUTES, add_attribute
+from todo_lint.setup.installed import shipped
+from todo_lint.setup.pre_commit import CONFIG, STAGES, add_hooks, stages_of_prek
+
+_FRAMEWORKS = ("pre-commit", "prek")
+# Hook managers that write over whatever they find, by a word that only their scripts hold.
+_OVERWRITERS = {"call_lefthook": "lefthook", "SKIP_SIMPLE_GIT_HOOKS": "simple-git-hooks"}
+_LEFTHOOK = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml")
+_CALL = re.compile(r"(?m)^[^#\n]*?(?<![\w.-])todo-lint(?![\w./-])")
+
+_OWN_NAME = re.compile(r"basename|##\*/|argv\[0\]|\$0|__file__|__FILE__|__filename|PROGRAM_NAME")
+_OWN_PATH = re.compile(r"\$0|\$\{0|husky\.sh")
+_SHELL = re.compile(r"#![ \t]*(\S*(?:/env[ \t]+|/)(?:sh|bash|dash)(?:[ \t]+-\w+)?)[ \t]*\n")
+_FOLDER = '"$(dirname "$0")"'
+# Git gives pre-push its refs once, and two programs need them.
+_SAVE_REFS = ["refs=$(cat)", """replay() { [ -z "$refs" ] || printf '%s\\n' "$refs"; }"""]
 
 
 def install_hooks(draft: Draft) -> None:
-    stages = Stages(draft.clone)
+    """Make each stage run todo-lint, beside whatever it runs now."""
+    stages = Stages(Folder(draft.top, draft.settings))
     if stages.is_shared or os.path.lexists(stages.folder) != os.path.isdir(stages.folder):
         fault = "serves all your repositories" if stages.is_shared else "is not a folder"
         hint = "give this repository its own with `git config core.hooksPath .githooks`"
-        raise left_alone(stages.folder, f"git's place for hooks {fault}", hint)
-    listed = add_hooks(draft, stages) if draft.files.exists(CONFIG) else set()
+        raise LeftAlone(stages.folder, f"git's place for hooks {fault}", hint)
+    installed = [stage for stage in STAGES if stages.framework(stage)]
+    listed = add_hooks(draft, installed) if draft.files.exists(CONFIG) else set()
     served = [stage for stage in STAGES if stages.is_served(stage, listed | stages_of_prek(draft.files))]
     for stage in served:
         if not stages.is_live(stage):
-            draft.notes.append(f"Git skips {draft.shown(stages.path(stage))} until it is executable.")
+            draft.notes.append(Note(Topic.NOT_EXECUTABLE, draft.relative(stages.path(stage))))
     missing = [stage for stage in STAGES if stage not in served]
     handed = _hand_over(draft, stages, [stage for stage in missing if stage in listed])
     for stage in missing:
-        if stage not in handed:
-            (extend_husky if stages.is_husky else install_plain)(draft, stages, stage)
-    for name in set(filter(None, map(stages.overwriter, missing))):
-        advice = "Give todo-lint jobs in lefthook.yml" if name == "lefthook" else "Repeat this command then"
-        draft.notes.append(f"When {name} installs its hooks it replaces ours. {advice}.")
+        if stage in handed:
+            continue
+        if stages.is_husky:
+            _extend_husky(draft, stages, stage)
+        else:
+            _install_plain(draft, stages, stage)
+    for name in sorted(set(filter(None, map(stages.overwriter, missing)))):
+        topic = Topic.LEFTHOOK_OVERWRITES if name == "lefthook" else Topic.MANAGER_OVERWRITES
+        draft.notes.append(Note(topic, name))
     if not shutil.which("todo-lint"):
-        draft.notes.append("todo-lint is not on PATH, and the hooks refuse every commit until it is.")
+        draft.notes.append(Note(Topic.NOT_ON_PATH))
 
 
 def _hand_over(draft: Draft, stages: Stages, wanted: list[str]) -> list[str]:
     """Have the framework that this clone uses, or else either, install what it can. Returns those stages."""
-    names = [name for name in map(stages.runner, STAGES) if name] or RUNNERS
-    runner = next(filter(None, map(shutil.which, names)), None)
+    names = [name for name in map(stages.framework, STAGES) if name] or _FRAMEWORKS
+    program = next(filter(None, map(shutil.which, names)), None)
     handed = [stage for stage in wanted if _survives_renaming(stages, stage)]
     # pre-commit refuses to install where core.hooksPath is set.
-    if not runner or not handed or stages.is_redirected:
+    if not program or not handed or stages.is_redirected:
         return []
-    step = f"Installed {', '.join(handed)} through {os.path.basename(runner)}."
-    draft.run(runner, "install", *(f"--hook-type={stage}" for stage in handed), step=step)
+    step = Step(Action.INSTALLED_THROUGH_FRAMEWORK, os.path.basename(program), ", ".join(handed))
+    draft.run([program, "install", *(f"--hook-type={stage}" for stage in handed)], step)
     return handed
 
 
 def _survives_renaming(stages: Stages, stage: str) -> bool:
-    """The framework renames a hook to STAGE.legacy, even over another, and runs it under that name."""
+    """Whether the hook still works as STAGE.legacy, to which a framework renames it, even over another."""
     if not os.path.lexists(stages.path(stage)):
         return True
     text = stages.text(stage)
     is_taken = os.path.lexists(stages.path(f"{stage}.legacy"))
-    return not is_taken and text.startswith("#!") and not OWN_NAME.search(text)
+    return not is_taken and text.startswith("#!") and not _OWN_NAME.search(text)
+
+
+# What is there now
+
+
+class Stages:
+    """Where git looks for a checkout's hooks, and what it finds there."""
+
+    def __init__(self, files: Folder) -> None:
+        git = GitReader(files.top)
+        place = git.ask("rev-parse", "--git-path", "hooks")
+        configured = git.ask("config", "--show-scope", "--default=", "core.hooksPath")
+        if place is None or configured is None:
+            raise UsageError(f"git cannot say where the hooks of {files.top} are", "check that git works")
+        scope, _, setting = configured.partition("\t")
+        self.is_redirected = bool(setting)
+        folder = os.path.normpath(os.path.join(files.top, native(place)))
+        # A relative path is taken from each repository's own top.
+        self.is_shared = scope in ("global", "system") and os.path.isabs(os.path.expanduser(setting))
+        # Husky 9 generates a folder `_`, whose scripts run the project's own in the folder above.
+        self.is_generated = os.path.basename(folder) == "_"
+        self.folder = os.path.dirname(folder) if self.is_generated else folder
+        self.is_husky = self.is_generated or os.path.basename(self.folder) == ".husky"
+        # Git ignores that folder, so a fresh clone lacks it, and runs no hook.
+        self.lacks_generated = self.is_generated and not os.path.isdir(folder)
+        self._commands = _configured_commands(git)
+        self._lefthook = _lefthook_stages(files)
+
+    def path(self, stage: str) -> str:
+        return os.path.join(self.folder, stage)
+
+    def text(self, stage: str) -> str:
+        """The hook, which need not be text at all, for searching."""
+        if not os.path.isfile(self.path(stage)):
+            return ""
+        with open(self.path(stage), encoding="utf-8", errors="replace") as file:
+            return file.read()
+
+    def is_live(self, stage: str) -> bool:
+        """Whether git will run the hook. Husky's scripts need not be executable."""
+        mode = os.F_OK if self.is_generated else os.X_OK
+        return stage in self._commands or os.access(self.path(stage), mode)
+
+    def framework(self, stage: str) -> str | None:
+        """The framework that installed the hook, as a script or in git's configuration."""
+        return self._generator(stage) or ("prek" if "hook-impl" in self._commands.get(stage, "") else None)
+
+    def overwriter(self, stage: str) -> str | None:
+        """The hook manager that installed the hook, if it is one that will replace ours."""
+        return next((name for sign, name in _OVERWRITERS.items() if sign in self.text(stage)), None)
+
+    def own_name(self, stage: str) -> str:
+        """The name of the stage's plain hook. A framework keeps its script, and runs STAGE.legacy first."""
+        return f"{stage}.legacy" if self._generator(stage) else stage
+
+    def is_served(self, stage: str, listed: Container[str]) -> bool:
+        """Whether todo-lint runs: from the plain hook, or from a framework whose config lists the stage."""
+        calls = f"{self.text(self.own_name(stage))}\n{self._commands.get(stage, '')}"
+        if stage in self._lefthook and self.overwriter(stage) == "lefthook":
+            return True
+        return bool(_CALL.search(calls) or (stage in listed and self.framework(stage)))
+
+    def _generator(self, stage: str) -> str | None:
+        head = self.text(stage)[:200]
+        return next((name for name in _FRAMEWORKS if f"File generated by {name}" in head), None)
+
+
+def _configured_commands(git: GitReader) -> dict[str, str]:
+    """By stage, the commands of `hook.NAME.command`. A new git runs them, and prek installs itself so."""
+    listing = git.ask("config", "-z", "--get-regexp", r"^hook\..+\.(event|command)$") or ""
+    pairs = [(key, value) for key, _, value in (row.partition("\n") for row in listing.split("\0"))]
+    values, commands = dict(pairs), defaultdict[str, str](str)
+    for key, stage in pairs:
+        if key.endswith(".event"):
+            commands[stage] += values.get(key.removesuffix("event") + "command", "") + "\n"
+    return dict(commands)
+
+
+def _lefthook_stages(files: Folder) -> set[str]:
+    """The stages at which lefthook's config has a job that runs todo-lint."""
+    if text := next(filter(None, map(files.text, _LEFTHOOK)), None):
+        with suppress(yaml.YAMLError, RecursionError):
+            if isinstance(config := yaml.safe_load(text), dict):
+                return {stage for stage in STAGES if "todo-lint" in repr(config.get(stage))}
+    return set()
+
+
+# Our scripts
+
+
+def _install_plain(draft: Draft, stages: Stages, stage: str) -> None:
+    """Put the shipped script in place. A hook of the user's is moved aside, and ours runs it first."""
+    name = stages.own_name(stage)
+    path = stages.path(name)
+    lines = [line for line in shipped("hooks", stage).splitlines() if not line.startswith("# Copy")]
+    step = Step(Action.INSTALLED_HOOK, draft.relative(path))
+    if os.path.lexists(path):
+        kept, call = _new_home(stages, name)
+        draft.move(path, os.path.normpath(stages.path(kept)))
+        lines = _running_first(lines, kept, call, has_input=stage == "pre-push")
+        step = Step(Action.INSTALLED_AFTER_OWN_HOOK, step.subject, draft.relative(stages.path(kept)))
+    if not os.path.isabs(step.subject) and not step.subject.startswith(".git/"):
+        # Where git checks a tracked script out with CRLF, its first line names no program.
+        add_attribute(draft, step.subject, "text eol=lf", Step(Action.KEPT_LINE_ENDS, ATTRIBUTES))
+    draft.put(path, "\n".join([*lines, ""]), step, executable=True)
+
+
+def _running_first(ours: list[str], kept: str, call: str, *, has_input: bool) -> list[str]:
+    """The lines of our script, with a call of the kept hook after its first two."""
+    replay = "replay | " if has_input else ""
+    return [
+        *ours[:2],
+        "",
+        "# The hook that was here before runs first.",
+        *(_SAVE_REFS if has_input else ()),
+        f"if [ -x {_FOLDER}/{shlex.quote(kept)} ]; then",
+        f'    {replay}{call} "$@" || exit',
+        "fi",
+        *ours[2:-1],
+        ours[-1].replace("exec ", replay or "exec "),
+    ]
+
+
+def _new_home(stages: Stages, name: str) -> tuple[str, str]:
+    """Where the user's hook goes, from the hooks folder, and the words that run it there.
+
+    Many hooks choose what to do by their own name, or find their parts by their own folder.
+    """
+    text = stages.text(name)
+    shell = _SHELL.match(text)
+    sees_through = "BASH_SOURCE" in text or (
+        os.path.islink(stages.path(name)) and ("readlink" in text or "realpath" in text)
+    )
+    is_sourced = shell and _OWN_PATH.search(text) and not sees_through
+    keeps_name = not is_sourced and _OWN_NAME.search(text)
+    for number in count(1):
+        suffix = f".local{number}" if number > 1 else ".local"
+        kept = f"../{os.path.basename(stages.folder)}{suffix}/{name}" if keeps_name else name + suffix
+        place = os.path.normpath(stages.path(kept))
+        # A run that was killed may have left its copy.
+        is_copy = os.path.isfile(place) and filecmp.cmp(place, stages.path(name), shallow=False)
+        if is_copy or not os.path.lexists(place):
+            break
+    if shell and is_sourced:  # which leaves $0 as it was
+        return kept, f"""{shlex.join(shell[1].split())} -c '. "$0{suffix}"' {_FOLDER}/{name}"""
+    return kept, f"{_FOLDER}/{shlex.quote(kept)}"
+
+
+def _extend_husky(draft: Draft, stages: Stages, stage: str) -> None:
+    """Add todo-lint to husky's list of commands. It goes first, since a later one may be an `exit`."""
+    path = stages.path(stage)
+    old = draft.read(path)
+    call = shipped("hooks", stage).splitlines()[-1].removeprefix("exec ") + " || exit"
+    lines = [call]
+    if old and stage == "pre-push":
+        lines = [*_SAVE_REFS, f"replay | {call}", '[ -z "$refs" ] || exec <<REFS', "$refs", "REFS"]
+    text = old or ("" if stages.is_generated else "#!/bin/sh\n")
+    head = [line.startswith("#!") or "husky.sh" in line for line in text.split("\n")]
+    last = max((number for number, is_head in enumerate(head, 1) if is_head), default=0)
+    step = Step(Action.EXTENDED_HUSKY, draft.relative(path))
+    draft.put(path, splice(text, [(last + 1, last, lines)]), step, executable=old is None)

@@ -2,81 +2,175 @@
 
 from __future__ import annotations
 
-from todo_lint.flow.replies import Reply
-from todo_lint.flow.session import Session
-from todo_lint.setup import backlog
-from todo_lint.setup.committing import commit_command, note_writes, uncommitted
-from todo_lint.setup.draft import Draft
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from todo_lint.flow.numbering import Numbering
+from todo_lint.formats import readme
+from todo_lint.formats.changelog.edit import add_unreleased
+from todo_lint.formats.markdown import code
+from todo_lint.formats.plan.edit import empty
+from todo_lint.formats.text import BOM
+from todo_lint.formats.tree.edit import EMPTY
+from todo_lint.repo.git import GitReader, on_disk
+from todo_lint.repo.settings import SETTINGS_FILE
+from todo_lint.repo.snapshot import README
+from todo_lint.setup.ci import add_job
+from todo_lint.setup.claude import install_claude
+from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic, obstacle
 from todo_lint.setup.driver import register_driver
-from todo_lint.setup.installing import name_setup
-from todo_lint.setup.settings import set_key
+from todo_lint.setup.edits import set_key, with_paragraph
+from todo_lint.setup.hooks import install_hooks
+from todo_lint.setup.migrate import is_free_form, migrate
+from todo_lint.setup.project import builds_extension, detect_tests, worktree_commands
+from todo_lint.store import checkouts
+from todo_lint.store.clone import Clone
+from todo_lint.store.view import View
+
+_WRITTEN = "init.json"  # a local note: each file that `init` wrote, with the version that HEAD had then
 
 
-def init(
-    session: Session,
-    *,
-    migrate: bool = False,
-    hooks: bool = False,
-    claude: bool = False,
-    ci: str | None = None,
-    pull_requests: bool = False,
-) -> Reply:
+class Options(NamedTuple):
+    """The flags of `init`."""
+
+    migrate: bool = False
+    hooks: bool = False
+    claude: bool = False
+    ci: str | None = None
+    pull_requests: bool = False
+
+
+class Outcome(NamedTuple):
+    """What `init` did, and how it left the repository."""
+
+    steps: list[Step]
+    notes: list[Note]
+    uncommitted: list[str]  # what this run or an earlier one wrote, and no commit has yet
+    is_first_commit: bool
+    is_free_form: bool  # the to-do file is not a task tree yet
+    has_tasks: bool
+
+
+def set_up(clone: Clone, options: Options) -> Outcome:
     """Create what is missing. A file that cannot be read stops it before anything is written."""
-    draft = Draft(session.clone)
-    backlog.create_files(draft)
-    backlog.name_tests(draft)
-    name_setup(draft)
-    if migrate and backlog.is_free_form(draft.files):
-        from todo_lint.setup.migrate import migrate as convert
-
-        convert(draft)
-    _set_up_git(draft, hooks)
-    if claude:
-        from todo_lint.setup.claude import install_claude
-
+    draft = Draft(clone.here, clone.settings)
+    _create_backlog(draft, clone.name)
+    _name_tests(draft, clone.name)
+    if clone.has_git:
+        _name_setup(draft)
+    if options.migrate and is_free_form(draft.files):
+        migrate(draft, Numbering(View(clone)))
+    if clone.has_git:
+        register_driver(draft)
+        if options.hooks:
+            install_hooks(draft)
+    else:
+        draft.notes.append(Note(Topic.NO_GIT_FOR_HOOKS if options.hooks else Topic.NO_GIT))
+    if options.claude:
         install_claude(draft)
-    if ci:
-        from todo_lint.setup.ci import add_job
-
-        add_job(draft, ci)
-    if pull_requests:
-        _protect_base(draft)
-    written = note_writes(draft)
+    if options.ci:
+        add_job(draft, options.ci)
+    if options.pull_requests:
+        _protect_base(draft, clone)
+    written = _remember_writes(draft, clone) if clone.has_git else []
     draft.apply()
 
-    files = uncommitted(draft, written)
-    if backlog.is_free_form(draft.files):
-        draft.notes.append(
-            f"{draft.settings.tree} is not a task tree and was left alone; --migrate converts it."
-        )
-        flags = {"--hooks": hooks, "--claude": claude, f"--ci {ci}": ci, "--pull-requests": pull_requests}
-        command = " ".join(["todo-flow init --migrate", *filter(flags.get, flags)])
-    elif files:
-        command = commit_command(draft, files)
+    uncommitted = _uncommitted(draft, written) if clone.has_git else []
+    is_first_commit = bool(uncommitted) and not GitReader(draft.top).ask("rev-parse", "--verify", "HEAD")
+    files = draft.files
+    if is_free_form(files):
+        draft.notes.append(Note(Topic.FREE_FORM, draft.settings.tree))
+    elif is_first_commit:
+        draft.notes.append(Note(Topic.FIRST_COMMIT))
+    return Outcome(
+        draft.steps, draft.notes, uncommitted, is_first_commit, is_free_form(files), bool(files.tree.roots)
+    )
+
+
+def _create_backlog(draft: Draft, project: str) -> None:
+    """Create the three backlog files, and give a changelog that exists an Unreleased section."""
+    tree, changelog, plan = draft.settings.files
+    for key, path in zip(("tree", "changelog", "plan"), draft.settings.files, strict=True):
+        _require_no_twin(draft, key, path)
+    if not (draft.read(tree) or "").removeprefix(BOM).strip():
+        draft.put(tree, EMPTY, Step(Action.CREATED, tree))
+    old = draft.read(changelog) or ""
+    draft.put(
+        changelog, add_unreleased(old), Step(Action.ADDED_UNRELEASED if old else Action.CREATED, changelog)
+    )
+    if blocked := obstacle(draft.top, plan):
+        draft.notes.append(Note(Topic.NO_PLAN, blocked))
     else:
-        command = "todo-flow next" if draft.files.tree.roots else 'todo-flow add "TITLE" --run "COMMAND"'
-    message = "\n".join(dict.fromkeys(draft.steps)) or "Already set up: nothing was changed."
-    return {"message": message, "notes": draft.notes, "files": files, "command": command}
+        draft.create(plan, empty(project))
 
 
-def _set_up_git(draft: Draft, hooks: bool) -> None:
-    if not draft.clone.has_git:
-        skipped = "the hooks and the merge driver" if hooks else "the merge driver"
-        draft.notes.append(f"This is not a git repository. For {skipped}, run `git init` and repeat this.")
+def _require_no_twin(draft: Draft, key: str, path: str) -> None:
+    """Refuse to create a file whose name another has in other case: macOS and Windows cannot hold both."""
+    names = os.listdir(draft.top)
+    for name in names:
+        if name.lower() == path.lower() and path not in names:
+            remedy = f'run `git mv {name} {path}`, or set {key} = "{name}" under [files] in the settings'
+            raise LeftAlone(name, f"the file is expected under the name {path}", remedy)
+
+
+def _name_tests(draft: Draft, project: str) -> None:
+    """Write the test command into the README, or into the settings where the README will not do."""
+    if draft.files.test_command:
         return
-    register_driver(draft)
-    if hooks:
-        from todo_lint.setup.hooks import install_hooks
+    command = detect_tests(Path(draft.top))
+    if not command:
+        draft.notes.append(Note(Topic.NO_TESTS, README))
+        return
+    old, line = draft.files.text(README), f"Tests: {code(command)}"
+    # A new README.md would hide a README.rst, and a line below an open fence would not be read.
+    has_other = old is None and any(name.lower().startswith("readme") for name in os.listdir(draft.top))
+    text = with_paragraph(old or f"# {project}\n", [line])
+    if has_other or readme.test_command(text) != command:
+        set_key(draft, "tests", command)
+    else:
+        draft.put(README, text, Step(Action.NAMED_TESTS, README, line))
 
-        install_hooks(draft)
+
+def _name_setup(draft: Draft) -> None:
+    """Write the `setup` setting, if a worktree cannot borrow all that the checkout has installed."""
+    if draft.settings.setup:
+        return
+    if commands := worktree_commands(Path(draft.top)):
+        set_key(draft, "setup", " && ".join(commands))
+    elif builds_extension(Path(draft.top)):
+        draft.notes.append(Note(Topic.NO_BUILD_COMMAND))
 
 
-def _protect_base(draft: Draft) -> None:
-    remotes = (draft.clone.git.ask("remote") or "").split() if draft.clone.has_git else []
+def _protect_base(draft: Draft, clone: Clone) -> None:
+    """Write the settings for a base that takes only pull requests."""
+    remotes = (GitReader(draft.top).ask("remote") or "").split() if clone.has_git else []
     usual = "origin" if "origin" in remotes or not remotes else remotes[0]
-    remote = draft.clone.remote or usual
+    remote = clone.remote or usual
     set_key(draft, "remote", remote)
     set_key(draft, "protected-base", True)
     if remote not in remotes:
-        draft.notes.append(f"There is no remote {remote} yet. Add it with `git remote add {remote} URL`.")
-    draft.notes.append(f"Get this set-up onto the base at {remote} before the first `todo-flow next`.")
+        draft.notes.append(Note(Topic.NO_REMOTE, remote))
+    draft.notes.append(Note(Topic.PUSH_FIRST, remote))
+
+
+def _remember_writes(draft: Draft, clone: Clone) -> list[str]:
+    """Note and return the files that this run will write, with those of earlier runs that await a commit."""
+    earlier = json.loads(clone.recall(_WRITTEN) or "{}")
+    # The edit to a symbolic link is in the file behind it.
+    targets = [os.path.realpath(on_disk(draft.top, path)) for path in draft.written]
+    written = {path for path in map(draft.relative, draft.written + targets) if not os.path.isabs(path)}
+    with GitReader(draft.top) as git:
+        versions = {path: git.object_id(f"HEAD:{path}") for path in (*earlier, *written)}
+    waiting = {
+        path: version for path, version in versions.items() if path in written or version == earlier[path]
+    }
+    clone.remember(json.dumps(waiting), _WRITTEN)
+    return list(waiting)
+
+
+def _uncommitted(draft: Draft, written: list[str]) -> list[str]:
+    """Those of the written files and of our own that differ from HEAD and are not ignored."""
+    changed = checkouts.changes(draft.top, untracked=True)
+    return sorted(changed.keys() & {*written, *draft.settings.files, SETTINGS_FILE})

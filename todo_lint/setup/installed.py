@@ -5,8 +5,14 @@ from __future__ import annotations
 import json
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import NamedTuple
 
 _SOURCES = {"hooks": "hooks", "templates": "ci/templates"}
+
+
+class Origin(NamedTuple):
+    url: str
+    commit: str
 
 
 def shipped(package: str, name: str) -> str:
@@ -16,13 +22,13 @@ def shipped(package: str, name: str) -> str:
     return (folder / name).read_text(encoding="utf-8")
 
 
-def origin() -> tuple[str, str] | None:
+def origin() -> Origin | None:
     """The git URL and commit that were installed. A wheel or a path means nothing on other machines."""
     record = json.loads(distribution("todo-lint").read_text("direct_url.json") or "{}")
     source = record.get("vcs_info", {})
     if source.get("vcs") != "git" or record["url"].startswith("file:") or "subdirectory" in record:
         return None
-    return record["url"], source["commit_id"]
+    return Origin(record["url"], source["commit_id"])
 
 
 def pip_source(repository: str, revision: str) -> str:

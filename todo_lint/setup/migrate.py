@@ -3,83 +3,87 @@
 from __future__ import annotations
 
 import posixpath
-from itertools import count
 
 from todo_lint.flow.backlog.specs import LEVELS, NO_COMMAND
 from todo_lint.flow.numbering import Numbering
 from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import number_of, parent_of
+from todo_lint.formats.text import BOM, newline
 from todo_lint.formats.tree.edit import EMPTY, write_task
 from todo_lint.formats.tree.model import BLOCKED, MANUAL, Task, cycles
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.repo.change import Change
-from todo_lint.setup.checklist import Item, read_items
-from todo_lint.setup.draft import Draft, left_alone
-from todo_lint.setup.settings import given, set_key
-from todo_lint.setup.wording import Wording, is_field
+from todo_lint.repo.snapshot import Snapshot
+from todo_lint.repo.source import PLANS
+from todo_lint.setup.checklist import Item, Meaning, State, is_field, read_items
+from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
+from todo_lint.setup.edits import given_settings, set_key
 from todo_lint.store.lint import require_clean
-from todo_lint.store.objects import PLANS
-from todo_lint.store.pending import with_line_ends
-from todo_lint.store.view import View
 
 _TITLE, _NOTES = 160, 300  # characters; what is longer is reached through the task's Ref
 _HEADINGS = EMPTY.count("\n") + 1
 _ROOM = 30  # lines left free for the next tasks
 
 
-def migrate(draft: Draft) -> None:
+def is_free_form(files: Snapshot) -> bool:
+    """Whether the to-do file holds something, and is no task tree."""
+    return bool(files.tree.text.removeprefix(BOM).strip()) and not files.tree.is_task_tree
+
+
+def migrate(draft: Draft, numbering: Numbering) -> None:
+    """Convert the open items into tasks, which take their new IDs from `numbering`."""
     path = draft.settings.tree
     original = draft.read(path) or ""
     kept = _place_for(draft, original)
-    builder = _Builder(draft, kept)
+    builder = _Builder(draft, kept, numbering)
     try:
         roots = builder.build(read_items(original))
     except RecursionError:
-        raise left_alone(path, "its lists are nested too deeply to read", "flatten them") from None
+        raise LeftAlone(path, "its lists are nested too deeply to read", "flatten them") from None
     roots = _fitting(draft, roots, kept)
     tasks = [task for root in roots for task in root.subtree()]
     text = _linked(roots, tasks, builder.depends)
 
-    draft.put(kept, original, f"Kept the original as {kept}.")
-    draft.put(path, with_line_ends(text, original), f"Converted {path} into {_count(len(tasks), 'task')}.")
+    draft.put(kept, original, Step(Action.KEPT_ORIGINAL, kept))
+    draft.put(path, text.replace("\n", newline(original)), Step(Action.CONVERTED, path, number=len(tasks)))
     require_clean(Change(draft.files), [path])
     if builder.finished:
-        draft.notes.append(f"Only the original lists the {_count(builder.finished, 'finished item')}.")
+        draft.notes.append(Note(Topic.FINISHED_LEFT_OUT, number=builder.finished))
     if waiting := [task.id for task in tasks if task.commands == (PLACEHOLDER,)]:
-        draft.notes.append(
-            f"Blocked for want of a command: {_count(len(waiting), 'task')}. Free one with "
-            f'`todo-flow edit {waiting[0]} --run "COMMAND" && todo-flow ready {waiting[0]}`.'
-        )
+        draft.notes.append(Note(Topic.NO_COMMAND, waiting[0], number=len(waiting)))
 
 
 class _Builder:
-    def __init__(self, draft: Draft, kept: str) -> None:
-        self.finished = 0
+    """Makes tasks of items. `kept` is the path of the original, to which a task refers for what it lacks."""
+
+    def __init__(self, draft: Draft, kept: str, numbering: Numbering) -> None:
+        self.finished = 0  # items that were left out as done
         self.depends: dict[Task, list[str]] = {}
         self._kept, self._archive = kept, draft.files.changelog
-        self._numbering = Numbering(View(draft.clone))
-        self._taken: set[object] = set()
+        self._numbering = numbering
+        self._taken: set[str | int] = set()  # the numbers of roots, and the IDs of children
         self._has_boxes = False
 
     def build(self, items: list[Item]) -> list[Task]:
         self._has_boxes = any(item.holds_a_box() for item in items)
         # Nothing on the base may be active. Started work gets the lowest numbers, and so comes first.
-        started_first = sorted(items, key=lambda item: Wording(item, []).state != "active")
+        started_first = sorted(items, key=lambda item: Meaning(item, []).state is not State.ACTIVE)
         return [root for item in started_first for root in self._tasks(item, None)]
 
     def _tasks(self, item: Item, parent: Task | None) -> list[Task]:
         """The item's task, then those that cannot stand below it."""
         below = [child for child in item.children if self._is_task(child)]
         asides = [child for child in item.children if not self._is_task(child)]
-        words = Wording(item, [*item.notes, *(line for child in asides for line in _lines(child))])
-        if words.state in ("done", "aside") or not words.title:
-            self.finished += words.state == "done"
-            still_open = [child for child in below if child.holds_a_box() or not words.title]
+        meaning = Meaning(item, [*item.notes, *(line for child in asides for line in _lines(child))])
+        if meaning.state in (State.DONE, State.ASIDE) or not meaning.title:
+            if meaning.state is State.DONE:
+                self.finished += 1
+            still_open = [child for child in below if child.holds_a_box() or not meaning.title]
             return [task for child in still_open for task in self._tasks(child, parent)]
-        task = self._task(words, parent)
+        task = self._task(meaning, parent)
         finished = self.finished
         is_deepest = len(task.lineage()) == LEVELS
-        others = [one for child in below for one in self._tasks(child, parent if is_deepest else task)]
+        others = [other for child in below for other in self._tasks(child, parent if is_deepest else task)]
         if self.finished > finished:
             task.ref = self._kept
         if is_deepest:
@@ -88,36 +92,38 @@ class _Builder:
         return [task]
 
     def _is_task(self, child: Item) -> bool:
-        """Where the file has boxes, a plain bullet under a task is a note."""
+        """Whether a nested item is a task. Where the file has boxes, a plain bullet is a note."""
         return child.holds_a_box() or not (self._has_boxes or is_field(child.text))
 
-    def _task(self, words: Wording, parent: Task | None) -> Task:
-        task = Task(self._id(words, parent))
-        task.parent, task.priority = parent, None if parent else words.priority
-        task.complexity, task.commands = words.complexity, words.commands or (PLACEHOLDER,)
-        is_long = len(words.title) > _TITLE
-        task.title = words.title[:_TITLE].rsplit(" ", 1)[0] + "…" if is_long else words.title
-        notes = " / ".join(words.notes)
-        task.criteria = (words.criteria or task.title) + f" ({notes})" * (0 < len(notes) <= _NOTES)
-        task.ref = self._kept if is_long or len(notes) > _NOTES or "depends" in words.fields else None
-        self.depends[task] = words.depends
+    def _task(self, meaning: Meaning, parent: Task | None) -> Task:
+        task = Task(self._id(meaning, parent))
+        task.parent, task.priority = parent, None if parent else meaning.priority
+        task.complexity, task.commands = meaning.complexity, meaning.commands or (PLACEHOLDER,)
+        is_long = len(meaning.title) > _TITLE
+        task.title = meaning.title[:_TITLE].rsplit(" ", 1)[0] + "…" if is_long else meaning.title
+        notes = " / ".join(meaning.notes)
+        task.criteria = meaning.criteria or task.title
+        if 0 < len(notes) <= _NOTES:
+            task.criteria += f" ({notes})"
+        task.ref = self._kept if is_long or len(notes) > _NOTES or "depends" in meaning.fields else None
+        self.depends[task] = meaning.depends
 
-        if not words.commands:
+        if not meaning.commands:
             task.marker, task.blocked = BLOCKED, NO_COMMAND
-        if words.state == "blocked":
-            reason = words.fields.get("blocked") or "it was listed as blocked"
+        if meaning.state is State.BLOCKED:
+            reason = meaning.fields.get("blocked") or "it was listed as blocked"
             action = task.blocked[2] if task.blocked else "settle that, then make it ready"
             task.marker, task.blocked = BLOCKED, (reason, MANUAL, action)
         return task
 
-    def _id(self, words: Wording, parent: Task | None) -> str:
-        """An ID that the item already has is kept, since commits and people may know it."""
-        if words.id and parent_of(words.id) == (parent and parent.id):
-            key = words.id if parent else number_of(words.id)
-            if key not in self._taken and not self._archive.archives(words.id):
+    def _id(self, meaning: Meaning, parent: Task | None) -> str:
+        """A new ID, or the item's own if that is free, since commits and people may know it."""
+        if meaning.id and parent_of(meaning.id) == (parent and parent.id):
+            key = meaning.id if parent else number_of(meaning.id)
+            if key not in self._taken and not self._archive.archives(meaning.id):
                 self._taken.add(key)
-                return words.id
-        return self._numbering.child(parent.id) if parent else self._numbering.root(words.kind)
+                return meaning.id
+        return self._numbering.child(parent.id) if parent else self._numbering.root(meaning.kind)
 
 
 def _lines(item: Item) -> list[str]:
@@ -125,16 +131,20 @@ def _lines(item: Item) -> list[str]:
 
 
 def _place_for(draft: Draft, original: str) -> str:
+    """A path for the original that is free, or has it already from a run that was killed."""
     stem = posixpath.splitext(posixpath.basename(draft.settings.tree))[0]
-    paths = (f"{PLANS}/{stem}-original{f'-{number}' * (number > 1)}.md" for number in count(1))
-    return next(path for path in paths if not draft.files.exists(path) or draft.files.text(path) == original)
+    path, number = f"{PLANS}/{stem}-original.md", 1
+    while draft.files.exists(path) and draft.files.text(path) != original:
+        number += 1
+        path = f"{PLANS}/{stem}-original-{number}.md"
+    return path
 
 
 def _fitting(draft: Draft, roots: list[Task], kept: str) -> list[Task]:
-    """Make room for all of them, unless the project has set a limit itself."""
-    lengths = {root: sum(2 + bool(task.ref) for task in root.subtree()) for root in roots}
+    """The roots that fit in `max-lines`, which is raised for them unless the project has set it."""
+    lengths = {root: sum(3 if task.ref else 2 for task in root.subtree()) for root in roots}
     needed, limit = _HEADINGS + sum(lengths.values()), draft.settings.max_lines
-    if "max-lines" not in given(draft.files):
+    if "max-lines" not in given_settings(draft.files):
         if needed + _ROOM // 3 > limit:
             set_key(draft, "max-lines", round(needed + _ROOM, -1))
         return roots
@@ -144,7 +154,7 @@ def _fitting(draft: Draft, roots: list[Task], kept: str) -> list[Task]:
             fitting.add(root)
             room -= lengths[root]
     if left := len(roots) - len(fitting):
-        draft.notes.append(f"For max-lines = {limit}, only {kept} lists {_count(left, 'further open item')}.")
+        draft.notes.append(Note(Topic.TOO_MANY_ITEMS, kept, found=str(limit), number=left))
     return [root for root in roots if root in fitting]
 
 
@@ -152,15 +162,11 @@ def _linked(roots: list[Task], tasks: list[Task], depends: dict[Task, list[str]]
     """The tree with the dependencies on its own tasks, or with none if they go round in a circle."""
     unlinked, known = _written(roots), {task.id for task in tasks}
     for task in tasks:
-        task.depends = tuple(dict.fromkeys(one for one in depends[task] if one in known))
+        task.depends = tuple(dict.fromkeys(task_id for task_id in depends[task] if task_id in known))
     linked = _written(roots)
     return unlinked if any(cycles(parse_tree(linked))) else linked
 
 
 def _written(roots: list[Task]) -> str:
     lines = [line for root in roots for line in write_task(root, 0)]
-    return EMPTY + "\n" * bool(lines) + "".join(line + "\n" for line in lines)
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
+    return "\n".join([EMPTY, *lines, ""]) if lines else EMPTY

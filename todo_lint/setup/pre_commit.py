@@ -10,12 +10,12 @@ import yaml
 
 from todo_lint.formats.text import BOM
 from todo_lint.repo.snapshot import Snapshot
-from todo_lint.setup import yaml_text
-from todo_lint.setup.draft import Draft, left_alone
+from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
+from todo_lint.setup.edits import extend_list, prepend_keys, yaml_entries, yaml_root
 from todo_lint.setup.installed import origin
-from todo_lint.setup.stages import STAGES, Stages
 
 CONFIG = ".pre-commit-config.yaml"
+STAGES = ("pre-commit", "pre-merge-commit", "commit-msg", "pre-push")
 
 # id: the command, and the stages that it serves
 _HOOKS = {
@@ -29,34 +29,42 @@ _TYPES = "default_install_hook_types"
 
 
 class Config:
+    """A pre-commit config as text, as data, and as nodes that know their places in the text."""
+
     def __init__(self, text: str) -> None:
         self.text = text.removeprefix(BOM)
-        self.root = yaml_text.compose(CONFIG, self.text)
+        self.root = yaml_root(CONFIG, self.text)
         self.data: Any = None
         with suppress(yaml.YAMLError, ValueError):
             self.data = yaml.safe_load(self.text)
         if not _is_config(self.data):
-            raise left_alone(CONFIG, "this is not a pre-commit config", "see `pre-commit validate-config`")
+            raise LeftAlone(CONFIG, "this is not a pre-commit config", "see `pre-commit validate-config`")
         self.repos: list[dict[str, Any]] = self.data["repos"] or []
+        # Each hook of ours that it lists, with the entry of `repos` that does.
         self.listed = {name: repo for repo in self.repos for name in _our_hooks(repo)}
 
     @property
     def stages(self) -> set[str]:
+        """The stages at which one of our hooks runs."""
         return _stages(self.repos)
 
     def node(self, key: str) -> yaml.Node:
-        return yaml_text.entries(self.root)[key]
+        return yaml_entries(self.root)[key]
 
 
-def add_hooks(draft: Draft, stages: Stages) -> set[str]:
-    """Returns the stages that the config now serves."""
+def add_hooks(draft: Draft, installed: list[str]) -> set[str]:
+    """Add our hooks to the config, and return the stages that it then serves.
+
+    `installed` are the stages at which the framework runs in this clone already.
+    """
     old = draft.read(CONFIG) or ""
-    config = Config(old if old.strip() else "repos: []\n")
-    was_listed, config = config.listed, _with_stages(_with_hooks(config), stages)
-    if not was_listed and not origin():
-        draft.notes.append(f"{CONFIG} runs todo-lint from PATH: install it wherever that runs, CI included.")
-    draft.put(CONFIG, BOM * old.startswith(BOM) + config.text, f"Added the hooks to {CONFIG}.")
-    return config.stages
+    before = Config(old if old.strip() else "repos: []\n")
+    after = _with_stages(_with_hooks(before), installed)
+    if not before.listed and not origin():
+        draft.notes.append(Note(Topic.RUNS_FROM_PATH, CONFIG))
+    text = BOM + after.text if old.startswith(BOM) else after.text
+    draft.put(CONFIG, text, Step(Action.ADDED_HOOKS, CONFIG))
+    return after.stages
 
 
 def stages_of_prek(files: Snapshot) -> set[str]:
@@ -68,11 +76,11 @@ def stages_of_prek(files: Snapshot) -> set[str]:
 
 
 def _stages(repos: list[dict[str, Any]]) -> set[str]:
-    """Those at which one of our hooks runs."""
     return {stage for repo in repos for name in _our_hooks(repo) for stage in _HOOKS[name][1]}
 
 
 def _with_hooks(config: Config) -> Config:
+    """The config with those of our hooks that it lacks."""
     missing = [name for name in _HOOKS if name not in config.listed]
     if not missing:
         return config
@@ -80,15 +88,16 @@ def _with_hooks(config: Config) -> Config:
     home = next((repo for repo in config.listed.values() if repo["repo"] != "local"), None)
     if home:
         index, hooks = config.repos.index(home), [{"id": name} for name in missing]
-        node = yaml_text.entries(config.node("repos").value[index]).get("hooks", config.node("repos"))
+        node = yaml_entries(config.node("repos").value[index]).get("hooks", config.node("repos"))
         repos = [repo | {"hooks": repo["hooks"] + hooks} if repo is home else repo for repo in config.repos]
-        return _edited(config, yaml_text.extend(config.text, node, hooks), {"repos": repos})
+        return _edited(config, extend_list(config.text, node, hooks), {"repos": repos})
     new = _repo(missing)
-    text = yaml_text.extend(config.text, config.node("repos"), [new])
+    text = extend_list(config.text, config.node("repos"), [new])
     return _edited(config, text, {"repos": [*config.repos, new]})
 
 
-def _with_stages(config: Config, stages: Stages) -> Config:
+def _with_stages(config: Config, installed: list[str]) -> Config:
+    """The config with all four stages as those that `pre-commit install` sets up."""
     types = config.data.get(_TYPES) or ["pre-commit"]
     missing = [stage for stage in STAGES if stage not in types]
     if not missing:
@@ -96,18 +105,19 @@ def _with_stages(config: Config, stages: Stages) -> Config:
     keys = {_TYPES: types + missing}
     if _TYPES in config.data:
         added = missing if config.data[_TYPES] else types + missing
-        config = _edited(config, yaml_text.extend(config.text, config.node(_TYPES), added), keys)
+        config = _edited(config, extend_list(config.text, config.node(_TYPES), added), keys)
         keys = {}
     # A hook that names no stage runs at every installed one, and would be handed the commit message.
     if "default_stages" not in config.data:
-        keys["default_stages"] = [*types, *filter(stages.runner, missing), "manual"]
+        keys["default_stages"] = [*types, *(stage for stage in missing if stage in installed), "manual"]
     assert config.root
-    return _edited(config, yaml_text.prepend(config.text, config.root, keys), keys) if keys else config
+    return _edited(config, prepend_keys(config.text, config.root, keys), keys) if keys else config
 
 
 def _repo(names: list[str]) -> dict[str, Any]:
+    """An entry of `repos` for these hooks: from where we were installed, or else from PATH."""
     if source := origin():
-        return {"repo": source[0], "rev": source[1], "hooks": [{"id": name} for name in names]}
+        return {"repo": source.url, "rev": source.commit, "hooks": [{"id": name} for name in names]}
     hooks = [
         {"id": name, "name": entry, "entry": entry, "language": "system", "stages": stages}
         | {"always_run": True, "pass_filenames": name == "todo-message", "verbose": True}
@@ -118,26 +128,29 @@ def _repo(names: list[str]) -> dict[str, Any]:
 
 
 def _edited(config: Config, text: str, changes: dict[str, Any]) -> Config:
-    """The new text, if it says exactly what the old one did and these changes."""
+    """Read an edited config back. It must say exactly what the old one did, and these changes."""
     with suppress(yaml.YAMLError):
         if yaml.safe_load(text) == config.data | changes:
             return Config(text)
     hint = f"list the hooks {', '.join(_HOOKS)} and set {_TYPES}: [{', '.join(STAGES)}] by hand"
-    raise left_alone(CONFIG, "the hooks cannot be added to a config in this layout", hint)
+    raise LeftAlone(CONFIG, "the hooks cannot be added to a config in this layout", hint)
 
 
 def _our_hooks(repo: dict[str, Any]) -> list[str]:
-    """A local hook may have any id, so its command counts as well."""
+    """Our hooks in an entry of `repos`. A local hook may have any id, so its command counts as well."""
     by_entry = {entry: name for name, (entry, _) in _HOOKS.items()}
     names = (by_entry.get(str(hook.get("entry")), str(hook.get("id"))) for hook in repo["hooks"])
     return [name for name in (_IN_PLACE_OF.get(name, name) for name in names) if name in _HOOKS]
 
 
 def _is_config(data: Any) -> bool:
-    def is_list(value: Any, kind: type) -> bool:
-        return isinstance(value, list) and all(isinstance(one, kind) for one in value)
-
-    if not isinstance(data, dict) or "repos" not in data or not is_list(data.get(_TYPES) or [], str):
+    if not isinstance(data, dict) or "repos" not in data or not _is_list(data.get(_TYPES) or [], str):
         return False
     repos = data["repos"] or []
-    return is_list(repos, dict) and all("repo" in one and is_list(one.get("hooks"), dict) for one in repos)
+    return _is_list(repos, dict) and all(
+        "repo" in repo and _is_list(repo.get("hooks"), dict) for repo in repos
+    )
+
+
+def _is_list(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
