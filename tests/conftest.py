@@ -39,6 +39,12 @@ def corpus():
 
 
 @pytest.fixture
-def project(tmp_path):
-    """A repository with an empty backlog and one passing test."""
+def counted(tmp_path):
+    """A repository with an empty backlog and one passing test, which its runner reports by name."""
     return Project(tmp_path / "project").start()
+
+
+@pytest.fixture
+def project(counted):
+    """The usual repository. The helper's own folders take a `ShellProject` instead."""
+    return counted

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, PROJECT, Scratch
 
 TESTS = "python -B -m unittest discover -s tests"
+SCRIPTS = "sh tests/all.sh"
 REMOTE, PROTECTED = 'remote = "origin"\n', "protected-base = true\n"
 
 
@@ -24,30 +25,41 @@ def work_for(word, body="pass"):
 class Project(Scratch):
     """Each task is named by a word, and is done when tests/test_<word>.py finds <word>.src."""
 
+    regression = TESTS
+
+    def first_tests(self):
+        return {"tests/test_first.py": unit_test("first")}
+
+    def check(self, word):
+        return f"{TESTS} -p test_{word}.py"
+
+    def work_for(self, word, *body):
+        return work_for(word, *body)
+
     def start(self, files=None, settings=None):
         self.init()
         own = {
-            "README.md": f"# Demo\n\nTests: `{TESTS}`\n",
+            "README.md": f"# Demo\n\nTests: `{self.regression}`\n",
             "TODO.md": EMPTY_TREE,
             "CHANGELOG.md": EMPTY_CHANGELOG,
             ".gitignore": "__pycache__/\n",
-            "tests/test_first.py": unit_test("first"),
+            **self.first_tests(),
         }
         self.commit(own | ({".todo-lint.toml": settings} if settings else {}) | (files or {}), "chore: begin")
         return self
 
     def add(self, word, *options, **env):
-        return self.flow("add", word, "--run", f"{TESTS} -p test_{word}.py", *options, **env)["task"]["id"]
+        return self.flow("add", word, "--run", self.check(word), *options, **env)["task"]["id"]
 
     def at(self, path):
         """The same helpers in another checkout."""
-        other = Project(path)
+        other = type(self)(path)
         other.env = self.env
         return other
 
-    def solve(self, task, body="pass"):
+    def solve(self, task, *body):
         """Do a task's work in its checkout, which is returned."""
-        place, files = self.at(task["worktree"]), work_for(task["title"], body)
+        place, files = self.at(task["worktree"]), self.work_for(task["title"], *body)
         place.write(files)
         place.git("add", "--", *files)
         return place
@@ -99,19 +111,50 @@ class Project(Scratch):
         agent.env = self.env | {"TODO_AS": agent.handle}
         return agent
 
-    def attempt(self, *args):
+    def attempt(self, *args, **env):
         """The exit status and JSON reply of `todo-flow`, whatever they are."""
-        done = self.run("todo-flow", "--json", *args)
+        done = self.run("todo-flow", "--json", *args, **env)
         return done.returncode, json.loads(done.stdout)
 
     def task(self, task_id):
         return self.flow("show", task_id)["task"]
 
 
-def served(tmp_path, settings=""):
+class ShellProject(Project):
+    """The same with shell scripts for tests, for all that does not depend on a runner's results by name.
+
+    Landing a task runs the tests five times, and a Python for each would be half of the cost.
+    """
+
+    regression = SCRIPTS
+
+    def first_tests(self):
+        every_test = 'for test in tests/test_*.sh; do sh "$test" || exit 1; done\n'
+        return {"tests/all.sh": every_test, "tests/test_first.sh": "test -f README.md\n"}
+
+    def check(self, word):
+        return f"sh tests/test_{word}.sh"
+
+    def work_for(self, word, body=""):
+        return {
+            f"{word}.src": word,
+            f"tests/test_{word}.sh": f"grep -qx {word} {word}.src || exit 1\n{body}\n",
+        }
+
+
+def served(tmp_path, settings="", kind=ShellProject):
     """A project whose races its own server decides, and that server."""
-    project = Project(tmp_path / "project").start(settings=REMOTE + settings)
+    project = kind(tmp_path / "project").start(settings=REMOTE + settings)
     return project, project.publish()
+
+
+def merge_pull_request(hub, branch):
+    """Squash a branch into the server's main and delete it, as a hosting service does once CI passes."""
+    hub.git("pull", "-q", "--ff-only")
+    hub.git("merge", "--squash", f"origin/{branch}")
+    hub.git("commit", "-qm", f"Merge {branch}")
+    assert hub.errors("--base", "origin/main") == []
+    hub.git("push", "-q", "origin", "main", f":{branch}")
 
 
 def together(*calls):

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import in_process
+import pytest
 
 PROJECT = Path(__file__).parent.parent
 THOROUGH = bool(os.environ.get("TODO_LINT_THOROUGH"))  # the long trials whole, and not a sample
@@ -99,6 +100,11 @@ class Scratch:
         done = self.run("todo-flow", "--json", *args, **env)
         assert done.returncode == status, done.stdout + done.stderr
         return json.loads(done.stdout)
+
+
+def slow(*values, **options):
+    """A test's parameters, for a variant that only the slow run tries."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
 
 
 def brief(findings):

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from projects import TESTS
+from projects import SCRIPTS
 
 WATCH = """
 import sys
@@ -24,7 +24,7 @@ WRITERS = {"git", "filelock"}
         (("status",), 3, WRITERS | {"typing"}),
         (("show", "FEAT-001"), 3, WRITERS | {"typing"}),
         (("search", "one"), 3, WRITERS | {"typing"}),
-        (("add", "two", "--run", TESTS), 5, {"git"}),
+        (("add", "two", "--run", SCRIPTS), 5, {"git"}),
         (("next", "--no-baseline"), 18, set()),
         (("check", "--as", "worker-1"), 3, WRITERS),
         (("comment", "FEAT-001", "hello"), 10, {"filelock"}),

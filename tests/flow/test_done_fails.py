@@ -6,6 +6,11 @@ from scratch import EMPTY_CHANGELOG, EMPTY_TREE
 
 
 @pytest.fixture
+def project(counted):
+    return counted
+
+
+@pytest.fixture
 def task(project):
     project.add("export")
     return project.flow("next")["task"]

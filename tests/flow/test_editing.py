@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from projects import TESTS, Project
+from projects import SCRIPTS, ShellProject
 
 from todo_lint import flow
 
@@ -73,7 +73,7 @@ def test_a_bad_request_changes_nothing(project, options, status):
 
 
 def test_a_file_adds_trees_lanes_and_phases_or_nothing(project):
-    leaf = {"title": "rows", "run": TESTS, "depends": ["store"]}
+    leaf = {"title": "rows", "run": SCRIPTS, "depends": ["store"]}
     document = {
         "lanes": [{"name": "billing", "description": "invoices"}],
         "phases": [
@@ -81,8 +81,15 @@ def test_a_file_adds_trees_lanes_and_phases_or_nothing(project):
             {"label": 2, "title": "Export", "goal": "sent"},
         ],
         "tasks": [
-            {"title": "export", "run": TESTS, "lane": "billing", "phase": 2, "size": "S", "children": [leaf]},
-            {"title": "store", "key": "store", "type": "task", "run": [TESTS], "phase": 1},
+            {
+                "title": "export",
+                "run": SCRIPTS,
+                "lane": "billing",
+                "phase": 2,
+                "size": "S",
+                "children": [leaf],
+            },
+            {"title": "store", "key": "store", "type": "task", "run": [SCRIPTS], "phase": 1},
         ],
     }
     for bad in (json.dumps(document).replace('["store"]', '["FEAT-001"]'), '{"tasks": [{}]}', "{"):
@@ -140,7 +147,7 @@ def test_dropping_a_started_tree_keeps_its_work_and_passes_the_push(project):
     project.flow("block", root, "-m", "too hard")
     project.flow("drop", root, "-m", "too hard")
     assert project.git("branch", "--show-current") == "main"
-    assert "test_one" in project.git("show", f"{task['branch']}:tests/test_one.py")
+    assert "one.src" in project.git("show", f"{task['branch']}:tests/test_one.sh")
     project.git("push", "origin", "main")
 
 
@@ -274,7 +281,7 @@ def test_a_task_is_added_to_the_release_branch_in_use(project):
     )
     project.flow("next", "--base", "nope", status=2)
     project.git("switch", "-q", "release/1.x")
-    reply = project.flow("add", "patch", "--run", TESTS)
+    reply = project.flow("add", "patch", "--run", SCRIPTS)
     task = project.flow(*reply["command"].split()[1:])["task"]
     assert task["id"] == "FEAT-005"
     project.solve(task)
@@ -291,7 +298,7 @@ def test_edit_moves_a_box_to_another_phase(project):
 
 
 def test_without_git_a_dropped_number_is_not_reused(tmp_path):
-    folder = Project(tmp_path / "plain")
+    folder = ShellProject(tmp_path / "plain")
     folder.flow("drop", folder.add("one"), "-m", "no")
     assert folder.add("two") == "FEAT-002"
 
@@ -320,5 +327,5 @@ def test_a_long_history_is_read_once_and_new_subjects_still_count(project):
 def test_an_edit_that_would_be_misread_is_refused(project):
     project.commit({".claude/TODO.md": "## Phase 1:\n  <!--\n- [ ]"})
     with flow.Session(project.path) as session, pytest.raises(flow.Refusal, match="misread"):
-        flow.add(session, "one", run=TESTS, phase="1")
+        flow.add(session, "one", run=SCRIPTS, phase="1")
     assert project.git("status", "--porcelain") == ""

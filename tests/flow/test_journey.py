@@ -2,11 +2,17 @@
 
 import pytest
 from projects import TESTS, Project, unit_test
+from scratch import slow
 
 from todo_lint import flow
 
 PLAN = "# TODO — Demo\n\n## Phase 1: Export\n> Goal: it exports\n\n- [x] Choose a format\n"
 MATRIX = "| Req | Requirement | Tasks | Verification |\n|---|---|---|---|\n| R-1 | Export | FEAT-001 | |\n"
+
+
+@pytest.fixture
+def project(counted):
+    return counted
 
 
 def plant(project):
@@ -17,7 +23,7 @@ def plant(project):
     project.add("footer", "--parent", root)
 
 
-@pytest.mark.parametrize("options", [(), ("--worktree",)])
+@pytest.mark.parametrize("options", [slow(()), ("--worktree",)])
 def test_a_three_level_tree_lands_by_next_and_done_alone(tmp_path, options):
     project = Project(tmp_path / "project").start({".claude/TODO.md": PLAN})
     plant(project)
@@ -73,6 +79,7 @@ def test_a_drained_root_waits_and_is_verified_again_only_for_new_source(project)
     assert project.flow("merge", root)["landed"]
 
 
+@pytest.mark.executables
 def test_done_next_goes_on_and_reports_the_end(project):
     first, second = project.add("one"), project.add("two")
     reply = project.solve(project.flow("next", "--worktree")["task"]).flow("done", "--merge", "--next")

@@ -1,7 +1,7 @@
 """Which task `next` hands out, and whose a claim is."""
 
 import pytest
-from projects import Project
+from projects import ShellProject
 
 PLAN = """\
 # TODO — Demo
@@ -34,7 +34,7 @@ def test_roots_go_by_priority_then_number_and_wait_for_dependencies(project):
 
 @pytest.mark.parametrize(("settings", "status"), [("", 4), ("parallel-lanes = true\n", 0)])
 def test_a_named_lane_has_one_tree_at_work(tmp_path, settings, status):
-    project = Project(tmp_path / "project").start(settings=settings)
+    project = ShellProject(tmp_path / "project").start(settings=settings)
     project.add("plain")
     one = project.add("one", "--lane", "billing")
     project.add("two", "--lane", "billing")
@@ -58,7 +58,7 @@ def test_the_base_is_merged_in_for_a_dependency_that_only_it_has(project):
     place.flow("done")
     project.finish()
     place.flow("next")
-    assert (place.path / "tests/test_tool.py").exists()
+    assert (place.path / "tests/test_tool.sh").exists()
 
 
 def test_an_active_task_is_named_and_a_claimed_tree_is_never_resumed_unasked(project):
@@ -79,7 +79,7 @@ def test_a_blocked_child_is_passed_over_and_holds_its_parent(project):
     assert f"{stuck} is blocked: no rates" in project.flow("next", status=4)["error"]
     project.flow("ready", stuck)
     project.flow("next")
-    assert (project.path / "tests/test_other.py").exists()
+    assert (project.path / "tests/test_other.sh").exists()
     project.flow("done")
     assert project.finish()["landed"] and project.branches() == ["main"]
 
@@ -105,12 +105,12 @@ def test_a_leaf_to_decompose_is_handed_out_to_be_split(project):
 
 def test_local_changes_stop_a_claim_in_place_and_not_one_in_a_worktree(project):
     project.add("one")
-    project.write({"tests/test_first.py": "# mine\n"})
-    assert "tests/test_first.py" in project.flow("next", status=3)["error"]
+    project.write({"tests/test_first.sh": "# mine\n"})
+    assert "tests/test_first.sh" in project.flow("next", status=3)["error"]
     assert project.branches() == ["main"] and len(project.subjects()) == 1
     project.git("add", "tests")
     taken(project)
-    assert project.git("status", "--porcelain") == "M  tests/test_first.py"
+    assert project.git("status", "--porcelain") == "M  tests/test_first.sh"
 
 
 def test_after_unclaim_a_new_claim_adopts_the_branches(project):
@@ -163,7 +163,7 @@ def test_a_tree_that_kept_its_branch_can_be_blocked_and_made_ready_unclaimed(pro
     if by_hand:
         text = project.read("TODO.md").replace("- [ ]", "- [!]", 1)
         project.commit(
-            {"TODO.md": text.replace("one.py`\n", "one.py`\n  - Blocked: no → n/a (manual) → wait\n")}
+            {"TODO.md": text.replace("one.sh`\n", "one.sh`\n  - Blocked: no → n/a (manual) → wait\n")}
         )
     else:
         project.flow("block", first, "-m", "no")

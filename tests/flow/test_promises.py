@@ -1,7 +1,7 @@
 """What the helper leaves alone."""
 
 import pytest
-from projects import Project, unit_test
+from projects import ShellProject
 
 MINE = "- [ ] **TASK-050** · P2 · low · typed by hand\n  - Done when: ok; `pytest`\n"
 
@@ -21,10 +21,10 @@ def test_edits_that_wait_on_the_base_survive_a_landing(project, is_staged):
 def test_a_landing_never_overwrites_a_file_on_the_base(project):
     project.add("one")
     place = project.solve(project.flow("next", "--worktree")["task"])
-    project.write({"tests/test_one.py": "mine\n"})
+    project.write({"tests/test_one.sh": "mine\n"})
     place.flow("done", "--merge", status=3)
-    assert project.read("tests/test_one.py") == "mine\n"
-    project.write({"tests/test_one.py": None})
+    assert project.read("tests/test_one.sh") == "mine\n"
+    project.write({"tests/test_one.sh": None})
     assert place.flow("done", "--merge")["landed"]
 
 
@@ -70,7 +70,7 @@ def test_a_worktree_deleted_by_hand_is_made_again(project):
 
 
 def test_backlog_commits_run_no_hook_and_ignore_a_hooks_variables(project, tmp_path):
-    other = Project(tmp_path / "other").start()
+    other = ShellProject(tmp_path / "other").start()
     project.hook("pre-commit", "#!/bin/sh\nexit 1\n")
     project.add("one", "--commit")
     project.flow("next", GIT_DIR=str(other.path / ".git"), GIT_INDEX_FILE=str(other.path / ".git/index"))
@@ -91,20 +91,20 @@ def test_a_worktree_that_cannot_be_made_or_removed_stops_nothing_else(project):
     assert project.add("two") == "FEAT-002" and len(project.worktrees()) == 1
 
 
-def test_merge_verifies_elsewhere_when_the_checkout_is_in_use(project):
-    root = project.add("one")
-    project.solve(project.flow("next")["task"]).flow("done")
-    project.git("switch", "-q", "main")
-    project.commit({"other.txt": ""})
-    project.write({"notes.txt": "mine\n"})
-    assert project.flow("merge", root)["passed"] == 2
-    assert project.git("status", "--porcelain") == "?? notes.txt" and project.worktrees() == []
+def test_merge_verifies_elsewhere_when_the_checkout_is_in_use(counted):
+    root = counted.add("one")
+    counted.solve(counted.flow("next")["task"]).flow("done")
+    counted.git("switch", "-q", "main")
+    counted.commit({"other.txt": ""})
+    counted.write({"notes.txt": "mine\n"})
+    assert counted.flow("merge", root)["passed"] == 2
+    assert counted.git("status", "--porcelain") == "?? notes.txt" and counted.worktrees() == []
 
 
 @pytest.mark.parametrize("has_commit", [False, True])
 def test_a_worktree_whose_submodule_has_commits_of_its_own_is_kept(project, tmp_path, has_commit):
     submodule = ("-c", "protocol.file.allow=always", "submodule", "-q")
-    project.git(*submodule, "add", str(Project(tmp_path / "inner").start().path), "inner")
+    project.git(*submodule, "add", str(ShellProject(tmp_path / "inner").start().path), "inner")
     project.commit()
     project.add("one")
     place = project.solve(project.flow("next", "--worktree")["task"])
@@ -118,11 +118,11 @@ def test_a_worktree_whose_submodule_has_commits_of_its_own_is_kept(project, tmp_
 def test_an_edit_that_is_hidden_from_git_is_neither_trusted_nor_lost(project, mark):
     project.add("one")
     place = project.solve(project.flow("next", "--worktree")["task"])
-    place.git("update-index", mark, "README.md", "tests/test_first.py")
-    place.write({"tests/test_first.py": unit_test("mine")})
-    assert place.flow("done", "--merge", status=1)["error"].endswith("not committed: tests/test_first.py")
+    place.git("update-index", mark, "README.md", "tests/test_first.sh")
+    place.write({"tests/test_first.sh": "# mine\n"})
+    assert place.flow("done", "--merge", status=1)["error"].endswith("not committed: tests/test_first.sh")
     assert place.flow("done", "--merge", "--ignore-untracked")["landed"]
-    assert "mine" in place.read("tests/test_first.py")
+    assert "mine" in place.read("tests/test_first.sh")
 
 
 def test_a_landing_never_overwrites_an_ignored_file(project):

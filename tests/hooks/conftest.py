@@ -7,7 +7,7 @@ import shutil
 import pytest
 from backlog_samples import FILES, add_remote
 from filelock import FileLock
-from scratch import PROJECT, Scratch
+from scratch import PROJECT, Scratch, slow
 
 STAGES = ["pre-commit", "pre-merge-commit", "commit-msg", "pre-push"]
 SHIPPED = ["pyproject.toml", "README.md", ".pre-commit-hooks.yaml", "todo_lint", "hooks", "ci/templates"]
@@ -59,9 +59,7 @@ def config(product):
     return files
 
 
-@pytest.fixture(
-    params=[*(pytest.param(name, marks=pytest.mark.slow) for name in ("pre-commit", "prek")), "plain"]
-)
+@pytest.fixture(params=[slow("pre-commit"), slow("prek"), "plain"])
 def runner(request):
     return request.param
 

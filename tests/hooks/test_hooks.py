@@ -18,11 +18,9 @@ from backlog_samples import (
     task,
     tree,
 )
-from scratch import PROJECT, Scratch
+from scratch import PROJECT, Scratch, slow
 
-with_a_framework = pytest.mark.parametrize(
-    "runner", [pytest.param(name, marks=pytest.mark.slow) for name in ("pre-commit", "prek")]
-)
+with_a_framework = pytest.mark.parametrize("runner", [slow("pre-commit"), slow("prek")])
 # Far enough from the Unreleased heading for git to merge it into a release without a conflict.
 APPENDED = LOG.replace("- Import invoices.\n", "- Import invoices.\n- Print invoices.\n")
 

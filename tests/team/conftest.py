@@ -3,6 +3,7 @@ import subprocess
 import time
 
 import pytest
+from projects import ShellProject
 from scratch import ENV
 
 
@@ -36,6 +37,11 @@ class Daemon:
     def stop(self):
         self.process.terminate()
         self.process.wait()
+
+
+@pytest.fixture
+def project(tmp_path):
+    return ShellProject(tmp_path / "project").start()
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from projects import TESTS, Project, together
+from projects import TESTS, ShellProject, together
 
 
 def test_join_prints_a_loop_and_a_profile_brings_its_lanes_and_prompt(tmp_path):
     settings = '[profiles.docs]\nrole = "worker"\nlanes = ["docs"]\nprompt = "Write plainly."\n'
-    project = Project(tmp_path / "project").start(settings=settings)
+    project = ShellProject(tmp_path / "project").start(settings=settings)
     project.add("code")
     wanted = project.add("manual", "--lane", "docs")
     reply = project.flow("join", "docs", "--cli", "claude")
@@ -43,7 +43,7 @@ def test_an_agent_holds_one_tree_and_cannot_change_anothers(project):
 
 
 def test_a_tree_whose_lease_ran_out_passes_on_with_its_uncommitted_work(tmp_path):
-    project = Project(tmp_path / "project").start(settings="lease-minutes = 0.01\n")
+    project = ShellProject(tmp_path / "project").start(settings="lease-minutes = 0.01\n")
     ann, bob = project.join(), project.join()
     root = ann.add("one")
     task = ann.flow("next")["task"]
@@ -58,10 +58,10 @@ def test_a_tree_whose_lease_ran_out_passes_on_with_its_uncommitted_work(tmp_path
 
 
 def test_a_running_verification_keeps_the_lease_alive(tmp_path):
-    project = Project(tmp_path / "project").start(settings="lease-minutes = 0.01\n")
+    project = ShellProject(tmp_path / "project").start(settings="lease-minutes = 0.01\n")
     ann = project.join()
     ann.add("one")
-    ann.solve(ann.flow("next")["task"], "import time; time.sleep(1.5)")
+    ann.solve(ann.flow("next")["task"], "sleep 1.5")
     before = int(project.git("rev-list", "--count", "refs/todo/journal"))
     ann.flow("done")
     assert int(project.git("rev-list", "--count", "refs/todo/journal")) > before + 3
@@ -105,8 +105,8 @@ def test_attachments_are_stored_whole_or_not_at_all(project, tmp_path):
     assert stored == {"shot.png": small.read_bytes(), "shot-2.png": b""}
 
 
-def test_need_parks_the_tree_and_returns_it_to_the_same_agent(project):
-    ann, bob = project.join(), project.join()
+def test_need_parks_the_tree_and_returns_it_to_the_same_agent(counted):
+    ann, bob = counted.join(), counted.join()
     root = ann.add("one")
     ann.solve(ann.flow("next")["task"])
     needed = ann.flow("need", root, "tool", "--run", f"{TESTS} -p test_tool.py", "--assign", bob.handle)[
@@ -219,10 +219,10 @@ def test_a_journal_of_version_1_opens_whole(project):
 def test_a_parked_tree_cannot_be_waited_for_by_its_need_and_waits_for_its_lane(project):
     ann, bob, pm = project.join(), project.join(), project.join("pm")
     root = pm.add("one", "--lane", "ui")
-    reply = pm.flow("add", "two", "--lane", "ui", "--run", f"{TESTS} -p test_two.py")
+    reply = pm.flow("add", "two", "--lane", "ui", "--run", "sh tests/test_two.sh")
     assert reply["command"] == "todo-flow triage"
     ann.flow("next")
-    needed = ann.flow("need", root, "tool", "--run", f"{TESTS} -p test_tool.py")["task"]["id"]
+    needed = ann.flow("need", root, "tool", "--run", "sh tests/test_tool.sh")["task"]["id"]
     assert "cycle" in pm.flow("edit", needed, "--depends", root, status=1)["error"]
     rival = bob.flow("next")["task"]
     assert ann.finish()["task"]["id"] == needed

@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 import pytest
-from projects import PROTECTED, REMOTE, TESTS, served, together
+from projects import PROTECTED, REMOTE, SCRIPTS, served, together
 from scratch import EMPTY_TREE, THOROUGH
 
 REFUSE_MAIN = '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo "use a pull request"; exit 1; }\n'
@@ -90,7 +90,7 @@ def test_take_over_from_another_clone_waits_out_the_lease_on_its_own_clock(tmp_p
     bob.flow("next", status=4)
     time.sleep(0.7)
     taken = bob.flow("next")["task"]
-    assert taken["id"] == second and (bob.solve(taken).path / "tests/test_first.py").exists()
+    assert taken["id"] == second and (bob.solve(taken).path / "tests/test_first.sh").exists()
     ann.solve(task).flow("done", status=3)
     bob.flow("done")
     assert bob.finish()["landed"] and server.branches() == ["main"]
@@ -116,10 +116,11 @@ def squash_merge(server, hub, branch):
     server.git("branch", "-D", branch)
 
 
+@pytest.mark.slow
 def test_four_pull_requests_stay_mergeable_and_are_recognised_as_landed(tmp_path):
     project, server = served(tmp_path, PROTECTED)
     old = "\n- [ ] **FEAT-00{0}** · P1 · mid · old{0}\n  - Done when: ok; `{1}`"
-    project.commit({"TODO.md": EMPTY_TREE + old.format(1, TESTS) + old.format(2, TESTS) + "\n"})
+    project.commit({"TODO.md": EMPTY_TREE + old.format(1, SCRIPTS) + old.format(2, SCRIPTS) + "\n"})
     project.git("push", "-q")
     server.hook("update", REFUSE_MAIN)
     planner, hub = project.clone(server.path, "planner"), project.clone(server.path, "hub")
@@ -134,14 +135,14 @@ def test_four_pull_requests_stay_mergeable_and_are_recognised_as_landed(tmp_path
     planner.flow("next", status=4)
 
     place = project.at(project.flow("resume", ids[2])["task"]["worktree"])
-    place.write({"tests/test_three.py": place.read("tests/test_three.py") + "# from the review\n"})
+    place.write({"tests/test_three.sh": place.read("tests/test_three.sh") + "# from the review\n"})
     place.flow("done")
     for reply in replies:
         squash_merge(server, hub, reply["task"]["branch"])
         project.flow("refresh", "--all")
 
     assert [project.read("CHANGELOG.md").count(f"**{one}**") for one in ids] == [1] * 4
-    assert "from the review" in project.read("tests/test_three.py")
+    assert "from the review" in project.read("tests/test_three.sh")
     assert planner.flow("next")["task"]["id"] == last
     project.flow("sync")
     assert project.branches() == ["main"]
@@ -172,7 +173,7 @@ def test_under_a_protected_base_child_ids_are_unique_and_a_landed_root_can_be_re
     project.git("push", "-q")
     hub = project.clone(server.path, "hub")
     for number, clone in enumerate((project, hub), 1):
-        assert f"{old}.{number}" in clone.flow("add", "part", "--parent", old, "--run", TESTS)["message"]
+        assert f"{old}.{number}" in clone.flow("add", "part", "--parent", old, "--run", SCRIPTS)["message"]
     root = project.add("new")
     squash_merge(server, hub, project.finish("--worktree")["task"]["branch"])
     project.flow("sync")
@@ -209,8 +210,8 @@ def test_the_pre_push_hook_runs_once_for_the_work_in_its_own_checkout(tmp_path):
     project.hook("pre-push", f"#!/bin/sh\nls tests >> {tmp_path}/seen\nexec todo-lint push\n")
     root = ann.add("one")
     ann.solve(ann.flow("next")["task"])
-    ann.flow("need", root, "tool", "--run", TESTS)
-    assert (tmp_path / "seen").read_text() == "test_first.py\ntest_one.py\n"
+    ann.flow("need", root, "tool", "--run", SCRIPTS)
+    assert (tmp_path / "seen").read_text() == "all.sh\ntest_first.sh\ntest_one.sh\n"
     assert "test_one" in server.git("log", "--all", "--name-only")
 
 
@@ -243,5 +244,5 @@ def test_reverted_work_comes_back_from_no_branch_that_outlived_its_landing(tmp_p
     hub.add("part", "--parent", root)
     task = project.flow("next", "--worktree")["task"]
     assert (
-        task["state"] == "active" and not (project.at(task["worktree"]).path / "tests/test_one.py").exists()
+        task["state"] == "active" and not (project.at(task["worktree"]).path / "tests/test_one.sh").exists()
     )

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from projects import PROTECTED, served
+from scratch import slow
 
 TYPED = "\n- [ ] **FEAT-001** · P2 · low · logo\n  - Done when: nicer; `make test`\n"
 
@@ -107,7 +108,7 @@ def test_a_root_gives_way_to_a_typed_number_with_its_comments_and_links(team):
     assert len(titles(agent)) == 3 and "FEAT-003" in agent.read(".claude/TODO.md")
 
 
-@pytest.mark.parametrize("first", ["agent", "person"])
+@pytest.mark.parametrize("first", ["agent", slow("person")])
 @pytest.mark.parametrize("stage", ["uncommitted", "committed", "child", "drained"])
 def test_a_claimed_root_gives_way_with_its_branch_and_its_work(team, first, stage):
     agent, person, server = team
@@ -133,7 +134,7 @@ def test_a_claimed_root_gives_way_with_its_branch_and_its_work(team, first, stag
     assert sorted(server.branches()) == ["main", "todo/FEAT-001-logo", "todo/FEAT-002-one"]
     merge(person, reply["branch"])
     agent.flow("sync")
-    assert titles(agent) == {"FEAT-001": "logo"} and "test_one.py" in agent.git("ls-files")
+    assert titles(agent) == {"FEAT-001": "logo"} and "test_one.sh" in agent.git("ls-files")
 
 
 def test_a_command_that_names_the_number_stops_once(team):
@@ -216,7 +217,7 @@ def test_a_squashed_branch_goes_although_the_base_has_changed_its_lines_since(te
     agent, person, _ = team
     agent.add("one")
     merge(person, agent.finish("--worktree")["task"]["branch"])
-    person.commit({"tests/test_one.py": "# rewritten\n"})
+    person.commit({"tests/test_one.sh": "# rewritten\n"})
     person.git("push", "-q")
     agent.flow("sync")
     assert agent.branches() == ["main"]

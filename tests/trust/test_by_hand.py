@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from projects import PROTECTED, TESTS, Project, served
+from projects import PROTECTED, SCRIPTS, ShellProject, served
 
 SUBMODULE = ("-c", "protocol.file.allow=always", "submodule", "-q")
 
@@ -19,7 +19,7 @@ def task(project):
 @pytest.fixture
 def library(project, tmp_path):
     """A submodule of the project, at `lib`."""
-    inner = Project(tmp_path / "inner").start()
+    inner = ShellProject(tmp_path / "inner").start()
     project.git(*SUBMODULE, "add", str(inner.path), "lib")
     project.commit()
     return inner
@@ -150,7 +150,7 @@ def test_a_revert_reaches_a_protected_base_on_a_branch_of_its_own(tmp_path):
     project.git("switch", "-qc", "undo")
     project.git("revert", "--no-edit", *hint.split("`")[1].split()[2:])
     push = project.flow("revert", root)["command"]
-    assert "undo" not in server.branches() and not (project.path / "tests/test_one.py").exists()
+    assert "undo" not in server.branches() and not (project.path / "tests/test_one.sh").exists()
     project.git(*push.split()[1:])
     server.git("branch", "-f", "main", "undo")
     assert project.finish("--worktree")["task"]["id"] == root
@@ -209,7 +209,7 @@ def test_a_hotfix_is_added_to_its_base_by_name(tmp_path):
 def test_a_repository_inside_the_checkout_stops_done_and_is_never_removed(project, is_staged):
     project.add("one")
     place = project.solve(project.flow("next", "--worktree")["task"])
-    inner = Project(place.path / "app").start()
+    inner = ShellProject(place.path / "app").start()
     if is_staged:
         place.git("add", "app")
     assert "git repositories: app" in place.flow("done", status=1)["error"]
@@ -220,7 +220,7 @@ def test_a_new_submodule_lands_where_git_is_set_to_recurse(project, tmp_path):
     project.git("config", "submodule.recurse", "true")
     project.add("one")
     place = project.solve(project.flow("next", "--worktree")["task"])
-    place.git(*SUBMODULE, "add", str(Project(tmp_path / "inner").start().path), "lib")
+    place.git(*SUBMODULE, "add", str(ShellProject(tmp_path / "inner").start().path), "lib")
     assert place.flow("done", "--merge")["landed"] and project.git("status", "--porcelain") == ""
 
 
@@ -275,6 +275,6 @@ def test_files_whose_keywords_git_expands_are_not_taken_for_edited(project):
     project.commit({".gitattributes": "*.md ident\n", **marked})
     project.write(dict.fromkeys(marked))
     project.git("checkout", ".")
-    project.flow("add", "one", "--run", TESTS)
+    project.flow("add", "one", "--run", SCRIPTS)
     assert project.finish()["landed"] and project.git("status", "--porcelain") == ""
     assert "$Id:" not in project.git("log", "-p")

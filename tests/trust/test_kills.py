@@ -15,7 +15,7 @@ import sys
 import time
 
 import pytest
-from projects import PROTECTED, REMOTE, TESTS, Project
+from projects import PROTECTED, REMOTE, SCRIPTS, ShellProject
 from scratch import EMPTY_TREE, THOROUGH
 
 pytestmark = pytest.mark.slow
@@ -45,7 +45,7 @@ def strike(event, args):
 
 sys.addaudithook(strike)
 """
-CHECK = ("--run", f"{TESTS} -p test_new.py")
+CHECK = ("--run", "sh tests/test_new.sh")
 
 
 def with_own_hook(project):
@@ -137,7 +137,7 @@ def with_news(project):
 
 
 def with_file(project):
-    root = {"title": "new", "run": TESTS, "phase": 1, "children": [{"title": "part", "run": TESTS}]}
+    root = {"title": "new", "run": SCRIPTS, "phase": 1, "children": [{"title": "part", "run": SCRIPTS}]}
     project.write({"../tasks.json": json.dumps({"tasks": [root], "phases": [{"label": 1, "title": "One"}]})})
     return project
 
@@ -161,7 +161,7 @@ def behind(project):
 def carried(project):
     """A task that a pull request has brought to the base."""
     project.commit(
-        {"TODO.md": f"{EMPTY_TREE}\n- [ ] **FEAT-001** · P1 · mid · old\n  - Done when: ok; `{TESTS}`\n"}
+        {"TODO.md": f"{EMPTY_TREE}\n- [ ] **FEAT-001** · P1 · mid · old\n  - Done when: ok; `{SCRIPTS}`\n"}
     )
     project.git("push", "-q")
     return project
@@ -232,10 +232,10 @@ class Trial:
     def __init__(self, folder, scenario):
         prepare, self.command = SCENARIOS[scenario]
         self.site, self.saved, self.steps = folder / "site", folder / "saved", folder / "steps"
-        self.project = Project(self.site / "project").start()
+        self.project = ShellProject(self.site / "project").start()
         self.place = prepare(self.project)
         shutil.copytree(self.site, self.saved)
-        tools = Project(folder / "tools")
+        tools = ShellProject(folder / "tools")
         tools.write({"bin/git": GIT_SHIM.format(git=shutil.which("git")), "lib/sitecustomize.py": WRITE_SHIM})
         (tools.path / "bin/git").chmod(0o755)
         self.shims = {
@@ -395,7 +395,7 @@ def test_the_job_is_finished_after_its_worktree_was_deleted_by_hand(tmp_path, sc
     if status:
         hinted = shlex.split(re.search(r"`todo-flow ([^`]*)`", reply["hint"])[1])
         trial.place.at(trial.place.flow(*hinted)["task"]["worktree"]).flow(*trial.command)
-    assert "test_root.py" in trial.place.git("log", "--all", "--name-only") or scenario == "unclaim"
+    assert "test_root.sh" in trial.place.git("log", "--all", "--name-only") or scenario == "unclaim"
     assert trial.project.run("git", "fsck").returncode == 0 and trial.project.errors() == []
 
 

@@ -112,6 +112,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_worst_shapes_stay_within_the_caps(repo, shape):
     """They are big enough that quadratic work would take minutes."""

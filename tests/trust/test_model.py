@@ -1,9 +1,11 @@
 """Random sequences of helper commands and plain git by several agents, against what must always hold.
 
-TODO_LINT_THOROUGH=1 runs over 5,000 steps. Otherwise a seeded few hundred run.
+TODO_LINT_THOROUGH=1 runs over 5,000 steps. Otherwise a seeded few hundred run. TODO_LINT_MODEL_RUNS=N sets
+the number of sequences for each way of working: four or more, of up to 30 steps each.
 """
 
 import ast
+import contextlib
 import os
 import re
 import shutil
@@ -16,17 +18,7 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 from projects import PROTECTED, REMOTE, Project
-from scratch import ENV, THOROUGH
-
-from todo_lint import flow
-from todo_lint.formats.changelog.edit import add_entry
-from todo_lint.formats.changelog.model import parse_changelog
-from todo_lint.formats.ids import root_of, task_of_branch
-from todo_lint.formats.tree.edit import put
-from todo_lint.team import reviews
-from todo_lint.team.needs import need
-from todo_lint.team.roster import join, leave
-from todo_lint.team.syncing import sync
+from scratch import THOROUGH
 
 FILES = {
     # A task is done when its file exists, and the regression is red while anything is in bad/.
@@ -36,11 +28,41 @@ FILES = {
     ".gitattributes": "TODO.md merge=todo\nCHANGELOG.md merge=todo\n",
     ".gitignore": "*.p12\n",
 }
+RUNS = int(os.environ.get("TODO_LINT_MODEL_RUNS", 70 if THOROUGH else 4))
+CRASH = r"internal error|\[Errno|(git|git \S+) failed"
 SCANNER = "#!/bin/sh\n[ ! -e secret ]\n"
 WAYS = {"one clone": "", "a server": REMOTE, "pull requests": REMOTE + PROTECTED}
 # Three with handles, of which the last has its own clone if there is a server; and one with none.
 AGENTS, ALONE, REVIEWER = (0, 1, 2, "alone"), "alone", "reviewer"
 agents, picks = st.sampled_from(AGENTS), st.integers(0, 20)
+
+
+def root_of(task_id):
+    return task_id.partition(".")[0]
+
+
+def task_of_branch(branch):
+    found = re.match(r"todo/([A-Z]+-[\d.]+)", branch)
+    return found and found[1]
+
+
+def with_entry(changelog, text):
+    """The changelog with a line typed under Unreleased, in its group for fixes."""
+    unreleased, *releases = re.split(r"(?m)^(?=## \[\d|\[[^\]]+\]: )", changelog, maxsplit=1)
+    if "### Fixed\n\n" in unreleased:
+        unreleased = unreleased.replace("### Fixed\n\n", f"### Fixed\n\n- {text}\n")
+    else:
+        unreleased = f"{unreleased.rstrip()}\n\n### Fixed\n\n- {text}\n" + "\n" * len(releases)
+    return "".join([unreleased, *releases])
+
+
+@contextlib.contextmanager
+def short_leases(clone):
+    """For a while, this clone's settings let every lease run out at once."""
+    settings = clone.read(".todo-lint.toml")
+    clone.write({".todo-lint.toml": "lease-minutes = 0.000001\n" + settings})
+    yield
+    clone.write({".todo-lint.toml": settings})
 
 
 class Team(RuleBasedStateMachine):
@@ -63,7 +85,7 @@ class Team(RuleBasedStateMachine):
         self.clones = {0: first, 1: first, 2: second, ALONE: first, REVIEWER: second, None: self.hub}
         self.start, self.handles, self.history = first.git("rev-parse", "HEAD"), {}, []
         for agent in (0, 1, 2, REVIEWER):
-            self.handles[agent] = self.call(agent, join)["handle"]
+            self.handles[agent] = self.call(agent, "join")["handle"]
         self.tasks = {}  # agent: what it was last handed
         self.owners = {}  # root: the agent that it was last handed to
         self.pull_requests, self.words, self.ids, self.released = [], 0, set(), ""
@@ -73,28 +95,26 @@ class Team(RuleBasedStateMachine):
         for _ in range(4):
             self.add(0, None, None)
 
-    def call(self, agent, operation, *args, lease=120, place=None, **options):
+    def call(self, agent, verb, *args, place=None):
         """The reply, or None for a refusal. Anything else that goes wrong fails the test."""
-        with flow.Session((place or self.clones[agent]).path, handle=self.handles.get(agent)) as session:
-            session.settings.lease_minutes = lease
-            try:
-                reply, self.refusal = session.perform(operation, *args, **options), None
-            except flow.Refusal as refusal:
-                reply, self.refusal = None, refusal
-        if operation.__name__ not in ("status", "sync") or not reply:
-            said = reply.get("message") or reply["task"]["id"] if reply else self.refusal.message
-            print(agent, operation.__name__, *args, options, "->", said[:300])
-        if not reply:
-            assert self.refusal.hint and not re.match(r"git \S+ failed", self.refusal.message)
+        handle = {"TODO_AS": self.handles[agent]} if agent in self.handles else {}
+        self.status, reply = (place or self.clones[agent]).attempt(verb, *args, **handle)
+        self.error = reply.get("error")
+        if verb not in ("status", "sync", "join") or self.status:
+            print(agent, verb, *args, "->", (self.error or reply.get("message") or reply["task"]["id"])[:300])
+        if self.status:
+            assert reply["hint"] and not re.match(CRASH, self.error), self.error
             return None
-        self.tally[operation.__name__] += 1
-        if branch := re.search(r"--head (\S+)", " ".join([reply.get("pull_request", ""), *session.notes])):
+        self.tally[verb] += 1
+        if branch := re.search(
+            r"--head (\S+)", " ".join([reply.get("pull_request", ""), *reply.get("notes", ())])
+        ):
             self.pull_requests += {branch[1]} - {*self.pull_requests}
         return reply
 
     def look(self):
-        assert not self.has_server or self.call(None, sync)
-        self.board = self.call(None, flow.status)["tasks"]
+        assert not self.has_server or self.call(None, "sync")
+        self.board = self.call(None, "status")["tasks"]
 
     def some(self, pick, *states):
         tasks = [task for task in self.board if task["state"] in states]
@@ -104,10 +124,10 @@ class Team(RuleBasedStateMachine):
         path = self.tasks.get(agent, {}).get("worktree")
         return self.hub.at(path) if path and os.path.isdir(path) else None
 
-    def add_with(self, agent, operation, *args, **options):
+    def add_with(self, agent, *command):
         self.words += 1
         word = f"word{self.words}"
-        if reply := self.call(agent, operation, *args, word, run=f"sh check.sh {word}", **options):
+        if reply := self.call(agent, *command, word, "--run", f"sh check.sh {word}"):
             new_id = re.search(r"Added ([\w.-]*\d)", reply["message"])[1]
             assert new_id not in self.ids, "an ID was reused"
             self.ids.add(new_id)
@@ -138,18 +158,21 @@ class Team(RuleBasedStateMachine):
     @rule(agent=agents, parent=st.none() | picks, needed=st.none() | picks)
     def add(self, agent, parent, needed):
         if parent:
-            self.add_with(agent, flow.add, parent=self.some(parent, "open"))
+            self.add_with(agent, "add", "--parent", self.some(parent, "open"))
         else:
             # Only what is added before it, so that waiting never goes round in a circle.
-            depends = [root_of(self.some(needed, "open", "active"))] if needed else None
-            self.add_with(agent, flow.add, depends=depends)
+            depends = ["--depends", root_of(self.some(needed, "open", "active"))] if needed else []
+            self.add_with(agent, "add", *depends)
 
     @rule(agent=agents, lease=st.sampled_from([120, 120, 0]))
     def take(self, agent, lease):
         place = self.place(agent) if agent == ALONE else None
         held = {task["id"]: task.get("holder") for task in self.board if task["claimed"]}
-        if reply := self.call(agent, flow.next_task, worktree=True, lease=lease, place=place):
+        with contextlib.nullcontext() if lease else short_leases(self.clones[agent]):
+            reply = self.call(agent, "next", "--worktree", place=place)
+        if reply:
             root = root_of(reply["task"]["id"])
+            self.tally["taken over"] += held.get(root) not in (None, self.handles.get(agent))
             assert root not in held or not lease or held[root] == self.handles.get(agent), "two holders"
             self.tasks[agent], self.owners[root] = reply["task"], agent
 
@@ -169,33 +192,33 @@ class Team(RuleBasedStateMachine):
         if work != "none":
             self.solve(place, task, is_bad=work == "bad", is_secret=work == "secret")
         if end == "review" and agent != ALONE and not task["parent"]:
-            reply = self.call(agent, reviews.review, task["id"], "look")
+            reply = self.call(agent, "review", task["id"], "-m", "look")
         else:
-            reply = self.call(agent, flow.done, merge=end == "land", place=place)
+            reply = self.call(agent, "done", *["--merge"] * (end == "land"), place=place)
         if reply:
             assert self.owners[root_of(reply["task"]["id"])] == agent, "two holders"
-        elif isinstance(self.refusal, flow.VerificationFailed) or "refused the" in self.refusal.message:
-            self.tally["hook refusals"] += "refused the" in self.refusal.message
+        elif self.status == 6 or "refused the" in self.error:
+            self.tally["hook refusals"] += "refused the" in self.error
             self.tasks[agent] = task
 
     @rule(agent=agents, end=st.sampled_from(["land", "review", "set aside"]))
     def work_that_a_hook_refuses(self, agent, end):
         self.work_and_finish(agent, "secret", end)
         if end == "set aside" and agent in self.tasks:
-            for operation, *reason in ((flow.block, "refused"), (flow.ready,)):
-                self.call(agent, operation, self.tasks[agent]["id"], *reason, place=self.place(agent))
+            for verb, *reason in (("block", "-m", "refused"), ("ready",)):
+                self.call(agent, verb, self.tasks[agent]["id"], *reason, place=self.place(agent))
 
     @rule(agent=agents, approves=st.sampled_from([True, True, False]))
     def review(self, agent, approves):
         self.work_and_finish(agent, "good", "review")
-        if reply := self.call(REVIEWER, reviews.next_review):
-            self.call(REVIEWER, reviews.approve if approves else reviews.reject, reply["task"]["id"], "why")
+        if reply := self.call(REVIEWER, "next", "--review"):
+            self.call(REVIEWER, "approve" if approves else "reject", reply["task"]["id"], "-m", "why")
 
     @rule(agent=agents, pick=picks, verb=st.sampled_from(["block", "ready", "drop", "unclaim", "edit"]))
     def change_state(self, agent, pick, verb):
         task = self.some(pick, "active", "blocked", *["open"] * (verb != "ready"))
-        extra = {"block": {"reason": "stuck"}, "drop": {"reason": "no"}, "edit": {"criteria": f"c{pick}"}}
-        reply = self.call(agent, getattr(flow, verb), task, **extra.get(verb, {}))
+        extra = {"block": ("-m", "stuck"), "drop": ("-m", "no"), "edit": ("--criteria", f"c{pick}")}
+        reply = self.call(agent, verb, task, *extra.get(verb, ()))
         if reply and verb == "drop":
             self.wanted -= (word := {reply["task"]["title"].split()[0]})
             # A proposal to drop it may never be merged.
@@ -205,11 +228,11 @@ class Team(RuleBasedStateMachine):
     def give_up(self, agent, leaves):
         if agent not in self.tasks:
             self.take(agent, 120)
-        if leaves and self.call(agent, leave):
+        if leaves and self.call(agent, "leave"):
             del self.handles[agent]
-            self.handles[agent] = self.call(agent, join)["handle"]
+            self.handles[agent] = self.call(agent, "join")["handle"]
         elif agent in self.tasks:
-            self.add_with(agent, need, self.tasks[agent]["id"])
+            self.add_with(agent, "need", self.tasks[agent]["id"])
 
     @rule(agent=agents, pick=picks, how=st.sampled_from(["helper", "helper", "--squash", "--no-ff"]))
     def land(self, agent, pick, how):
@@ -218,8 +241,8 @@ class Team(RuleBasedStateMachine):
             self.look()
         root = self.some(pick, "drained")
         if how == "helper":
-            self.call(agent, flow.merge, root)
-        elif (reply := self.call(agent, flow.refresh, root)) and reply["tasks"]:
+            self.call(agent, "merge", root)
+        elif (reply := self.call(agent, "refresh", root)) and reply["tasks"]:
             self.merge_on_the_hub(reply["tasks"][0]["branch"], how)
 
     @rule(how=st.sampled_from(["--squash", "--no-ff"]))
@@ -279,7 +302,7 @@ class Team(RuleBasedStateMachine):
         if name == "TODO.md":
             clone.write({name: clone.read(name).replace("\n", f"\n\n<!-- {text} -->\n", 1)})
         else:
-            clone.write({name: add_entry(clone.read(name), "Fixed", f"{text}.")})
+            clone.write({name: with_entry(clone.read(name), f"{text}.")})
         self.typed.append((clone, name, text))
         self.tally["typed"] += 1
 
@@ -292,10 +315,11 @@ class Team(RuleBasedStateMachine):
         self.words += 1
         old_id, word = waiting[pick % len(waiting)], f"word{self.words}"
         typed = f"- [ ] **{old_id}** · P1 · mid · {word}\n  - Done when: {word}; `sh check.sh {word}`\n"
-        self.hub.commit({"TODO.md": put(tree, typed)})
+        gap = "" if "**" in tree else "\n"
+        self.hub.commit({"TODO.md": f"{tree.rstrip()}\n{gap}{typed}"})
         self.share_the_hub()
         self.wanted.add(word)
-        new_id = re.search(r"is now ([A-Z]+-\d+)", self.call(None, sync)["notes"][0])[1]
+        new_id = re.search(r"is now ([A-Z]+-\d+)", self.call(None, "sync")["notes"][0])[1]
         self.ids.add(new_id)
         self.tasks, self.owners, self.pull_requests = ast.literal_eval(
             re.sub(rf"(?<!\.todo/){old_id}", new_id, repr((self.tasks, self.owners, self.pull_requests)))
@@ -315,7 +339,7 @@ class Team(RuleBasedStateMachine):
     def rewrite_the_base(self, depth):
         """Its last commits get other messages, and everyone follows, as after a rebase."""
         others = {self.clones[0], self.clones[2]} - {self.hub}
-        if not all(self.call(None, sync, place=clone) for clone in others):
+        if not all(self.call(None, "sync", place=clone) for clone in others):
             return
         self.look()
         old = self.hub.git("rev-list", "--first-parent", f"-{depth}", f"{self.start}..main").split()
@@ -340,12 +364,12 @@ class Team(RuleBasedStateMachine):
         if landed and not self.hub.git("status", "--porcelain"):
             assert self.by_hand(self.hub, "revert", "-m", "1", "HEAD")
             self.share_the_hub()
-            assert self.call(None, flow.revert, landed[1])
+            assert self.call(None, "revert", landed[1])
             self.merge_the_pull_requests("--no-ff")
 
     @rule()
     def release(self):
-        self.call(None, flow.release, yes=True)
+        self.call(None, "release", "--yes")
 
     @invariant()
     def the_base_is_verified_and_its_releases_stand(self):
@@ -356,12 +380,10 @@ class Team(RuleBasedStateMachine):
         self.released = "".join(changelog.split("## [", 2)[2:])
         assert not (self.hub.path / "bad").exists(), "a red regression landed"
         self.check_the_words(changelog)
-        entries = parse_changelog(changelog).archived()
-        assert len({entry.id for entry in entries}) == len(entries), "a tree was archived twice"
-        for entry in entries:
-            assert (self.hub.path / "done" / entry.validated[0].split()[-1]).exists(), (
-                "unverified work landed"
-            )
+        entries = re.findall(r"(?m)^- \*\*([A-Z]+-\d+)\*\* .*?Validated: `sh check.sh (\w+)`", changelog)
+        assert len(entries) == changelog.count("\n- **"), "an entry names no check"
+        assert len(dict(entries)) == len(entries), "a tree was archived twice"
+        assert all((self.hub.path / "done" / word).exists() for _, word in entries), "unverified work landed"
         working = [
             task["holder"] for task in self.board if task.get("stage") == "working" and not task["parent"]
         ]
@@ -383,11 +405,8 @@ class Team(RuleBasedStateMachine):
         assert not self.dropped & {*open_words}, "a dropped task came back"
 
     def teardown(self):
-        try:
-            self.finish_everything()
-            assert self.hub.errors("--base", self.start) == []
-        finally:
-            os.chdir(tempfile.gettempdir())
+        self.finish_everything()
+        assert self.hub.errors("--base", self.start) == []
         shutil.rmtree(self.folder)
 
     def finish_everything(self):
@@ -399,34 +418,32 @@ class Team(RuleBasedStateMachine):
         self.look()
         for task in self.board:
             if task["claimed"] and not task["parent"]:
-                assert self.call(None, flow.unclaim, task["id"])
+                assert self.call(None, "unclaim", task["id"])
         for _ in range(200):
             self.merge_the_pull_requests("--squash")
             self.look()
             if not self.board:
                 return
             if blocked := [task["id"] for task in self.board if task["state"] == "blocked"]:
-                self.insist(flow.ready, blocked[0])
-            elif (task := self.insist(flow.next_task)["task"])["state"] in ("active", "drained"):
+                self.insist("ready", blocked[0])
+            elif (task := self.insist("next")["task"])["state"] in ("active", "drained"):
                 self.solve(self.hub.at(task["worktree"]), task)
-                if not self.call(0, flow.done, merge=True):
-                    assert "after its claim" in self.refusal.message, self.refusal.message
+                if not self.call(0, "done", "--merge"):
+                    assert "after its claim" in self.error, self.error
         raise AssertionError(f"the board never empties: {self.board}")
 
-    def insist(self, operation, *args, **options):
-        reply = self.call(0, operation, *args, **options)
-        assert reply, f"{self.refusal.message}; {self.refusal.hint}"
+    def insist(self, *command):
+        reply = self.call(0, *command)
+        assert reply, self.error
         return reply
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
-def test_the_invariants_hold(monkeypatch, tmp_path, way, record_property):
-    monkeypatch.chdir(tmp_path)
-    for name, value in ENV.items():
-        monkeypatch.setenv(name, value)
+def test_the_invariants_hold(way, record_property):
     tally = Counter()
-    size = {"max_examples": 70 if THOROUGH else 4, "stateful_step_count": 30, "phases": [Phase.generate]}
+    size = {"max_examples": RUNS, "stateful_step_count": 30, "phases": [Phase.generate]}
     run_state_machine_as_test(lambda: Team(way, tally), settings=settings(**size))
     record_property("tally", dict(tally))
-    assert tally["steps"] >= (1700 if THOROUGH else 60) and tally["done"] > 10
+    print(dict(tally))
+    assert tally["steps"] >= (1700 if RUNS >= 70 else 60) and tally["done"] > 10

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from projects import PROTECTED, TESTS, served
+from projects import PROTECTED, SCRIPTS, Project, served
 from scratch import ENV
 
 from todo_lint import flow
@@ -144,7 +144,7 @@ def test_a_plan_is_committed_only_if_it_is_tracked_or_named(project):
 
 
 def test_a_blocked_task_names_the_failing_tests_and_holds_no_output(tmp_path):
-    project, server = served(tmp_path)
+    project, server = served(tmp_path, kind=Project)
     root = project.add("one")
     body = "print('\\0\\033[31m', __import__('os').environ['PASSWORD'], 'x' * 3_000_000); self.fail()"
     place = project.solve(project.flow("next")["task"], body)
@@ -162,7 +162,7 @@ def test_an_approval_that_fails_puts_no_output_in_the_journal(project):
     worker.solve(worker.flow("next")["task"])
     worker.flow("review", root, "-m", "look")
     project.commit(
-        {"README.md": "Tests: `sh all.sh`\n", "all.sh": f"{TESTS}\necho $KEY\n! ls tests/test_one.py"}
+        {"README.md": "Tests: `sh all.sh`\n", "all.sh": f"{SCRIPTS}\necho $KEY\n! ls tests/test_one.sh"}
     )
     assert "SECRET" in reviewer.flow("approve", root, "-m", "fine", status=6, KEY="SECRET")["error"]
     assert "exit 1" in project.task(root)["comments"][-1]["text"] and not holds(project)
@@ -182,7 +182,7 @@ def test_a_stalled_push_lets_go_of_the_lock(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(remote, "SILENCE_SECONDS", 3)
     with flow.Session(project.path) as session, pytest.raises(flow.Busy, match="no answer"):
-        flow.add(session, "one", run=TESTS)
+        flow.add(session, "one", run=SCRIPTS)
     (tmp_path / "over").touch()
     time.sleep(0.3)
     assert project.add("one") == "FEAT-001"

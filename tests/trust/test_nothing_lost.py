@@ -3,8 +3,8 @@
 import os
 
 import pytest
-from projects import PROTECTED, TESTS, Project, served
-from scratch import EMPTY_CHANGELOG
+from projects import PROTECTED, SCRIPTS, ShellProject, served
+from scratch import EMPTY_CHANGELOG, slow
 
 NOTE = "\n<!-- ask about pricing -->\n"
 
@@ -46,7 +46,7 @@ def squash(project, start):
     project.git("commit", "-qm", "chore: all of it")
 
 
-@pytest.mark.parametrize("rewrite", [rebase, squash])
+@pytest.mark.parametrize("rewrite", [rebase, slow(squash)])
 @pytest.mark.parametrize("stage", ["active", "merged by hand", "drained", "child", "no reflog"])
 def test_a_tree_brings_only_its_own_changes_to_a_rewritten_base(project, rewrite, stage):
     start = project.git("rev-parse", "HEAD")
@@ -73,7 +73,7 @@ def test_a_tree_brings_only_its_own_changes_to_a_rewritten_base(project, rewrite
         place.solve(place.flow("next")["task"])
     assert (project.flow("merge", root) if stage == "drained" else place.flow("done", "--merge"))["landed"]
     assert [task["title"] for task in project.flow("status")["tasks"]] == ["reworded"]
-    assert "test_one.py" in project.git("ls-files") and "old.txt" not in project.git("ls-files")
+    assert "test_one.sh" in project.git("ls-files") and "old.txt" not in project.git("ls-files")
     assert not set(former) & set(project.git("rev-list", "main").split())
 
 
@@ -103,7 +103,7 @@ def test_work_stays_the_trees_although_the_base_has_one_of_its_patches(project):
     project.git("cherry-pick", picked)
     place.flow("ready", root)
     place.flow("next")
-    assert place.flow("done", "--merge")["landed"] and "test_one.py" in project.git("ls-files")
+    assert place.flow("done", "--merge")["landed"] and "test_one.sh" in project.git("ls-files")
 
 
 def test_a_conflict_with_a_rewritten_base_is_left_to_a_rebase(project):
@@ -129,7 +129,7 @@ def test_work_that_the_base_once_had_by_a_fast_forward_is_still_the_trees(projec
     project.git("merge", "-q", "--ff-only", task["branch"])
     project.git("reset", "-q", "--hard", "@{1}")
     place.flow("done", "--merge")
-    assert project.task(root)["state"] == "archived" and "test_one.py" in project.git("ls-files")
+    assert project.task(root)["state"] == "archived" and "test_one.sh" in project.git("ls-files")
 
 
 @pytest.mark.parametrize("settings", ["", PROTECTED])
@@ -183,19 +183,19 @@ def test_words_that_change_while_the_tests_run_stop_done_too(project):
 def test_a_check_that_changed_on_the_base_replaces_the_started_one(project):
     project.add("one")
     task = project.flow("next", "--worktree")["task"]
-    replace(project, "test_one.py", "test_other.py")
+    replace(project, "test_one.sh", "test_other.sh")
     project.commit()
     assert project.solve(task | {"title": "other"}).flow("done", "--merge")["landed"]
-    assert "test_other.py" in project.read("CHANGELOG.md") and "test_one" not in project.read("CHANGELOG.md")
+    assert "test_other.sh" in project.read("CHANGELOG.md") and "test_one" not in project.read("CHANGELOG.md")
 
 
 def test_a_childs_check_that_changed_after_it_was_merged_is_run_with_its_root(project):
     project.add("part", "--parent", project.add("one"))
     place = project.at(project.finish("--worktree")["task"]["worktree"])
-    replace(project, "test_part.py", "test_other.py")
+    replace(project, "test_part.sh", "test_other.sh")
     project.commit()
     task = place.flow("next")["task"]
-    assert "test_other.py" in place.solve(task).flow("done", "--merge", status=6)["error"]
+    assert "test_other.sh" in place.solve(task).flow("done", "--merge", status=6)["error"]
     assert place.solve(task | {"title": "other"}).flow("done", "--merge")["landed"]
 
 
@@ -216,7 +216,7 @@ def test_a_removed_worktree_loses_only_caches(project):
 
 def test_only_what_a_verification_made_may_stay_untracked(tmp_path):
     files = {"README.md": "Tests: `sh all.sh`\n", "all.sh": "date +%N > report.txt; touch once.txt.$$\n"}
-    project = Project(tmp_path / "project").start(files)
+    project = ShellProject(tmp_path / "project").start(files)
     project.add("one")
     place = project.solve(project.flow("next", "--worktree")["task"])
     (once,) = place.path.glob("once.txt.*")
@@ -261,8 +261,8 @@ def test_a_merge_that_conflicts_replaces_no_ignored_file(project):
 
 @pytest.mark.parametrize("settings", ["", PROTECTED])
 def test_what_a_clone_wrote_without_the_remote_joins_the_servers_journal(tmp_path, settings):
-    ours = Project(tmp_path / "project").start(settings=settings + "\n")
-    typed = f"\n- [ ] **FEAT-001** · P1 · low · one\n  - Done when: ok; `{TESTS}`\n"
+    ours = ShellProject(tmp_path / "project").start(settings=settings + "\n")
+    typed = f"\n- [ ] **FEAT-001** · P1 · low · one\n  - Done when: ok; `{SCRIPTS}`\n"
     ours.commit({"TODO.md": ours.read("TODO.md") + typed})
     theirs = ours.clone(ours.publish().path, "theirs")
     theirs.flow("comment", "FEAT-001", "theirs", "--remote", "origin")
@@ -323,7 +323,7 @@ def test_each_message_is_a_paragraph_and_counts_after_the_drain_too(project):
 def test_a_typed_number_that_another_clone_took_is_named(tmp_path):
     ours, server = served(tmp_path)
     ours.clone(server.path, "theirs").add("theirs")
-    typed = ours.read("TODO.md") + f"\n- [ ] **FEAT-001** · P1 · low · mine\n  - Done when: ok; `{TESTS}`\n"
+    typed = ours.read("TODO.md") + f"\n- [ ] **FEAT-001** · P1 · low · mine\n  - Done when: ok; `{SCRIPTS}`\n"
     ours.write({"TODO.md": typed})
     assert "FEAT-001" in ours.flow("next", status=3)["error"] and ours.read("TODO.md") == typed
 

@@ -3,7 +3,8 @@
 import shutil
 
 import pytest
-from projects import Project
+from projects import ShellProject
+from scratch import slow
 
 
 def journey(project, *options):
@@ -18,27 +19,27 @@ def journey(project, *options):
     assert project.git("branch", "--list", "todo/*") == ""
 
 
-@pytest.mark.parametrize("options", [(), ("--worktree",)])
+@pytest.mark.parametrize("options", [slow(()), ("--worktree",)])
 class TestEitherPlace:
     def test_a_path_with_spaces_and_other_scripts(self, tmp_path, options):
-        journey(Project(tmp_path / "내 프로젝트 (größe)" / "it's here").start(), *options)
+        journey(ShellProject(tmp_path / "내 프로젝트 (größe)" / "it's here").start(), *options)
 
     def test_sha256(self, tmp_path, options):
-        project = Project(tmp_path / "project")
+        project = ShellProject(tmp_path / "project")
         project.env["GIT_DEFAULT_HASH"] = "sha256"
         project.start().flow("comment", project.add("other", "-p", "P2"), "hello")
         assert len(project.git("rev-parse", "HEAD")) == 64
         journey(project, *options)
 
     def test_the_reftable_backend(self, tmp_path, options):
-        project = Project(tmp_path / "project")
+        project = ShellProject(tmp_path / "project")
         project.env["GIT_DEFAULT_REF_FORMAT"] = "reftable"
         if not (project.start().path / ".git/reftable").exists():
             pytest.skip("needs git 2.45")
         journey(project, *options)
 
     def test_a_submodule(self, project, tmp_path, options):
-        outer = Project(tmp_path / "outer").start()
+        outer = ShellProject(tmp_path / "outer").start()
         outer.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(project.path), "inner")
         outer.commit()
         journey(outer, *options)
@@ -70,7 +71,7 @@ def test_a_git_folder_that_is_kept_elsewhere(project):
 
 
 def test_before_the_first_commit_tasks_can_be_added_and_not_claimed(tmp_path):
-    project = Project(tmp_path / "project").init()
+    project = ShellProject(tmp_path / "project").init()
     assert project.add("one") == "FEAT-001"
     assert "no commit yet" in project.flow("next", status=1)["error"]
     project.commit()
@@ -114,11 +115,11 @@ def test_a_translated_git_an_old_terminal_and_loud_settings(project):
 
 
 @pytest.mark.parametrize("options", [(), ("--worktree",)])
-@pytest.mark.parametrize("locale", ["C", "de_DE.ISO-8859-1"])
+@pytest.mark.parametrize("locale", ["C", slow("de_DE.ISO-8859-1")])
 def test_other_scripts_in_a_locale_that_is_not_utf8(tmp_path, locale, options):
     settings = '[files]\ntree = "docs/할일.md"\n'
     files = {"README.md": "# 데모\n\nTests: `sh 시험.sh`\n", "시험.sh": "true\n", "TODO.md": "# Other\n"}
-    project = Project(tmp_path / "größe").start(files, settings)
+    project = ShellProject(tmp_path / "größe").start(files, settings)
     if locale != "C" and project.run("sh", "-c", f"localedef -i de_DE -f ISO-8859-1 ../{locale}").returncode:
         pytest.skip("needs localedef and the sources of locales")
     project.env |= {"LC_ALL": locale, "LOCPATH": str(tmp_path), "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from projects import TESTS, Project, work_for
+from scratch import slow
 
 from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.plan.model import parse_plan
@@ -102,9 +103,10 @@ WAYS = {
     "mdformat, wrapping": (formatting("mdformat", "--wrap", "40"), ENGLISH, bool),
     "symlink": (symlink, ENGLISH, lambda project: (project.path / LOG).is_symlink()),
 }
+EVERY_RUN = ("autocrlf", "byte-order mark", "symlink")
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", [way if way in EVERY_RUN else slow(way) for way in WAYS])
 def test_a_whole_journey(tmp_path, way):
     """Two trees are worked side by side, with a release between their landings, so that all files merge."""
     save, titles, holds = WAYS[way]
