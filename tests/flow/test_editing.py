@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from in_process import environment
 from projects import SCRIPTS, ShellProject
 
 from todo_lint import flow
@@ -326,6 +327,10 @@ def test_a_long_history_is_read_once_and_new_subjects_still_count(project):
 
 def test_an_edit_that_would_be_misread_is_refused(project):
     project.commit({".claude/TODO.md": "## Phase 1:\n  <!--\n- [ ]"})
-    with flow.Session(project.path) as session, pytest.raises(flow.Refusal, match="misread"):
+    with (
+        environment(project.env),
+        flow.Session(project.path) as session,
+        pytest.raises(flow.Refusal, match="misread"),
+    ):
         flow.add(session, "one", run=SCRIPTS, phase="1")
     assert project.git("status", "--porcelain") == ""

@@ -113,7 +113,7 @@ def test_a_team(site):
     assert worker.flow("next")["task"]["id"] == later
     worker.flow("leave")
     project.flow("sync", status=0 if site.server else 1)
-    assert project.task(later)["ready"] and len(project.flow("team")["agents"]) == 2
+    assert not project.task(later)["claimed"] and len(project.flow("team")["agents"]) == 2
 
 
 @pytest.fixture

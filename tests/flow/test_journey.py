@@ -1,6 +1,7 @@
 """A tree's whole way from `next` to the base."""
 
 import pytest
+from in_process import environment
 from projects import TESTS, Project, unit_test
 from scratch import slow
 
@@ -158,10 +159,8 @@ def test_a_plan_that_git_ignores_is_followed_and_never_committed(tmp_path):
     assert ".claude" not in project.git("ls-files")
 
 
-def test_the_python_api_does_what_the_commands_do(project, monkeypatch):
-    for name, value in project.env.items():
-        monkeypatch.setenv(name, value)
-    with flow.Session(project.path) as session:
+def test_the_python_api_does_what_the_commands_do(project):
+    with environment(project.env), flow.Session(project.path) as session:
         flow.add(session, "export", run=f"{TESTS} -p test_export.py")
         task = flow.next_task(session)["task"]
         with pytest.raises(flow.VerificationFailed) as failure:
@@ -210,7 +209,7 @@ def test_a_session_does_not_stay_on_a_hotfixs_base(project):
     project.add("one", "--commit")
     second = project.add("two", "--commit")
     project.git("branch", "release")
-    with flow.Session(project.path) as session:
+    with environment(project.env), flow.Session(project.path) as session:
         flow.claim(session, second, base="release", worktree=True)
         flow.add(session, "three", run=TESTS)
     assert "three" in project.read("TODO.md") and "three" not in project.git("show", "release:TODO.md")

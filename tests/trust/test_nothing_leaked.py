@@ -4,10 +4,6 @@ import time
 
 import pytest
 from projects import PROTECTED, SCRIPTS, Project, served
-from scratch import ENV
-
-from todo_lint import flow
-from todo_lint.store import remote
 
 SCANNER = "#!/bin/sh\n! git grep -q SECRET -- '*.txt'\n"
 LEAK = {"key.txt": "SECRET\n"}
@@ -178,11 +174,9 @@ def test_a_stalled_push_lets_go_of_the_lock(tmp_path, monkeypatch):
     project, server = served(tmp_path)
     wait = f"for _ in $(seq 600); do [ -f {tmp_path}/over ] && break; sleep 0.2; done"
     server.hook("pre-receive", f'#!/bin/sh\nrm "$0"\n{wait}\nexit 1\n')
-    for name, value in ENV.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr(remote, "SILENCE_SECONDS", 3)
-    with flow.Session(project.path) as session, pytest.raises(flow.Busy, match="no answer"):
-        flow.add(session, "one", run=SCRIPTS)
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "monotonic", lambda clock=time.monotonic: clock() * 20)  # the limit is a minute
+        assert "no answer" in project.flow("add", "one", status=5)["error"]
     (tmp_path / "over").touch()
     time.sleep(0.3)
     assert project.add("one") == "FEAT-001"

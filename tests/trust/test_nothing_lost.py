@@ -1,6 +1,7 @@
 """What people typed, pushed or left in a checkout is still there afterwards."""
 
 import os
+import shutil
 
 import pytest
 from projects import PROTECTED, SCRIPTS, ShellProject, served
@@ -151,7 +152,7 @@ def test_a_commit_that_was_purged_from_the_server_does_not_return_with_a_tree(tm
     [("· one", "· another"), ("Done when: one", "Done when: another")],
     ids=["title", "criteria"],
 )
-@pytest.mark.parametrize("stage", ["active", "merged by hand", "drained", "note lost"])
+@pytest.mark.parametrize("stage", ["active", "merged by hand", "drained", "notes lost"])
 def test_done_stops_once_when_the_words_changed_on_the_base(project, old, new, stage):
     project.flow("init")
     project.commit()
@@ -164,8 +165,8 @@ def test_done_stops_once_when_the_words_changed_on_the_base(project, old, new, s
     if stage == "merged by hand":
         place.commit()
         place.git("merge", "-q", "--no-edit", "main")
-    if stage == "note lost":
-        os.remove(project.path / ".git/todo/wording/FEAT-001")
+    if stage == "notes lost":
+        shutil.rmtree(project.path / ".git/todo")
     assert '"one" is now "another"' in place.flow("done", "--merge", status=3)["error"]
     assert "FEAT-001" not in project.read("CHANGELOG.md") and place.flow("done", "--merge")["landed"]
     assert ("another" in project.read("CHANGELOG.md")) == ("·" in old)
