@@ -21,9 +21,9 @@ WRITERS = {"git", "filelock"}
 @pytest.mark.parametrize(
     ("command", "processes", "absent"),
     [
-        (("status",), 3, WRITERS | {"typing"}),
-        (("show", "FEAT-001"), 3, WRITERS | {"typing"}),
-        (("search", "one"), 3, WRITERS | {"typing"}),
+        (("status",), 3, WRITERS),
+        (("show", "FEAT-001"), 3, WRITERS),
+        (("search", "one"), 3, WRITERS),
         (("add", "two", "--run", SCRIPTS), 5, {"git"}),
         (("next", "--no-baseline"), 18, set()),
         (("check", "--as", "worker-1"), 3, WRITERS),

@@ -1,25 +1,28 @@
-"""The `todo-flow` executable: run one operation, and print its reply or its refusal."""
-
-from __future__ import annotations
+"""The `todo-flow` executable: run one command, and print its reply or its refusal."""
 
 import atexit
 import gc
+import json
 import os
+import shlex
 import signal
 import sys
+from pkgutil import resolve_name
+from typing import Any
 
-from todo_lint.cli import flow_actions, terminal
-from todo_lint.cli.flow_arguments import COMMANDS
-from todo_lint.cli.flow_output import Output
-from todo_lint.cli.flow_parser import parse, whole_parser
-from todo_lint.cli.reporting import explain_failure
+from todo_lint.cli import terminal
+from todo_lint.cli.flow_actions import go_on
+from todo_lint.cli.flow_arguments import COMMANDS, parse, whole_parser
+from todo_lint.cli.reporting import explain_failure, harmless
+from todo_lint.formats.text import Pattern
+from todo_lint.report.briefing import FIRST_COMMANDS
+from todo_lint.report.replies import NEXT, Reply
+from todo_lint.report.replies.status import work_card
+from todo_lint.steps.session import Session
 from todo_lint.store.errors import Refusal
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 _HANDS_OUT = ("next", "claim", "resume")
+_SUGGESTION = Pattern(r"`(todo-flow (?!join|team|init|doctor)[^`]*)`")
 
 
 def main() -> int:
@@ -30,7 +33,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     terminal.prepare_streams()
     words = sys.argv[1:]
-    output = Output(as_json="--json" in words[: words.index("--") if "--" in words else None])
+    output = _Output(as_json="--json" in words[: words.index("--") if "--" in words else None])
     try:
         name, options = parse(words)
         if name == "completion":
@@ -46,26 +49,71 @@ def main() -> int:
     return 0
 
 
-def _run(name: str, options: dict[str, Any], output: Output) -> None:
-    from todo_lint.flow.session import Session
+class _Output:
+    """Prints text or JSON. Every suggested command repeats the caller's `--as` and `--remote`."""
 
+    def __init__(self, *, as_json: bool) -> None:
+        self.as_json = as_json
+        self.handle: str | None = None
+        self.remote: str | None = None
+
+    def reply(self, session: Session, reply: Reply, *, started_in: str, hands_out: bool) -> None:
+        self.handle = reply.get("handle", self.handle)
+        if session.unread:
+            reply["unread"] = session.unread
+        if reply.get("command", "").startswith("todo-flow "):
+            place = reply["task"]["worktree"] if hands_out else session.clone.here
+            reply["command"] = _for_caller(session, reply["command"], started_in, place) + self._flags()
+        if self.as_json:
+            terminal.write(json.dumps({"ok": True, **reply}) + "\n")
+            return
+        lines = [
+            reply.get("message"),
+            work_card(reply["task"]) if hands_out else None,
+            *reply.get("notes", ()),
+        ]
+        if "command" in reply:
+            lines.append(f"next: {reply['command']}")
+        if session.unread:
+            lines.append(f"· {session.unread} {'change' if session.unread == 1 else 'changes'} for you")
+        terminal.write(harmless("".join(f"{line}\n" for line in lines if line)))
+
+    def refusal(self, message: str, hint: str) -> None:
+        hint = _SUGGESTION.sub(lambda found: f"`{found[1]}{self._flags()}`", hint)
+        print(harmless(f"error: {message}\nhint: {hint}"), file=sys.stderr)
+        if self.as_json:
+            terminal.write(json.dumps({"ok": False, "error": message, "hint": hint}) + "\n")
+
+    def _flags(self) -> str:
+        given = {"--as": self.handle, "--remote": self.remote}
+        return "".join(f" {flag} {value}" for flag, value in given.items() if value)
+
+
+def _run(name: str, options: dict[str, Any], output: _Output) -> None:
     options.pop("json", None)
     goes_on = options.pop("go_on", False)
     output.handle, output.remote = options.pop("handle", None), options.pop("remote", None)
     handle = None if name == "merge-file" else output.handle or os.environ.get("TODO_AS")
-    module, _, function = COMMANDS[name][0].partition(":")
-    operation = getattr(__import__(f"todo_lint.{module}", fromlist=[function]), function)
+    # Only this command's own modules are loaded.
+    command = resolve_name(f"todo_lint.{COMMANDS[name].function}")
     with Session(handle=handle, remote=output.remote, echo=_echo if sys.stderr.isatty() else None) as session:
         if not session.clone.has_git and name in _HANDS_OUT:
             print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
         here = session.clone.here
-        reply = session.perform(operation, **options)
+        reply = command(session, **options)
         hands_out = name in _HANDS_OUT and "task" in reply
         if goes_on:
             reviews, in_worktree = name in ("approve", "reject"), session.clone.is_own_worktree(here)
-            reply = flow_actions.go_on(session, reply, review=reviews, worktree=in_worktree)
+            reply = go_on(session, reply, review=reviews, worktree=in_worktree)
             hands_out = reply["task"] is not reply["finished"]
     output.reply(session, reply, started_in=here, hands_out=hands_out)
+
+
+def _for_caller(session: Session, command: str, started_in: str, place: str | None) -> str:
+    """Fit a command to its caller. An agent's follows its role; anyone else's needs the right checkout."""
+    if session.handle:
+        return FIRST_COMMANDS[session.role] if command == NEXT else command
+    return f"cd {shlex.quote(place)} && {command}" if place and place != started_in else command
 
 
 def _echo(text: str) -> None:

@@ -1,62 +1,23 @@
-"""The commands of `todo-flow` and their arguments, which are named as the Python API names them."""
-
-from __future__ import annotations
+"""The command line of `todo-flow`. Each argument is named as the command's function names it."""
 
 import argparse
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, NoReturn
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Argument = tuple[list[str], dict[str, Any]]
-
-
-def value(flags: str, purpose: str, dest: str | None = None, **options: Any) -> Argument:
-    """`flags` ends with the value's name, as in "-m --message TEXT"; a lone name is positional."""
-    *names, shown = flags.split()
-    if not names:
-        return [dest or shown.lower()], {"metavar": shown, "help": purpose, **options}
-    return names, {"metavar": shown, "help": purpose, **({"dest": dest} if dest else {}), **options}
+from todo_lint.formats.text import nearest
+from todo_lint.store.errors import Refusal
 
 
-def switch(flag: str, purpose: str, dest: str | None = None) -> Argument:
-    return [flag], {"action": "store_true", "help": purpose, **({"dest": dest} if dest else {})}
+class Command(NamedTuple):
+    function: str  # under todo_lint. It takes a session and the arguments, and returns a reply
+    purpose: str
+    add_arguments: Callable[[ArgumentParser], None] = lambda parser: None
 
 
-COMMON = (
-    switch("--json", "print one JSON object"),
-    value("--as HANDLE", "act as this agent of a team (or set TODO_AS)", "handle"),
-    value("--remote NAME", "let this git remote decide every race"),
-)
-_ID = value("ID", "a task", "task_id")
-_ROOT = value("ROOT", "a root task", "root_id")
-_RUN = value("--run CMD", "a command that proves it done; may be repeated", action="append")
-_LANE = value("--lane L", "a lane")
-_BASE = value("--base BRANCH", "another base, as for a hotfix")
-_NEXT = switch("--next", "then go on to the next task", "go_on")
-_FIELDS = (
-    _RUN,
-    value("--criteria TEXT", "what is true once it is done"),
-    value("--phase N", "add its box to this phase of the plan"),
-    value("-p --priority P0..P2", "a root's priority (default P1)", "priority"),
-    value("--complexity C", "low, mid (default) or high"),
-    value("--size S", "S or M for a leaf; L or XL for one to be split"),
-    value("--depends IDS", "tasks that must be done first", action="append"),
-    value("--from ID", "the task in which it was found", "origin"),
-    value("--ref R", "path#anchor or a URL"),
-    _LANE,
-    value("--regression CMD", "run in place of the project's test command"),
-    switch("--commit", "commit the edit at once"),
-)
-_START = (
-    switch("--worktree", "work in ../<repo>.todo/<ROOT>"),
-    switch("--no-baseline", "put off the first run of the regression until done"),
-)
-_VERIFY = (
-    value("--waive WHY", "set aside what the rules of proof find; the reason goes into the changelog"),
-    value("--fewer-tests WHY", "waive only tests that were removed or skipped"),
-    switch("--ignore-untracked", "go on although there are untracked files"),
-)
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Refusal(message, f"see `{self.prog} --help`")
 
 
 class _Paragraphs(argparse.Action):
@@ -67,210 +28,429 @@ class _Paragraphs(argparse.Action):
         setattr(given, self.dest, f"{earlier}\n\n{text}" if earlier else text)
 
 
-def _message(name: str, purpose: str, dest: str, required: bool = True) -> Argument:
-    return value(f"-m --message {name}", purpose, dest, required=required, action=_Paragraphs)
+# Arguments that several commands have
 
 
-# name: the function that does it, what it is for, and its arguments
-COMMANDS: dict[str, tuple[str, str, tuple[Argument, ...]]] = {
-    "init": (
-        "cli.flow_setup:init",
-        "create the missing files and register the merge driver",
-        (
-            switch("--migrate", "convert a free-form TODO.md"),
-            switch("--hooks", "install the git hooks"),
-            switch("--claude", "install the Claude Code settings and skill"),
-            value("--ci SERVICE", "add a CI job: github or gitlab", choices=("github", "gitlab")),
-            switch("--pull-requests", "set up for a protected base"),
+def _common(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--as", metavar="HANDLE", dest="handle", help="act as this agent of a team (or set TODO_AS)"
+    )
+    parser.add_argument("--remote", metavar="NAME", help="let this git remote decide every race")
+
+
+def _fields(parser: ArgumentParser) -> None:
+    _run(parser)
+    parser.add_argument("--criteria", metavar="TEXT", help="what is true once it is done")
+    parser.add_argument("--phase", metavar="N", help="add its box to this phase of the plan")
+    parser.add_argument("-p", "--priority", metavar="P0..P2", help="a root's priority (default P1)")
+    parser.add_argument("--complexity", metavar="C", help="low, mid (default) or high")
+    parser.add_argument("--size", metavar="S", help="S or M for a leaf; L or XL for one to be split")
+    parser.add_argument("--depends", metavar="IDS", action="append", help="tasks that must be done first")
+    parser.add_argument("--from", metavar="ID", dest="origin", help="the task in which it was found")
+    parser.add_argument("--ref", metavar="R", help="path#anchor or a URL")
+    _lane(parser)
+    parser.add_argument("--regression", metavar="CMD", help="run in place of the project's test command")
+    parser.add_argument("--commit", action="store_true", help="commit the edit at once")
+
+
+def _start_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--worktree", action="store_true", help="work in ../<repo>.todo/<ROOT>")
+    parser.add_argument(
+        "--no-baseline", action="store_true", help="put off the first run of the regression until done"
+    )
+
+
+def _proof_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--waive",
+        metavar="WHY",
+        help="set aside what the rules of proof find; the reason goes into the changelog",
+    )
+    parser.add_argument("--fewer-tests", metavar="WHY", help="waive only tests that were removed or skipped")
+    parser.add_argument(
+        "--ignore-untracked", action="store_true", help="go on although there are untracked files"
+    )
+
+
+def _task(parser: ArgumentParser) -> None:
+    parser.add_argument("task_id", metavar="ID", help="a task")
+
+
+def _root(parser: ArgumentParser) -> None:
+    parser.add_argument("root_id", metavar="ROOT", help="a root task")
+
+
+def _run(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--run", metavar="CMD", action="append", help="a command that proves it done; may be repeated"
+    )
+
+
+def _lane(parser: ArgumentParser) -> None:
+    parser.add_argument("--lane", metavar="L", help="a lane")
+
+
+def _base(parser: ArgumentParser) -> None:
+    parser.add_argument("--base", metavar="BRANCH", help="another base, as for a hotfix")
+
+
+def _go_on(parser: ArgumentParser) -> None:
+    parser.add_argument("--next", action="store_true", dest="go_on", help="then go on to the next task")
+
+
+# Each command's own
+
+
+def _add(parser: ArgumentParser) -> None:
+    parser.add_argument("title", metavar="TITLE", nargs="?", help="what to do")
+    parser.add_argument(
+        "--file", metavar="F", help="JSON that fits `todo-lint schema tasks`; - reads standard input"
+    )
+    parser.add_argument("--type", metavar="T", dest="kind", help="feat (default), fix or task")
+    parser.add_argument("--parent", metavar="ID", help="add it as a child of this task")
+    _fields(parser)
+    parser.add_argument("--note", metavar="TEXT", help="file evidence as its first comment")
+    _base(parser)
+
+
+def _next(parser: ArgumentParser) -> None:
+    _lane(parser)
+    _base(parser)
+    _start_options(parser)
+    parser.add_argument("--dry-run", action="store_true", help="only say which")
+    parser.add_argument("--review", action="store_true", help="take a hand-off to review")
+
+
+def _done(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-m",
+        "--message",
+        metavar="MESSAGE",
+        dest="subject",
+        action=_Paragraphs,
+        help="the commit's subject, and any body",
+    )
+    parser.add_argument("--merge", action="store_true", help="land a drained root")
+    _proof_options(parser)
+    _go_on(parser)
+
+
+def _status(parser: ArgumentParser) -> None:
+    _lane(parser)
+    parser.add_argument("--ready", action="store_true", help="only those that can start")
+
+
+def _show(parser: ArgumentParser) -> None:
+    parser.add_argument("task_ids", metavar="ID", nargs="+", help="tasks")
+    parser.add_argument(
+        "-f",
+        "--fields",
+        metavar="FIELDS",
+        dest="parts",
+        action="append",
+        help="only these, such as title,state,comments",
+    )
+    parser.add_argument("--new", action="store_true", help="only comments that are new to you")
+    parser.add_argument("--last", metavar="N", type=int, help="only the last N comments")
+
+
+def _edit(parser: ArgumentParser) -> None:
+    _task(parser)
+    parser.add_argument("--title", metavar="TEXT", help="a new title")
+    _fields(parser)
+    parser.add_argument("--hyp", metavar="TEXT", help="the working hypothesis")
+    parser.add_argument("--next", metavar="STEP", dest="step", help="the next step, such as decompose")
+    parser.add_argument("--due", metavar="DATE", help="a due date, as 2027-03-31")
+
+
+def _verify(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-m",
+        "--message",
+        metavar="SUBJECT",
+        dest="subject",
+        action=_Paragraphs,
+        help="the subject that done will be given",
+    )
+    _proof_options(parser)
+
+
+def _block(parser: ArgumentParser) -> None:
+    _task(parser)
+    parser.add_argument(
+        "-m", "--message", metavar="WHY", dest="reason", required=True, action=_Paragraphs, help="the reason"
+    )
+    parser.add_argument("--action", metavar="TEXT", help="what would unblock it")
+
+
+def _claim(parser: ArgumentParser) -> None:
+    _task(parser)
+    _base(parser)
+    _start_options(parser)
+
+
+def _resume(parser: ArgumentParser) -> None:
+    _task(parser)
+    _start_options(parser)
+
+
+def _merge(parser: ArgumentParser) -> None:
+    parser.add_argument("root_id", metavar="ROOT", nargs="?", help="a root task")
+
+
+def _refresh(parser: ArgumentParser) -> None:
+    parser.add_argument("root_id", metavar="ROOT", nargs="?", help="a root task")
+    parser.add_argument("--all", action="store_true", dest="every", help="every drained tree")
+
+
+def _drop(parser: ArgumentParser) -> None:
+    _task(parser)
+    parser.add_argument(
+        "-m", "--message", metavar="WHY", dest="reason", action=_Paragraphs, help="the reason"
+    )
+    parser.add_argument("--duplicate-of", metavar="ID", help="the task that stays")
+
+
+def _search(parser: ArgumentParser) -> None:
+    parser.add_argument("words", metavar="TEXT", nargs="+", help="words to find")
+
+
+def _report(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="PATH", help="default docs/status.html")
+
+
+def _release(parser: ArgumentParser) -> None:
+    parser.add_argument("--version", metavar="X.Y.Z", help="instead of the proposal")
+    _base(parser)
+    parser.add_argument("--yes", action="store_true", help="write without asking")
+
+
+def _init(parser: ArgumentParser) -> None:
+    parser.add_argument("--migrate", action="store_true", help="convert a free-form TODO.md")
+    parser.add_argument("--hooks", action="store_true", help="install the git hooks")
+    parser.add_argument("--claude", action="store_true", help="install the Claude Code settings and skill")
+    parser.add_argument(
+        "--ci", metavar="SERVICE", choices=("github", "gitlab"), help="add a CI job: github or gitlab"
+    )
+    parser.add_argument("--pull-requests", action="store_true", help="set up for a protected base")
+
+
+def _completion(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", metavar="SHELL", choices=("bash", "zsh"), help="bash or zsh")
+
+
+def _merge_file(parser: ArgumentParser) -> None:
+    parser.add_argument("base", metavar="BASE", help="git's %%O")
+    parser.add_argument("ours", metavar="OURS", help="git's %%A")
+    parser.add_argument("theirs", metavar="THEIRS", help="git's %%B")
+    parser.add_argument("path", metavar="PATH", help="git's %%P")
+
+
+def _join(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "profile", metavar="PROFILE", nargs="?", help="worker (default), reviewer, pm or the team's own"
+    )
+    parser.add_argument("--cli", metavar="NAME", help="the agent's program")
+    parser.add_argument(
+        "--lane", metavar="L", dest="lanes", action="append", help="work only in this lane; may be repeated"
+    )
+
+
+def _wait(parser: ArgumentParser) -> None:
+    parser.add_argument("--timeout", metavar="T", help="such as 90s; default 9m")
+
+
+def _comment(parser: ArgumentParser) -> None:
+    _task(parser)
+    parser.add_argument("text", metavar="TEXT", help="the comment")
+    parser.add_argument("--kind", metavar="K", help="note (default), progress, question or answer")
+
+
+def _attach(parser: ArgumentParser) -> None:
+    _task(parser)
+    parser.add_argument("paths", metavar="FILE", nargs="+", help="25 MB each at most")
+
+
+def _need(parser: ArgumentParser) -> None:
+    _task(parser)
+    parser.add_argument("text", metavar="TEXT", help="the new root's title")
+    _run(parser)
+    _lane(parser)
+    parser.add_argument("--assign", metavar="H", help="the agent to do it")
+
+
+def _review(parser: ArgumentParser) -> None:
+    _root(parser)
+    parser.add_argument(
+        "-m",
+        "--message",
+        metavar="NOTE",
+        dest="note",
+        required=True,
+        action=_Paragraphs,
+        help="what to look at",
+    )
+    _proof_options(parser)
+    _go_on(parser)
+
+
+def _approve(parser: ArgumentParser) -> None:
+    _root(parser)
+    parser.add_argument(
+        "-m", "--message", metavar="TEXT", dest="text", required=True, action=_Paragraphs, help="why"
+    )
+    _go_on(parser)
+
+
+def _reject(parser: ArgumentParser) -> None:
+    _root(parser)
+    parser.add_argument(
+        "-m",
+        "--message",
+        metavar="TEXT",
+        dest="text",
+        required=True,
+        action=_Paragraphs,
+        help="what to change",
+    )
+    _go_on(parser)
+
+
+def _assign(parser: ArgumentParser) -> None:
+    _root(parser)
+    parser.add_argument("assignee", metavar="H", help="a handle, or none")
+
+
+def _rank(parser: ArgumentParser) -> None:
+    _root(parser)
+    parser.add_argument("--top", action="store_true", help="first")
+    parser.add_argument("--before", metavar="ROOT", help="just before this one")
+
+
+# As `--help` lists them.
+GROUPS = {
+    "everyday commands": {
+        "add": Command("cli.flow_actions:add", "add a task, or trees and phases from JSON", _add),
+        "next": Command("cli.flow_actions:next_task", "pick, claim and start the next task", _next),
+        "done": Command(
+            "report.replies.finishing:done", "verify, commit and merge the active task; drain a root", _done
         ),
-    ),
-    "doctor": ("cli.flow_setup:doctor", "say what is not set up", ()),
-    "add": (
-        "cli.flow_actions:add",
-        "add a task, or trees and phases from JSON",
-        (
-            value("TITLE", "what to do", nargs="?"),
-            value("--file F", "JSON that fits `todo-lint schema tasks`; - reads standard input"),
-            value("--type T", "feat (default), fix or task", "kind"),
-            value("--parent ID", "add it as a child of this task"),
-            *_FIELDS,
-            value("--note TEXT", "file evidence as its first comment"),
-            _BASE,
+        "status": Command("report.replies.status:status", "list the tasks by lane", _status),
+        "show": Command("report.replies.status:show_with_comments", "print tasks", _show),
+        "edit": Command(
+            "report.replies.backlog:edit", "change a task's fields; an empty value clears one", _edit
         ),
-    ),
-    "edit": (
-        "flow.backlog.editing:edit",
-        "change a task's fields; an empty value clears one",
-        (
-            _ID,
-            value("--title TEXT", "a new title"),
-            *_FIELDS,
-            value("--hyp TEXT", "the working hypothesis"),
-            value("--next STEP", "the next step, such as decompose", "step"),
-            value("--due DATE", "a due date, as 2027-03-31"),
+        "verify": Command(
+            "report.replies.finishing:verify", "check all that done would, and change nothing", _verify
         ),
-    ),
-    "next": (
-        "cli.flow_actions:next_task",
-        "pick, claim and start the next task",
-        (
-            _LANE,
-            _BASE,
-            *_START,
-            switch("--dry-run", "only say which"),
-            switch("--review", "take a hand-off to review"),
+        "block": Command("report.replies.backlog:block", "set a task aside", _block),
+        "ready": Command("report.replies.backlog:ready", "make a blocked or active task open again", _task),
+    },
+    "less often": {
+        "claim": Command("report.replies.starting:claim", "claim and start a named task or tree", _claim),
+        "resume": Command(
+            "report.replies.starting:resume", "return to a tree claimed in this clone", _resume
         ),
-    ),
-    "claim": ("flow.start.picking:claim", "claim and start a named task or tree", (_ID, _BASE, *_START)),
-    "resume": ("flow.start.picking:resume", "return to a tree claimed in this clone", (_ID, *_START)),
-    "done": (
-        "flow.finish.finishing:done",
-        "verify, commit and merge the active task; drain a root",
-        (
-            _message("MESSAGE", "the commit's subject, and any body", "subject", False),
-            switch("--merge", "land a drained root"),
-            *_VERIFY,
-            _NEXT,
+        "unclaim": Command("report.replies.backlog:unclaim", "release a tree's claim", _root),
+        "merge": Command("report.replies.finishing:merge", "land a drained root on the base", _merge),
+        "refresh": Command(
+            "report.replies.finishing:refresh", "merge the base into waiting branches", _refresh
         ),
-    ),
-    "verify": (
-        "flow.finish.verifying:verify",
-        "check all that done would, and change nothing",
-        (_message("SUBJECT", "the subject that done will be given", "subject", False), *_VERIFY),
-    ),
-    "merge": (
-        "flow.finish.drained:merge",
-        "land a drained root on the base",
-        (value("ROOT", "a root task", "root_id", nargs="?"),),
-    ),
-    "refresh": (
-        "flow.finish.drained:refresh",
-        "merge the base into waiting branches",
-        (value("ROOT", "a root task", "root_id", nargs="?"), switch("--all", "every drained tree", "every")),
-    ),
-    "block": (
-        "flow.backlog.blocking:block",
-        "set a task aside",
-        (_ID, _message("WHY", "the reason", "reason"), value("--action TEXT", "what would unblock it")),
-    ),
-    "ready": ("flow.backlog.blocking:ready", "make a blocked or active task open again", (_ID,)),
-    "drop": (
-        "flow.backlog.dropping:drop",
-        "remove a task that will not be done",
-        (
-            _ID,
-            _message("WHY", "the reason", "reason", False),
-            value("--duplicate-of ID", "the task that stays"),
+        "drop": Command("report.replies.backlog:drop", "remove a task that will not be done", _drop),
+        "revert": Command(
+            "report.replies.backlog:revert", "reopen a task after `git revert` of its merge", _task
         ),
-    ),
-    "revert": ("flow.backlog.reverting:revert", "reopen a task after `git revert` of its merge", (_ID,)),
-    "unclaim": ("flow.branches.claims:unclaim", "release a tree's claim", (_ROOT,)),
-    "status": (
-        "report.status:status",
-        "list the tasks by lane",
-        (_LANE, switch("--ready", "only those that can start")),
-    ),
-    "show": (
-        "report.status:show",
-        "print tasks",
-        (
-            value("ID", "tasks", "task_ids", nargs="+"),
-            value("-f --fields FIELDS", "only these, such as title,state,comments", "parts", action="append"),
-            switch("--new", "only comments that are new to you"),
-            value("--last N", "only the last N comments", type=int),
+        "search": Command("cli.flow_actions:search", "find open and archived tasks", _search),
+        "report": Command("report.page:report", "write the status page", _report),
+        "release": Command("cli.flow_actions:release", "turn Unreleased into a version", _release),
+    },
+    "setting up": {
+        "init": Command(
+            "cli.flow_setup:init", "create the missing files and register the merge driver", _init
         ),
-    ),
-    "search": (
-        "report.status:search",
-        "find open and archived tasks",
-        (value("TEXT", "words to find", "words", nargs="+"),),
-    ),
-    "report": (
-        "report.page:report",
-        "write the status page",
-        (value("-o --output PATH", "default docs/status.html", "output"),),
-    ),
-    "release": (
-        "cli.flow_actions:release",
-        "turn Unreleased into a version",
-        (value("--version X.Y.Z", "instead of the proposal"), _BASE, switch("--yes", "write without asking")),
-    ),
-    "merge-file": (
-        "flow.branches.driver:merge_file",
-        "the git merge driver",
-        tuple(
-            value(name, f"git's %%{letter}")
-            for name, letter in zip(("BASE", "OURS", "THEIRS", "PATH"), "OABP", strict=True)
-        ),
-    ),
-    "join": (
-        "team.roster:join",
-        "get a handle, its rules and its loop",
-        (
-            value("PROFILE", "worker (default), reviewer, pm or the team's own", nargs="?"),
-            value("--cli NAME", "the agent's program"),
-            value("--lane L", "work only in this lane; may be repeated", "lanes", action="append"),
-        ),
-    ),
-    "team": ("team.roster:team", "list who is here", ()),
-    "leave": ("team.roster:leave", "hand back what you hold", ()),
-    "comment": (
-        "team.talk:comment",
-        "comment on a task; @handle notifies",
-        (
-            _ID,
-            value("TEXT", "the comment"),
-            value("--kind K", "note (default), progress, question or answer"),
-        ),
-    ),
-    "check": ("team.talk:check", "list what changed for you", ()),
-    "attach": (
-        "team.attachments:attach",
-        "store files with a task",
-        (_ID, value("FILE", "25 MB each at most", "paths", nargs="+")),
-    ),
-    "attachments": ("team.attachments:attachments", "print paths to a task's files", (_ID,)),
-    "need": (
-        "team.needs:need",
-        "ask for other work first, and park the tree",
-        (_ID, value("TEXT", "the new root's title"), _RUN, _LANE, value("--assign H", "the agent to do it")),
-    ),
-    "review": (
-        "team.reviews:review",
-        "verify a root and hand it over",
-        (_ROOT, _message("NOTE", "what to look at", "note"), *_VERIFY, _NEXT),
-    ),
-    "approve": (
-        "team.reviews:approve",
-        "drain and land what was reviewed",
-        (_ROOT, _message("TEXT", "why", "text"), _NEXT),
-    ),
-    "reject": (
-        "team.reviews:reject",
-        "send a root back to its worker",
-        (_ROOT, _message("TEXT", "what to change", "text"), _NEXT),
-    ),
-    "wait": (
-        "team.waiting:wait",
-        "sleep until there is work or news",
-        (value("--timeout T", "such as 90s; default 9m"),),
-    ),
-    "triage": ("team.triage:triage", "list what needs a decision", ()),
-    "assign": (
-        "team.planning:assign",
-        "keep a tree for one agent",
-        (_ROOT, value("H", "a handle, or none", "assignee")),
-    ),
-    "rank": (
-        "team.planning:rank",
-        "order a root within its priority",
-        (_ROOT, switch("--top", "first"), value("--before ROOT", "just before this one")),
-    ),
-    "lanes": ("team.planning:lanes", "list the lanes", ()),
-    "sync": ("team.syncing:sync", "fetch the base and the journal", ()),
-    "completion": (
-        "",
-        "print a shell's completion script",
-        (value("SHELL", "bash or zsh", choices=("bash", "zsh")),),
-    ),
+        "doctor": Command("cli.flow_setup:doctor", "say what is not set up"),
+        "completion": Command("", "print a shell's completion script", _completion),
+        "merge-file": Command("cli.flow_actions:merge_file", "the git merge driver", _merge_file),
+    },
+    "in a team": {
+        "join": Command("report.replies.team:join", "get a handle, its rules and its loop", _join),
+        "team": Command("report.replies.team:team", "list who is here"),
+        "leave": Command("report.replies.team:leave", "hand back what you hold"),
+        "wait": Command("report.replies.team:wait", "sleep until there is work or news", _wait),
+        "check": Command("report.replies.team:check", "list what changed for you"),
+        "comment": Command("report.replies.team:comment", "comment on a task; @handle notifies", _comment),
+        "attach": Command("report.replies.team:attach", "store files with a task", _attach),
+        "attachments": Command("report.replies.team:attachments", "print paths to a task's files", _task),
+        "need": Command("report.replies.team:need", "ask for other work first, and park the tree", _need),
+        "review": Command("report.replies.finishing:review", "verify a root and hand it over", _review),
+        "approve": Command("report.replies.finishing:approve", "drain and land what was reviewed", _approve),
+        "reject": Command("report.replies.finishing:reject", "send a root back to its worker", _reject),
+        "triage": Command("report.replies.team:triage", "list what needs a decision"),
+        "assign": Command("report.replies.team:assign", "keep a tree for one agent", _assign),
+        "rank": Command("report.replies.team:rank", "order a root within its priority", _rank),
+        "lanes": Command("report.replies.team:lanes", "list the lanes"),
+        "sync": Command("report.replies.team:sync", "fetch the base and the journal"),
+    },
 }
+COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
+
+
+def parse(words: list[str]) -> tuple[str, dict[str, Any]]:
+    """Return the command, and the arguments that were given."""
+    before = ["", *words]
+    places = (n for n, word in enumerate(words) if word[:1] != "-" and before[n] not in ("--as", "--remote"))
+    place = next(places, None)
+    if place is None:
+        _overview().parse_args(words)
+        raise Refusal("no command was given", "see `todo-flow --help`")
+    name = words[place]
+    if name not in COMMANDS:
+        near = "".join(f"did you mean `todo-flow {known}`? Otherwise " for known in nearest(name, COMMANDS))
+        raise Refusal(f"there is no command {name}", f"{near}see `todo-flow --help`")
+    parser = _Parser(prog=f"todo-flow {name}", description=COMMANDS[name].purpose, allow_abbrev=False)
+    COMMANDS[name].add_arguments(parser)
+    _common(parser)
+    given = vars(parser.parse_args(_joined(parser, words[:place] + words[place + 1 :])))
+    return name, {key: value for key, value in given.items() if value is not None and value is not False}
+
+
+def whole_parser() -> ArgumentParser:
+    """Return a parser of every command, from which a completion script is made."""
+    parser = _overview()
+    subparsers = parser.add_subparsers(metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=command.purpose)
+        command.add_arguments(subparser)
+        _common(subparser)
+    return parser
+
+
+def _overview() -> ArgumentParser:
+    from importlib.metadata import version  # it takes longer to load than `status` takes to run
+
+    lines = ["Take a task from claim to merge. `todo-flow COMMAND --help` lists a command's flags."]
+    for title, group in GROUPS.items():
+        lines += ["", f"{title}:", *(f"  {name:<13}{command.purpose}" for name, command in group.items())]
+    parser = _Parser(
+        prog="todo-flow",
+        usage="todo-flow COMMAND [options]",
+        description="\n".join(lines),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    _common(parser)
+    parser.add_argument("--version", action="version", version=f"todo-flow {version('todo-lint')}")
+    return parser
+
+
+def _joined(parser: ArgumentParser, words: list[str]) -> Iterator[str]:
+    """Yield the words, with `-m -x` as `-m=-x`: argparse would take a value with a dash for an option."""
+    options = parser._option_string_actions
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            yield from (word, *rest)
+        elif word in options and options[word].nargs is None and (value := next(rest, None)) is not None:
+            yield from [f"{word}={value}"] if value[:1] == "-" and value not in options else [word, value]
+        else:
+            yield word

@@ -6,11 +6,12 @@ import os
 import shlex
 from typing import Any, NamedTuple
 
-from todo_lint.flow.replies import Reply
-from todo_lint.flow.session import Session
+from todo_lint.report.replies import Reply
+from todo_lint.report.replies.team import item_words
 from todo_lint.setup.doctor import Fault, Trouble, find_troubles
 from todo_lint.setup.draft import Action, Note, Step, Topic
 from todo_lint.setup.init import Options, Outcome, set_up
+from todo_lint.steps.session import Session
 
 _COMMIT_SUBJECT = "chore: set up todo-lint"
 
@@ -29,7 +30,7 @@ def init(session: Session, **flags: Any) -> Reply:
 
 def doctor(session: Session) -> Reply:
     lines = [
-        trouble_line(found) if isinstance(found, Trouble) else Line(*found)
+        trouble_line(found) if isinstance(found, Trouble) else Line(**item_words(found))
         for found in find_troubles(session.clone)
     ]
     texts = [f"{line.kind}: {line.id} {line.detail} → {line.command}" for line in lines]

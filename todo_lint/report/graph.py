@@ -1,18 +1,13 @@
 """The dependency graph as shapes: only the tasks that have an edge, one drawing to a connected group."""
 
-from __future__ import annotations
-
 import unicodedata
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
+from todo_lint.formats.changelog.model import Changelog
 from todo_lint.report.layers import Cell, lay_out
 from todo_lint.report.markup import reread
-
-if TYPE_CHECKING:
-    from todo_lint.formats.changelog.model import Changelog
-    from todo_lint.report.rows import Row
+from todo_lint.report.rows import Row
 
 WIDTH, HEIGHT, GAP, GUTTER, MARGIN = 176, 48, 44, 16, 10
 _LETTERS = 24  # of a title, in a node

@@ -1,7 +1,5 @@
 """Laying a directed graph out on a grid, in near-linear time. Edges point to the right, cycles aside."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from statistics import fmean
 

@@ -1,8 +1,7 @@
 """Text from the files as HTML. Emphasis, code and web links are drawn; all else stays the text it was."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Container
+from typing import Any
 
 from markupsafe import Markup, escape
 
@@ -10,9 +9,6 @@ from todo_lint.formats.ids import ID
 from todo_lint.formats.markdown import escape as as_markdown
 from todo_lint.formats.markdown import unescape
 from todo_lint.formats.text import Pattern
-
-if TYPE_CHECKING:
-    from collections.abc import Container
 
 _MARK = Pattern(r"[\\`*_\[<&~]")
 _TASK_ID = Pattern(rf"\b({ID})")

@@ -1,24 +1,18 @@
 """What surrounds the tasks on the page: the project's name, its phases and its history."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from markupsafe import Markup
+
+from todo_lint.formats.changelog.model import Changelog, Section
 from todo_lint.formats.ids import ID
 from todo_lint.formats.markdown import headings
+from todo_lint.formats.plan.model import Box, Plan
 from todo_lint.formats.progress import box_counts, current_phase
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.snapshot import README
+from todo_lint.repo.snapshot import README, Snapshot
 from todo_lint.report.markup import reread
-
-if TYPE_CHECKING:
-    from markupsafe import Markup
-
-    from todo_lint.formats.changelog.model import Changelog, Section
-    from todo_lint.formats.plan.model import Box, Plan
-    from todo_lint.repo.snapshot import Snapshot
 
 RELEASES, ENTRIES = 20, 100  # the most that the history shows, and of each release
 

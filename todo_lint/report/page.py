@@ -1,30 +1,24 @@
 """`report`: the board as one HTML file that needs nothing else."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import os
 import time
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 import jinja2
 
-from todo_lint.flow import queries
-from todo_lint.flow.branches.committable import PAGE_SIGNATURE
 from todo_lint.repo.writing import sweep_drafts, write_atomically
 from todo_lint.report import markup, outline
-from todo_lint.report.claims import claims_of
 from todo_lint.report.graph import groups_of
-from todo_lint.report.rows import rows_of
+from todo_lint.report.replies import Reply
+from todo_lint.report.replies.team import ago
+from todo_lint.report.rows import claims_of, rows_of
+from todo_lint.steps import queries
+from todo_lint.steps.board import Board
+from todo_lint.steps.session import Session
 from todo_lint.store.errors import Refusal
-from todo_lint.team.roster import ago
-
-if TYPE_CHECKING:
-    from todo_lint.flow.board import Board
-    from todo_lint.flow.replies import Reply
-    from todo_lint.flow.session import Session
+from todo_lint.store.work import PAGE_SIGNATURE
 
 STATUS_PAGE = "docs/status.html"
 _HINT = "choose another file: todo-flow report -o PATH"
@@ -63,7 +57,7 @@ def render(board: Board) -> str:
         script=script,
         policy=_policy(style, script),
         name=outline.project_name(board.files),
-        base=board.view.base,
+        base=board.txn.base,
         now=time.time(),
         rows=rows,
         lanes=queries.lanes_of(board),
@@ -72,18 +66,18 @@ def render(board: Board) -> str:
         phases=outline.phases_of(board.files.plan),
         groups=groups_of(rows, board.files.changelog),
         history=outline.history_of(board.files.changelog),
-        changelog=board.view.settings.changelog,
+        changelog=board.txn.settings.changelog,
     )
     return page + "\n"
 
 
 def _asset(name: str) -> str:
-    """With LF even from a checkout that has CRLF, since that is what a browser hashes."""
+    """Read an asset with LF even from a checkout that has CRLF, since that is what a browser hashes."""
     return files("todo_lint.report").joinpath("assets", name).read_text("utf-8")
 
 
 def _policy(style: str, script: str) -> str:
-    """The browser is to fetch nothing, and to run only the page's own style and script."""
+    """Return the policy by which a browser fetches nothing, and runs only the page's style and script."""
 
     def digest(text: str) -> str:
         return "'sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() + "'"

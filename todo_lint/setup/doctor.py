@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from todo_lint.check.run import run_checks
-from todo_lint.flow.board import Board
 from todo_lint.repo.change import JOURNAL, Change
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import HEADS, GitReader, is_shallow
@@ -28,10 +27,13 @@ from todo_lint.setup.hooks import Stages
 from todo_lint.setup.installed import origin, pip_source
 from todo_lint.setup.migrate import is_free_form
 from todo_lint.setup.pre_commit import CONFIG, STAGES, Config, stages_of_prek
+from todo_lint.steps.board import Board
+from todo_lint.steps.teamwork.triage import Item, claim_troubles
+from todo_lint.store import backends
 from todo_lint.store.clone import Clone
 from todo_lint.store.git import GitFailed, run_as_user
-from todo_lint.store.view import View, tracking_ref
-from todo_lint.team.triage import claim_troubles
+from todo_lint.store.journal import UnreadableJournal
+from todo_lint.store.server import tracking_ref
 
 _OLDEST_GIT = "2.38"
 _PATIENCE = 15  # seconds, for a server or a signature
@@ -99,10 +101,7 @@ class Trouble(NamedTuple):
     target: str = ""  # what the remedy acts on, if not the subject
 
 
-ClaimTrouble = tuple[str, str, str, str]  # as `triage` has it: kind, task, detail and command
-
-
-def find_troubles(clone: Clone) -> Iterator[Trouble | ClaimTrouble]:
+def find_troubles(clone: Clone) -> Iterator[Trouble | Item]:
     """Yield each trouble, and then the claims that `triage` would report too."""
     files = Folder(clone.here, clone.settings)
     git = GitReader(clone.here) if clone.has_git else None
@@ -261,28 +260,28 @@ def _room(clone: Clone) -> Iterator[Trouble]:
         yield Trouble(Fault.FILE_IN_THE_WAY, folder)
 
 
-def _work(clone: Clone, files: Folder, git: GitReader) -> Iterator[Trouble | ClaimTrouble]:
+def _work(clone: Clone, files: Folder, git: GitReader) -> Iterator[Trouble | Item]:
     """Look at what the helper works with: the remote, the base, the worktrees, the journal and the claims."""
-    view = View(clone)
+    base = clone.usual_base
     if clone.remote:
-        yield from _remote(clone, clone.remote, view.base)
-    base_tip = view.tip(view.base)
+        yield from _remote(clone, clone.remote, base)
+    try:
+        txn = backends.read(clone)
+    except UnreadableJournal as error:
+        yield Trouble(Fault.BAD_JOURNAL, JOURNAL, error.message, error.hint)
+        return
+    base_tip = txn.branches.tip(base)
     if not base_tip and _has_commit(git):
-        yield Trouble(Fault.NO_BASE, view.base)
-    for branch, path in view.deleted_checkouts.items():
+        yield Trouble(Fault.NO_BASE, base)
+    for branch, path in txn.checkouts.deleted.items():
         if os.path.isdir(moved := clone.worktree_for(os.path.basename(path))):
             yield Trouble(Fault.WORKTREE_MOVED, path, target=moved)
         else:
             yield Trouble(Fault.WORKTREE_DELETED, path, branch)
-    try:
-        _ = view.journal
-    except UsageError as error:
-        yield Trouble(Fault.BAD_JOURNAL, JOURNAL, error.message, error.hint)
-        return
     is_sound = files.tree.is_task_tree and not any(map(files.damage, files.settings.files))
     if is_sound and base_tip:
-        yield from _errors(Change(files, git=clone.git, base=view.base, base_tip=base_tip))
-        yield from claim_troubles(Board(view))
+        yield from _errors(Change(files, git=clone.git, base=base, base_tip=base_tip))
+        yield from claim_troubles(Board(txn))
 
 
 def _remote(clone: Clone, remote: str, base: str) -> Iterator[Trouble]:

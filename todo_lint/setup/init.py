@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 from pathlib import Path
 from typing import NamedTuple
 
-from todo_lint.flow.numbering import Numbering
 from todo_lint.formats import readme
 from todo_lint.formats.changelog.edit import add_unreleased
 from todo_lint.formats.markdown import code
@@ -25,11 +23,9 @@ from todo_lint.setup.edits import set_key, with_paragraph
 from todo_lint.setup.hooks import install_hooks
 from todo_lint.setup.migrate import is_free_form, migrate
 from todo_lint.setup.project import builds_extension, detect_tests, worktree_commands
-from todo_lint.store import checkouts
+from todo_lint.store import backends, changes
 from todo_lint.store.clone import Clone
-from todo_lint.store.view import View
-
-_WRITTEN = "init.json"  # a local note: each file that `init` wrote, with the version that HEAD had then
+from todo_lint.store.numbering import Numbering
 
 
 class Options(NamedTuple):
@@ -61,7 +57,7 @@ def set_up(clone: Clone, options: Options) -> Outcome:
     if clone.has_git:
         _name_setup(draft)
     if options.migrate and is_free_form(draft.files):
-        migrate(draft, Numbering(View(clone)))
+        migrate(draft, Numbering(backends.read(clone)))
     if clone.has_git:
         register_driver(draft)
         if options.hooks:
@@ -157,7 +153,7 @@ def _protect_base(draft: Draft, clone: Clone) -> None:
 
 def _remember_writes(draft: Draft, clone: Clone) -> list[str]:
     """Note and return the files that this run will write, with those of earlier runs that await a commit."""
-    earlier = json.loads(clone.recall(_WRITTEN) or "{}")
+    earlier = clone.notes.set_up.get() or {}
     # The edit to a symbolic link is in the file behind it.
     targets = [os.path.realpath(on_disk(draft.top, path)) for path in draft.written]
     written = {path for path in map(draft.relative, draft.written + targets) if not os.path.isabs(path)}
@@ -166,11 +162,11 @@ def _remember_writes(draft: Draft, clone: Clone) -> list[str]:
     waiting = {
         path: version for path, version in versions.items() if path in written or version == earlier[path]
     }
-    clone.remember(json.dumps(waiting), _WRITTEN)
+    clone.notes.set_up.put(waiting)
     return list(waiting)
 
 
 def _uncommitted(draft: Draft, written: list[str]) -> list[str]:
     """Those of the written files and of our own that differ from HEAD and are not ignored."""
-    changed = checkouts.changes(draft.top, untracked=True)
+    changed = changes.status_of(draft.top, untracked=True)
     return sorted(changed.keys() & {*written, *draft.settings.files, SETTINGS_FILE})

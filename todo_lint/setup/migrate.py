@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import posixpath
 
-from todo_lint.flow.backlog.specs import LEVELS, NO_COMMAND
-from todo_lint.flow.numbering import Numbering
 from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import number_of, parent_of
 from todo_lint.formats.text import BOM, newline
@@ -18,7 +16,9 @@ from todo_lint.repo.source import PLANS
 from todo_lint.setup.checklist import Item, Meaning, State, is_field, read_items
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import given_settings, set_key
-from todo_lint.store.lint import require_clean
+from todo_lint.steps.backlog.adding import LEVELS, NO_COMMAND
+from todo_lint.store.backlog import require_clean
+from todo_lint.store.numbering import Numbering
 
 _TITLE, _NOTES = 160, 300  # characters; what is longer is reached through the task's Ref
 _HEADINGS = EMPTY.count("\n") + 1

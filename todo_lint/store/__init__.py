@@ -1,1 +1,1 @@
-"""Every write to git: transactions, the journal and the remote."""
+"""Every write to git and to the backlog files: one transaction, and its back ends."""

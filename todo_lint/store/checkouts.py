@@ -1,48 +1,70 @@
-"""What a checkout holds that is not committed."""
-
-from __future__ import annotations
+"""Which folder is on which branch, and the switches that a transaction stages."""
 
 import os
+import shlex
 
-from todo_lint.formats.text import Pattern
-from todo_lint.repo.git import GitReader, on_disk
-from todo_lint.store import git
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-_UNWATCHED = Pattern(r"\0[a-zS] ([^\0]+)")  # how `ls-files -v` marks assume-unchanged and skip-worktree
+from todo_lint.repo.git import git_folder
+from todo_lint.store.branches import Branches, tree_of
+from todo_lint.store.errors import Conflict
 
 
-def changes(checkout: str, *, untracked: bool = False) -> dict[str, str]:
-    """Git's two status letters for each changed path, with "??" for an untracked file."""
-    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
-    listing = git.run(checkout, "status", *options, "-uall" if untracked else "-uno", shielded=True)
-    return {row[3:]: row[:2] for row in listing.split("\0") if row}
+class Checkouts:
+    """The checkouts of the base and of the tasks' branches. They show no staged switch."""
 
+    def __init__(self, branches: Branches) -> None:
+        self._branches, self._clone = branches, branches.clone
+        self.of = {branch: path for branch, path in branches.folders.items() if os.path.isdir(path)}
+        # Worktrees that were removed by hand.
+        self.deleted = {branch: path for branch, path in branches.folders.items() if branch not in self.of}
+        self.switches: dict[str, str] = {}  # folder: the branch that it is to be on
+        self.removals: list[str] = []
+        self.branch_here = self.branch_in(self._clone.here)
 
-def is_clean(checkout: str) -> bool:
-    """Whether it holds nothing but what is committed, ignored, a cache, or made by our runs."""
-    from todo_lint.store.untracked import strays
+    def branch_in(self, checkout: str) -> str | None:
+        return next((branch for branch, path in self.of.items() if path == checkout), None)
 
-    found = changes(checkout, untracked=True)
-    return not set(found.values()) - {"??"} and not strays(found, checkout) and not unwatched_edits(checkout)
+    def of_tree(self, root_id: str) -> str | None:
+        """Return a checkout that is on one of the tree's branches, the current one first."""
+        paths = [path for branch, path in self.of.items() if tree_of(branch) == root_id]
+        return self._clone.here if self._clone.here in paths else next(iter(paths), None)
 
+    def choose(self, root_id: str, *, worktree: bool) -> str:
+        """Return where a tree is to be worked on: where it already is, here, or in its own worktree."""
+        clone = self._clone
+        if existing := self.of_tree(root_id):
+            return existing
+        if not worktree and not clone.is_own_worktree(clone.here):
+            return clone.here
+        path = clone.worktree_for(root_id)
+        while path in self.of.values():  # a tree that was renumbered keeps its folder
+            path += "-2"
+        if (
+            os.path.isdir(path)
+            and os.listdir(path)
+            and not git_folder(path).startswith(clone.common + os.sep)
+        ):
+            repair = f"if it was moved with the repository, run `git worktree repair {shlex.quote(path)}`"
+            raise Conflict(
+                f"{path} is in the way of the worktree", f"{repair}, or else move it away; then repeat"
+            )
+        return path
 
-def unwatched_edits(checkout: str) -> list[str]:
-    """The edited files that git was told not to look at, so that neither `status` nor a commit has them."""
-    marked = _UNWATCHED.findall("\0" + git.run(checkout, "ls-files", "-v", "-z"))
-    return [name for name, is_same in compare(checkout, marked, "").items() if not is_same]
+    def switch(self, path: str, branch: str) -> None:
+        """Put the checkout on the branch, making a worktree if there is none. "" detaches it at the base."""
+        if branch:
+            self._branches.share(branch)
+        self.switches[path] = branch
 
+    def remove(self, path: str) -> None:
+        """Remove a worktree. It stays, off its branch, if it holds anything that would be lost."""
+        self.switches.pop(path, None)
+        if path not in self.removals:
+            self.removals.append(path)
 
-def compare(checkout: str, names: Iterable[str], revision: str) -> dict[str, bool]:
-    """For each file that is on disk, whether it is as the revision has it. "" is the index."""
-    paths = {name: on_disk(checkout, name) for name in names}
-    present = [name for name, path in paths.items() if os.path.isfile(path) and not os.path.islink(path)]
-    if not present:
-        return {}
-    hashes = git.run(checkout, "hash-object", "--stdin-paths", stdin=git.encode("\n".join(present))).split()
-    with GitReader(checkout) as reader:
-        stored = [reader.object_id(f"{revision}:{name}") for name in present]
-    return {name: one == other for name, one, other in zip(present, hashes, stored, strict=True)}
+    def vacate(self, branch: str) -> None:
+        """Take the branch's checkout off it: a tree's worktree goes, and any other returns to the base."""
+        path, base = self._branches.folders.get(branch), self._branches.base.name
+        if path and (self._clone.is_own_worktree(path) or branch in self.deleted):
+            self.remove(path)
+        elif path:
+            self.switch(path, "" if base in self.of else base)

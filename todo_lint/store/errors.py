@@ -1,6 +1,6 @@
 """Every way that `todo-flow` refuses, with its exit status."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
 from todo_lint.repo.errors import UsageError
 
@@ -50,9 +50,23 @@ class Abandoned(Refusal):
     """A transaction's refs have moved, and what is left of it cannot be done: a worktree, or an edit."""
 
 
+class WorktreeNotReady(Abandoned):
+    """A tree's worktree could not be made or set up."""
+
+    def __init__(self, message: str, remedy: str, root_id: str) -> None:
+        super().__init__(message, f"{remedy}, then run `todo-flow resume {root_id}`")
+        self._remedy = remedy
+
+    def note_unclaimed(self, root_id: str) -> None:
+        """Change the hint, as the claim was given back."""
+        self.hint = f"{self._remedy}, then run `todo-flow claim {root_id} --worktree`"
+
+
 class LostRace(Exception):
     """Another writer moved a ref first. The transaction starts again."""
 
 
-class OtherBase(LostRace):
-    """The step turns out to be about another base, and starts again on that."""
+def listed(names: Sequence[str], most: int = 10) -> str:
+    """Join names for a message, and only count those past the first few."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

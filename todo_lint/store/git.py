@@ -1,20 +1,16 @@
-"""Running the git commands that write, through GitPython. Read-only commands never load it."""
-
-from __future__ import annotations
+"""Running the git commands that write, through GitPython."""
 
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.git import native
 from todo_lint.store.errors import Busy, Refusal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
 # Only a reflog tells a commit that was dropped from one that is new, so our refs get one in any clone.
 WITH_REFLOGS = ("-c", "core.logAllRefUpdates=always")
@@ -43,7 +39,7 @@ def start(
 ) -> subprocess.Popen[bytes]:
     """Start git. A shielded process outlives a kill of ours, so it leaves no lock or half-written file."""
     try:
-        from git.cmd import Git
+        from git.cmd import Git  # it takes longer to load than `status` takes to run
     except ImportError as error:  # GitPython tries git as it loads
         raise Refusal(f"cannot run git: {error}", "check that `git version` works, then repeat") from error
 
@@ -70,7 +66,7 @@ def run(
     env: Mapping[str, str] | None = None,
     shielded: bool = False,
 ) -> str:
-    """A command's output without its last newline. Raises GitFailed, or Busy for a lock of git's."""
+    """Return a command's output without its last newline. Raises GitFailed, or Busy for a lock of git's."""
     deadline = time.monotonic() + _LOCK_PATIENCE
     while True:
         process = start(folder, *args, env=env, shielded=shielded)
@@ -97,8 +93,6 @@ def run_as_user(
     It may take `limit` seconds in all, and print nothing for `silence`. Its output goes to files, as a pipe
     stays open for as long as a hook's background job lives.
     """
-    import tempfile
-
     prompt = {} if sys.stdin and sys.stdin.isatty() else {"GIT_TERMINAL_PROMPT": "0"}
     with tempfile.TemporaryFile("a+b") as output, tempfile.TemporaryFile("a+b") as errors:
         process = subprocess.Popen(

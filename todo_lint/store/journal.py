@@ -4,22 +4,18 @@ Only the present is ever read. `journal.json` holds live agents and trees, and c
 chunks by task, so no command's cost grows with the journal's history. docs/journal.md has the format.
 """
 
-from __future__ import annotations
-
+import json
 import os
 import time
+from typing import NotRequired, TypedDict
 
 from todo_lint.formats.ids import number_of, root_of, with_new_id
-from todo_lint.repo.change import JOURNAL
+from todo_lint.formats.tree import edit
+from todo_lint.formats.tree.model import Tree
+from todo_lint.repo.change import JOURNAL, JOURNAL_TREE
 from todo_lint.store import objects
+from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Refusal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from todo_lint.store.clone import Clone
-    from todo_lint.store.records import Agent, Comment, Hold, Record, State
 
 VERSION = 1
 _STATE = "journal.json"
@@ -31,6 +27,83 @@ _IDENTITY = {
 }
 
 
+class Agent(TypedDict):
+    profile: str
+    role: str
+    lanes: list[str]
+    cli: str | None
+    seen: float
+    news: dict[str, str]  # task: what last changed
+    read: dict[str, int]  # task: how many of its comments were shown
+    lost: NotRequired[str]  # the tree that was taken from it, until it takes another
+
+
+class Handoff(TypedDict):
+    """What a reviewer is asked to judge."""
+
+    note: str
+    source: str  # the fingerprint of the source handed over, with any base merged in since
+    checks: list[str]  # the commands and the regression that it passed
+    verified: str  # the fingerprint that last passed verification
+    fewer_tests: str | None  # why fewer tests than the baseline were accepted
+    evidence: NotRequired[list[str]]  # the lines that its proof gave
+
+
+class StoredHold(TypedDict):
+    """Who has a claimed tree. team/holds.py says what it means."""
+
+    handle: str
+    status: str
+    base: str
+    renewed: float
+    clock: str  # the clone whose clock gave `renewed`
+    reviewer: NotRequired[str]
+    handoff: NotRequired[Handoff]
+    rejections: NotRequired[int]
+    approved: NotRequired[bool]
+    needs: NotRequired[list[str]]
+
+
+class Claim(TypedDict):
+    """A claim that a protected base cannot hold."""
+
+    state: dict[str, str]
+    token: str
+
+
+class Record(TypedDict, total=False):
+    """A tree on the board."""
+
+    hold: StoredHold
+    claim: Claim
+    assignee: str
+    due: dict[str, str]  # task: ISO date
+    watchers: list[str]
+
+
+class State(TypedDict):
+    version: int
+    agents: dict[str, Agent]
+    trees: dict[str, Record]
+    rank: list[str]
+    joined: int  # how many handles were ever given out
+    highest: dict[str, int]  # the highest number given out with a remote, by parent; "" for roots
+    proposal: NotRequired[str]  # the branch that offers a protected base the unclaimed roots of the journal
+    renamed: NotRequired[dict[str, str]]  # the former branches of renumbered roots, each with the new ID
+    settled: NotRequired[str]  # a commit of the base that had none of the journal's roots
+
+
+class Comment(TypedDict):
+    by: str | None
+    at: int
+    kind: str
+    text: str
+
+
+class UnreadableJournal(Refusal):
+    """It is damaged, or of a newer format."""
+
+
 class Journal:
     """The journal at one commit, with this transaction's changes. Empty where there is none."""
 
@@ -38,41 +111,21 @@ class Journal:
         self.clone, self.commit = clone, commit
         self._written: dict[str, bytes] = {}
         self._removed: set[str] = set()
-        self._stored = self._load()
         self.state = self._load()
         self.agents: dict[str, Agent] = self.state["agents"]
         self.trees: dict[str, Record] = self.state["trees"]
 
     def record(self, task_id: str) -> Record:
-        """The record of the task's tree, to change."""
+        """Return the record of the task's tree, to change."""
         return self.trees.setdefault(root_of(task_id), {})
-
-    def hold(self, task_id: str) -> Hold | None:
-        return self.trees.get(root_of(task_id), {}).get("hold")
-
-    def drop_hold(self, root_id: str) -> None:
-        self.trees.get(root_id, {}).pop("hold", None)
 
     def close(self, root_id: str) -> None:
         """Forget a tree that has left the board. Its comments and attachments stay."""
         self.trees.pop(root_id, None)
-        self.state["rank"] = [one for one in self.state["rank"] if one != root_id]
-
-    def tell(self, task_id: str, news: str, sender: str | None, also: Iterable[str] = ()) -> None:
-        """Put one line in the feed of everyone with a stake in the task's tree."""
-        record = self.trees.get(root_of(task_id), {})
-        hold = record.get("hold")
-        staked = {*record.get("watchers", ()), record.get("assignee"), *also}
-        staked |= {hold["handle"], hold.get("reviewer")} if hold else set()
-        for handle in staked & self.agents.keys() - {sender}:
-            if handle:
-                self.agents[handle]["news"][task_id] = news
-
-    def with_role(self, role: str) -> list[str]:
-        return [handle for handle, agent in self.agents.items() if agent["role"] == role]
+        self.state["rank"] = [other for other in self.state["rank"] if other != root_id]
 
     def count(self, task_id: str) -> int:
-        """How many comments the task has."""
+        """Count the task's comments."""
         folder = _folder("comments", task_id)
         names = {*objects.entries(self.clone, self.commit, folder)}
         names |= {path.rpartition("/")[2] for path in self._written if path.startswith(folder + "/")}
@@ -80,8 +133,6 @@ class Journal:
         return full * _CHUNK + self._chunk(task_id, full).count(b"\n")
 
     def comments(self, task_id: str, first: int = 0) -> list[Comment]:
-        import json
-
         rows: list[bytes] = []
         number = first // _CHUNK
         while chunk := self._chunk(task_id, number):
@@ -93,15 +144,13 @@ class Journal:
         return self.append(task_id, {"by": sender, "at": int(time.time()), "kind": kind, "text": text})
 
     def append(self, task_id: str, comment: Comment) -> Comment:
-        import json
-
         number = self.count(task_id) // _CHUNK
         row = json.dumps(comment).encode() + b"\n"
-        self.write(f"{_folder('comments', task_id)}/{number}.jsonl", self._chunk(task_id, number) + row)
+        self._write(f"{_folder('comments', task_id)}/{number}.jsonl", self._chunk(task_id, number) + row)
         return comment
 
     def attachments(self, task_id: str) -> dict[str, str]:
-        """Each stored file's blob, by name."""
+        """Return each stored file's blob, by name."""
         listing = objects.entries(self.clone, self.commit, _folder("files", task_id))
         return {name: oid for name, (_, oid) in listing.items()}
 
@@ -125,32 +174,37 @@ class Journal:
 
     def renumber(self, old_id: str, new_id: str) -> None:
         """Change a root's ID wherever the state names it: in claims, holds, ranks and news."""
-        import json
-
         branches = self.state.pop("renamed", {})  # those keep the names that they had
         self.state = json.loads(with_new_id(json.dumps(self.state), old_id, new_id))
         self.agents, self.trees = self.state["agents"], self.state["trees"]
-        self.state["renamed"] = {name: with_new_id(one, old_id, new_id) for name, one in branches.items()}
+        self.state["renamed"] = {name: with_new_id(root, old_id, new_id) for name, root in branches.items()}
+
+    @property
+    def waiting_roots(self) -> Tree:
+        """The roots that no pull request has carried to a protected base yet."""
+        return edit.parse_or_begin((self.read(JOURNAL_TREE) or b"").decode())
+
+    def set_waiting_roots(self, text: str) -> None:
+        self._write(JOURNAL_TREE, text.encode())
 
     def read(self, path: str) -> bytes | None:
         if path in self._written or not self.commit:
             return self._written.get(path)
         return self.clone.git.read(f"{self.commit}:{path}")
 
-    def write(self, path: str, data: bytes) -> None:
+    def _write(self, path: str, data: bytes) -> None:
         if data != (self.read(path) or b""):
             self._written[path] = data
 
-    def save(self, nonce: str) -> str | None:
-        """A new commit with the changes, or None if there are none."""
-        self.state["trees"] = {root: record for root, record in self.trees.items() if record}
-        files = dict(self._written)
-        if self.state != self._stored or (files and not self.commit):
-            import json
+    def is_changed(self) -> bool:
+        self.trees = self.state["trees"] = {root: record for root, record in self.trees.items() if record}
+        return bool(self._written) or self.state != self._load()
 
-            files[_STATE] = json.dumps(self.state, sort_keys=True).encode()
-        if not files:
+    def save(self, nonce: str) -> str | None:
+        """Write a commit with the changes. None if there are none."""
+        if not self.is_changed():
             return None
+        files = {**self._written, _STATE: json.dumps(self.state, sort_keys=True).encode()}
         tree = objects.write_files(self.clone, self.commit, {**dict.fromkeys(self._removed), **files})
         parents = [self.commit] if self.commit else []
         return objects.write_commit(self.clone, tree, parents, f"journal {nonce}", env=_IDENTITY)
@@ -161,18 +215,16 @@ class Journal:
     def _load(self) -> State:
         if not self.commit:
             return {"version": VERSION, "agents": {}, "trees": {}, "rank": [], "joined": 0, "highest": {}}
-        import json
-
         try:
             state: State = json.loads(self.read(_STATE) or b"")
             is_newer = state["version"] > VERSION
         except (ValueError, KeyError, TypeError) as error:
-            raise Refusal(
+            raise UnreadableJournal(
                 f"{JOURNAL} is not a journal that this todo-lint can read; it was left alone",
                 f"upgrade todo-lint, or find the last good commit with `git log {JOURNAL}`",
             ) from error
         if is_newer:
-            raise Refusal(
+            raise UnreadableJournal(
                 f"the journal has format version {state['version']}, newer than this todo-lint's {VERSION}",
                 "upgrade todo-lint; the journal was left alone",
             )
@@ -180,5 +232,5 @@ class Journal:
 
 
 def _folder(kind: str, task_id: str) -> str:
-    """A hundred roots to a folder keeps every tree object small."""
+    """Return a task's folder. A hundred roots to a group keeps every tree object small."""
     return f"{kind}/{number_of(task_id) // 100}/{task_id}"

@@ -1,21 +1,16 @@
 """Merging branches: git merges the source, and the backlog files are merged by task, entry and box."""
 
-from __future__ import annotations
-
 from todo_lint.formats import MATRIX
+from todo_lint.formats.ids import task_of_branch
 from todo_lint.merge.files import merge_backlog_file
 from todo_lint.repo.git import on_disk
 from todo_lint.repo.snapshot import README
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git, objects
+from todo_lint.store.backlog import Backlog
+from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Conflict
 from todo_lint.store.moves import require_no_ignored_loss
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from todo_lint.store.clone import Clone
-    from todo_lint.store.transaction import Transaction
-    from todo_lint.store.view import View
 
 
 class MergeConflict(Conflict):
@@ -42,23 +37,28 @@ class MergeConflict(Conflict):
             git.run(checkout, "add", "--", *self.texts, shielded=True)
 
 
-def merge(txn: Transaction, into: str, source: str, message: str) -> bool:
+def merge_subject(source: str, into: str) -> str:
+    return f"Merge {task_of_branch(source) or source} into {task_of_branch(into) or into}"
+
+
+def merge(backlog: Backlog, into: str, source: str) -> bool:
     """Stage a merge commit on `into`. False if it already has all of `source`."""
-    ours, theirs = txn.require_tip(into), txn.require_tip(source)
-    fork = txn.clone.fork(ours, theirs)
+    branches, message = backlog.branches, merge_subject(source, into)
+    ours, theirs = branches.require_tip(into), branches.require_tip(source)
+    fork = backlog.clone.fork(ours, theirs)
     if fork == theirs:
         return False
     if fork is None:
         raise Conflict(
             f"{into} and {source} share no history here", "run `git fetch --unshallow`, then repeat"
         )
-    tree = f"{theirs}^{{tree}}" if fork == ours else merged_tree(txn, fork, ours, theirs, message)
-    txn.move(into, txn.create_commit(tree, [ours, theirs], message))
+    tree = f"{theirs}^{{tree}}" if fork == ours else merged_tree(backlog, fork, ours, theirs, message)
+    branches.move(into, branches.new_commit(tree, [ours, theirs], message))
     return True
 
 
 def merge_by_lines(clone: Clone, ours: str, theirs: str) -> tuple[str, set[str]]:
-    """Git's own merge, made without a checkout: the tree, and the paths that conflict."""
+    """Make git's own merge without a checkout. Returns the tree, and the paths that conflict."""
     try:
         report = git.run(
             clone.home, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs
@@ -72,14 +72,14 @@ def merge_by_lines(clone: Clone, ours: str, theirs: str) -> tuple[str, set[str]]
     return tree, set(conflicts)
 
 
-def merged_tree(view: View, fork: str, ours: str, theirs: str, message: str) -> str:
-    """The tree of both commits' changes since the fork. Raises MergeConflict."""
-    clone, settings = view.clone, view.settings
+def merged_tree(backlog: Backlog, fork: str, ours: str, theirs: str, message: str) -> str:
+    """Write the tree of both commits' changes since the fork. Raises MergeConflict."""
+    clone, settings = backlog.clone, backlog.settings
     tree, conflicts = merge_by_lines(clone, ours, theirs)
     texts = {}
     for path in (*settings.files, *conflicts & {README, MATRIX}):
         blobs = {clone.git.object_id(f"{commit}:{path}") for commit in (fork, ours, theirs)}
-        old, mine, other = (view.at(commit).text(path) for commit in (fork, ours, theirs))
+        old, mine, other = (backlog.at(commit).text(path) for commit in (fork, ours, theirs))
         if len(blobs) < 3 or mine is None or other is None:
             continue
         merged = merge_backlog_file(path, settings, old or "", mine, other)

@@ -1,37 +1,28 @@
 """Bringing a checkout's index and files to another commit without losing what waits in them."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 
+from todo_lint.repo.caches import without_caches
 from todo_lint.repo.git import HEADS, GitReader, on_disk
 from todo_lint.repo.snapshot import README, Folder, Revision
 from todo_lint.repo.writing import write_atomically
-from todo_lint.store import git, objects, untracked
-from todo_lint.store.checkouts import changes, compare
-from todo_lint.store.clone import require_idle
+from todo_lint.store import git, objects
+from todo_lint.store.backlog import Backlog
+from todo_lint.store.changes import compare, status_of
+from todo_lint.store.clone import Clone, require_idle
 from todo_lint.store.errors import Conflict
+from todo_lint.store.notes import Move, Write
 from todo_lint.store.pending import carry, ignored, require_sound
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
-    from todo_lint.store.clone import Clone
-    from todo_lint.store.records import Move, Write
-    from todo_lint.store.view import View
+def plan_move(backlog: Backlog, path: str, source: tuple[str, str], target: tuple[str, str]) -> Move:
+    """Plan a checkout's way from one branch and commit to another.
 
-
-def plan_move(
-    view: View, path: str, source: tuple[str, str], target: tuple[str, str], carried: Mapping[str, str]
-) -> Move:
-    """From one branch and commit to another. Git moves the files that are as committed.
-
-    Edited backlog files are merged here. `carried` holds, as they were read, the working texts whose edits
-    the target includes.
+    Git moves the files that are as committed. Edited backlog files are merged here.
     """
-    clone, (was, old), (branch, new) = view.clone, source, target
+    clone, settings, (was, old), (branch, new) = backlog.clone, backlog.settings, source, target
+    carried = backlog.carried.get(was, {})
     require_idle(path)
     if not was:
         _require_no_orphans(clone, path, old)
@@ -44,9 +35,9 @@ def plan_move(
         "files": {},
         "staged": {},
     }
-    before, after, working = view.at(old), view.at(new), Folder(path, view.settings)
+    before, after, working = backlog.at(old), backlog.at(new), Folder(path, settings)
     blobs = {}
-    for name in {*view.settings.files, README, *carried}:
+    for name in {*settings.files, README, *carried}:
         blob = clone.git.object_id(f"{new}:{name}")
         if not blob or (blob == clone.git.object_id(f"{old}:{name}") and name not in carried):
             continue
@@ -55,11 +46,11 @@ def plan_move(
             continue
         blobs[name] = blob
         old_text = carried.get(name, before.text(name))
-        move["files"][name] = text, carry(name, view.settings, old_text, text, wanted)
+        move["files"][name] = text, carry(name, settings, old_text, text, wanted)
         with GitReader(path) as reader:
-            staged, staged_blob = Revision(reader, "", view.settings).text(name), reader.object_id(f":{name}")
+            staged, staged_blob = Revision(reader, "", settings).text(name), reader.object_id(f":{name}")
         if staged and name not in carried and staged != before.text(name):
-            merged = carry(name, view.settings, before.text(name), staged, wanted)
+            merged = carry(name, settings, before.text(name), staged, wanted)
             blob = objects.write_blob(clone, merged.encode())
         move["staged"][name] = staged_blob, blob
     if blobs:
@@ -68,7 +59,7 @@ def plan_move(
 
 
 def reversed_move(move: Move) -> Move:
-    """Puts back the index and the files of a checkout whose HEAD never followed them."""
+    """Return the move that puts back the index and the files where HEAD never followed them."""
     back = move.copy()
     back["start"], back["new"] = move["new"], move["start"]
     back["files"] = {name: (wanted, expected) for name, (expected, wanted) in move["files"].items()}
@@ -86,7 +77,7 @@ def require_no_ignored_loss(clone: Clone, checkout: str, old: str, new: str) -> 
     """Refuse where a new file or folder would take an ignored file's place, as git lets it without a word."""
     places = {_in_the_way(checkout, name) for name in _between(checkout, old, new, "--diff-filter=A")} - {""}
     hidden = ignored(clone, checkout, sorted(places)) if places else []
-    hidden = untracked.without_caches(checkout, hidden, are_ignored=True)
+    hidden = without_caches(checkout, hidden, are_ignored=True)
     is_same = compare(checkout, hidden, new)
     if names := [name for name in hidden if not is_same.get(name)]:
         raise Conflict(
@@ -96,7 +87,7 @@ def require_no_ignored_loss(clone: Clone, checkout: str, old: str, new: str) -> 
 
 
 def move_files(clone: Clone, move: Move) -> None:
-    """Safe to repeat."""
+    """Bring the index and the files to the new commit. It is safe to repeat."""
     try:
         _read_tree(
             move, "free some space, or move away what is in the way; do not commit the half-updated files"
@@ -117,7 +108,7 @@ def move_files(clone: Clone, move: Move) -> None:
 
 
 def write_files(clone: Clone, write: Write) -> None:
-    """Whatever was typed into a file since it was read, or since a kill, stays in it."""
+    """Write the files. Whatever was typed into one since it was read, or since a kill, stays in it."""
     working = Folder(write["path"], clone.settings)
     for name, (expected, wanted) in write["files"].items():
         require_sound(working, [name])
@@ -161,7 +152,7 @@ def _between(checkout: str, old: str, new: str, *options: str) -> list[str]:
 
 
 def _in_the_way(checkout: str, name: str) -> str:
-    """What stands where a new file goes: a file or link in place of one of its folders, or its own name."""
+    """Return what stands where a new file goes: in place of one of its folders, or under its own name."""
     parts = name.split("/")
     for depth in range(1, len(parts)):
         path = on_disk(checkout, above := "/".join(parts[:depth]))
@@ -171,7 +162,7 @@ def _in_the_way(checkout: str, name: str) -> str:
 
 
 def _require_no_orphans(clone: Clone, path: str, head: str) -> None:
-    spent = (clone.recall("detached", os.path.basename(path)) or "").split()
+    spent = (clone.notes.detached.get(os.path.basename(path)) or "").split()
     kept = ("--not", "--branches", "--tags", "--remotes", *spent)
     if clone.ask("rev-list", "-1", "--ignore-missing", head, *kept, "--"):
         raise Conflict(
@@ -189,7 +180,7 @@ def _read_tree(move: Move, remedy: str, *options: str) -> None:
             if "not uptodate" not in failure.errors:
                 raise
             # A file that was only touched counts as changed until the index is refreshed.
-            changes(move["path"])
+            status_of(move["path"])
             git.run(move["path"], *command, shielded=True)
     except git.GitFailed as failure:
         message = f"cannot update the files in {move['path']}: {failure.errors}"

@@ -1,16 +1,14 @@
-"""Reading and writing git objects. Nothing here moves a ref or touches a checkout."""
+"""Reading and writing git's objects and refs. Nothing here touches a checkout."""
 
-from __future__ import annotations
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from subprocess import Popen
 
 from todo_lint.repo import source
 from todo_lint.store import git
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from subprocess import Popen
-
-    from todo_lint.store.clone import Clone
+from todo_lint.store.clone import Clone
+from todo_lint.store.errors import LostRace
+from todo_lint.store.notes import Updates
 
 PLANS = source.PLANS
 FILE, FOLDER = "100644", source.FOLDER
@@ -18,7 +16,7 @@ _TYPES = {FOLDER: "tree", "160000": "commit"}
 
 
 def entries(clone: Clone, treeish: str | None, folder: str = "") -> dict[str, tuple[str, str]]:
-    """The (mode, id) of each name in a folder of a commit or tree."""
+    """Return the (mode, id) of each name in a folder of a commit or tree."""
     return source.entries(clone.git, treeish, folder)
 
 
@@ -27,7 +25,7 @@ def write_blob(clone: Clone, data: bytes) -> str:
 
 
 def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str | None]) -> str:
-    """The tree with some paths pointed at other blobs. None removes a file."""
+    """Write the tree with some paths pointed at other blobs. None removes a file."""
     # --missing: a partial clone need not have the other blobs.
     with git.start(clone.home, "mktree", "-z", "--missing", "--batch") as process:
         tree = _write_folder(clone, process, treeish, blobs)
@@ -60,10 +58,11 @@ def _write_folder(
 
 
 def write_files(clone: Clone, treeish: str | None, files: Mapping[str, str | bytes | None]) -> str:
-    data = {path: one.encode() if isinstance(one, str) else one for path, one in files.items()}
-    return write_tree(
-        clone, treeish, {path: None if one is None else write_blob(clone, one) for path, one in data.items()}
-    )
+    blobs: dict[str, str | None] = {}
+    for path, content in files.items():
+        data = content.encode() if isinstance(content, str) else content
+        blobs[path] = None if data is None else write_blob(clone, data)
+    return write_tree(clone, treeish, blobs)
 
 
 def write_commit(
@@ -75,7 +74,9 @@ def write_commit(
     sign: bool = False,
     env: Mapping[str, str] | None = None,
 ) -> str:
-    options = [word for parent in parents for word in ("-p", parent)] + ["-S"] * sign
+    options = [word for parent in parents for word in ("-p", parent)]
+    if sign:
+        options.append("-S")
     return git.run(clone.home, "commit-tree", *options, tree, stdin=git.encode(message + "\n"), env=env)
 
 
@@ -84,5 +85,36 @@ def is_backlog(clone: Clone, path: str) -> bool:
 
 
 def source_id(clone: Clone, treeish: str) -> str:
-    """A fingerprint of everything but the backlog files: equal ones need only one verification."""
+    """Return a fingerprint of everything but the backlog files: equal ones need only one verification."""
     return source.source_id(clone.git, clone.settings, treeish)
+
+
+def update_refs(clone: Clone, updates: Updates) -> None:
+    """Move several refs at once, each only from its old value. Raises LostRace."""
+    with moving_refs(clone, updates):
+        pass
+
+
+@contextmanager
+def moving_refs(clone: Clone, updates: Updates) -> Iterator[None]:
+    """Lock the refs at their old values, and move them all if the block ends well."""
+    if not updates:
+        yield
+        return
+    rows = [
+        f"delete {ref} {old}" if not new else f"update {ref} {new} {old}" if old else f"create {ref} {new}"
+        for ref, (old, new) in updates.items()
+    ]
+    command = ("-c", "core.filesRefLockTimeout=2000", "update-ref", "-m", "todo-flow", "--stdin")
+    # If we die, git sees the end of its input and lets go of the refs.
+    with git.start(clone.home, *git.WITH_REFLOGS, *command, shielded=True) as process:
+        git.exchange(process, "start\n")
+        prepared = git.exchange(process, "\n".join([*rows, "prepare", ""]))
+        if prepared:
+            yield
+        errors = git.decode(process.communicate(b"commit\n" if prepared else b"")[1])
+    if process.returncode:
+        git.refuse_held_lock(errors)
+        if any(words in errors for words in ("but expected", "already exists", "unable to resolve")):
+            raise LostRace
+        raise git.GitFailed(command[2:], process.returncode, "", errors)

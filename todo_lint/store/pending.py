@@ -1,30 +1,28 @@
 """Backlog edits that wait, uncommitted, in a checkout."""
 
-from __future__ import annotations
-
 import os
+import tempfile
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from todo_lint.formats import readme
 from todo_lint.formats.text import newline
+from todo_lint.merge.files import merge_backlog_file
+from todo_lint.merge.tree import collisions
 from todo_lint.repo.errors import Damage
-from todo_lint.repo.git import behind_links, portable
-from todo_lint.repo.snapshot import README, Folder, decode
-from todo_lint.store.clone import unfinished
-from todo_lint.store.errors import Conflict, Refusal
+from todo_lint.repo.git import HEADS, behind_links, git_folder, portable
+from todo_lint.repo.settings import Settings
+from todo_lint.repo.snapshot import README, Folder, Snapshot, decode
+from todo_lint.rules.advice import Refs
+from todo_lint.store import git, objects, worktrees
+from todo_lint.store.branches import PROPOSALS
+from todo_lint.store.clone import Clone, unfinished
+from todo_lint.store.errors import Busy, Conflict, Refusal
 from todo_lint.store.objects import PLANS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-
-    from todo_lint.repo.settings import Settings
-    from todo_lint.repo.snapshot import Snapshot
-    from todo_lint.store.clone import Clone
 
 
 def edits(clone: Clone, checkout: str, head: Snapshot) -> dict[str, str]:
-    """Each backlog file that differs from `head`, as git would store it."""
+    """Return each backlog file that differs from `head`, as git would store it."""
     if unfinished(checkout):
         return {}
     working = Folder(checkout, clone.settings)
@@ -45,7 +43,7 @@ def edits(clone: Clone, checkout: str, head: Snapshot) -> dict[str, str]:
 
 
 def carried_to(newest: Snapshot, head: Snapshot, texts: Mapping[str, str]) -> dict[str, str]:
-    """Edits of `head`, as they would be committed on `newest`, which may be ahead of it."""
+    """Return edits of `head` as they would be committed on `newest`, which may be ahead of it."""
     return {
         path: with_line_ends(
             carry(path, head.settings, head.text(path), text, newest.text(path)), newest.text(path)
@@ -55,19 +53,43 @@ def carried_to(newest: Snapshot, head: Snapshot, texts: Mapping[str, str]) -> di
 
 
 def private_plans(clone: Clone, checkout: str, paths: Iterable[str], files: Snapshot) -> set[str]:
-    """The untracked plans among the paths that no `Ref:` names. They are the user's own notes."""
+    """Return the untracked plans among the paths that no `Ref:` names. They are the user's own notes."""
     plans = [path for path in paths if path not in (*clone.settings.files, README, f"{PLANS}/PROJECT.md")]
     if not plans:
         return set()
-    from todo_lint.rules.advice import Refs
-
     tracked = clone.ask("ls-files", "-z", "--", PLANS, checkout=checkout).split("\0")
     named = map(Refs(files).path, filter(None, (task.ref for task in files.tree.tasks)))
     return set(plans).difference(tracked, named)
 
 
+def refusing_hook(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]) -> str | None:
+    """Name the hook that would refuse a commit of these files on `head`, or its push. Nothing is sent."""
+    worktrees.install_hooks(clone, checkout)
+    tree, limit = objects.write_files(clone, head, texts), clone.settings.timeout
+    with tempfile.TemporaryDirectory(prefix="todo-", dir=git_folder(checkout)) as folder:
+        index = os.path.join(folder, "index")
+        git.run(checkout, "read-tree", f"--index-output={portable(index)}", "--reset", "-i", tree)
+        try:
+            asked = ("hook", "run", "--ignore-missing", "pre-commit")
+            git.run_as_user(checkout, *asked, env={"GIT_INDEX_FILE": index}, limit=limit)
+        except git.GitFailed:
+            return "pre-commit"
+    if not clone.remote:
+        return None
+    commit = objects.write_commit(clone, tree, [head], "chore(backlog): edit plans")
+    options = ("--dry-run", "--no-follow-tags", "--recurse-submodules=no")
+    spec = f"{commit}:{HEADS}{PROPOSALS}{commit[:8]}"
+    try:
+        git.run_as_user(checkout, "push", *options, "--", clone.remote, spec, limit=limit)
+    except git.GitFailed as failure:
+        if failure.code != 1:
+            raise Busy(f"cannot reach {clone.remote}: {failure.errors}", "repeat the command") from failure
+        return "pre-push"
+    return None
+
+
 def _filtered(clone: Clone, checkout: str, paths: list[str]) -> set[str]:
-    """The files that git stores otherwise than they are on disk, as when it encrypts them."""
+    """Return the files that git stores otherwise than they are on disk, as when it encrypts them."""
     attributes = ("filter", "ident", "working-tree-encoding")
     words = (
         clone.ask("check-attr", "-z", *attributes, "--", *paths, checkout=checkout).split("\0")
@@ -82,7 +104,7 @@ def _filtered(clone: Clone, checkout: str, paths: list[str]) -> set[str]:
 
 
 def _as_stored(clone: Clone, checkout: str, path: str) -> str | None:
-    """None if that is no text. Such a file is left for the user to commit."""
+    """Return the file as git would store it. None if that is no text: the user commits such a file."""
     with suppress(Damage):
         return decode(clone.git.read(clone.ask("hash-object", "-w", "--", path, checkout=checkout)) or b"")
     return None
@@ -94,14 +116,14 @@ def plans_in(checkout: str) -> list[str]:
 
 
 def ignored(clone: Clone, checkout: str, paths: list[str]) -> list[str]:
-    """The ignored files at or under these paths."""
+    """Return the ignored files at or under these paths."""
     literal = [f":(literal){path}" for path in paths]
     options = ("-z", "--others", "--ignored", "--exclude-standard")
     return clone.ask("ls-files", *options, "--", *literal, checkout=checkout).split("\0")[:-1]
 
 
 def kept_out(clone: Clone, checkout: str, paths: list[str]) -> list[str]:
-    """Those that no commit can hold: git ignores them, or a link leads them out of the checkout."""
+    """Return the paths that no commit can hold: git ignores them, or a link leads out of the checkout."""
     return [*ignored(clone, checkout, paths), *(path for path in paths if not behind_links(checkout, path))]
 
 
@@ -112,16 +134,12 @@ def require_sound(files: Snapshot, paths: Iterable[str] = ()) -> None:
 
 
 def carry(path: str, settings: Settings, old: str | None, edited: str, new: str | None) -> str:
-    """The edit from `old` to `edited`, made on `new` instead. It keeps the edited file's line ends."""
+    """Make the edit from `old` to `edited` on `new` instead. It keeps the edited file's line ends."""
     old, new = with_line_ends(old or "", edited), with_line_ends(new or "", edited)
     if old == new or edited in (old, new):
         return edited if old == new else new
-    from todo_lint.merge.files import merge_backlog_file
-
     merged = merge_backlog_file(path, settings, old, edited, new)
     if merged is None:
-        from todo_lint.merge.tree import collisions
-
         if path == settings.tree and (taken := collisions(old, edited, new)):
             raise Conflict(
                 f"{path} has an uncommitted {taken[0]}, and that number has gone to another task",
@@ -135,6 +153,6 @@ def carry(path: str, settings: Settings, old: str | None, edited: str, new: str 
 
 
 def with_line_ends(text: str, model: str | None) -> str:
-    """The text with the model's line ends, which `core.autocrlf` makes differ on disk and in git."""
+    """Give the text the model's line ends, which `core.autocrlf` makes differ on disk and in git."""
     end = newline(model or "")
     return text if newline(text) == end else text.replace("\r\n", "\n").replace("\n", end)

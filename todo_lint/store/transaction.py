@@ -1,288 +1,150 @@
-"""The changes that one step stages: linted commits, ref moves and checkouts. Every write is made of them."""
+"""The transaction: the project as one step read it, and all that the step stages.
 
-from __future__ import annotations
+This class is also the interface of the back ends. A step calls it, and never asks which one it has.
+"""
 
-import os
-from functools import cached_property
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 
-from todo_lint.formats.ids import task_of_branch
-from todo_lint.repo.change import JOURNAL, Change
-from todo_lint.repo.git import HEADS
-from todo_lint.repo.snapshot import Edited
-from todo_lint.store import moves, objects
-from todo_lint.store.errors import Busy, Conflict
-from todo_lint.store.lint import require_clean
-from todo_lint.store.pending import private_plans
-from todo_lint.store.view import PROPOSALS, View
+from todo_lint.formats.tree import edit
+from todo_lint.formats.tree.model import Task
+from todo_lint.repo.change import JOURNAL
+from todo_lint.repo.snapshot import Snapshot
+from todo_lint.store.backlog import Backlog
+from todo_lint.store.branches import Base, Branches
+from todo_lint.store.checkouts import Checkouts
+from todo_lint.store.clone import Clone
+from todo_lint.store.history import History
+from todo_lint.store.journal import Journal
+from todo_lint.store.notes import Intent
+from todo_lint.store.remarks import PullRequest, Remark
+from todo_lint.store.work import Work
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator, Mapping, Sequence
-
-    from todo_lint.repo.snapshot import Snapshot
-    from todo_lint.rules.rule import Finding
-    from todo_lint.store.clone import Clone
-    from todo_lint.store.records import Intent, Move, Receipt
+NO_GIT = "no git"  # the item in State that stands for a branch in a plain folder
 
 
-class Transaction(View):
-    """A view that takes changes. They show in its own reads, and nowhere else until it is published."""
+class Transaction(ABC):
+    """Staged changes show in its own reads, and nowhere else until it is published."""
 
-    def __init__(self, clone: Clone) -> None:
-        super().__init__(clone)
-        # Makes commits unique: a server takes a push of a commit that it already has for a success.
-        self.token = os.urandom(8).hex()
-        self.warnings: list[Finding] = []
-        self.notes: list[str] = []  # for the caller, whatever the step's own answer is
-        self._refused: set[str] = set()
-        self.proposal: str | None = None  # the branch that carries edits to a protected base
-        self._unshared: dict[str, str | None] = {}  # refs to set here and not on the remote
-        self.moved: set[str] = set()
-        self._carried: dict[str, dict[str, str]] = {}
-        self._switches: dict[str, str] = {}
-        self._old_worktrees: list[str] = []
-        self._writes: dict[str, dict[str, tuple[str, str]]] = {}  # by checkout
+    # A back end may bring its own version of any part.
+    branches_type = Branches
+    checkouts_type = Checkouts
+    backlog_type = Backlog
+    history_type = History
 
+    is_shared = False  # other clones write to the same backlog
+    takes_pull_requests = False
+
+    def __init__(self, clone: Clone, base: Base, handle: str | None = None) -> None:
+        self.clone, self.settings, self.base, self.handle = clone, clone.settings, base.name, handle
+        self.branches = self.branches_type(clone, base)
+        self.checkouts = self.checkouts_type(self.branches)
+        self.journal = Journal(clone, self.branches.newest(JOURNAL))
+        self.backlog = self.backlog_type(self.branches, self.checkouts, self.journal)
+        self.history = self.history_type(self.backlog)
+        self.pull_request: PullRequest | None = None  # the one that this step's work or edit now waits for
+
+    @property
+    def files(self) -> Snapshot:
+        """The base's backlog."""
+        return self.backlog.on(self.base)
+
+    def set_task(self, branch: str, task_id: str, message: str, **fields: object) -> None:
+        """Commit new values for one task's fields."""
+        text = edit.update(self.backlog.on(branch).tree.text, task_id, **fields)
+        self.commit(branch, {self.settings.tree: text}, message)
+
+    # Before and after a step
+
+    @staticmethod  # noqa: B027
+    def fetch(clone: Clone, base: Base) -> None:
+        """Get what others have written, before a transaction reads it."""
+
+    def is_behind(self) -> bool:
+        """Say whether even a read would be wrong until `catch_up` has run."""
+        return False
+
+    def catch_up(self) -> list[Remark] | None:
+        """Stage what has to be published before any step runs. None if that is nothing."""
+        return None
+
+    @abstractmethod
+    def intent(self) -> Intent:
+        """Return all that was staged."""
+
+    # Editing the backlog
+
+    @abstractmethod
     def commit(self, branch: str, texts: Mapping[str, str], message: str) -> None:
-        """Commit backlog files, along with the edits that wait in the branch's checkout."""
-        if not self.clone.has_git:
-            self.write(branch, texts)
-            return
-        texts = self._without_ignored(texts)
-        if branch == self.base and self.is_protected:
-            self._propose(texts, message)
-            return
-        old = self.require_tip(branch)
-        waiting = self.pending(branch)
-        private = self._not_to_carry(branch, Edited(self.at(old), {**waiting, **texts})) if waiting else set()
-        carried = {path: text for path, text in waiting.items() if path not in private}
-        texts = {path: text for path, text in {**carried, **texts}.items() if text != self.at(old).text(path)}
-        if texts:
-            new = self.create_commit(objects.write_files(self.clone, old, texts), [old], message)
-            self.lint(branch, self.at(new), texts, new)
-            self.move(branch, new)
-        if carried:
-            self._carried.setdefault(branch, {}).update({path: self._typed[branch][path] for path in carried})
-        self._pending[branch] = {path: waiting[path] for path in private}
+        """Record edits of the backlog files on a branch."""
 
-    def write(self, branch: str, texts: Mapping[str, str]) -> None:
-        """Leave backlog edits uncommitted in the branch's checkout."""
-        before = self.files(branch)
-        after = Edited(before, texts)
-        self.lint(branch, after, texts)
-        self._files[branch] = after
-        for path, text in texts.items():
-            self._rewrite(self.checkouts[branch], path, before.text(path) or "", text)
+    @abstractmethod
+    def edit_base(self, texts: Mapping[str, str], message: str) -> None:
+        """Edit the base's backlog, uncommitted if it can wait for the next claim to carry it."""
 
-    def create_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
-        if self.clone.remote and self.token not in message:
-            message += f"\n\nStep: {self.token}"
-        return objects.write_commit(self.clone, tree, parents, message, sign=self.signs)
+    def retire(self, task_id: str, why: str) -> dict[str, str]:
+        """Return the further edits that keep a dropped task's number from being given out again."""
+        return {}
 
-    def lint(self, branch: str, after: Snapshot, paths: Collection[str], commit: str | None = None) -> None:
-        """Judge `after` as the next state of the branch."""
-        tip = self.tip(branch)
-        change = Change(
-            after,
-            [self.at(tip)] if tip else [],
-            git=self.clone.git if self.clone.has_git else None,
-            tips=[one for one in [commit or tip] if one],
-            branch=branch or None,
-            base=self.base or None,
-            base_tip=self.tip(self.base),
-            targets_base=self.clone.has_git and branch == self.base,
-        )
-        if self.is_protected:
-            change.journal_ids = frozenset(self.files(self.base).tree.by_id)
-        self.warnings = require_clean(change, paths)
+    def base_of_checkout(self, *, to_edit: bool) -> Base | None:
+        """Return the current branch, if the backlog that it shows is to serve as the base."""
+        return None
 
-    def move(self, branch: str, commit: str | None) -> None:
-        """Point a branch at a commit, creating it if need be. None deletes it."""
-        if commit and branch not in self.moved:
-            self._give_way_to_remote(HEADS + branch)
-        self._tips[branch] = commit
-        self.moved.add(branch)
-        self._files.pop(branch, None)
-        if branch not in self._carried:
-            self._pending.pop(branch, None)
-        if task_id := task_of_branch(branch):
-            if commit:
-                self.task_branches[task_id] = branch
-            else:
-                self.task_branches.pop(task_id, None)
+    # A tree from its claim to its landing
 
-    def discard(self, branch: str) -> None:
-        """Delete a branch from this clone alone."""
-        self.move(branch, None)
-        self._unshared[HEADS + branch] = None
+    @abstractmethod
+    def placed(self, task: Task, step: str) -> dict[str, str]:
+        """Return the task's State, with where it is worked on and its next step."""
 
-    def follow(self, branch: str) -> None:
-        """Bring the local branch up to the remote's, and push nothing."""
-        self.move(branch, self.require_tip(branch))
-        self._unshared[HEADS + branch] = self._tips[branch]
+    @abstractmethod
+    def claim(self, root: Task, state: dict[str, str], *, in_place: bool) -> None:
+        """Give a root the State that claims it, as this clone's."""
 
-    def share(self, branch: str) -> None:
-        """Bring the branch level here and on the remote."""
-        self.move(branch, self.require_tip(branch))
+    @abstractmethod
+    def owns_claim(self, root_id: str) -> bool:
+        """Say whether the root's live claim is this clone's."""
 
-    def check_out(self, path: str, branch: str) -> None:
-        """Put the checkout on the branch, making a worktree if there is none. "" detaches it at the base."""
-        if branch:
-            self.share(branch)
-        self._switches[path] = branch
+    def release(self, root: Task, state: dict[str, str], message: str) -> None:
+        """End a root's claim, which leaves it this State."""
+        self.set_task(self.base, root.id, message, state=state)
 
-    def remove_worktree(self, path: str) -> None:
-        """It stays, off its branch, if it holds anything that would be lost."""
-        self._switches.pop(path, None)
-        self._old_worktrees += [] if path in self._old_worktrees else [path]
+    def open_tree(self, root: Task) -> bool:
+        """Give a claimed root its branch, unless it has one. Says whether that is new."""
+        return self.branches.open(self.branches.name_for(root), self.base)
 
-    def intent(self, receipt: Receipt | None) -> Intent | None:
-        """All that was staged, or None if that is nothing."""
-        if self.base in self.moved and self.has_stray_base:
-            self._tips[self.base] = self._unshared[HEADS + self.base] = self.local[HEADS + self.base]
-        refs: dict[str, str | None] = {}
-        if "journal" in vars(self):
-            self._give_way_to_remote(JOURNAL)
-            refs[JOURNAL] = self.journal.save(self.token) or self.journal.commit
-        refs |= {HEADS + branch: self._tips[branch] for branch in self.moved}
-        shared = {ref: new for ref, new in refs.items() if self._is_shared(ref)}
-        refs |= self._unshared
-        shared = self._without_unsent_work(shared) if self.clone.remote else shared
-        intent: Intent = {
-            "refs": {ref: (old, new) for ref, new in refs.items() if (old := self.local.get(ref)) != new},
-            "pushes": {ref: (old, new) for ref, new in shared.items() if (old := self.on_remote(ref)) != new},
-            "remote": None,
-            "moves": list(self._moves()),
-            "new_worktrees": {path: branch for path, branch in self._switches.items() if _is_vacant(path)},
-            "old_worktrees": self._old_worktrees,
-            "writes": [{"path": path, "files": files} for path, files in self._writes.items()],
-            "receipt": None,
-        }
-        if not any(intent.values()):
-            return None
-        self._require_not_rebasing(intent["refs"])
-        intent["remote"], intent["receipt"] = self.clone.remote, receipt
-        return intent
+    @abstractmethod
+    def trees_here(self) -> list[str]:
+        """Return the roots that are being worked on in the current checkout."""
 
-    def _not_to_carry(self, branch: str, after: Snapshot) -> set[str]:
-        """The waiting edits that stay uncommitted: private notes, and plans that the user's hooks refuse."""
-        checkout, waiting = self.checkouts[branch], self.pending(branch)
-        private = private_plans(self.clone, checkout, waiting, after)
-        others = waiting.keys() - private - {*self.settings.files} - self._refused
-        if others:
-            from todo_lint.store.hooks import objection
+    @abstractmethod
+    def work_in(self, checkout: str) -> Work: ...
 
-            texts = {path: self._typed[branch][path] for path in others}
-            if stage := objection(self.clone, checkout, self.local[HEADS + branch], texts):
-                self._refused |= others
-                self.notes.append(
-                    f"Left uncommitted, as your {stage} hook refuses: {', '.join(sorted(others))}"
-                )
-        return private | (self._refused & waiting.keys())
+    @abstractmethod
+    def bring_in(self, branch: str, source: str) -> None:
+        """Merge the base or another task's branch into a task's. Raises MergeConflict."""
 
-    def _without_unsent_work(self, refs: Mapping[str, str | None]) -> dict[str, str | None]:
-        """A task's branch stays behind while it has work that never passed the pre-push hook."""
-        from todo_lint.store import sending
+    @abstractmethod
+    def merge_child(self, branch: str, upstream: str, checkout: str) -> None:
+        """Merge a verified child into its parent, and go on there."""
 
-        tips = {
-            ref: new for ref, new in refs.items() if new and ref != JOURNAL and new != self.on_remote(ref)
-        }
-        if not tips:
-            return dict(refs)
-        sending.require_base_sent(self, tips.values())
-        branches = [ref.removeprefix(HEADS) for ref in self.local if ref.startswith(HEADS)]
-        work = {one for name in branches if name != self.base for one in sending.unsent_work(self, name)}
-        behind = {ref for ref, tip in tips.items() if sending.contains(self.clone, tip, work)}
-        if HEADS + self.base in behind:
-            raise Conflict(f"work that {self.clone.remote} lacks would land", "run `todo-flow done` for it")
-        return {ref: new for ref, new in refs.items() if ref not in behind}
-
-    def _moves(self) -> Iterator[Move]:
-        for path in {*self._switches, *(self.checkouts[one] for one in self.moved & self.checkouts.keys())}:
-            if path in self._old_worktrees or _is_vacant(path):
-                continue
-            current = self.branch_in(path)
-            old, was = (self.local.get(HEADS + current), current) if current else self.clone.head_of(path)
-            final = self._switches.get(path, was)
-            new = self.require_tip(final or self.base)
-            if old and (old != new or final != was):
-                yield moves.plan_move(self, path, (was, old), (final, new), self._carried.get(was, {}))
-
-    def _require_not_rebasing(self, refs: Collection[str]) -> None:
-        wanted = {*refs, *(HEADS + branch for branch in self._switches.values())} - {JOURNAL}
-        for branch, folder in self.clone.rebasing().items() if wanted else ():
-            if HEADS + branch in wanted:
-                raise Busy(f"{branch} is being rebased or bisected ({folder})", "finish that, then repeat")
-
-    def _is_shared(self, ref: str) -> bool:
-        keeps_base = self.is_protected or self.base == self.clone.own_branch
-        is_local = ref in self._unshared or (keeps_base and ref == HEADS + self.base)
-        return bool(self.clone.remote) and not is_local
-
-    def _propose(self, texts: Mapping[str, str], message: str) -> None:
-        """Claims and new roots go to the journal, and anything else to a branch for a pull request."""
-        from todo_lint.store import proposals
-        from todo_lint.store.protected import absorb
-
-        base, path = self.committed(self.base), self.settings.tree
-        edited, offered = Edited(self.files(self.base), texts), proposals.on_offer(self.journal)
-        rest = {**texts, path: absorb(base, self.journal, edited.tree.text, self.token)}
-        rest = {name: text for name, text in rest.items() if text != (base.text(name) or "")}
-        self.warnings = require_clean(Change(edited), {*texts} & {path})
-        self._files[self.base] = edited
-        if (offer := proposals.on_offer(self.journal)) != offered:
-            self.journal.state["settled"] = self.require_tip(self.base)
-            # A root's lane and its box in the plan go with it.
-            is_withdrawal = {*offer.split("\n")} <= {*offered.split("\n")}
-            branch = proposals.update(
-                self, offered, message.partition("\n")[0], {} if is_withdrawal else rest
-            )
-            if not is_withdrawal:
-                self.proposal, rest = branch, {}
-        if rest:
-            self.proposal = self.proposal or PROPOSALS + self.token[:8]
-            self.move(self.proposal, self._tips.get(self.proposal) or self.require_tip(self.base))
-            self.commit(self.proposal, rest, message)
-
-    def _without_ignored(self, texts: Mapping[str, str]) -> dict[str, str]:
-        for path in texts.keys() & self.ignored.keys():
-            self._rewrite(self.clone.home, path, self.ignored[path], texts[path])
-            self.ignored[path] = texts[path]
-        return {path: text for path, text in texts.items() if path not in self.ignored}
-
-    def _rewrite(self, checkout: str, path: str, old: str, new: str) -> None:
-        files = self._writes.setdefault(checkout, {})
-        files[path] = files[path][0] if path in files else old, new
-
-    def _give_way_to_remote(self, ref: str) -> None:
-        """See that moving our copy to the remote's loses nothing, and brings nothing back."""
-        clone, branch = self.clone, ref.removeprefix(HEADS)
-        ours, theirs = self.local.get(ref), self.on_remote(ref)
-        if not ours or not theirs or self._newest(ref) == ours or (self.is_protected and branch == self.base):
-            return
-        if clone.fork(ours, theirs) == ours:
-            was_rewound_here = task_of_branch(branch) and clone.fork_point(ref, theirs) == theirs
-            if not was_rewound_here:
-                return
-        elif ref == JOURNAL or (branch != self.base and self.last_shared(ref) == ours):
-            # It was rewritten on the server, or never counted there. It stays within reach.
-            self._unshared[f"refs/todo/superseded/{self.token}-{ours[:8]}"] = ours
-            if ref == JOURNAL:
-                from todo_lint.store.salvage import salvage
-
-                salvage(self, ours, self.last_shared(ref) or clone.fork(ours, theirs))
-            return
-        raise Conflict(
-            f"{branch} and {clone.remote}/{branch} have diverged",
-            f"on {branch}, run `git pull --rebase {clone.remote} {branch}`, or if you rewrote it on purpose,"
-            f" `git push --force-with-lease {clone.remote} {branch}`; then repeat the command",
-        )
-
-    @cached_property
-    def signs(self) -> bool:
-        """`git commit-tree` does not read this setting itself."""
-        return self.clone.ask("config", "--bool", "--default=false", "commit.gpgsign") == "true"
+    @abstractmethod
+    def deliver(self, root_id: str, *, land: bool) -> bool:
+        """Land a drained root if asked, or else leave it ready to land. Says whether it has landed."""
 
 
-def _is_vacant(path: str) -> bool:
-    return not os.path.exists(os.path.join(path, ".git"))
+def is_placed(task: Task) -> bool:
+    """Say whether its State tells where it is worked on. On a root of the base, that is the claim."""
+    return bool(task.branch) or NO_GIT in task.state
+
+
+def empty_intent() -> Intent:
+    return {
+        "refs": {},
+        "pushes": {},
+        "remote": None,
+        "moves": [],
+        "new_worktrees": {},
+        "old_worktrees": [],
+        "writes": [],
+        "receipt": None,
+    }

@@ -1,1 +1,1 @@
-"""Handles, leases, comments, reviews and triage."""
+"""Holds, leases and news: what a team adds to the board. Working alone is the empty team."""

@@ -1,1 +1,0 @@
-"""The commands that change the backlog by hand: add, edit, block, drop, revert, release."""

@@ -1,0 +1,129 @@
+"""What each command says: a step's typed result, worded as a `Reply`. `todo-flow --json` prints the same."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypedDict, TypeVar
+
+from todo_lint.formats.ids import find_ids, root_of
+from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.queries import Lane
+from todo_lint.steps.session import Repeated, Session
+from todo_lint.store import remarks
+from todo_lint.store.errors import Refusal, listed
+from todo_lint.store.remarks import Ended, Fate, PullRequest, Remark
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+NEXT = "todo-flow next"
+_NEW_ROOTS_TITLE = "chore(backlog): add new tasks"
+_FATES = {Fate.LANDED: "has landed", Fate.REVERTED: "has landed and was reverted", Fate.CLOSED: "is closed"}
+
+
+class Reply(TypedDict, total=False):
+    message: str  # what happened
+    notes: list[str]
+    command: str  # what to run next
+    task: TaskInfo
+    tasks: list[TaskInfo]
+    finished: TaskInfo  # with --next, the task before `task`
+    landed: bool
+    passed: int | None
+    evidence: dict[str, Any]  # the fields of `proof.verdict.Evidence`, if this call made a proof
+    pull_request: str
+    lanes: list[Lane]
+    progress: dict[str, Any]
+    version: str
+    files: list[str]
+    # With a team:
+    handle: str
+    role: str
+    agents: list[dict[str, Any]]
+    changes: list[dict[str, str]]
+    items: list[dict[str, str]]
+    paths: list[str]
+    note: str
+    unread: int
+
+
+def reply_to(
+    step: Callable[Concatenate[Session, P], T],
+) -> Callable[[Callable[[T], Reply]], Callable[Concatenate[Session, P], Reply]]:
+    """Make a command of a step and the decorated function: it takes the step's arguments, and replies."""
+
+    def decorate(word: Callable[[T], Reply]) -> Callable[Concatenate[Session, P], Reply]:
+        @wraps(step, assigned=("__doc__",))
+        def command(session: Session, /, *args: P.args, **options: P.kwargs) -> Reply:
+            session.begin_command(word, {root_of(task_id) for task_id in find_ids(repr((args, options)))})
+            try:
+                reply = word(step(session, *args, **options))
+            except Repeated as killed:
+                reply = killed.reply
+            except Refusal as refusal:
+                refusal.message = "\n".join([refusal.message, *map(_remark_text, session.remarks)])
+                raise
+            if session.remarks:
+                reply["notes"] = [*map(_remark_text, session.remarks), *reply.get("notes", ())]
+            return reply
+
+        command.__name__ = command.__qualname__ = word.__name__
+        return command
+
+    return decorate
+
+
+def with_pull_request(reply: Reply, pull: PullRequest | None) -> Reply:
+    """Add that a protected base sent the edit to a branch. The next step is then its pull request."""
+    if not pull:
+        return reply
+    title = _NEW_ROOTS_TITLE if pull.offers_roots else reply["message"].rstrip(".")
+    reply["pull_request"] = pull_request_command(pull, title)
+    note = f"{pull.base} is protected, so the edit is on {pull.branch}"
+    if pull.is_new:
+        reply["command"] = reply["pull_request"]
+    else:
+        note += ", with the other new tasks"
+    reply.setdefault("notes", []).append(f"{note}.")
+    return reply
+
+
+def pull_request_command(pull: PullRequest, title: str, lines: Sequence[str] = ()) -> str:
+    """Return the one-line command that opens it. Without `lines` for its text, the commits give that."""
+    text = " ".join(f"{line.removesuffix('.')}." for line in lines)
+    if pull.is_on_gitlab:
+        words = ["glab", "mr", "create", "--target-branch", pull.base, "--source-branch", pull.branch]
+        words += ["--fill", "--yes", *([f"--description={text}"] if text else [])]
+    else:
+        words = ["gh", "pr", "create", "--base", pull.base, "--head", pull.branch, "--fill"]
+        words += [f"--body={text}"] if text else []
+    command = shlex.join([*words, "--title", title])
+    return (
+        command if pull.remote else f"{shlex.join(['git', 'push', '-u', 'origin', pull.branch])} && {command}"
+    )
+
+
+def ended_text(ended: Ended) -> str:
+    return f"{ended.name} {_FATES[ended.fate]}."
+
+
+def _remark_text(remark: Remark) -> str:
+    match remark:
+        case remarks.PullRequest(base, branch):
+            command = pull_request_command(remark, _NEW_ROOTS_TITLE)
+            return f"The tasks that {base} still lacks are on {branch}: run `{command}`"
+        case remarks.Renumbered(old_id, new_id, base):
+            return f"{old_id} is now {new_id}, as {base} has another task of that number."
+        case remarks.LeftUncommitted(hook, paths):
+            return f"Left uncommitted, as your {hook} hook refuses: {', '.join(paths)}"
+        case remarks.WorkRefused(task_id, checkout):
+            refused = f"A hook refused the work on {task_id}"
+            return f"{refused}, so it is only in {checkout}. Commit or stash it there."
+        case remarks.LeftUntracked(task_id, checkout, paths):
+            return f"Untracked, and so not kept with {task_id}, in {checkout}: {listed(paths)}"
+        case remarks.SubjectUnused():
+            return "The work was committed already, so no commit has the subject from -m."
+        case remarks.FilesKept(folder):
+            return f"Its untracked files are kept in {folder}."
+        case remarks.SubmoduleMissing(path):
+            return f"The submodule {path} is not checked out: run `git submodule update --init`."

@@ -1,0 +1,113 @@
+"""The replies of the commands that change the backlog."""
+
+import shlex
+
+from todo_lint.formats.ids import root_of
+from todo_lint.report.replies import NEXT, Reply, reply_to, with_pull_request
+from todo_lint.steps import claims
+from todo_lint.steps.backlog import adding, blocking, dropping, editing, releasing, reverting
+from todo_lint.steps.backlog.amending import Amended
+from todo_lint.store.errors import listed
+
+
+@reply_to(adding.add)
+def add(added: Amended) -> Reply:
+    task = added.task
+    if task["blocked"]:
+        command = f'todo-flow edit {task["id"]} --run "COMMAND"'
+        return amended(added, f"Added {task['id']}, blocked until it has a command.", command)
+    return amended(added, f"Added {task['id']}: {task['title']}")
+
+
+@reply_to(adding.add_file)
+def add_file(added: adding.AddedTrees) -> Reply:
+    message = "\n".join(f"Added {task['id']}: {task['title']}" for task in added.tasks) or "Added no task."
+    return with_pull_request({"message": message, "tasks": added.tasks, "command": NEXT}, added.pull_request)
+
+
+@reply_to(editing.edit)
+def edit(changed: editing.Changed) -> Reply:
+    task, command = changed.amended.task, None
+    if task["state"] == "blocked":
+        command = f"todo-flow ready {task['id']}"
+    elif task["state"] in ("active", "done") and changed.is_tree_active:
+        command = "todo-flow done"
+    return amended(changed.amended, f"Edited {task['id']}.", command)
+
+
+@reply_to(blocking.block)
+def block(blocked: Amended) -> Reply:
+    return amended(blocked, f"Blocked {blocked.task['id']}.")
+
+
+@reply_to(blocking.ready)
+def ready(readied: blocking.Readied) -> Reply:
+    task_id = readied.amended.task["id"]
+    message = f"{task_id} is already open." if readied.was_open else f"{task_id} is open again."
+    return amended(
+        readied.amended, message, f"todo-flow resume {root_of(task_id)}" if readied.must_resume else None
+    )
+
+
+@reply_to(dropping.drop)
+def drop(dropped: dropping.Dropped) -> Reply:
+    reply: Reply = {"message": f"Dropped {dropped.task['id']}.", "task": dropped.task, "command": NEXT}
+    return with_pull_request(reply, dropped.pull_request)
+
+
+@reply_to(claims.unclaim)
+def unclaim(released: claims.Unclaimed) -> Reply:
+    message = f"Released {released.task['id']}. Its branches are kept."
+    return with_pull_request(
+        {"message": message, "task": released.task, "command": NEXT}, released.pull_request
+    )
+
+
+@reply_to(reverting.revert)
+def revert(reopened: reverting.Reopened) -> Reply:
+    message, new_id = f"{reopened.old_id} is open again", reopened.amended.task["id"]
+    if new_id != reopened.old_id:
+        message += f" as {new_id}"
+    if not reopened.to_push:
+        return amended(reopened.amended, f"{message}.")
+    push = shlex.join(["git", "push", "-u", reopened.remote or "origin", reopened.to_push])
+    return amended(
+        reopened.amended, f"{message} once {reopened.to_push} is merged into {reopened.usual_base}.", push
+    )
+
+
+@reply_to(releasing.release)
+def release(result: releasing.Proposed | releasing.Released) -> Reply:
+    version = result.version
+    if isinstance(result, releasing.Proposed):
+        base = ["--base", result.base] if result.base else []
+        return {
+            "message": f"The next version would be {version}. Nothing was written.",
+            "version": version,
+            "command": shlex.join(["todo-flow", "release", "--version", version, *base, "--yes"]),
+        }
+    command, notes = f"git tag -a {result.tag} -m {result.tag}" if result.tag else NEXT, []
+    if result.stale_files:
+        notes.append(f"These files still hold {result.previous}: {listed(result.stale_files)}")
+    if result.pull_request:
+        notes.append(f"Once it is merged, run `{command}` on {result.pull_request.base}.")
+    reply: Reply = {
+        "message": f"Released {version}.",
+        "version": version,
+        "files": result.stale_files,
+        "notes": notes,
+        "command": command,
+    }
+    return with_pull_request(reply, result.pull_request)
+
+
+def amended(result: Amended, message: str, command: str | None = None) -> Reply:
+    """Word an edit, with the checker's warnings about its task. Without a command, `next` comes next."""
+    base = f" --base {shlex.quote(result.other_base)}" if result.other_base else ""
+    reply: Reply = {
+        "message": message,
+        "command": command or NEXT + base,
+        "task": result.task,
+        "notes": [f"warning {found.rule} {found.message}; {found.hint}" for found in result.warnings],
+    }
+    return with_pull_request(reply, result.pull_request)

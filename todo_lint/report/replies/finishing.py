@@ -1,0 +1,114 @@
+"""The replies of the commands that prove work, review it and land it."""
+
+from dataclasses import asdict
+
+from todo_lint.formats.ids import root_of
+from todo_lint.report.replies import NEXT, Reply, ended_text, pull_request_command, reply_to
+from todo_lint.steps.finish import finishing, landing
+from todo_lint.steps.finish.landing import Finished
+from todo_lint.steps.finish.proving import Proof
+from todo_lint.steps.teamwork import reviews
+from todo_lint.store.errors import listed
+from todo_lint.team.holds import ESCALATED
+
+_NEXT_REVIEW = "todo-flow next --review"
+
+
+@reply_to(finishing.done)
+def done(finished: Finished) -> Reply:
+    return _finished(finished)
+
+
+@reply_to(finishing.verify)
+def verify(verified: finishing.Verified) -> Reply:
+    task_id = verified.task["id"]
+    reply = _with_proof({"message": f"{task_id} is proved. Nothing was committed."}, verified.proof)
+    if verified.reworded_on:
+        changed = f"{root_of(task_id)} was changed on {verified.reworded_on}"
+        reply["notes"].append(f"{changed}: `done` will stop once, to show how.")
+    command = (
+        f'todo-flow review {task_id} -m "what to look at"' if verified.needs_review else "todo-flow done"
+    )
+    return reply | {"task": verified.task, "command": command}
+
+
+@reply_to(landing.merge)
+def merge(result: Finished | landing.AlreadyLanded) -> Reply:
+    if isinstance(result, Finished):
+        return _finished(result)
+    return {"message": f"{result.root_id} has landed on {result.base}.", "landed": True, "command": NEXT}
+
+
+@reply_to(landing.refresh)
+def refresh(refreshed: landing.Refreshed) -> Reply:
+    lines = [*map(ended_text, refreshed.ended)]
+    lines += [f"{task['id']} is up to date with {refreshed.base}." for task in refreshed.tasks]
+    if failures := refreshed.failures:
+        troubles = [
+            f"{root_id}: {why.message}" if root_id else why.message for root_id, why in failures.items()
+        ]
+        first = next(iter(failures.values()))
+        first.message = "\n".join([*troubles, *lines])
+        raise first
+    message = "\n".join(lines) or "No branch is waiting."
+    return {"message": message, "tasks": refreshed.tasks, "command": "todo-flow status"}
+
+
+@reply_to(reviews.review)
+def review(handed_over: Finished) -> Reply:
+    message = f"{handed_over.task['id']} is verified and waits for a review."
+    return _with_proof({"message": message, "task": handed_over.task, "command": NEXT}, handed_over.proof)
+
+
+@reply_to(reviews.next_review)
+def next_review(taken: reviews.ToReview) -> Reply:
+    root_id, handoff = taken.task["id"], taken.handoff
+    return {
+        "task": taken.task,
+        "note": handoff["note"],
+        "files": taken.files,
+        "notes": [
+            f"Hand-off from {taken.worker}: {handoff['note']}",
+            f"Changed: {listed(taken.files, 50) or 'nothing'}",
+            *handoff.get("evidence", ()),
+            f'To send it back: todo-flow reject {root_id} -m "what to change" --as {taken.reviewer}',
+        ],
+        "command": f'todo-flow approve {root_id} -m "why"',
+    }
+
+
+@reply_to(reviews.approve)
+def approve(finished: Finished) -> Reply:
+    reply = _finished(finished)
+    return reply if finished.pull_request else reply | {"command": _NEXT_REVIEW}
+
+
+@reply_to(reviews.reject)
+def reject(sent: reviews.SentBack) -> Reply:
+    where = "is parked for a pm" if sent.stage is ESCALATED else f"went back to {sent.worker}"
+    message = f"{sent.task['id']} {where} (rejection {sent.rejections} of {reviews.REJECTIONS})."
+    return {"message": message, "task": sent.task, "command": _NEXT_REVIEW}
+
+
+def _finished(finished: Finished) -> Reply:
+    task, task_id = finished.task, finished.task["id"]
+    reply: Reply = {"task": task, "command": NEXT}
+    if task["parent"]:
+        reply["message"] = f"{task_id} is verified and merged into {task['parent']}."
+    elif task["state"] == "archived":
+        where = f"landed on {finished.branch}" if finished.branch else "archived"
+        reply["message"], reply["landed"] = f"{task_id} is verified and {where}.", True
+    else:
+        reply["message"], reply["landed"] = f"{task_id} is verified and drained on {finished.branch}.", False
+        reply["command"] = f"todo-flow merge {task_id}"
+    if pull := finished.pull_request:
+        command = pull_request_command(pull, f"{task_id}: {task['title']}", finished.proof.lines)
+        reply["command"] = reply["pull_request"] = command
+    return _with_proof(reply, finished.proof)
+
+
+def _with_proof(reply: Reply, proof: Proof) -> Reply:
+    reply["notes"], reply["passed"] = list(proof.lines), None
+    if proof.evidence:
+        reply["passed"], reply["evidence"] = proof.evidence.passed, asdict(proof.evidence)
+    return reply

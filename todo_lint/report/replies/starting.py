@@ -1,0 +1,67 @@
+"""The replies of `next`, `claim` and `resume`: a task, and what to do about it."""
+
+from todo_lint.report.replies import NEXT, Reply, reply_to
+from todo_lint.steps.start import picking
+from todo_lint.steps.start.starting import Handout, Outlook
+from todo_lint.store.errors import listed
+
+
+@reply_to(picking.next_task)
+def next_task(handout: Handout) -> Reply:
+    return _hand_out(handout)
+
+
+@reply_to(picking.claim)
+def claim(handout: Handout) -> Reply:
+    return _hand_out(handout)
+
+
+@reply_to(picking.resume)
+def resume(handout: Handout) -> Reply:
+    return _hand_out(handout)
+
+
+def _hand_out(handout: Handout) -> Reply:
+    if handout.outlook is Outlook.WOULD_MERGE:
+        return {"message": "A verified task waits to be merged.", "command": NEXT}
+    note, command = _advice(handout)
+    notes = [note, _red_start_text(handout)]
+    if handout.skipped:
+        notes.append(
+            f"Skipped, as claimed: {listed(handout.skipped, 5)}. If one is yours, run `todo-flow resume ID`."
+        )
+    return {"task": handout.task, "command": command, "notes": list(filter(None, notes))}
+
+
+def _advice(handout: Handout) -> tuple[str | None, str]:
+    """Return a note, and the command to run next."""
+    task_id, drained = handout.task["id"], "It is drained and waits to land."
+    if stuck := handout.stuck:
+        command = f"todo-flow ready {stuck.blocked[0].id}" if stuck.blocked else NEXT
+        return f"Nothing in it can start: {stuck}", command
+    return {
+        Outlook.WORK: (None, "todo-flow done --merge"),
+        Outlook.WORK_FOR_REVIEW: (None, f'todo-flow review {task_id} -m "what to look at"'),
+        Outlook.MEASURE: (None, f"todo-flow resume {task_id}"),
+        Outlook.SPLIT: (
+            "Split this task into children first, then run `todo-flow next`.",
+            f'todo-flow add "TITLE" --parent {task_id} --run "COMMAND"',
+        ),
+        Outlook.MERGE: (drained, f"todo-flow merge {task_id}"),
+        Outlook.PULL_REQUEST: (drained, "todo-flow done"),
+        Outlook.WOULD_START: ("Nothing was claimed.", NEXT),
+    }[handout.outlook]
+
+
+def _red_start_text(handout: Handout) -> str | None:
+    red = handout.red_start
+    if not red:
+        return None
+    if red.stranded:
+        from todo_lint.proof import wording  # only a start that ran something has loaded proof/
+
+        then = f"{wording.mend(red.stranded)}; then run `todo-flow resume {handout.task['id']}`"
+        return f"{wording.found(red.stranded)}. That is never excused: {then}."
+    if red.is_excused:
+        return "The regression already fails. Those failures will not count against this task."
+    return "The regression already fails, and may hide more. `done` needs it to pass."

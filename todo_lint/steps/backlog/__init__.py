@@ -1,0 +1,1 @@
+"""The commands that change the backlog: `add`, `edit`, `block`, `drop`, `revert` and `release`."""

@@ -1,0 +1,117 @@
+"""What a claimed tree asks for, and following the changes that people make to that on the base."""
+
+from typing import Any
+
+from todo_lint.formats.changelog.edit import remove_entry
+from todo_lint.formats.plan.edit import untick
+from todo_lint.formats.tree import edit
+from todo_lint.formats.tree.model import Task
+from todo_lint.merge.three_way import wording
+from todo_lint.store.errors import Conflict
+from todo_lint.store.history import subject
+from todo_lint.store.notes import Wording
+from todo_lint.store.transaction import Transaction
+from todo_lint.team.holds import REVIEWING, Event
+from todo_lint.team.teams import team_of
+
+_WORDS = ("title", "criteria")
+
+
+class Rewording:
+    """The fields that changed on the base since this clone's worker was last shown the tree."""
+
+    def __init__(self, txn: Transaction, root_id: str) -> None:
+        self._txn, self.root_id = txn, root_id
+        self._now = _wording(txn.files.tree.by_id.get(root_id))
+        self._seen = _last_seen(txn, root_id)
+        hold = team_of(txn).hold(root_id)
+        self._is_in_review = bool(hold and hold.stage is REVIEWING)
+        self.changes: Wording = {}
+        for task_id in self._seen.keys() & self._now.keys():
+            if changed := _changed(self._seen[task_id], self._now[task_id]):
+                self.changes[task_id] = changed
+        self.stops = any(name in _WORDS for fields in self.changes.values() for name in fields)
+
+    def apply(self, drained: Task | None) -> None:
+        """Make the same changes on the tree's branches. A drained root goes back to its worker first."""
+        txn = self._txn
+        if drained:
+            self.stops = True
+            _undrain(txn, drained)
+        for branch in txn.branches.of_tree(self.root_id):
+            tree = txn.backlog.on(branch).tree
+            text = tree.text
+            for task_id in self.changes.keys() & tree.by_id.keys():
+                text = edit.update(text, task_id, **self.changes[task_id])
+            txn.commit(branch, {txn.settings.tree: text}, subject("edit", self.root_id))
+
+    def show(self) -> None:
+        """Remember what `apply` has published, and stop if the work must be read against new words."""
+        if self.changes:
+            self._txn.clone.notes.wording.put(self._now, self.root_id)
+        if self.stops:
+            lines = [
+                f"{task_id} {name}: {_quoted(self._seen[task_id][name])} is now {_quoted(value)}"
+                for task_id, fields in sorted(self.changes.items())
+                for name, value in fields.items()
+            ]
+            hint = f"see that the work fits (`todo-flow resume {self.root_id}`), then run `todo-flow done`"
+            if self._is_in_review:
+                hint = f"approve it again if the work fits, or run `todo-flow reject {self.root_id} -m WHY`"
+            headline = f"{self.root_id} was changed on {self._txn.base} after its claim"
+            raise Conflict("\n  ".join([headline, *lines]), hint)
+
+
+def note_wording(txn: Transaction, root: Task) -> None:
+    txn.clone.notes.wording.put(_wording(root), root.id)
+
+
+def _wording(root: Task | None) -> Wording:
+    return {
+        task.id: {
+            "title": task.title,
+            "criteria": task.criteria,
+            "commands": list(task.commands),
+            "regression": task.regression,
+        }
+        for task in (root.subtree() if root else ())
+    }
+
+
+def _changed(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields that differ. What a formatter does to the words is no change."""
+    return {
+        name: value
+        for name, value in new.items()
+        if value != old[name] and not (name in _WORDS and wording(value) == wording(old[name]))
+    }
+
+
+def _last_seen(txn: Transaction, root_id: str) -> Wording:
+    """Return the words as noted here, or else as the tree's branch last took them in from the base."""
+    branch = txn.branches.of_tasks.get(root_id)
+    if not branch:  # the base's copy is the only one
+        return {}
+    if noted := txn.clone.notes.wording.get(root_id):
+        return noted
+    fork = txn.clone.fork(txn.branches.require_tip(branch), txn.branches.base_tip)
+    return _wording(txn.backlog.at(fork).tree.by_id.get(root_id)) if fork else {}
+
+
+def _undrain(txn: Transaction, root: Task) -> None:
+    settings, branch = txn.settings, txn.branches.of_tasks[root.id]
+    files = txn.backlog.on(branch)
+    texts = {
+        settings.tree: edit.add(files.tree.text, root),
+        settings.changelog: remove_entry(files.changelog.text, root.id),
+    }
+    if plan := files.text(settings.plan):
+        texts[settings.plan] = untick(plan, [root.id])
+    txn.commit(branch, texts, subject("edit", root.id))
+    if hold := team_of(txn).hold(root.id):
+        hold.move(Event.UNDRAIN)
+        hold.stored.pop("approved", None)
+
+
+def _quoted(value: str | list[str] | None) -> str:
+    return f'"{" && ".join(value) if isinstance(value, list) else value or ""}"'

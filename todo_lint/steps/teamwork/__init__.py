@@ -1,0 +1,1 @@
+"""The commands of a team: handles, comments, reviews and the pm's tools."""

@@ -1,0 +1,230 @@
+"""Several clones and a server. A transaction counts once the server has accepted its one atomic push.
+
+That push holds backlog steps and nothing else that the server lacks. Work goes only from its own checkout,
+through the user's pre-push hook.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+
+from todo_lint.formats.ids import task_of_branch
+from todo_lint.repo.change import JOURNAL
+from todo_lint.repo.git import HEADS, git_folder, parents
+from todo_lint.repo.writing import write_atomically
+from todo_lint.store import git, server, worktrees
+from todo_lint.store.backends.local import Local
+from todo_lint.store.backends.salvage import salvage
+from todo_lint.store.branches import Base, Branches
+from todo_lint.store.clone import Clone, unfinished
+from todo_lint.store.errors import Busy, Conflict, Declined
+from todo_lint.store.notes import Intent, Updates
+from todo_lint.store.work import Work
+
+
+class _SharedBranches(Branches):
+    """Each ref has two copies, ours and the server's."""
+
+    def __init__(self, clone: Clone, base: Base) -> None:
+        self.remote = clone.remote or ""
+        super().__init__(clone, base)
+
+    def new_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        # A server takes the push of a commit that it already has for a success, so each must be unique.
+        step = "" if self.token in message else f"\n\nStep: {self.token}"
+        return super().new_commit(tree, parents, message + step)
+
+    def move(self, branch: str, commit: str | None) -> None:
+        if commit and branch not in self.moved:
+            self.give_way(HEADS + branch)
+        super().move(branch, commit)
+
+    def follow(self, branch: str) -> None:
+        self.share(branch)
+        self.only_here[HEADS + branch] = self.tip(branch)
+
+    def copies_of(self, ref: str) -> list[str]:
+        return [ref, server.tracking_ref(self.remote, ref)]
+
+    def newest(self, ref: str) -> str | None:
+        ours, theirs = self.refs.get(ref), self.on_server(ref)
+        if not ours or not theirs or self._is_protected(ref):
+            return theirs or ours
+        # Ours counts only if it is ahead, and not by commits that the server has had and dropped.
+        is_ahead = self.clone.fork(ours, theirs) == theirs
+        return ours if ours == theirs or (is_ahead and self.last_shared(ref) in (None, theirs)) else theirs
+
+    def on_server(self, ref: str) -> str | None:
+        return self.refs.get(server.tracking_ref(self.remote, ref))
+
+    def was_deleted_elsewhere(self, branch: str) -> bool:
+        return not self.on_server(HEADS + branch)
+
+    def has_stray_base(self) -> bool:
+        ours, theirs = self.local.get(self.base.name), self.on_server(HEADS + self.base.name)
+        return bool(self.base.is_protected and ours and theirs and self.clone.fork(ours, theirs) != ours)
+
+    def unsent_work(self, branch: str) -> set[str]:
+        """Work is any commit that changes more than the three files, whatever its subject."""
+        ours, theirs = self.local.get(branch), self.on_server(HEADS + branch)
+        fork = ours and theirs and self.clone.fork(ours, theirs)
+        if not ours or ours == fork:
+            return set()
+        # A commit that was pushed to some other branch was not thereby meant for the base.
+        known = fork if branch == self.base.name and fork else f"--remotes={self.remote}"
+        # Of a merge, --remerge-diff shows only what was changed by hand.
+        options = ("-z", "--format=/%H", "--name-only", "--no-renames", "--root", "--remerge-diff")
+        log = self.clone.ask("log", *options, "--ignore-submodules=none", ours, "--not", known, "--")
+        work, commit = set(), ""
+        for word in filter(None, (row.lstrip("\n") for row in log.split("\0"))):
+            if word.startswith("/"):
+                commit = word[1:]
+            elif word not in self.clone.settings.files:
+                work.add(commit)
+        return work
+
+    def pushes(self, refs: Mapping[str, str | None]) -> Updates:
+        """A task's branch stays behind while it has work that never passed the pre-push hook."""
+        base = HEADS + self.base.name
+        unpushed = {*self.only_here, *([base] if self.base.is_protected or self.base.is_users_own else [])}
+        refs = {ref: new for ref, new in refs.items() if ref not in unpushed and new != self.on_server(ref)}
+        if tips := {ref: new for ref, new in refs.items() if new and ref != JOURNAL}:
+            self.require_base_sent(tips.values())
+            work = {
+                commit for name in self.local if name != self.base.name for commit in self.unsent_work(name)
+            }
+            behind = {ref for ref, tip in tips.items() if self._contains(tip, work)}
+            if base in behind:
+                raise Conflict(f"work that {self.remote} lacks would land", "run `todo-flow done` for it")
+            refs = {ref: new for ref, new in refs.items() if ref not in behind}
+        return {ref: (self.on_server(ref), new) for ref, new in refs.items()}
+
+    def require_base_sent(self, tips: Iterable[str]) -> None:
+        """Refuse to push what is built on the user's own unpushed commits."""
+        remote, base = self.remote, self.base.name
+        private = set() if self.base.is_users_own else self.unsent_work(base)
+        if any(self._contains(tip, private) for tip in tips):
+            raise Conflict(
+                f"{base} has commits that {remote} lacks, and todo-flow does not push them for you",
+                f"push them with `git push {remote} {base}`, or move them to a branch of their own and"
+                f" put {base} back to {remote}/{base}; then repeat the command",
+            )
+
+    def give_way(self, ref: str) -> bool:
+        """Check that our copy can move to the server's, with nothing lost and nothing brought back.
+
+        If it was rewritten on the server, ours is kept under another name, and the result is True.
+        """
+        branch, ours, theirs = ref.removeprefix(HEADS), self.refs.get(ref), self.on_server(ref)
+        if not ours or not theirs or self.newest(ref) == ours or self._is_protected(ref):
+            return False
+        if self.clone.fork(ours, theirs) == ours:
+            was_rewound_here = task_of_branch(branch) and self._fork_point(ref, theirs) == theirs
+            if not was_rewound_here:
+                return False
+        elif ref == JOURNAL or (branch != self.base.name and self.last_shared(ref) == ours):
+            self.only_here[f"refs/todo/superseded/{self.token}-{ours[:8]}"] = ours
+            return True
+        raise Conflict(
+            f"{branch} and {self.remote}/{branch} have diverged",
+            f"on {branch}, run `git pull --rebase {self.remote} {branch}`, or if you rewrote it on purpose,"
+            f" `git push --force-with-lease {self.remote} {branch}`; then repeat the command",
+        )
+
+    def last_shared(self, ref: str) -> str | None:
+        """Return the newest commit of our copy that the server's has ever been at, as its reflog tells."""
+        return self._fork_point(server.tracking_ref(self.remote, ref), self.refs[ref])
+
+    def _fork_point(self, ref: str, commit: str) -> str | None:
+        return self.clone.git.ask("merge-base", "--fork-point", ref, commit)
+
+    def _is_protected(self, ref: str) -> bool:
+        return self.base.is_protected and ref == HEADS + self.base.name
+
+    def _contains(self, tip: str, commits: Iterable[str]) -> bool:
+        return any(self.clone.is_ancestor(commit, tip) for commit in commits)
+
+
+class _PushedWork(Work):
+    def __init__(self, clone: Clone, checkout: str, base: Base) -> None:
+        super().__init__(clone, checkout)
+        self._base = base
+
+    def push(self) -> None:
+        """If the pre-push hook refuses, our commits are undone and their changes stay staged.
+
+        Otherwise the next push would carry them along, under the commit that mends them.
+        """
+        head, branch = self.clone.head_of(self.checkout)
+        try:
+            self._send(_SharedBranches(self.clone, self._base), branch)
+        except Declined:
+            ours = self.clone.notes.unpushed.get(branch) or []
+            while head in ours and not unfinished(self.checkout) and not self._is_sent(head):
+                head = self._undo(head)
+            raise
+        self.clone.notes.unpushed.drop(branch)
+
+    def _commit(self, *options: str) -> None:
+        super()._commit(*options)
+        (head, branch), unpushed = self.clone.head_of(self.checkout), self.clone.notes.unpushed
+        unpushed.put([*(unpushed.get(branch) or []), head], branch)
+
+    def _send(self, branches: _SharedBranches, branch: str) -> None:
+        remote, checkout = branches.remote, self.checkout
+        if not branches.unsent_work(branch):
+            return
+        branches.require_base_sent([branches.local[branch]])
+        worktrees.install_hooks(self.clone, checkout)
+        options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
+        spec = f"{HEADS}{branch}:{HEADS}{branch}"
+        try:
+            git.run_as_user(checkout, "push", *options, "--", remote, spec, limit=self.clone.settings.timeout)
+        except git.GitFailed as failure:
+            # The words are in the user's language. Only the status and the porcelain rows can be read.
+            if "\t[rejected]" in failure.output:
+                raise Conflict(
+                    f"{branch} and {remote}/{branch} have diverged",
+                    f"run `git pull --rebase {remote} {branch}` in {checkout}, then repeat the command",
+                ) from failure
+            if failure.code != 1 or "\t[remote failure]" in failure.output:
+                raise Busy(
+                    f"cannot push {branch} to {remote}: {failure.errors}", "repeat the command"
+                ) from failure
+            raise Declined(f"a hook or {remote} refused the push", failure.words) from failure
+
+    def _is_sent(self, commit: str) -> bool:
+        return bool(self.clone.ask("for-each-ref", "--contains", commit, f"refs/remotes/{self.clone.remote}"))
+
+    def _undo(self, commit: str) -> str:
+        """Take the checkout's last commit back, and return its parent. A merge is then in progress again."""
+        first, *merged = parents(self.clone.git, commit)
+        if merged:
+            message = self.clone.ask("log", "-1", "--format=%B", commit, "--")
+            write_atomically(os.path.join(git_folder(self.checkout), "MERGE_MSG"), message)
+            write_atomically(os.path.join(git_folder(self.checkout), "MERGE_HEAD"), f"{merged[0]}\n")
+        git.run(self.checkout, "update-ref", "-m", "todo-flow: refused", "HEAD", first, commit)
+        return first
+
+
+class Remote(Local):
+    branches_type = _SharedBranches
+    branches: _SharedBranches
+    is_shared = True
+
+    @staticmethod
+    def fetch(clone: Clone, base: Base) -> None:
+        server.fetch(clone, clone.remote or "", HEADS + base.name)
+
+    def intent(self) -> Intent:
+        branches = self.branches
+        if self.base in branches.moved and branches.has_stray_base():
+            branches.only_here[HEADS + self.base] = branches.local[self.base]
+        if branches.give_way(JOURNAL):
+            ours, theirs = branches.refs[JOURNAL], branches.on_server(JOURNAL) or ""
+            salvage(self, ours, branches.last_shared(JOURNAL) or self.clone.fork(ours, theirs))
+        intent = super().intent()
+        intent["remote"] = branches.remote if intent["pushes"] else None
+        return intent
+
+    def work_in(self, checkout: str) -> Work:
+        return _PushedWork(self.clone, checkout, self.branches.base)

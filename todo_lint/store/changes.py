@@ -1,0 +1,162 @@
+"""What a checkout holds that is not committed: edits, untracked files, and work inside submodules."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+from todo_lint.formats.text import Pattern
+from todo_lint.repo.caches import without_caches
+from todo_lint.repo.git import GitReader, git_folder, on_disk
+from todo_lint.repo.writing import write_atomically
+from todo_lint.store import git
+
+Status = Mapping[str, str]  # git's two letters for each changed path
+UNTRACKED = "??"
+
+_UNWATCHED = Pattern(r"\0[a-zS] ([^\0]+)")  # how `ls-files -v` marks assume-unchanged and skip-worktree
+_SUBMODULE = Pattern(r"\x00160000 \w+ \d\t([^\0]+)")  # in `ls-files --stage`
+_EDITED_SUBMODULE = Pattern(r"\x001 .. S.M. (?:\w+ ){5}([^\0]+)")  # in `status --porcelain=v2`
+_MADE = "todo-made.json"  # in the checkout's own git folder, so that it goes with a worktree
+
+
+def status_of(checkout: str, *, untracked: bool = False) -> Status:
+    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
+    listing = git.run(checkout, "status", *options, "-uall" if untracked else "-uno", shielded=True)
+    return {row[3:]: row[:2] for row in listing.split("\0") if row}
+
+
+def edited(status: Status) -> list[str]:
+    return [path for path, letters in status.items() if letters != UNTRACKED]
+
+
+def is_clean(checkout: str) -> bool:
+    """Say whether it holds nothing but what is committed, ignored, a cache, or made by our runs."""
+    status = status_of(checkout, untracked=True)
+    return not (edited(status) or strays(status, checkout) or unwatched_edits(checkout))
+
+
+def unwatched_edits(checkout: str) -> list[str]:
+    """Return the edited files that git was told not to look at, so that no commit has them."""
+    marked = _UNWATCHED.findall("\0" + git.run(checkout, "ls-files", "-v", "-z"))
+    return [name for name, is_same in compare(checkout, marked, "").items() if not is_same]
+
+
+def compare(checkout: str, names: Iterable[str], revision: str) -> dict[str, bool]:
+    """Say for each file that is on disk whether it is as the revision has it. "" is the index."""
+    paths = {name: on_disk(checkout, name) for name in names}
+    present = [name for name, path in paths.items() if os.path.isfile(path) and not os.path.islink(path)]
+    if not present:
+        return {}
+    hashes = git.run(checkout, "hash-object", "--stdin-paths", stdin=git.encode("\n".join(present))).split()
+    with GitReader(checkout) as reader:
+        pairs = zip(present, hashes, strict=True)
+        return {name: blob == reader.object_id(f"{revision}:{name}") for name, blob in pairs}
+
+
+# Untracked files: which are caches, which our own runs made, and which are the user's.
+
+
+def untracked_files(checkout: str, *paths: str, ignored_too: bool = False) -> list[str]:
+    """List them in the whole checkout, or under these paths."""
+    options = ("-z", "--others", *([] if ignored_too else ["--exclude-standard"]))
+    return git.run(checkout, "--literal-pathspecs", "ls-files", *options, "--", *paths).split("\0")[:-1]
+
+
+def strays(status: Status, checkout: str) -> list[str]:
+    """Return the user's own untracked files: no cache, and not as one of our runs left them."""
+    names = without_caches(checkout, (name for name, letters in status.items() if letters == UNTRACKED))
+    made = made_in(checkout) if names else {}
+    return [name for name in names if made.get(name) != _stamp(checkout, name)]
+
+
+def leftovers(checkout: str) -> list[str]:
+    """Return every untracked or ignored file or folder that is no cache."""
+    options = ("--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal")
+    rows = git.run(checkout, "status", *options, shielded=True).split("\0")[:-1]
+    return without_caches(checkout, (row[3:].removesuffix("/") for row in rows), are_ignored=True)
+
+
+def made_in(checkout: str) -> dict[str, str]:
+    """Return the untracked files that our runs made, each with its size and time as they left it."""
+    path = os.path.join(git_folder(checkout), _MADE)
+    if not os.path.exists(path):
+        return {}
+    with open(path, "rb") as file:
+        made: dict[str, str] = json.load(file)
+    return made
+
+
+@contextmanager
+def noting_made(checkout: str) -> Iterator[None]:
+    """Record the untracked files that appear during the block, and the earlier ones that it writes again."""
+    before, made = set(untracked_files(checkout)), made_in(checkout)
+    stamps = {name: _stamp(checkout, name) for name in made}
+    try:
+        yield
+    finally:
+        now = {}
+        for name in without_caches(checkout, untracked_files(checkout)):
+            stamp = _stamp(checkout, name)
+            if name not in before or stamps.get(name, stamp) != stamp:
+                now[name] = stamp
+            elif name in made:
+                now[name] = made[name]
+        if now != made:
+            write_atomically(os.path.join(git_folder(checkout), _MADE), json.dumps(now))
+
+
+def _stamp(checkout: str, name: str) -> str:
+    try:
+        found = os.lstat(on_disk(checkout, name))
+    except OSError:
+        return ""
+    return f"{found.st_size} {found.st_mtime_ns}"
+
+
+# Repositories inside the checkout, of which a commit holds only the id of one commit.
+
+
+def stale_submodules(status: Status, checkout: str) -> list[str]:
+    """Return those that are still at a commit that git has since moved on from."""
+
+    def was_recorded(name: str) -> bool:
+        wanted = "--find-object=" + git.run(on_disk(checkout, name), "rev-parse", "HEAD")
+        return bool(git.run(checkout, "log", "-1", "--format=%H", wanted, "--", f":(literal){name}"))
+
+    moved = (name for name, letters in status.items() if letters[1] == "M")
+    return [name for name in moved if _is_repository(checkout, name) and was_recorded(name)]
+
+
+def undeclared_submodules(status: Status, checkout: str) -> list[str]:
+    """Return the new ones that .gitmodules lacks, so that no clone could get their files."""
+    new = [name for name, letters in status.items() if letters[0] in "A?" and _is_repository(checkout, name)]
+    if not new or not _has_submodules(checkout):
+        return new
+    declared = git.run(checkout, "config", "--file", ".gitmodules", "--list").split("\n")
+    return [name for name in new if not any(row.endswith(f".path={name}") for row in declared)]
+
+
+def edited_submodules(checkout: str) -> list[str]:
+    """Return those with uncommitted edits inside them, unless git is set to ignore that."""
+    if not _has_submodules(checkout):
+        return []
+    listing = git.run(checkout, "status", "--porcelain=v2", "-z", "--no-renames", "-uno", shielded=True)
+    return _EDITED_SUBMODULE.findall("\0" + listing)
+
+
+def submodules_hold_work(checkout: str) -> bool:
+    """Say whether any has edits, or commits that none of its remotes has."""
+    names = _SUBMODULE.findall("\0" + git.run(checkout, "ls-files", "--stage", "-z"))
+    questions = (("status", "--porcelain"), ("rev-list", "-1", "--all", "--not", "--remotes", "--tags"))
+    paths = (on_disk(checkout, name) for name in names if _is_repository(checkout, name))
+    return any(git.run(path, *question) for path in paths for question in questions)
+
+
+def _has_submodules(checkout: str) -> bool:
+    return os.path.exists(os.path.join(checkout, ".gitmodules"))
+
+
+def _is_repository(checkout: str, name: str) -> bool:
+    path = on_disk(checkout, name)
+    return os.path.exists(os.path.join(path, ".git")) and not os.path.islink(path)

@@ -1,0 +1,99 @@
+"""The team's git server, which decides every race between clones."""
+
+import os
+import time
+
+from todo_lint.formats.text import Pattern
+from todo_lint.repo.change import JOURNAL
+from todo_lint.repo.git import HEADS
+from todo_lint.store import git
+from todo_lint.store.branches import NEW_ROOTS
+from todo_lint.store.clone import Clone
+from todo_lint.store.errors import Busy, LostRace, Refusal
+from todo_lint.store.notes import Updates
+
+SILENCE_SECONDS = 60  # the lock is held meanwhile, and others wait about as long for it
+_FETCH_TRIES = 6
+_BY_LOAD = Pattern(r"reset by peer|hung up|early EOF|not our ref|cannot lock ref")
+_BY_RULE = Pattern(r"hook declined|\(deny|prohibited|protected branch|currently checked out|rule violation")
+_BY_RACE = Pattern(r"stale info|fetch first|cannot lock ref|failed to (?:update|lock)|transaction failed")
+
+
+def tracking_ref(remote: str, ref: str) -> str:
+    """Return where a fetch puts the server's copy of a branch or of the journal."""
+    if ref.startswith(HEADS):
+        return f"refs/remotes/{remote}/{ref.removeprefix(HEADS)}"
+    return f"refs/todo/remotes/{remote}/{ref.rpartition('/')[2]}"
+
+
+def fetch(clone: Clone, remote: str, *wanted: str) -> None:
+    """Fetch these refs, the tasks' branches, the journal and any offer of new roots."""
+    # A pattern, unlike a name, may match nothing: a new server has no journal yet.
+    refs = [HEADS + "todo/", JOURNAL, *([HEADS + NEW_ROOTS] if clone.settings.protected_base else [])]
+    refs += [ref for ref in wanted if not ref.startswith(tuple(refs))]
+    specs = [f"+{ref}*:{tracking_ref(remote, ref)}*" for ref in refs]
+    options = ("--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+    for tries_left in reversed(range(_FETCH_TRIES)):
+        try:
+            _exchange(clone, "fetch", *options, "--", remote, *specs)
+            return
+        except git.GitFailed as failure:
+            if remote not in clone.ask("remote").split("\n"):
+                raise Refusal(f"there is no remote named {remote}", "see `git remote -v`") from failure
+            if not tries_left or not _BY_LOAD.search(failure.errors):
+                raise Busy(
+                    f"cannot reach the remote {remote}: {failure.errors}",
+                    f"repeat the command once `git fetch {remote}` works",
+                ) from failure
+        time.sleep(os.urandom(1)[0] / 256)
+
+
+def push(clone: Clone, remote: str, updates: Updates) -> None:
+    """Move all the refs from their old values, or none of them.
+
+    The pre-push hook is not run: all work in them has passed it already, and the rest was linted in process.
+    """
+    options = ["--atomic", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
+    options += [f"--force-with-lease={ref}:{old or ''}" for ref, (old, _) in updates.items()]
+    specs = [f"{new or ''}:{ref}" for ref, (_, new) in updates.items()]
+    try:
+        _exchange(clone, "push", *options, "--", remote, *specs)
+    except git.Stalled as failure:
+        raise Busy(f"the push to {remote} got {failure.errors}", "repeat the command") from failure
+    except git.GitFailed as failure:
+        rejected = [row for row in failure.output.split("\n") if row.startswith("!")]
+        words = "\n".join([failure.errors, *(rejected or [failure.output])]).strip()
+        if "does not support --atomic" in words:
+            raise Refusal(
+                f"{remote} does not take atomic pushes, which decide the races between clones",
+                "use a server that does, or remove the `remote` setting and work in one clone",
+            ) from failure
+        if _BY_RULE.search(words):
+            raise Refusal(
+                f"{remote} refused the push: {words}",
+                "if the base only takes pull requests, run `todo-flow init --pull-requests`",
+            ) from failure
+        if _BY_RACE.search(words):
+            raise LostRace from failure
+        if not was_accepted(clone, remote, updates):
+            if _BY_LOAD.search(words):
+                raise LostRace from failure
+            raise Refusal(f"the push to {remote} failed: {words}", "mend that, then repeat") from failure
+
+
+def was_accepted(clone: Clone, remote: str, updates: Updates) -> bool:
+    """Say whether a push with no answer arrived. It was atomic and its commits unique, so one ref tells."""
+    fetch(clone, remote, *updates)
+    pattern = "--format=%(objectname)"
+    tips = {ref: clone.ask("for-each-ref", pattern, tracking_ref(remote, ref)) for ref in updates}
+    if sent := {ref: new for ref, (_, new) in updates.items() if new}:
+        return any((tip := tips[ref]) and clone.is_ancestor(new, tip) for ref, new in sent.items())
+    return not any(tips.values())
+
+
+def _exchange(clone: Clone, verb: str, *args: str) -> None:
+    """Fetch or push, in English as its words are read. Its progress shows that a slow transfer is alive."""
+    english = {"LC_ALL": "C", "LANGUAGE": "C"}
+    git.run_as_user(
+        clone.home, *git.WITH_REFLOGS, verb, "--progress", *args, env=english, silence=SILENCE_SECONDS
+    )
