@@ -35,6 +35,7 @@ class LaneUse(NamedTuple):
 
 def assign(session: Session, root_id: str, assignee: str) -> TaskInfo:
     """Keep a tree for one agent. A held tree that stands still passes to it with its work. "none" clears."""
+    session.clone.require_git("assign")
 
     def step(txn: Transaction) -> TaskInfo:
         board = Board(txn)
@@ -93,6 +94,7 @@ def need(
     assign: str | None = None,
 ) -> Needed:
     """Add a root, make the task depend on it, and park the task's tree with its work kept."""
+    session.clone.require_git("need")
     if assign:
         team_of(session.read()).agent(assign)
     keep_work(session, task_id)

@@ -131,6 +131,7 @@ def attach(session: Session, task_id: str, paths: Sequence[str]) -> Attachments:
 
 def attachments(session: Session, task_id: str) -> Attachments:
     """Copy a task's files out of the journal into the clone's git folder, to be opened."""
+    session.clone.require_git("an attachment")
     txn = session.read()
     known, paths = _require_task(txn, task_id), []
     for name, blob in sorted(txn.journal.attachments(known).items()):
