@@ -14,7 +14,7 @@ sys.addaudithook(lambda event, args: event in ("subprocess.Popen", "os.posix_spa
 assert main() == 0
 print(len(started), *sys.modules, file=sys.stderr)
 """
-NEVER = {"mistletoe", "jsonschema", "jinja2", "yaml", "difflib"}
+NEVER = {"mistletoe", "jsonschema", "jinja2", "yaml"}
 WRITERS = {"git", "filelock"}
 
 

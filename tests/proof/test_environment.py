@@ -10,7 +10,7 @@ from scratch import Scratch
 
 from todo_lint.proof.environment import furnish, variables
 from todo_lint.proof.running import run
-from todo_lint.store import submodules
+from todo_lint.store.changes import submodules_hold_work
 
 needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
 needs_uv = pytest.mark.skipif(not shutil.which("uv"), reason="uv is not installed")
@@ -287,7 +287,7 @@ def test_submodules_are_checked_out_without_their_servers(nested, tmp_path):
     assert tree.read("vendor/outer/inner/data.txt") == "inner"
     assert tree.git("-C", "vendor/outer", "remote", "get-url", "origin") == str(tmp_path / "outer")
     assert tree.git("status", "--short") == ""
-    assert not submodules.hold_work(str(tree.path))
+    assert not submodules_hold_work(str(tree.path))
     assert nested.read(".git/config") == configuration
 
 
