@@ -221,3 +221,39 @@ def test_a_squashed_branch_goes_although_the_base_has_changed_its_lines_since(te
     person.git("push", "-q")
     agent.flow("sync")
     assert agent.branches() == ["main"]
+
+
+def test_links_on_the_base_follow_the_root_that_they_meant(team):
+    agent, person, server = team
+    agent.add("one")
+    waits = "\n- [ ] **FEAT-00{}** · P2 · low · {}\n  - Done when: ok; `make test`\n  - Links: Depends: FEAT-001\n"
+    push(person, person.read("TODO.md") + waits.format(5, "before"))
+    push(person, person.read("TODO.md") + TYPED + waits.format(6, "after"))
+    agent.flow("sync")
+    merge(person, proposals(server)[0])
+    agent.flow("sync")
+    assert titles(agent)["FEAT-007"] == "one"
+    assert [agent.task(root)["depends"] for root in ("FEAT-005", "FEAT-006")] == [["FEAT-007"], ["FEAT-001"]]
+
+
+def test_a_waiting_root_can_be_dropped_although_the_base_names_it_as_an_origin(team):
+    agent, person, _ = team
+    root = agent.add("one")
+    found = TYPED.replace("FEAT-001", "FEAT-002") + f"  - Links: From: {root}\n"
+    push(person, person.read("TODO.md") + found)
+    agent.flow("drop", root, "-m", "no")
+    agent.add("three")
+    assert agent.flow("claim", "FEAT-002")["task"]["title"] == "logo"
+
+
+def test_a_root_that_was_drained_is_not_opened_again_by_its_late_proposal(team):
+    agent, person, server = team
+    root = agent.add("one")
+    (proposal,) = proposals(server)
+    server.git("branch", "kept", proposal)
+    branch = agent.finish("--worktree")["task"]["branch"]
+    merge(person, "kept")
+    agent.flow("refresh", root)
+    merge(person, branch)
+    agent.flow("sync")
+    assert titles(agent) == {} and agent.task(root)["state"] == "archived"

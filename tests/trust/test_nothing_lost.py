@@ -134,6 +134,32 @@ def test_work_that_the_base_once_had_by_a_fast_forward_is_still_the_trees(projec
 
 
 @pytest.mark.parametrize("settings", ["", PROTECTED])
+def test_a_tree_rebased_by_hand_brings_nothing_back_to_a_squashed_base_in_another_clone(tmp_path, settings):
+    project, server = served(tmp_path)
+    root = project.add("one")
+    start = project.commit({".todo-lint.toml": project.read(".todo-lint.toml") + settings})
+    project.git("push", "-q")
+    place = project.solve(task := project.flow("next", "--worktree")["task"])
+    place.commit()
+    project.commit({"secret.txt": "key\n"})
+    place.git("rebase", "-q", "main")
+    place.git("push", "-q", "--force", "origin", task["branch"])
+    project.commit({"secret.txt": None, "notes.txt": "kept\n"})
+    squash(project, start)
+    project.git("push", "-q", "--force")
+    other = project.clone(server.path, "other")
+    other.flow("unclaim", root)
+    other.flow("claim", root)
+    if not settings:  # nothing here says that the base ever had what lies between the claim and the work
+        hint = other.flow("done", "--merge", status=3)["hint"]
+        for command in hint.split("`")[1:4:2]:
+            assert other.run(*command.split()).returncode == 0
+    other.flow("done", "--merge")
+    names = server.git("log", "--branches", "--name-only")
+    assert "one.src" in names and "secret.txt" not in names
+
+
+@pytest.mark.parametrize("settings", ["", PROTECTED])
 def test_a_commit_that_was_purged_from_the_server_does_not_return_with_a_tree(tmp_path, settings):
     project, server = served(tmp_path)
     project.add("one")

@@ -54,6 +54,8 @@ def settle(txn: Transaction) -> dict[str, str] | None:
         relinked = _relinked(txn, relinked, arrived[old_id], old_id, new_id)
     txn.journal.state["settled"] = txn.branches.base_tip
     links = {txn.settings.tree: relinked} if relinked != base else {}
+    if links and (branch := proposals.open_branch(txn)) and not proposals.follow_base(txn, branch):
+        del txn.journal.state["proposal"]  # it cannot carry them, so a new one does
     proposals.update(txn, before, subject("add", "the tasks that wait in the journal"), links)
     return followed | new_ids
 

@@ -5,7 +5,6 @@ and so keeps whatever a reviewer adds to it.
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from todo_lint.formats.tree import edit
 from todo_lint.store import merging, objects
@@ -43,6 +42,8 @@ def update(txn: Transaction, before: str, message: str, texts: Mapping[str, str]
         branch, before = NEW_ROOTS + txn.branches.token[:8], edit.EMPTY
         txn.journal.state["proposal"] = branch
         txn.branches.move(branch, txn.branches.base_tip)
+    elif texts:  # they may be about tasks that the base got later
+        follow_base(txn, branch)
     files = txn.backlog.committed(branch)
     wanted = {
         name: carry(name, txn.settings, base.text(name), text, files.text(name))
@@ -51,13 +52,21 @@ def update(txn: Transaction, before: str, message: str, texts: Mapping[str, str]
     text = wanted.get(path) or files.tree.text or edit.EMPTY
     wanted[path] = _with_roots(text, before, after)
     commit(txn, branch, wanted, message)
-    with suppress(merging.MergeConflict):
-        merging.merge(txn.backlog, branch, txn.base)
+    follow_base(txn, branch)
     if _offers_nothing(txn, branch):
         del txn.journal.state["proposal"]
         txn.branches.move(branch, None)
         return None
     return branch
+
+
+def follow_base(txn: Transaction, branch: str) -> bool:
+    """Merge the base into the branch. False if they conflict."""
+    try:
+        merging.merge(txn.backlog, branch, txn.base)
+    except merging.MergeConflict:
+        return False
+    return True
 
 
 def commit(txn: Transaction, branch: str, texts: Mapping[str, str], message: str) -> None:
