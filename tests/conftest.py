@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from projects import Project
 from scratch import Scratch
@@ -16,6 +17,23 @@ settings.load_profile("seeded")
 def _executables(request, monkeypatch):
     """Start the real executables in a test that is marked so."""
     monkeypatch.setattr(Scratch, "spawns", bool(request.node.get_closest_marker("executables")))
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """Build a folder once for the session, and for all of pytest-xdist's workers together."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def build(name, fill):
+        with FileLock(shared / f"{name}.lock"):
+            folder, done = Scratch(shared / name), shared / f"{name}.done"
+            if not done.exists():
+                fill(folder)
+                done.touch()
+        return folder
+
+    return build
 
 
 @pytest.fixture

@@ -1,33 +1,14 @@
 """The product as users get it: a git repository of its files, and projects with its hooks installed."""
 
 import json
-import os
 import shutil
 
 import pytest
 from backlog_samples import FILES, add_remote
-from filelock import FileLock
-from scratch import PROJECT, Scratch, slow
+from scratch import PROJECT, slow
 
 STAGES = ["pre-commit", "pre-merge-commit", "commit-msg", "pre-push"]
 SHIPPED = ["pyproject.toml", "README.md", ".pre-commit-hooks.yaml", "todo_lint", "hooks", "ci/templates"]
-
-
-@pytest.fixture(scope="session")
-def once(tmp_path_factory):
-    """Build a folder once for the session, and for all of pytest-xdist's workers together."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-
-    def build(name, fill):
-        with FileLock(shared / f"{name}.lock"):
-            folder, done = Scratch(shared / name), shared / f"{name}.done"
-            if not done.exists():
-                fill(folder)
-                done.touch()
-        return folder
-
-    return build
 
 
 @pytest.fixture(scope="session")
