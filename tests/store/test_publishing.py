@@ -63,6 +63,7 @@ def test_what_is_typed_while_a_step_runs_is_kept(make, begin):
     project.write({"TODO.md": project.read("TODO.md") + "\n<!-- typed -->\n"})
     with pytest.raises(Conflict, match="cannot update"):
         publishing.publish(txn.clone, intent, "caller")
-    assert outcome(txn := begin(project)) == ("one", [])
+    txn = begin(project)
+    assert outcome(txn) == ("one", [])
     publishing.publish(txn.clone, reword(txn, "new"), "caller")
     assert "· new\n" in project.read("TODO.md") and "<!-- typed -->" in project.read("TODO.md")

@@ -226,7 +226,7 @@ def test_a_squashed_branch_goes_although_the_base_has_changed_its_lines_since(te
 def test_links_on_the_base_follow_the_root_that_they_meant(team):
     agent, person, server = team
     agent.add("one")
-    waits = "\n- [ ] **FEAT-00{}** · P2 · low · {}\n  - Done when: ok; `make test`\n  - Links: Depends: FEAT-001\n"
+    waits = TYPED.replace("001", "00{}").replace("logo", "{}") + "  - Links: Depends: FEAT-001\n"
     push(person, person.read("TODO.md") + waits.format(5, "before"))
     push(person, person.read("TODO.md") + TYPED + waits.format(6, "after"))
     agent.flow("sync")

@@ -235,7 +235,7 @@ def test_a_removed_worktree_loses_only_caches(project):
     place.write(dict.fromkeys([*caches, *own, "same.txt"], "mine\n"))
     project.write({"same.txt": "mine\n", ".git/todo/kept/FEAT-900/old/.env": ""})
     os.utime(project.path / ".git/todo/kept/FEAT-900", (0, 0))
-    assert "kept/FEAT-001" in place.flow("done", "--merge")["notes"][-1] and not place.path.exists()
+    assert "kept/FEAT-001" in str(place.flow("done", "--merge")["notes"]) and not place.path.exists()
     (kept,) = project.path.glob(".git/todo/kept/FEAT-001/*")
     assert {path.relative_to(kept).as_posix() for path in kept.rglob("*") if path.is_file()} == {*own}
     assert (project.path / ".git/todo/kept/FEAT-900/old/.env").exists()

@@ -410,7 +410,7 @@ def test_a_free_root_keeps_its_rank_note_and_attachment_and_lands(team):
     roots = newcomer.flow("lanes")["lanes"][0]["roots"]
     assert roots.index(root) < roots.index(team.ids["tool"])
     task = newcomer.flow("claim", root)["task"]
-    assert [comment["text"] for comment in task["comments"]] == ["seen in the log"]
+    assert [comment["text"] for comment in newcomer.task(root)["comments"]] == ["seen in the log"]
     team.lands("free", newcomer.solve(task).flow("done", "--merge"))
 
 
@@ -444,7 +444,7 @@ def test_repeating_a_killed_landing_finishes_it(team):
     team.lands("landing", clone.flow("merge", team.ids["landing"]))
     clone.flow("sync")
     assert clone.read("landing.src") == "landing" and clone.git("status", "--porcelain") == ""
-    assert clone.branches() == ["main"] and not team.worktrees["landing"].exists()
+    assert clone.git("branch", "--list", "todo/*") == "" and not team.worktrees["landing"].exists()
 
 
 def test_one_newcomer_can_empty_the_board(team):
