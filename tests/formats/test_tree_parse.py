@@ -153,7 +153,7 @@ def test_wider_indents_are_mended(indent):
         ("[!]", "[ ]", "I3:20"),
         ("get the table", "", "I3:20"),
         ("Depends: TASK-009", "Depends: soon", "I3:11"),
-        ("From: FIX-008", "Owner: me", "I3:11"),
+        ("From: FIX-008", "Team: me", "I3:11"),
         ("From: FIX-008", "Ref: b.md", "I3:11"),
         ("Lane: billing", "Lane: bill ing", "I3:11"),
         ("tier: high", "tier: top", "I3:17"),

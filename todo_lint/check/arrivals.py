@@ -19,6 +19,12 @@ class Arrival:
     start: str  # the base as it was then
     task: Task | None  # as it stood before it was archived
 
+    @property
+    def is_bare_sign_off(self) -> bool:
+        """Whether no task of its tree has a command, so that it vouches for no source."""
+        tasks = self.task.subtree() if self.task else ()
+        return bool(self.entry.signed_off) and not any(task.has_check for task in tasks)
+
 
 class Arrivals:
     """The entries that are new in a change. `tree` holds the files after it, committed or not."""
@@ -46,10 +52,32 @@ class Arrivals:
                 start = self._start(commit, landings)
                 for task_id in brought:
                     task = self._task(task_id, commit, start)
-                    yield Arrival(waiting.pop(task_id), commit, self._before_work(task_id, start), task)
-                landings.append(commit)
+                    arrival = Arrival(waiting.pop(task_id), commit, self._before_work(task_id, start), task)
+                    yield arrival
+                    if not arrival.is_bare_sign_off:
+                        landings.append(commit)
             if not waiting:
                 return
+
+    def wrongly_signed_off(self, arrival: Arrival) -> list[Task]:
+        """Return the tasks that an entry closes by a sign-off, as they were while they had a command."""
+        entry, tasks = arrival.entry, list(arrival.task.subtree()) if arrival.task else []
+        if arrival.is_bare_sign_off:
+            manual = list(entry.ids)
+        else:
+            manual = [task.id for task in tasks if task.is_manual and task.id in entry.includes]
+            manual += entry.ids[:1] if entry.signed_off else ()
+        if not manual:
+            return []
+        change = self._change
+        sides = filter(None, (*change.befores, change.base_files, *change.tree_versions()))
+        versions = [
+            change.journal_tasks,
+            *(files.tree.by_id for files in sides),
+            {task.id: task for task in tasks},
+        ]
+        olds = (known[task_id] for known in versions for task_id in manual if task_id in known)
+        return list({old.id: old for old in olds if old.has_check}.values())
 
     def at_tip(self, arrival: Arrival) -> Arrival | None:
         """Return the entry as it will reach the base, if its branch has changed the source since it came."""
@@ -91,7 +119,7 @@ class Arrivals:
 
         def markers(commit: str) -> set[str]:
             root = self._at(commit).tree.by_id.get(task_id)
-            return {task.marker for task in root.subtree()} if root else set()
+            return {task.marker for task in root.subtree() if not task.is_manual} if root else set()
 
         if self._change.on_base and ACTIVE in markers(start):
             while markers(start) & {ACTIVE, DONE} and (above := self._parents(start)):

@@ -7,8 +7,9 @@ from pathlib import Path
 from todo_lint.check.arrivals import Arrival, Arrivals
 from todo_lint.check.project_tests import project_environment
 from todo_lint.check.run import in_order
-from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import prefix_of
+from todo_lint.formats.markdown import code
+from todo_lint.formats.tree.model import PLACEHOLDER
 from todo_lint.proof import git, wording
 from todo_lint.proof.proving import prove
 from todo_lint.proof.runs import Site
@@ -58,12 +59,21 @@ class _Verifier:
             git.run(self._checkout, "rev-parse", f"{change.tips[0]}^{{tree}}") if is_push else self._working
         )
         self._history = Arrivals(reader, change, self._after)
-        self._arrivals = list(self._history)
+        self._all = list(self._history)
+        self._arrivals = [arrival for arrival in self._all if not arrival.is_bare_sign_off]
 
     def findings(self) -> Iterator[Finding]:
         path = self._change.settings.changelog
-        for arrival in self._arrivals:
+        for arrival in self._all:
             entry = arrival.entry
+            wrong = self._history.wrongly_signed_off(arrival)
+            for task in wrong:
+                hint = (
+                    f"give it back {', '.join(map(code, task.commands))}, and prove it with `todo-flow done`"
+                )
+                yield V1.at(path, entry.line, f"{task.id} is signed off, but it had a command", hint)
+            if wrong or arrival.is_bare_sign_off:
+                continue
             if not self._case(arrival).checks:
                 hint = "name the commands that prove it after `Validated:`"
                 yield V1.at(path, entry.line, f"{entry.id} has no command to prove it", hint)
@@ -99,13 +109,18 @@ class _Verifier:
         entry, task = arrival.entry, arrival.task
         base = Revision(self._reader, arrival.start, settings_at(self._reader, arrival.start))
         planned = base.tree.by_id.get(entry.id or "")
-        own = task.commands if task else entry.validated
+        own = task.commands if task and task.commands and not entry.signed_off else entry.validated
         # After a squash, only the entry knows of a check that was corrected on the branch.
         if entry.waived and entry.validated:
             own = entry.validated
-        below = [
-            command for one in (task.subtree() if task else ()) if one.parent for command in one.commands
-        ]
+        # A child that was taken out of the tree, and yet is archived with it, has its check from the base.
+        tasks = {
+            child.id: child
+            for root in filter(None, (planned, task))
+            for child in root.subtree()
+            if child.parent and (root is task or (child.id in entry.includes and child.has_check))
+        }
+        below = [command for child in tasks.values() for command in child.commands]
         checks = tuple(dict.fromkeys((*own, *below)))
         regression = (task and task.regression) or base.test_command
         planned_regression = (planned.regression or base.test_command) if planned else regression

@@ -48,11 +48,14 @@ def _parse(base: str, ours: str, theirs: str) -> tuple[Tree, Tree, Tree]:
 
 
 def _is_sound(tree: Tree) -> bool:
-    return tree.is_task_tree and not tree.unread_lines and len(tree.tasks) == len(tree.by_id)
+    """Whether every part of the tree is read, and stands on the line that it belongs to."""
+    is_read = tree.is_task_tree and not tree.unread_lines and not tree.stray_owners
+    return is_read and len(tree.tasks) == len(tree.by_id)
 
 
 def _asides(tree: Tree) -> Iterator[str]:
-    """The comments and the fenced code, wherever they stand."""
+    """The jottings, and the comments and the fenced code, wherever they stand."""
+    yield from (letters(jotting.title) for jotting in tree.jottings)
     for block in blocks(tree.text):
         yield from map(letters, [block.text] if block.kind == "code" else take_comments(block.text)[1])
 
@@ -262,7 +265,7 @@ class Piece:
 
 
 def pieces_of(tree: Tree) -> dict[Key, Piece]:
-    """Every heading, lane, header, field, comment and fence, in order, and last an empty END."""
+    """Every heading, lane, header, field, jotting, comment and fence, in order, and last an empty END."""
     keys = {task.lines_of(name)[0]: (task.id, name) for task in tree.tasks for name in task.offsets}
     keys |= {first: (LANE, name) for name, (first, _) in tree.lane_lines.items()}
     headings = {tree.lanes_heading: LANES, tree.tree_heading: TASKS}

@@ -89,11 +89,15 @@ class Change:
 
     @cached_property
     def journal_ids(self) -> frozenset[str]:
-        """The tasks that exist only in the team journal so far."""
+        return frozenset(self.journal_tasks)
+
+    @cached_property
+    def journal_tasks(self) -> Mapping[str, Task]:
+        """The tasks that exist only in the team journal so far, by their IDs."""
         from todo_lint.formats.tree.parse import parse_tree
 
         data = self.git.read(f"{JOURNAL}:{JOURNAL_TREE}") if self.git else None
-        return frozenset(parse_tree(data.decode(errors="replace")).by_id if data else ())
+        return parse_tree(data.decode(errors="replace")).by_id if data else {}
 
     @cached_property
     def history(self) -> History:

@@ -28,8 +28,8 @@ class Snapshot:
     A file that is missing or damaged parses as an empty one; `text` and `damage` tell them apart.
     """
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, top: str, settings: Settings) -> None:
+        self.top, self.settings = top, settings
         self._loaded: dict[str, str | Damage | None] = {}
 
     def read(self, path: str) -> bytes | None:
@@ -93,10 +93,6 @@ class Snapshot:
 class Folder(Snapshot):
     """The working files."""
 
-    def __init__(self, top: str, settings: Settings) -> None:
-        super().__init__(settings)
-        self.top = top
-
     def read(self, path: str) -> bytes | None:
         full = on_disk(self.top, path)
         try:
@@ -141,7 +137,7 @@ class Revision(Snapshot):
     """The files of a commit or a tree object, or with `revision=""` of the index."""
 
     def __init__(self, git: GitReader, revision: str, settings: Settings) -> None:
-        super().__init__(settings)
+        super().__init__(git.top, settings)
         self.git, self.revision = git, revision
         self._found: dict[str, tuple[str, str, int] | None] = {}
 
@@ -225,7 +221,7 @@ class Edited(Snapshot):
     """Another snapshot with some files replaced."""
 
     def __init__(self, original: Snapshot, texts: Mapping[str, str]) -> None:
-        super().__init__(original.settings)
+        super().__init__(original.top, original.settings)
         self.original, self.texts = original, texts
 
     def read(self, path: str) -> bytes | None:

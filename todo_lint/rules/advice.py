@@ -73,6 +73,17 @@ W11 = Rule(
     bad=Example(samples.tree(samples.task("FEAT-001"), samples.task("FIX-001", title="Round tax per line"))),
     good=Example(samples.tree(samples.task("FEAT-001"), samples.task("FIX-002", title="Round tax per line"))),
 )
+W13 = Rule(
+    "W13",
+    WARNING,
+    "A jotting is not a task yet",
+    "An open box with no ID, at the top level and with nothing under it, is a jotting. `todo-flow status` "
+    "shows it, but nothing can claim it or depend on it. `--fix` numbers it and makes it a manual task.",
+    bad=Example(samples.tree("- [ ] Write the guide\n")),
+    good=Example(
+        samples.tree(samples.task("TASK-001", title="Write the guide", done_when="this is done; manual"))
+    ),
+)
 
 _RISKY_STEMS = ("auth", "login", "passw", "token", "secret", "credential", "permission", "session", "crypt")
 _RISKY_WORDS = (
@@ -95,7 +106,7 @@ def check(change: Change) -> Iterator[Finding]:
     tree = change.after.tree
     # What could not be read on a line may be what a warning would miss.
     unread = tree.unread_lines
-    for part in (_negative_cases, _refs, _lanes, _state_order, _numbers):
+    for part in (_negative_cases, _refs, _lanes, _state_order, _numbers, _jottings):
         yield from (finding for finding in part(change, tree) if finding.line not in unread)
 
 
@@ -170,6 +181,21 @@ def _numbers(change: Change, tree: Tree) -> Iterator[Finding]:
         ):
             hint = "give the newer of the two the next free number"
             yield on_task(W11, change, root, f"{root.id} has the same number as {first.id}", hint)
+
+
+def _jottings(change: Change, tree: Tree) -> Iterator[Finding]:
+    def number(text: str) -> str:
+        from todo_lint.formats.tree.edit import number_jottings
+        from todo_lint.repo.numbers import highest_number
+
+        return number_jottings(text, highest_number(change, change.after.top))
+
+    hint = "run `todo-lint --fix` to make it a manual task, or delete it once it is done"
+    for jotting in tree.jottings if change.focus is None else ():
+        span = jotting.line, jotting.end
+        yield W13.at(
+            change.settings.tree, jotting.line, "this jotting has no ID yet", hint, fix=number, span=span
+        )
 
 
 # Whether a `Ref:` leads anywhere

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from todo_lint.formats.changelog.compare import compare
-from todo_lint.formats.changelog.model import PARTS, Entry, heading_name, parse_changelog
+from todo_lint.formats.changelog.model import PARTS, SIGNED_OFF, Entry, heading_name, parse_changelog
 from todo_lint.formats.ids import KINDS, covers, prefix_of, root_of
 from todo_lint.formats.markdown import code
 from todo_lint.formats.text import Edit
@@ -51,7 +51,7 @@ D5 = Rule(
     ERROR,
     "An archive entry does not say how it was validated",
     "A task is closed by running its `Done when` commands, and `Validated:` records them. Commands other "
-    "than the root's get a warning.",
+    "than the root's get a warning. Only a manual task may have `signed off, WHAT` in their place.",
     bad=drain(ADDED + "- **FEAT-001** (feat): Export invoices.\n"),
     good=_GOOD,
 )
@@ -125,13 +125,15 @@ def _faults(change: Change, entry: Entry, omitted: list[str], moves: _Moves) -> 
         yield D4.at(
             path, entry.line, message, "add each to `Includes:`, or to `Dropped:` if it was abandoned"
         )
-    roots = [
-        root.commands
-        for before in change.befores
-        if (root := before.tree.by_id.get(task_id)) and root.commands
-    ]
+    olds = [root for before in change.befores if (root := before.tree.by_id.get(task_id))]
+    roots = [root.commands for root in olds if root.commands]
     wanted = ", ".join(map(code, roots[0])) if roots else "`command`"
-    if not entry.validated:
+    if entry.signed_off:
+        if any(old.has_check for old in olds):
+            message = f"{task_id} is signed off, but it has a command"
+            yield D5.at(path, entry.line, message, f"run and record {wanted}")
+    elif not entry.validated:
+        wanted = f"{SIGNED_OFF}, WHAT" if any(old.is_manual for old in olds) else wanted
         yield D5.at(
             path, entry.line, f"the entry for {task_id} has no `Validated:`", f"add: Validated: {wanted}."
         )

@@ -25,7 +25,8 @@ G1 = Rule(
     ERROR,
     "Started work reaches the base branch",
     "The base shows what is open, claimed or blocked. `[/]` and `[x]` belong on the tree's own branch, "
-    "and the tree comes back drained, so every other branch starts from a clean backlog.",
+    "and the tree comes back drained, so every other branch starts from a clean backlog. A manual child "
+    "brings no work, and may be ticked anywhere.",
     bad=Example(_STARTED, _CLAIMED, branch="main"),
     good=Example(_STARTED, _CLAIMED, branch=_BRANCH),
 )
@@ -69,7 +70,7 @@ G4 = Rule(
 G5 = Rule(
     "G5",
     WARNING,
-    "Done when changes while the task is active",
+    "Done when changes while the task is active, or loses its command",
     "Weakening the check is the easiest way to pass it. It may be right, but a reviewer should see it.",
     bad=Example(
         samples.tree(
@@ -104,7 +105,7 @@ def _versions(task_id: str, snapshots: Iterable[Snapshot | None]) -> list[Task]:
 
 def _started_on_base(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding]]:
     for task in tree.by_id.values():  # a second task with one ID is I2's, and has no history
-        if task.marker not in (ACTIVE, DONE):
+        if task.marker not in (ACTIVE, DONE) or _is_signed_off(change, task):
             continue
         # A hotfix has the branch that it was claimed from as its base.
         if not change.targets_base and not (change.branch and change.branch == task.root.branched_from):
@@ -116,6 +117,13 @@ def _started_on_base(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding
             base = change.base if change.targets_base else change.branch
             hint = "keep it on its todo/ branch until `todo-flow done` drains the root, or set it to [ ]"
             yield task, on_task(G1, change, task, f"{task.id} would be [{task.marker}] on {base}", hint)
+
+
+def _is_signed_off(change: Change, task: Task) -> bool:
+    """Whether a child is ticked that is manual, and did not have a command before."""
+    if task.marker != DONE or not task.parent or not task.is_manual:
+        return False
+    return not any(old.has_check for old in _versions(task.id, (*change.befores, change.base_files)))
 
 
 def _replaced_claims(change: Change, tree: Tree) -> Iterator[tuple[Task, Finding]]:
@@ -238,10 +246,14 @@ def _is_known_elsewhere(change: Change, tree: Tree, root_id: str) -> bool:
 
 
 def _changed_checks(change: Change, tree: Tree) -> Iterator[Finding]:
+    hint = "put it back, or say in the commit message why the check had to change"
     active = {task.id for before in change.befores for task in before.tree.tasks if task.marker == ACTIVE}
     for task in (tree.by_id[name] for name in active if name in tree.by_id):
         olds = _versions(task.id, change.befores)
         if task.commands and all(old.meaning(DONE_WHEN) != task.meaning(DONE_WHEN) for old in olds):
-            hint = "put it back, or say in the commit message why the check had to change"
             message = f"Done when of {task.id} changed after the task was started"
             yield on_task(G5, change, task, message, hint, DONE_WHEN)
+    for task in (task for task in tree.by_id.values() if task.is_manual):
+        olds = _versions(task.id, change.befores)
+        if olds and all(old.has_check for old in olds):
+            yield on_task(G5, change, task, f"{task.id} had a command, and is now manual", hint, DONE_WHEN)

@@ -14,7 +14,7 @@ from todo_lint.rules.samples import TASK, tree
 MESSAGE_FILE = "COMMIT_EDITMSG"
 
 _SUBJECT = Pattern(
-    r"(?:[a-z]+|(?i:feat|fix|chore|build|ci|docs|perf|refactor|revert|style|test))(?:\([^()]+\))?!?: +\S"
+    r"(?i:[a-z][a-z0-9]*(?:-[a-z]+)*)(?:\([^()]+\))?!?: +\S"
     r"|(?:Merge|Revert|Reapply|fixup!|squash!|amend!) "
 )
 _REFS = Pattern(r"refs? ?:", re.IGNORECASE)
@@ -39,7 +39,8 @@ M2 = Rule(
     "M2",
     ERROR,
     "A subject on a task's branch is not a Conventional Commit",
-    "On `todo/` branches a subject reads `type(scope): what changed`, with the scope optional. Merges, "
+    "On `todo/` branches a subject reads `type(scope): what changed`, with any word as the type and "
+    "the scope optional. Merges, "
     "reverts and `fixup!` commits keep git's own wording. Other branches are not judged.",
     bad=_work("Sent the invoices"),
     good=_work("feat(mail): send invoices"),

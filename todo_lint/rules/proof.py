@@ -23,7 +23,8 @@ V1 = Rule(
     "A new archive entry is not proved",
     "`todo-lint verify` runs the task's commands and judges them by the rules that `todo-flow done` applies: "
     "above all, a feature's or a fix's check fails without the work and passes with it, and no test that the "
-    "work broke is removed or skipped.",
+    "work broke is removed or skipped. A sign-off stands only for a task that was manual throughout "
+    "the change.",
     bad=_archived(_SOURCE | _EMPTY_TEST),
     good=_archived(_SOURCE | _REAL_TEST),
 )

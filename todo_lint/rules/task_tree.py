@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from todo_lint.formats.ids import number_of
+from todo_lint.formats.ids import KINDS, is_id, number_of, prefix_of
 from todo_lint.formats.markdown import bare_title
 from todo_lint.formats.text import Edit, nearest
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED_BY, DONE, HEADER, LINKS, STATE, Task, Tree
@@ -44,8 +44,8 @@ I3 = Rule(
     "A task is malformed, or its Done when proves nothing",
     "A task is a header and a `Done when` line, with optional `Links` and either `State` or `Blocked`. "
     "Tools read every part, so anything else would be lost on them. Each command in `Done when` is run "
-    "to close the task: it must be a shell command that can fail. `--fix` mends slips such as other "
-    "bullets, separators, arrows and letter case.",
+    "to close the task: it must be a shell command that can fail. A task that only a person can judge ends "
+    "that line in `; manual`. `--fix` mends slips such as other bullets, separators, arrows and letter case.",
     bad=Example(samples.tree(samples.task("FEAT-001", done_when="the export looks right"))),
     good=Example(samples.tree(samples.task("FEAT-001"))),
 )
@@ -155,7 +155,7 @@ def _markers(change: Change, tree: Tree) -> Iterator[Finding]:
             if child.marker not in (DONE, task.marker) and child.line not in unread
         ]
         if task.marker == DONE and not task.parent and "." not in task.id:
-            hint = "set it back to [/] and run `todo-flow done`, which moves it to the changelog"
+            hint = _how_to_drain(change, task) if is_id(task.id) else "correct its ID first"
             yield on_task(I8, change, task, f"the root {task.id} is [x] but was not drained", hint)
         elif left:
             message = f"{task.id} is [{task.marker}] while its child {left[0]} is unfinished"
@@ -166,6 +166,24 @@ def _markers(change: Change, tree: Tree) -> Iterator[Finding]:
             yield on_task(I1, change, task, f"{task.id} is active, and so is {active.id}", hint)
         elif task.marker == ACTIVE:
             active = task
+
+
+def _how_to_drain(change: Change, root: Task) -> str:
+    """Give the command that archives a ticked root, and the entry for someone who has nothing installed."""
+    from todo_lint.formats.changelog.edit import archive_text
+
+    entry = archive_text(
+        root.id,
+        root.title,
+        ref=root.ref,
+        validated=root.commands,
+        signed_off="ticked by hand" if root.is_manual else None,
+        origin=root.origin,
+        includes=[task.id for task in root.subtree() if task.parent],
+    )
+    command = f"todo-flow done {root.id}" + (' --signed-off "WHAT"' if root.is_manual else "")
+    place = f"`### {KINDS[prefix_of(root.id)][0]}` in Unreleased of {change.settings.changelog}"
+    return f"untick it and run `{command}`; or delete its lines, and paste this under {place}: - {entry}"
 
 
 def _duplicates(change: Change, tree: Tree) -> Iterator[Finding]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import posixpath
 
-from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import number_of, parent_of
 from todo_lint.formats.text import BOM, newline
 from todo_lint.formats.tree.edit import EMPTY, write_task
-from todo_lint.formats.tree.model import BLOCKED, MANUAL, Task, cycles
+from todo_lint.formats.tree.model import BLOCKED, MANUAL, PLACEHOLDER, Task, cycles
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.repo.change import Change
 from todo_lint.repo.snapshot import Snapshot

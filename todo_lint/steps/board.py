@@ -23,11 +23,13 @@ class Cause(Enum):
     BLOCKED_ANCESTOR = "{}, which is blocked"
     PHASE = "Phase {}"
     CHILDREN = "its children {}"
+    SIGN_OFF = "a sign-off of {}"
     HELD = "held by {} ({})"
     DRAINED = "drained, to be merged"
     CLAIMED = "claimed on {}"
     CLAIMED_FROM_ANOTHER_BASE = "claimed from {}"
     ASSIGNED = "assigned to {}"
+    OWNED = "owned by {}"
     LANE_IS_BUSY = "lane {} is busy with {}"
 
 
@@ -49,6 +51,20 @@ class Stuck(NamedTuple):
         reasons = [f"{task.id} is blocked: {task.blocked[0]}" for task in self.blocked if task.blocked]
         reasons += [f"waits for {obstacle}" for obstacle in self.waits]
         return "; ".join(reasons) or "has no task that can start"
+
+
+def owners_of(root: Task) -> list[str]:
+    """Return those whom a tree is kept for. It is claimed as a whole, but a manual child needs no claim."""
+    tasks = (task for task in root.subtree() if task is root or (task.marker != DONE and not task.is_manual))
+    return list(dict.fromkeys(task.owner for task in tasks if task.owner))
+
+
+def is_owned_by(root: Task, handle: str | None) -> bool:
+    return any(owner.removeprefix("@").lower() == handle for owner in owners_of(root))
+
+
+def is_kept_from(root: Task, handle: str | None) -> bool:
+    return bool(owners_of(root)) and not is_owned_by(root, handle)
 
 
 class Board:
@@ -183,8 +199,11 @@ class Board:
         assignee = self.txn.journal.trees.get(root.id, {}).get("assignee")
         if assignee and assignee != handle:
             return Obstacle(Cause.ASSIGNED, (assignee,))
-        rival = self.rival(root.id)
-        return Obstacle(Cause.LANE_IS_BUSY, (root.lane or "", rival)) if rival else None
+        if rival := self.rival(root.id):
+            return Obstacle(Cause.LANE_IS_BUSY, (root.lane or "", rival))
+        if is_kept_from(root, handle):
+            return Obstacle(Cause.OWNED, (", ".join(owners_of(root)),))
+        return None
 
     def rival(self, root_id: str) -> str | None:
         """Return another tree that is at work in this one's lane."""
@@ -221,6 +240,8 @@ class Board:
         has_plan = self.files.text(self.txn.settings.plan)
         if has_plan and (phase := self.files.plan.waits_for([member.id for member in lineage], root_id)):
             yield Obstacle(Cause.PHASE, (phase.label,))
+        if task.is_manual:
+            yield Obstacle(Cause.SIGN_OFF, (task.id,))
 
     @cached_property
     def _worked_lanes(self) -> dict[str, list[str]]:

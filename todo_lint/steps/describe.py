@@ -34,7 +34,10 @@ class TaskInfo(_Origin, total=False):
     children: list[str]
     criteria: str
     commands: list[str]
+    manual: bool  # it has no command, and a person signs it off
+    signed_off: str  # what was vouched for, if an archived task was manual
     regression: str | None
+    owner: str | None
     ref: str | None
     depends: list[str]
     branch: str | None
@@ -77,7 +80,9 @@ def describe(board: Board, task: Task, worktree: str | None = None) -> TaskInfo:
         "children": [child.id for child in task.children],
         "criteria": task.criteria,
         "commands": list(task.commands),
+        "manual": task.is_manual,
         "regression": regression_of(task, board.files),
+        "owner": task.owner,
         "ref": next((member.ref for member in reversed(task.lineage()) if member.ref), None),
         "depends": list(task.depends),
         "from": task.origin,
@@ -107,7 +112,8 @@ def describe(board: Board, task: Task, worktree: str | None = None) -> TaskInfo:
 def describe_tree(board: Board, root: Task) -> list[TaskInfo]:
     """Describe the root and its descendants, each with what it waits for."""
     live = board.live(root.id)
-    obstacle = board.obstacle(root, board.txn.journal.trees.get(root.id, {}).get("assignee"))
+    assignee = board.txn.journal.trees.get(root.id, {}).get("assignee")
+    obstacle = board.obstacle(root, assignee or board.team.handle)
     infos = []
     for task in (live or root).subtree():
         info = describe(board, task)
@@ -123,7 +129,7 @@ def describe_tree(board: Board, root: Task) -> list[TaskInfo]:
 
 def describe_archived(task_id: str, entry: Entry) -> TaskInfo:
     is_root = task_id == root_of(task_id)
-    return {
+    info: TaskInfo = {
         "id": task_id,
         "title": entry.title if is_root else f"part of {entry.id}: {entry.title}",
         "state": "archived",
@@ -134,6 +140,9 @@ def describe_archived(task_id: str, entry: Entry) -> TaskInfo:
         "worktree": None,
         "version": None if entry.section.is_open else entry.section.version,
     }
+    if is_root and entry.signed_off:
+        info["manual"], info["signed_off"] = True, entry.signed_off
+    return info
 
 
 def regression_of(task: Task, files: Snapshot) -> str | None:

@@ -22,6 +22,7 @@ class Status(NamedTuple):
     tasks: list[TaskInfo]
     progress: Progress
     is_flat: bool  # some tasks are left out, so they form no trees
+    jottings: list[str]
 
 
 def status(session: Session, *, lane: str | None = None, ready: bool = False) -> Status:
@@ -32,7 +33,8 @@ def status(session: Session, *, lane: str | None = None, ready: bool = False) ->
     roots = [root for root in board.roots if lane in (None, root.lane or DEFAULT_LANE)]
     tasks = [info for root in roots for info in describe_tree(board, root) if info["ready"] or not ready]
     lanes = [found for found in lanes_of(board) if lane in (None, found["name"])]
-    return Status(lanes, tasks, board_progress(board), is_flat=ready)
+    jottings = [] if lane or ready else [jotting.title for jotting in board.tree.jottings]
+    return Status(lanes, tasks, board_progress(board), is_flat=ready, jottings=jottings)
 
 
 def show(session: Session, *task_ids: str) -> list[TaskInfo]:

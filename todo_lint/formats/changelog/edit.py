@@ -8,6 +8,7 @@ from itertools import pairwise
 from todo_lint.formats.changelog.compare import compare
 from todo_lint.formats.changelog.model import (
     HEADINGS,
+    SIGNED_OFF,
     Changelog,
     Piece,
     Section,
@@ -29,6 +30,7 @@ def archive_text(
     type: str | None = None,
     ref: str | None = None,
     validated: Iterable[str] = (),
+    signed_off: str | None = None,
     origin: str | None = None,
     docs: Iterable[str] = (),
     dropped: Iterable[str] = (),
@@ -39,7 +41,9 @@ def archive_text(
     paths = ", ".join(map(_plain, docs))
     parts = {
         "Ref": _plain(ref or ""),
-        "Validated": ", ".join(map(code, validated)),
+        "Validated": f"{SIGNED_OFF}, {_reasons([signed_off])}"
+        if signed_off
+        else ", ".join(map(code, validated)),
         "From": origin,
         "Docs": paths and f"updated {paths}",
         "Dropped": ", ".join(dropped),

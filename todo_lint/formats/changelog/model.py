@@ -87,6 +87,7 @@ class Piece:
 # Entries
 
 PARTS = ("Ref", "Validated", "From", "Docs", "Dropped", "Includes", "Waived")
+SIGNED_OFF = "signed off"
 
 _LEAD = Pattern(rf"(?:\*\*|__|`)+({ID}):?(?:\*\*|__|`)+|({ID})(?=[ :(]|$)", re.IGNORECASE | re.ASCII)
 _TYPE = Pattern(r"\s?\(([A-Za-z]+)(?:\([^()]*\))?(!?)\)(!?):")
@@ -131,8 +132,14 @@ class Entry(Piece):
 
     @property
     def validated(self) -> tuple[str, ...]:
-        value = self._part("Validated")
+        value = "" if self.signed_off else self._part("Validated")
         return tuple(code_text(value[start:stop]) for start, stop in code_spans(value))
+
+    @property
+    def signed_off(self) -> str | None:
+        """What a person vouched for, where the task was manual."""
+        lead, _, what = unescape(self._part("Validated")).partition(", ")
+        return what if what and lead.lower() == SIGNED_OFF else None
 
     @property
     def origin(self) -> str | None:

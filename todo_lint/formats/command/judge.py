@@ -27,12 +27,12 @@ from todo_lint.formats.command.runners import (
 )
 from todo_lint.formats.command.shell import ShellError
 from todo_lint.formats.command.status import can_fail
+from todo_lint.formats.tree.model import PLACEHOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-PLACEHOLDER = "false"  # the command of a task that is added before its check is known
 
 _USE_A_TEST = "name a command that fails until the task is done, such as `pytest tests/test_export.py`"
 _NO_COMMAND = listed("manual,manually,n/a,none,tbd,todo,...,…")

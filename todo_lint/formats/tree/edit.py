@@ -14,6 +14,7 @@ from todo_lint.formats.tree.model import (
     HEADER,
     LINES,
     LINKS,
+    PLAIN_CRITERIA,
     STATE,
     STATE_ITEMS,
     TITLE,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 EMPTY = f"# {TITLE}\n\n## 🌳 Task Tree\n"
+_CHECKED = ("criteria", "commands", "regression")
 
 
 def parse_or_begin(text: str) -> Tree:
@@ -86,7 +88,31 @@ def resize_all(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Write the proper form of every slip."""
-    return splice(text, parse_tree(text).repairs)
+    text = splice(text, parse_tree(text).repairs)
+    tree = parse_tree(text)
+    return splice(text, [change for task in tree.stray_owners for change in _move_owner(tree, task)])
+
+
+def _move_owner(tree: Tree, task: Task) -> list[Splice]:
+    """The splices that take an Owner from a line of its own into the Links."""
+    stray = tree.stray_owners[task]
+    spans = [task.lines_of(LINKS), stray] if LINKS in task.offsets else [stray]
+    comments = [comment for span in spans for comment in comments_on(tree, *span)]
+    links = write_commented(task, LINKS, task.level, comments)
+    return [(*spans[0], links), *((*span, []) for span in spans[1:])]
+
+
+def number_jottings(text: str, highest: int) -> str:
+    """Make each jotting a manual task, with the numbers after `highest`."""
+    tree = parse_tree(text)
+    splices: list[Splice] = []
+    for number, jotting in enumerate(tree.jottings, highest + 1):
+        task = Task(f"TASK-{number:03}")
+        task.priority, task.criteria = "P1", PLAIN_CRITERIA
+        task.title, task.typed["title"] = jotting.title, jotting.typed
+        header = write_commented(task, HEADER, 0, comments_on(tree, jotting.line, jotting.end))
+        splices.append((jotting.line, jotting.end, header + write_commented(task, DONE_WHEN, 0, [])))
+    return splice(text, splices)
 
 
 def order_states(text: str) -> str:
@@ -209,6 +235,8 @@ def _resize(tree: Tree, tasks: Sequence[Task]) -> str:
 def _append_root(tree: Tree, lines: list[str]) -> str:
     if tree.roots:
         last = tree.roots[-1].extent[1]
+    elif tree.jottings:
+        last = tree.jottings[0].line - 1
     else:
         last = tree.text.rstrip().count("\n") + 1
         lines = ["", *lines]
@@ -264,20 +292,28 @@ def _header(task: Task) -> str:
 
 def _done_when(task: Task) -> str:
     regression = task.regression and f"regression: {code(task.regression)}"
-    checks = (", ".join(map(code, task.commands)), regression)
+    checks = (", ".join(map(code, task.commands)), regression) if task.commands else (regression, "manual")
     if typed := _as_typed(task, "criteria", task.criteria):
-        line, read = "; ".join(filter(None, (typed, *checks))), task.copy()
-        read.typed = {}
+        line, read = "; ".join(filter(None, (typed, *checks))), Task(task.id)
         READERS[DONE_WHEN](read, line)
         # Beside other commands, code that was typed in the criteria might be read as one more.
-        if not code_spans(typed) or read.meaning(DONE_WHEN) == task.meaning(DONE_WHEN):
+        if not code_spans(typed) or all(read.value(name) == task.value(name) for name in _CHECKED):
             return line
-    return "; ".join(filter(None, (escape(task.criteria, keep_code=False), *checks)))
+    criteria = escape(task.criteria, keep_code=False) or ("" if task.commands else PLAIN_CRITERIA)
+    return "; ".join(filter(None, (criteria, *checks)))
 
 
 def _links(task: Task) -> str:
-    ref = task.ref and (_as_typed(task, "ref", task.ref) or _closed(escape(task.ref, "·:"), "·:"))
-    links = {"Ref": ref, "Depends": ", ".join(task.depends), "From": task.origin, "Lane": task.lane}
+    def free_text(name: str, value: str | None) -> str | None:
+        return value and (_as_typed(task, name, value) or _closed(escape(value, "·:"), "·:"))
+
+    links = {
+        "Ref": free_text("ref", task.ref),
+        "Depends": ", ".join(task.depends),
+        "From": task.origin,
+        "Lane": task.lane,
+        "Owner": free_text("owner", task.owner),
+    }
     return DOT.join(f"{label}: {value}" for label, value in links.items() if value)
 
 

@@ -50,9 +50,10 @@ STATE_FORMS = {
     "docs": ("docs: ", "paths"),
     "next": ("next: ", "start ID, " + ", ".join(STEPS)),
 }
-LINK_NAMES = {"Ref": "ref", "Depends": "depends", "From": "origin", "Lane": "lane"}
+LINK_NAMES = {"Ref": "ref", "Depends": "depends", "From": "origin", "Lane": "lane", "Owner": "owner"}
 HEADER_HINT = "write a header as: - [ ] **FEAT-001** · P1 · mid · Title (a child has no priority)"
 LANE_HINT = "name a lane with lower-case letters, digits and dashes, starting with a letter"
+_APART = ";:.,-–—→>"  # what sets the commands apart from the criteria
 _ID_HINT = "write an ID as FEAT-, FIX- or TASK- and three or more digits, with .n for a child"
 
 
@@ -70,6 +71,13 @@ def read_header(task: Task, text: str) -> Problem | None:
         return f"[{lead[1]}] is not a marker", "use [ ] for open, [/] active, [!] blocked or [x] verified"
     task.marker = lead[1]
     return problem if known else (f"{task_id} is not a task ID", _ID_HINT)
+
+
+def read_jotting(text: str) -> str | None:
+    """Return the words of an open box, unless they have something of a task's header or fields."""
+    box = _OPEN_BOX.match(text)
+    words = text[box.end() :] if box else ""
+    return words if words and not _OF_A_TASK.search(words) else None
 
 
 def looks_sized(title: str) -> bool:
@@ -121,7 +129,7 @@ def _only_joins(gap: str) -> bool:
 
 def _checks(runs: list[_Run], is_closed: bool) -> list[_Run]:
     """The run that is set apart from the criteria. A sentence with none is made of its commands."""
-    if is_closed and runs[-1].mark in ";:.,-–—→>":
+    if is_closed and runs[-1].mark in _APART:
         return runs[-1:]
     return [run for run in runs if run.mark == ";"][-1:] or runs
 
@@ -131,13 +139,17 @@ def _read_done_when(task: Task, text: str) -> Problem | None:
 
     With words behind the commands, the criteria are the whole text, so that no rewriting loses any.
     """
+    head, mark, last = text.rpartition(";")
+    says_manual = bool(mark) and last.strip(" .").lower() == "manual"
     runs: list[_Run] = []
     regression: list[str] = []
+    labelled = len(head)  # where the regression's label starts
     is_closed, taken = True, 0  # nothing but the regression follows the last run
     for start, stop in code_spans(text):
         gap, span = text[taken:start].rstrip(), code_text(text[start:stop])
         is_label = gap[-11:].lower() == "regression:"
         if is_label or regression:
+            labelled = labelled if regression else taken + len(gap) - 11
             regression.append(span)
             is_closed = is_closed and bool(runs) and _only_joins(gap[:-11] if is_label else gap)
         elif runs and _only_joins(gap) and (";" not in gap or runs[-1].mark in (";", "")):
@@ -145,6 +157,14 @@ def _read_done_when(task: Task, text: str) -> Problem | None:
         else:
             runs.append(_Run(start, unescape(gap)[-1:], span))
         taken = stop
+    task.regression = " && ".join(filter(None, regression)) or None
+    # Commands that are set apart from the criteria count, whatever follows them.
+    ends_in_commands = runs and not head[taken:].strip(". ") and runs[-1].mark in _APART
+    task.is_manual = says_manual and not ends_in_commands and all(run.mark != ";" for run in runs)
+    if task.is_manual:
+        typed = task.typed["criteria"] = text[:labelled].rstrip("; ")
+        task.criteria, task.commands = unescape(typed), ()
+        return None
     is_closed = is_closed and bool(runs) and not text[taken:].strip(".; ")
     checks = _checks(runs, is_closed)
     criteria = text
@@ -152,11 +172,10 @@ def _read_done_when(task: Task, text: str) -> Problem | None:
         criteria = text[: runs[-1].start].rstrip().removesuffix(";")
     task.typed["criteria"], task.criteria = criteria, unescape(criteria)
     task.commands = tuple(span for run in checks for span in run.spans if span)
-    task.regression = " && ".join(filter(None, regression)) or None
     if not task.commands:
         return (
             f"Done when of {task.id} has no command",
-            "end it with a command that proves it: ; `pytest tests/x`",
+            "end it with a command that proves it, as in ; `pytest tests/x`, or else with ; manual",
         )
     # What was meant to be run, and would not be.
     rest = text[taken:].replace("\\`", "")
@@ -185,14 +204,15 @@ def _read_link(task: Task, label: str, value: str) -> Problem | None:
     if label not in LINK_NAMES:
         return (
             f"'{label}' is not a link",
-            "use Ref: path, Depends: ID, From: ID or Lane: name, joined by ' · '",
+            "use Ref: path, Depends: ID, From: ID, Lane: name or Owner: name, joined by ' · '",
         )
     if not value:
         return f"{label} is empty", "give it a value, or remove it"
-    if label == "Ref":
-        task.typed["ref"], task.ref = value, unescape(value)
+    if label in ("Ref", "Owner"):
+        task.typed[LINK_NAMES[label]] = value
+        setattr(task, LINK_NAMES[label], unescape(value))
         joined = any(f" {name.lower()}: " in value.lower() for name in LINK_NAMES) and "`" not in value
-        return ("Ref runs into the next link", "join links with ' · '") if joined else None
+        return (f"{label} runs into the next link", "join links with ' · '") if joined else None
     if label == "Lane":
         task.lane = value if is_lane(value) else None
         return None if task.lane else (f"'{value}' is not a lane's name", LANE_HINT)
@@ -294,11 +314,19 @@ _LEAD = Pattern(
 _PART = Pattern(rf"(\w+)(?:{_JOIN}|$)")
 _LABEL = Pattern(r"[*_]{0,2}([A-Za-z][A-Za-z -]{0,30})[*_]{0,2}:(?:[*_]{1,2}(?= ))?\s*")
 _LINK = Pattern(
-    r"(?:^|\s{0,9}[·•|;,]\s{0,9}|\s{1,9}(?:[-–—]\s{1,9})?)(ref|depends(?: on)?|from|lane) ?:\s*", re.I
+    r"(?:^|\s{0,9}[·•|;,]\s{0,9}|\s{1,9}(?:[-–—]\s{1,9})?)(ref|depends(?: on)?|from|lane|owner) ?:\s*",
+    re.I,
 )
 _ITEM = Pattern(
     r"(?:^|\s{0,9}[;·•|]\s{0,9}|, | - )(attempts|baseline|tier|hyp|branch|no git|files|docs|next)\b ?:?\s*",
     re.I,
+)
+_OPEN_BOX = Pattern(r"\\?\[ {0,3}\\?\] +")
+_OF_A_TASK = Pattern(
+    r"""^[*_`\[]{0,3} (?: (?i:feat|fix|task)[-_]?\d | (?:FEAT|FIX|TASK)(?:-|[ ]\d) | [A-Za-z]+-\d{3} )
+        | ^[*_]{2} [A-Za-z]+[-_ ]?\d[\d.]*:? [*_]{2}
+        | (?i: \b(?:p\d|low|mid|high)[ ][·•|] | \bp\d[ ]-[ ](?:low|mid|high)\b | \bdone[ ]when: )""",
+    re.VERBOSE,
 )
 _ARROW = Pattern(r" {0,9}(?:\\?-{1,2}\\?>|-&gt;|=>|[→⟶➔⇒]) {0,9}")
 
@@ -387,7 +415,7 @@ def _mend_links(text: str) -> str:
         ]
         if label == "Lane":
             value = value.lower()
-        elif label != "Ref" and all(map(is_id, names)):
+        elif label in ("Depends", "From") and all(map(is_id, names)):
             value = ", ".join(names)
         links.append(f"{label}: {value}")
     return DOT.join(links) or text

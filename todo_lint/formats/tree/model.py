@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from todo_lint.formats.ids import is_within, root_of
-from todo_lint.formats.markdown import without_emphasis
+from todo_lint.formats.markdown import unescape, without_emphasis
 from todo_lint.formats.text import BOM, Splice
 
 OPEN, ACTIVE, BLOCKED, DONE = " ", "/", "!", "x"
@@ -16,13 +16,15 @@ SIZES = ("S", "M", "L", "XL")
 DEFAULT_LANE = "main"
 MANUAL = "n/a (manual)"
 TITLE = "Active Backlog"
+PLACEHOLDER = "false"  # the command that older versions gave to a task that was added without one
+PLAIN_CRITERIA = "this is done"  # for a task that came with a title alone
 
 HEADER, DONE_WHEN, LINKS, STATE, BLOCKED_BY = "header", "Done when", "Links", "State", "Blocked"
 # The lines of a task, in order, and the attributes that each holds.
 LINES = {
     HEADER: ("id", "marker", "priority", "complexity", "size", "title"),
-    DONE_WHEN: ("criteria", "commands", "regression"),
-    LINKS: ("ref", "depends", "origin", "lane"),
+    DONE_WHEN: ("criteria", "commands", "regression", "is_manual"),
+    LINKS: ("ref", "depends", "origin", "lane", "owner"),
     STATE: ("state",),
     BLOCKED_BY: ("blocked",),
 }
@@ -41,11 +43,13 @@ class Task:
     criteria = ""
     commands: tuple[str, ...] = ()
     regression: str | None = None
+    is_manual = False  # it has no command, and a person signs it off
 
     ref: str | None = None
     depends: tuple[str, ...] = ()
     origin: str | None = None  # `From:`
     lane: str | None = None
+    owner: str | None = None
 
     # (reason, command and error or "n/a (manual)", action needed)
     blocked: tuple[str, str, str] | None = None
@@ -115,6 +119,11 @@ class Task:
         return "XL" if any(child.children or child._will_split for child in self.children) else "L"
 
     @property
+    def has_check(self) -> bool:
+        """Whether it has a command that could prove it."""
+        return self.commands not in ((), (PLACEHOLDER,))
+
+    @property
     def has_ordered_state(self) -> bool:
         return list(self.state) == sorted(self.state, key=STATE_ITEMS.index)
 
@@ -161,6 +170,17 @@ class Task:
             pending += reversed(task.children)
 
 
+class Jotting:
+    """An open box that is not a task yet. `typed` is its Markdown, and `line` and `end` are its lines."""
+
+    def __init__(self, typed: str, line: int, end: int) -> None:
+        self.typed, self.line, self.end = typed, line, end
+
+    @property
+    def title(self) -> str:
+        return unescape(self.typed)
+
+
 class Fault:
     """Something that is not in the proper form. `code` is the rule that it breaks."""
 
@@ -179,11 +199,13 @@ class Tree:
         self.roots: list[Task] = []
         self.tasks: list[Task] = []  # in the file's order, duplicates too
         self.by_id: dict[str, Task] = {}  # the first of two duplicates
+        self.jottings: list[Jotting] = []
         self.lines = text.removeprefix(BOM).split("\n")  # line n is at n - 1
         self.lane_lines: dict[str, tuple[int, int]] = {}
         self.lanes_heading = self.tree_heading = 0  # the last line of each, or 0
         self.faults: list[Fault] = []
         self.repairs: list[Splice] = []  # the proper form of every line with a slip
+        self.stray_owners: dict[Task, tuple[int, int]] = {}  # the lines of an Owner that was typed as a field
 
     @property
     def unread_lines(self) -> set[int]:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import chain
 from operator import indexOf, ne
 
-from todo_lint.formats.ids import is_id, parent_of
+from todo_lint.formats.ids import KINDS, is_id, parent_of
 from todo_lint.formats.markdown import Block, blocks, take_comments, unescape
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.fields import (
@@ -23,6 +23,7 @@ from todo_lint.formats.tree.fields import (
     is_lane,
     mend,
     read_header,
+    read_jotting,
     split_glued,
 )
 from todo_lint.formats.tree.model import (
@@ -34,11 +35,12 @@ from todo_lint.formats.tree.model import (
     LINKS,
     STATE,
     TITLE,
+    Jotting,
     Task,
     Tree,
 )
 
-_latest = Tree("")  # the last faultless tree with tasks
+_latest = Tree("")  # the last faultless tree with tasks and no jottings
 
 
 @lru_cache(maxsize=8)
@@ -52,7 +54,7 @@ def parse_tree(text: str) -> Tree:
     tree.by_id = {task.id: task for task in tree.tasks}
     if len(tree.by_id) < len(tree.tasks):
         tree.by_id.update((task.id, task) for task in reversed(tree.tasks))
-    if tree.roots and not tree.faults:
+    if tree.roots and not tree.faults and not tree.jottings:
         _latest = tree
     return tree
 
@@ -111,6 +113,7 @@ def _moved(tasks: list[Task], shift: int) -> list[Task]:
 # The headings and the lanes
 
 _LAYOUT = f"a task tree has # {TITLE}, an optional ## Lanes, then ## Task Tree, and no other heading"
+_HEADER_STARTS = tuple(f"[ ] **{prefix}-" for prefix in KINDS)  # most items, which need no closer look
 
 
 def read_file(text: str) -> Tree:
@@ -148,17 +151,37 @@ class SectionReader:
         self.left_open = False  # a comment or a fence hides the rest
 
     def read(self, found: list[Block]) -> None:
-        for block in found:
+        for place, block in enumerate(found):
             if block.kind == "heading":
                 self._heading(block)
             elif block.kind in ("comment", "code"):
                 self._aside(block)
             elif self.in_lanes and not block.text.startswith(("[", "\\[")):
                 self._lane(block)
-            else:
+            elif block.indent > 1 or not self._jotting(found, place):
                 self.in_lanes = False
                 self.tasks.take(block)
         self.tasks.close()
+
+    def _jotting(self, found: list[Block], place: int) -> bool:
+        """Take a top-level block as a jotting, if it is an open box with nothing under it."""
+        block = found[place]
+        if block.kind != "item" or block.text.startswith(_HEADER_STARTS):
+            return False
+        text, comments = take_comments(block.text)
+        words = read_jotting(text)
+        if not words or not self.tree.tree_heading or self.tasks.quiet or self.in_lanes:
+            return False
+        following = (found[later] for later in range(place + 1, len(found)))
+        below = next((other for other in following if other.kind != "comment"), None)
+        if below and (below.indent > 1 or (find_label(below.text) or ("",))[0] in FIELDS):
+            return False
+        if len(split_glued(block, self.tree.lines)) > 1 or not all(text.endswith("-->") for text in comments):
+            return False
+        self.tasks.close()
+        self.tasks.stray = None
+        self.tree.jottings.append(Jotting(words, block.line, block.end))
+        return True
 
     def _heading(self, block: Block) -> None:
         tree = self.tree
@@ -248,6 +271,7 @@ UNCLOSED_COMMENT = "this comment is never closed", "end it with -->"
 _STRAY_HINT = (
     "a task has only Done when, Links, State and Blocked; put notes in an HTML comment or behind a Ref"
 )
+_TICKED_HINT = f"if it is a jotting that is done, delete it; if not, {HEADER_HINT}"
 
 
 class TaskReader:
@@ -261,6 +285,7 @@ class TaskReader:
         self.open: list[Task] = []  # the last task and its ancestors
         self.excused: set[tuple[Task, str]] = set()  # lines whose absence is already reported
         self.stray: Block | None = None  # the last block, or the one it is nested in, if that was stray
+        self.owners: dict[Task, tuple[Block, str]] = {}  # each Owner that is typed as a field, with its name
         self.quiet = False  # in a section that is itself reported
 
     def take(self, block: Block) -> None:
@@ -282,7 +307,7 @@ class TaskReader:
             label, content = find_label(text) or ("", "")
             if label in FIELDS:
                 self._field(block, label, content, text, comments)
-            elif text or not comments:
+            elif (text or not comments) and not (label.lower() == "owner" and self._owner(block, content)):
                 self._stray(block, label)
         if comments and not comments[-1].endswith("-->"):
             self._report("I3", block, UNCLOSED_COMMENT)
@@ -296,6 +321,8 @@ class TaskReader:
         """Judge the tasks from `level` down, which can get no more fields."""
         while len(self.open) > level:
             task = self.open.pop()
+            if task in self.owners:
+                self._settle_owner(task, *self.owners[task])
             if DONE_WHEN not in task.offsets:
                 self._missing(task, DONE_WHEN, "add the line: - Done when: what must be true; `test command`")
             if task.marker == BLOCKED and BLOCKED_BY not in task.offsets:
@@ -386,6 +413,28 @@ class TaskReader:
             self._check_form(block, task, indent, text, f"{name}: {content}", comments)
         return None
 
+    def _owner(self, block: Block, name: str) -> bool:
+        """Take an Owner that is typed as a field of the last task. It is judged once the Links are known."""
+        task = self._holder(block)
+        if not task or task.children or task in self.owners or self._is_in_stray(block.indent) or not name:
+            return False
+        self.keep(block)
+        self.stray, self.owners[task] = None, (block, name)
+        return True
+
+    def _settle_owner(self, task: Task, block: Block, name: str) -> None:
+        read = Task(task.id)
+        is_plain = not READERS[LINKS](read, f"Owner: {name}") and read.typed == {"owner": name}
+        has_unread_links = LINKS in task.offsets and task.lines_of(LINKS)[0] in self.tree.unread_lines
+        is_fixable = is_plain and not has_unread_links and task.owner in (None, read.owner)
+        hint = "name one owner, in Links"
+        if is_fixable:
+            task.owner, task.typed["owner"] = read.owner, name
+            self.tree.stray_owners[task] = block.line, block.end
+            hint = f"{FIX_HINT}- Links: Owner: {name}"
+        place = block.line, block.indent + 1
+        self.tree.report("I3", place, "Owner is a link, and not a field", hint, is_fixable)
+
     def _clash(self, task: Task, name: str) -> Problem | None:
         """What is wrong with a field that is well formed in itself."""
         if task.children:
@@ -438,7 +487,8 @@ class TaskReader:
             return
         problem = "this line is not part of any task", _STRAY_HINT
         if block.text.startswith(("[", "\\[")) and block.kind == "item":
-            problem = "this item has no task ID", HEADER_HINT
+            is_ticked = block.text.lower().startswith("[x] ") and not holder
+            problem = "this item has no task ID", _TICKED_HINT if is_ticked else HEADER_HINT
         elif holder:
             meant = nearest(label.capitalize(), FIELDS)
             if meant:

@@ -33,6 +33,7 @@ class Reply(TypedDict, total=False):
     evidence: dict[str, Any]  # the fields of `proof.verdict.Evidence`, if this call made a proof
     pull_request: str
     lanes: list[Lane]
+    jottings: list[str]
     progress: dict[str, Any]
     version: str
     files: list[str]

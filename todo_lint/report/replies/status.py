@@ -24,8 +24,14 @@ def status(found: queries.Status) -> Reply:
         name, covers = lane["name"], lane["description"]
         lines.append(f"Lane {name}" if covers in ("", name) else f"Lane {name} · {covers}")
         lines += rows[name] or ["  (empty)"]
+    if found.jottings:
+        lines += [
+            "Jottings · `todo-lint --fix` makes them tasks",
+            *(f"  [ ] {text}" for text in found.jottings),
+        ]
     return {
         "lanes": found.lanes,
+        "jottings": found.jottings,
         "tasks": found.tasks,
         "progress": {**vars(found.progress), "summary": found.progress.summary},
         "message": "\n".join([*lines, found.progress.summary]),

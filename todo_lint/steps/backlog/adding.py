@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 from todo_lint.check.schemas import load_schema
 from todo_lint.formats.changelog.edit import add_unreleased
-from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import KINDS
 from todo_lint.formats.plan.edit import add_phase, empty
 from todo_lint.formats.tree import edit
-from todo_lint.formats.tree.model import BLOCKED, MANUAL, OPEN, Task
+from todo_lint.formats.tree.model import BLOCKED, MANUAL, OPEN, PLACEHOLDER, Task
 from todo_lint.repo.snapshot import Snapshot
 from todo_lint.steps.backlog import fields
 from todo_lint.steps.backlog.amending import Amended, amend_base, amend_task, amended, editable

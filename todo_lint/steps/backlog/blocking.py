@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.ids import is_within
 from todo_lint.formats.tree import edit
-from todo_lint.formats.tree.model import ACTIVE, BLOCKED, MANUAL, OPEN, Task
+from todo_lint.formats.tree.model import ACTIVE, BLOCKED, MANUAL, OPEN, PLACEHOLDER, Task
 from todo_lint.repo.snapshot import Snapshot
 from todo_lint.steps.backlog import fields
 from todo_lint.steps.backlog.amending import Amended, amend_task, amended, editable

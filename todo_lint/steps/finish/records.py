@@ -6,8 +6,7 @@ These are in commit messages since they must reach other clones with the branch,
 import re
 from typing import NamedTuple
 
-from todo_lint.formats.command.judge import PLACEHOLDER
-from todo_lint.formats.tree.model import Task
+from todo_lint.formats.tree.model import PLACEHOLDER, Task
 from todo_lint.proof.waivers import Waiver
 from todo_lint.steps.describe import regression_of
 from todo_lint.store.history import correction

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from todo_lint.formats.tree.model import ACTIVE
-from todo_lint.steps.board import Board
+from todo_lint.formats.tree.model import ACTIVE, Task
+from todo_lint.steps.board import Board, Cause
 from todo_lint.steps.claims import require_ours
 from todo_lint.steps.describe import describe
 from todo_lint.steps.session import Session, base_in_use, base_of_checkout, base_of_tree
@@ -73,9 +73,8 @@ def claim(
         if root.id in board.team.trees_in_hand() and board.is_claimed(root.id):
             require_ours(board, root.id)
             _require_none_active(board, root.id)
-        elif not _can_take_over(board, root.id) and (obstacle := board.obstacle(root, board.team.handle)):
-            hint = f"run `todo-flow next`, or `todo-flow resume {root.id}` if it is yours"
-            raise Conflict(f"{root.id} is not free: {obstacle}", hint)
+        elif not _can_take_over(board, root.id):
+            require_free(board, root)
         _require_free_hands(board, root.id)
         if task_id.upper() != root.id:
             for task in board.find(task_id).subtree():
@@ -134,6 +133,14 @@ def _continue_here(board: Board) -> str | None:
             require_ours(board, root_id)
             return root_id
     return None
+
+
+def require_free(board: Board, root: Task) -> None:
+    """Refuse a tree that the caller cannot claim. A person who names an owned one may well be its owner."""
+    obstacle = board.obstacle(root, board.team.handle)
+    if obstacle and (board.team.handle or obstacle.cause is not Cause.OWNED):
+        hint = f"run `todo-flow next`, or `todo-flow resume {root.id}` if it is yours"
+        raise Conflict(f"{root.id} is not free: {obstacle}", hint)
 
 
 def _require_none_active(board: Board, root_id: str) -> None:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Collection, Iterator
 
 from todo_lint.formats.tree.model import DEFAULT_LANE, Task
-from todo_lint.steps.board import Board
+from todo_lint.steps.board import Board, is_kept_from, is_owned_by
 from todo_lint.store.errors import Conflict, NothingToDo
 from todo_lint.team.holds import PARKED, REJECTED, REVIEW, REVIEWING, WORKING, Event, Hold
 
@@ -53,11 +53,14 @@ def candidates(board: Board, handle: str, lanes: Collection[str]) -> Iterator[st
         hold.root_id for hold in parked if not unmet_needs(board, hold) and not board.rival(hold.root_id)
     )
     yield from (hold.root_id for hold in own if hold.stage is WORKING)
-    if assigned := {root_id for root_id, record in records.items() if record.get("assignee") == handle}:
+    assigned = {root_id for root_id, record in records.items() if record.get("assignee") == handle}
+    assigned |= {root.id for root in board.roots if is_owned_by(root, handle)}
+    if assigned:
         yield from (root_id for root_id in free_trees(board, (), handle) if root_id in assigned)
     yield from free_trees(board, lanes, handle)
     for root, hold in held:
-        if in_lanes(root, lanes) and hold.is_abandoned() and can_be_taken(board, root.id):
+        is_open_to_us = in_lanes(root, lanes) and not is_kept_from(root, handle)
+        if is_open_to_us and hold.is_abandoned() and can_be_taken(board, root.id):
             yield root.id
 
 

@@ -6,9 +6,8 @@ from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
-from todo_lint.formats.command.judge import PLACEHOLDER
 from todo_lint.formats.text import Pattern
-from todo_lint.formats.tree.model import DONE
+from todo_lint.formats.tree.model import DONE, PLACEHOLDER
 from todo_lint.steps.board import Board
 from todo_lint.steps.queries import current_board
 from todo_lint.steps.session import Session
