@@ -39,7 +39,7 @@ class Arrivals:
         waiting = {
             entry.id: entry
             for entry in new_entries(self._change)
-            if entry.id and not any(before.changelog.archives(entry.id) for before in befores)
+            if entry.id and not any(before.archive.archives(entry.id) for before in befores)
         }
         if not waiting:
             return
@@ -47,7 +47,7 @@ class Arrivals:
         line = (self._git.ask("rev-list", "--first-parent", "--reverse", *span, "--") or "").split()
         landings: list[str] = []
         for commit in (*line, self._tree):
-            archive = self._at(commit).changelog
+            archive = self._at(commit).archive
             if brought := [task_id for task_id in waiting if archive.archives(task_id)]:
                 start = self._start(commit, landings)
                 for task_id in brought:
@@ -96,7 +96,7 @@ class Arrivals:
 
     def came_by(self, arrival: Arrival, treeish: str) -> bool:
         """Say whether a commit or a tree has the entry."""
-        return bool(self._at(treeish).changelog.archives(arrival.entry.id or ""))
+        return bool(self._at(treeish).archive.archives(arrival.entry.id or ""))
 
     def _start(self, commit: str, landings: list[str]) -> str:
         """Return what a commit's work was built on: the base, or else the last entry's commit after that."""
@@ -130,7 +130,7 @@ class Arrivals:
         """Follow the entry through merges to where it was written, and return the task it replaced."""
         while True:
             above = self._parents(commit)
-            earlier = next((one for one in above if self._at(one).changelog.archives(task_id)), None)
+            earlier = next((one for one in above if self._at(one).archive.archives(task_id)), None)
             if not earlier:
                 tasks = (self._at(one).tree.by_id.get(task_id) for one in (*above, start))
                 return next(filter(None, tasks), None)

@@ -24,7 +24,7 @@ CHECKS = ("tree", "changelog", "phases")
 
 # A damaged file parses as an empty one, which would set off these rules in the other files.
 _NEED_TREE = {"D1", "D4", "D5", "D7", "D8", "D9", "PH5", "M1", "M3"}
-_NEED_CHANGELOG = {"I7", "R1", "G3", "PH2", "PH4", "PH5", "M1", "M3"}
+_NEED_ARCHIVE = {"I7", "R1", "G3", "PH2", "PH4", "PH5", "M1", "M3"}
 
 
 def is_other_commit(checkout: Checkout) -> bool:
@@ -82,7 +82,7 @@ def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
         return weakened
     from todo_lint.rules import files
 
-    paths = [path for check, path in zip(CHECKS, change.settings.files, strict=True) if check in checks]
+    paths = [path for path, check in checks_by_file(change.settings).items() if check in checks]
     found = [*files.check_history(change, paths), *files.check_files(change, paths)]
     if "tree" in checks:
         found += _tree_findings(change)
@@ -99,6 +99,11 @@ def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
             return run_checks(alone, checks)
         found += files.check_history(alone, paths)
     return _settle(change, _without_cascades(change, found)) + weakened
+
+
+def checks_by_file(settings: Settings) -> dict[str, str]:
+    """The check that judges each backlog file."""
+    return {settings.tree: "tree", **dict.fromkeys(settings.archives, "changelog"), settings.plan: "phases"}
 
 
 def check_message(change: Change) -> list[Finding]:
@@ -137,14 +142,13 @@ def _tree_findings(change: Change) -> Iterator[Finding]:
 
 def _changelog_findings(change: Change) -> Iterator[Finding]:
     settings, snapshots = change.settings, (change.after, *change.befores)
-    if change.after.damage(settings.changelog):
-        return
     has_tree = any(files.text(settings.tree) is not None for files in snapshots)
-    if has_tree or any(files.text(settings.changelog) is not None for files in snapshots):
-        from todo_lint.rules import changelog
+    for path in settings.archives:
+        if not change.after.damage(path) and any(files.text(path) is not None for files in snapshots):
+            from todo_lint.rules import changelog
 
-        yield from changelog.check(change)
-    if has_tree:
+            yield from changelog.check(change, path)
+    if has_tree and not any(map(change.after.damage, settings.archives)):
         from todo_lint.rules import drains
 
         yield from drains.check(change)
@@ -170,7 +174,8 @@ def _without_cascades(change: Change, found: list[Finding]) -> list[Finding]:
     """Replace the findings that may only come from another file's damage with that damage."""
     from todo_lint.rules.files import check_files
 
-    for path, codes in ((change.settings.tree, _NEED_TREE), (change.settings.changelog, _NEED_CHANGELOG)):
+    needs = {change.settings.tree: _NEED_TREE} | dict.fromkeys(change.settings.archives, _NEED_ARCHIVE)
+    for path, codes in needs.items():
         if any(finding.rule in codes for finding in found) and change.after.damage(path):
             found = [
                 *(finding for finding in found if finding.rule not in codes),

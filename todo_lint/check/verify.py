@@ -29,8 +29,8 @@ _ABOUT_ONE_TASK = frozenset({Fault.NOT_RED, Fault.NO_CHANGE, Fault.CORRECTED})
 
 def verify(reader: GitReader, change: Change, *, is_push: bool = False) -> list[Finding]:
     """Return the findings on a change's new entries. In a push, those that the helper proved here pass."""
-    path = change.settings.changelog
-    found = [*check_history(change, [path]), *check_files(change, [path])]
+    paths = list(change.settings.archives)
+    found = [*check_history(change, paths), *check_files(change, paths)]
     if change.befores and not found:
         found += _Verifier(reader, change, is_push).findings()
     # The levels are part of the measure, so the change has no say in them.
@@ -39,7 +39,7 @@ def verify(reader: GitReader, change: Change, *, is_push: bool = False) -> list[
     )
     for finding in found:
         finding.severity = levels.get(finding.rule, finding.severity)
-    return in_order((finding for finding in found if finding.severity != "off"), [path])
+    return in_order((finding for finding in found if finding.severity != "off"), paths)
 
 
 @dataclass
@@ -63,9 +63,9 @@ class _Verifier:
         self._arrivals = [arrival for arrival in self._all if not arrival.is_bare_sign_off]
 
     def findings(self) -> Iterator[Finding]:
-        path = self._change.settings.changelog
         for arrival in self._all:
             entry = arrival.entry
+            path = self._change.after.path_of(entry)
             wrong = self._history.wrongly_signed_off(arrival)
             for task in wrong:
                 hint = (

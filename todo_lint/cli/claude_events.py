@@ -76,7 +76,7 @@ def _tick_archived(files: Folder) -> None:
     path = files.settings.plan
     named = {box.task_id for box in files.plan.boxes if box.is_open and box.task_id}
     archived = {
-        task_id for task_id in named if task_id not in files.tree.by_id and files.changelog.archives(task_id)
+        task_id for task_id in named if task_id not in files.tree.by_id and files.archive.archives(task_id)
     }
     if archived and not files.damage(files.settings.tree):
         from todo_lint.formats.plan.edit import tick
@@ -117,7 +117,7 @@ def _briefing(files: Snapshot) -> Iterator[str]:
         yield phase_summary(files.plan, phase) + (f" · goal: {phase.goal}" if phase.goal else "")
     tree = files.tree
     if tree.is_task_tree:
-        yield Progress(tree.roots, files.changelog).summary
+        yield Progress(tree.roots, files.archive).summary
     if task := next((task for task in tree.tasks if task.marker == ACTIVE), None):
         yield f"Active task: {task.id} {task.title}" + (f" (on {task.branch})" if task.branch else "")
         yield f"Done when: {'; '.join([task.criteria, *(f'`{command}`' for command in task.commands)])}"

@@ -43,5 +43,5 @@ def _summary(files: Folder) -> str:
         parts.append(phase_summary(plan, current_phase(plan) or plan.phases[-1]))
     if (tree := files.tree).is_task_tree:
         parts += [task.id for task in tree.tasks if task.marker == ACTIVE][:1]
-        parts.append(Progress(tree.roots, files.changelog).bar)
+        parts.append(Progress(tree.roots, files.archive).bar)
     return " · ".join(parts) or "no backlog"

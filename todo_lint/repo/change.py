@@ -118,7 +118,7 @@ class Change:
         """Whether the task exists anywhere: in the tree, the archive, the base's copies or the journal."""
 
         def holds(files: Snapshot | None) -> bool:
-            return files is not None and (task_id in files.tree.by_id or files.changelog.archives(task_id))
+            return files is not None and (task_id in files.tree.by_id or files.archive.archives(task_id))
 
         # On the base, the files after are the base's copies.
         elsewhere = None if self.on_base else self.base_files

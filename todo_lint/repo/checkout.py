@@ -73,13 +73,13 @@ def settings_at(git: GitReader, revision: str) -> Settings:
 
 def point_at(settings: Settings, key: str, path: str) -> None:
     """Make `path` the file under one [files] key, and look for the others beside it."""
-    if path == getattr(settings, key):
+    if path == getattr(settings, key) or (key == "changelog" and path == settings.archive):
         return
     home = posixpath.dirname(path)
     if key == "plan" and posixpath.basename(home) == ".claude":
         home = posixpath.dirname(home)
     settings.home = home and home + "/"
-    names = {"tree": posixpath.basename(settings.tree), "changelog": posixpath.basename(settings.changelog)}
+    names = {other: posixpath.basename(name) for other, name in settings.paths.items()}
     for other, name in (names | {"plan": Settings.plan}).items():
         if settings.home + name != path:  # a plan called TODO.md is not its own tree
             setattr(settings, other, settings.home + name)

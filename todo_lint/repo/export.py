@@ -23,6 +23,11 @@ def export_document(files: Snapshot) -> Json:
         "lanes": [{"name": name, "description": covers} for name, covers in files.tree.lanes.items()],
         "tasks": [_task(task) for task in files.tree.tasks],
         "changelog": [_section(section) for section in files.changelog.sections],
+        **(
+            {"archive": list(map(_section, files.archive.sections))}
+            if files.settings.separate_archive
+            else {}
+        ),
         "phases": [_phase(phase) for phase in files.plan.phases],
     }
 

@@ -37,6 +37,7 @@ class Settings:
     # [files], from the top of the repository
     tree = "TODO.md"
     changelog = "CHANGELOG.md"
+    separate_archive: str | None = None
     plan = ".claude/TODO.md"
 
     # Where the README, the matrix and `Ref:` paths are: "" for the top, or a PATH argument's "folder/".
@@ -47,8 +48,28 @@ class Settings:
         self.profiles: Mapping[str, Mapping[str, Any]] = {}  # name: {"role", "lanes", "prompt"}
 
     @property
-    def files(self) -> tuple[str, str, str]:
-        return self.tree, self.changelog, self.plan
+    def archive(self) -> str:
+        """Where finished tasks go."""
+        return self.separate_archive or self.changelog
+
+    @archive.setter
+    def archive(self, path: str) -> None:
+        self.separate_archive = None if path == self.changelog else path
+
+    @property
+    def archives(self) -> tuple[str, ...]:
+        """The files that may hold finished tasks. A changelog keeps those from before the archive moved."""
+        return (self.archive, self.changelog) if self.separate_archive else (self.changelog,)
+
+    @property
+    def paths(self) -> dict[str, str]:
+        """The backlog files, by their key under [files]."""
+        paths = {"tree": self.tree, "changelog": self.changelog, "plan": self.plan}
+        return paths | {"archive": self.archive} if self.separate_archive else paths
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(self.paths.values())
 
 
 def load_settings(read: Callable[[str], bytes | None], top: str | None = None) -> Settings:
@@ -133,6 +154,7 @@ def _table(keys: dict[str, Schema]) -> Schema:
 _FILES = {
     "tree": _key(_TEXT, "The task tree"),
     "changelog": _key(_TEXT, "The changelog"),
+    "archive": _key(_TEXT, "Where finished tasks go, if not to the changelog"),
     "plan": _key(_TEXT, "The phase plan"),
 }
 _PROFILE = {
@@ -173,14 +195,19 @@ def apply_keys(settings: Settings, table: Any, source: str) -> None:
     for key, value in table.items():
         if key != "files":
             setattr(settings, key.replace("-", "_"), value)
-    for key, value in table.get("files", {}).items():
-        path = posixpath.normpath(value.replace("\\", "/"))
-        if path.partition("/")[0] in ("", ".", "..") or path[1:2] == ":":
-            hint = "give a file's path from the top of the repository"
-            raise UsageError(f"{source}: files.{key} is not a file in the repository", hint)
-        setattr(settings, key, path)
+    files = table.get("files", {})
+    for key in filter(files.__contains__, _FILES):  # the archive after the changelog, which it may be
+        setattr(settings, key, _path(files[key], key, source))
     if len(set(settings.files)) < len(settings.files):
         raise UsageError(f"{source}: two keys of [files] name one file", "give each its own path")
+
+
+def _path(value: str, key: str, source: str) -> str:
+    path = posixpath.normpath(value.replace("\\", "/"))
+    if path.partition("/")[0] in ("", ".", "..") or path[1:2] == ":":
+        hint = "give a file's path from the top of the repository"
+        raise UsageError(f"{source}: files.{key} is not a file in the repository", hint)
+    return path
 
 
 def _check(value: Any, schema: Schema, name: str, source: str) -> None:

@@ -13,7 +13,7 @@ from todo_lint.repo.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from todo_lint.formats.changelog.model import Changelog
+    from todo_lint.formats.changelog.model import Changelog, Entry
     from todo_lint.formats.plan.model import Plan
     from todo_lint.formats.tree.model import Tree
 
@@ -64,9 +64,26 @@ class Snapshot:
 
     @cached_property
     def changelog(self) -> Changelog:
+        return self.changelog_at(self.settings.changelog)
+
+    @cached_property
+    def archive(self) -> Changelog:
+        """The finished tasks: the changelog, unless the settings name another file."""
+        from todo_lint.formats.changelog.model import SeparateArchive
+
+        if not self.settings.separate_archive:
+            return self.changelog
+        return SeparateArchive(self.text(self.settings.archive) or "", self.changelog)
+
+    def changelog_at(self, path: str) -> Changelog:
+        """One file in the changelog's format, by itself."""
         from todo_lint.formats.changelog.model import parse_changelog
 
-        return parse_changelog(self.text(self.settings.changelog) or "")
+        return parse_changelog(self.text(path) or "", is_notes=path != self.settings.archive)
+
+    def path_of(self, entry: Entry) -> str:
+        """The file that an entry of the archive stands in."""
+        return self.settings.changelog if entry.section.is_notes else self.settings.archive
 
     @cached_property
     def plan(self) -> Plan:

@@ -64,9 +64,9 @@ def render(board: Board) -> str:
         progress=queries.board_progress(board),
         claims=claims_of(board, rows),
         phases=outline.phases_of(board.files.plan),
-        groups=groups_of(rows, board.files.changelog),
-        history=outline.history_of(board.files.changelog),
-        changelog=board.txn.settings.changelog,
+        groups=groups_of(rows, board.files.archive),
+        history=outline.history_of(board.files.archive),
+        changelog=board.txn.settings.archive,
     )
     return page + "\n"
 

@@ -70,21 +70,26 @@ def new_entries(change: Change) -> list[Entry]:
     """The archive entries that no before has word for word."""
     found: list[Entry] | None = None
     for before in change.befores:
-        comparison = compare(before.changelog, change.after.changelog)
+        comparison = compare(before.archive, change.after.archive)
         known = {entry.text for entry in comparison.old_entries}
         fresh = [entry for entry in comparison.new_entries if entry.text not in known and entry.id]
         found = fresh if found is None else [*filter(set(fresh).__contains__, found)]
-    if any(before.text(change.settings.changelog) is not None for before in change.befores):
-        return found or []
     # A file that has just come is all old, but for the tasks that it takes from the tree.
-    return [entry for entry in found or () if any(entry.id in before.tree.by_id for before in change.befores)]
+    return [
+        entry
+        for entry in found or ()
+        if any(
+            before.text(before.path_of(entry)) is not None or entry.id in before.tree.by_id
+            for before in change.befores
+        )
+    ]
 
 
 def _earlier_versions(change: Change) -> dict[str, list[Entry]]:
     """Find by ID what the entries were that the change only edits."""
     found: dict[str, list[Entry]] = {}
     for before in change.befores:
-        for entry in compare(before.changelog, change.after.changelog).old_entries:
+        for entry in compare(before.archive, change.after.archive).old_entries:
             for task_id in entry.ids:
                 found.setdefault(task_id, []).append(entry)
     return found
@@ -108,12 +113,12 @@ def check_entries(
 
 
 def _faults(change: Change, entry: Entry, omitted: list[str], moves: _Moves) -> Iterator[Finding]:
-    path, task_id = change.settings.changelog, entry.id or ""
+    path, task_id = change.after.path_of(entry), entry.id or ""
     if flaw := _flaw(entry):
         form = f"**{root_of(task_id)}** ({KINDS[prefix_of(task_id)][1]}): Title. Validated: `command`."
         yield D2.at(path, entry.line, f"the entry for {task_id} {flaw[0]}", flaw[1] or f"write it as: {form}")
         return
-    yield from _misfit(path, entry, moves if entry.section is change.after.changelog.unreleased else None)
+    yield from _misfit(path, entry, moves if entry.section is change.after.archive.unreleased else None)
     omitted = [child for child in omitted if not covers(entry.dropped, child)]
     if foreign := [
         named for named in (*entry.includes, *entry.dropped) if not named.startswith(f"{task_id}.")
@@ -193,11 +198,11 @@ class _Moves:
 
 
 def _doubles(change: Change) -> Iterator[Finding]:
-    after, path = change.after.changelog, change.settings.changelog
+    after, path = change.after.archive, change.settings.archive
     gains, fresh = [], set()
     for before in change.befores:
         if before.text(path) is not None:
-            comparison = compare(before.changelog, after)
+            comparison = compare(before.archive, after)
             old, new = (
                 Counter(e.text for e in side) for side in (comparison.old_entries, comparison.new_entries)
             )
@@ -217,7 +222,12 @@ def _doubles(change: Change) -> Iterator[Finding]:
             reported.add(entry)
             other = next((copy for copy in entries if copy is not entry), entry)
             hint = "keep one entry; if they are two tasks, give this one the next free ID"
-            yield D6.at(path, entry.line, f"{task_id} is archived on line {other.line} too", hint)
+            yield D6.at(
+                change.after.path_of(entry),
+                entry.line,
+                f"{task_id} is archived on line {other.line} too",
+                hint,
+            )
 
 
 def _count_ids(entries: Sequence[Entry]) -> Counter[str]:

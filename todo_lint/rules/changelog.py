@@ -63,8 +63,8 @@ C5 = Rule(
 )
 
 
-def check(change: Change) -> Iterator[Finding]:
-    path = change.settings.changelog
+def check(change: Change, path: str) -> Iterator[Finding]:
+    """Judge one changelog, or the separate archive."""
     if any(before.damage(path) for before in change.befores):
         return
     holders = [before for before in change.befores if before.text(path) is not None]
@@ -75,12 +75,12 @@ def check(change: Change) -> Iterator[Finding]:
 
             yield deleted(path, holders[0])
         return
-    comparisons = [compare(before.changelog, change.after.changelog) for before in holders]
+    comparisons = [compare(before.changelog_at(path), change.after.changelog_at(path)) for before in holders]
     found: list[Finding] = []
     if any(comparison.changed or comparison.removed for comparison in comparisons):
         from todo_lint.rules.releases import Rewrites
 
-        found += Rewrites(change, holders).findings()
+        found += Rewrites(change, path, holders).findings()
     # A release whose heading now says Unreleased was changed, and is not judged as an open section besides.
     reported = {finding.line for finding in found}
     sources = (
@@ -91,15 +91,19 @@ def check(change: Change) -> Iterator[Finding]:
     )
     reopened = {line for new in sources for line in range(new.line, new.line + len(new.lines))}
     yield from found
-    yield from (finding for finding in _sections(change, comparisons) if finding.line not in reopened)
+    yield from (finding for finding in _sections(change, path, comparisons) if finding.line not in reopened)
 
 
 # The open section and new releases (C3, C4)
 
 
-def _sections(change: Change, comparisons: Sequence[Comparison]) -> Iterator[Finding]:
-    path, after = change.settings.changelog, change.after.changelog
-    has_tree = change.after.text(change.settings.tree) is not None and change.after.tree.is_task_tree
+def _sections(change: Change, path: str, comparisons: Sequence[Comparison]) -> Iterator[Finding]:
+    after = change.after.changelog_at(path)
+    has_tree = (
+        not after.is_notes
+        and change.after.text(change.settings.tree) is not None
+        and change.after.tree.is_task_tree
+    )
     if has_tree and not after.unreleased:
         line = next((section.line for section in after.walk()), 1)
         message = "there is no Unreleased section for finished tasks to go to"

@@ -241,7 +241,7 @@ def _is_known_elsewhere(change: Change, tree: Tree, root_id: str) -> bool:
         names = (own.branched_from, f"{change.settings.remote or 'origin'}/{own.branched_from}")
         commits = (change.git.commit_id(name) for name in names if name)
         bases += [Revision(change.git, commit, change.settings) for commit in commits if commit]
-    archived = any(before.changelog.archives(root_id) for before in change.befores)
+    archived = any(before.archive.archives(root_id) for before in change.befores)
     return bool(_versions(root_id, bases)) or archived or root_id in change.journal_ids
 
 

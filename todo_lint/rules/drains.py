@@ -73,7 +73,7 @@ D9 = Rule(
 
 def check(change: Change) -> Iterator[Finding]:
     after, befores, settings = change.after, change.befores, change.settings
-    if not befores or any(before.damage(settings.changelog) for before in befores):
+    if not befores or any(before.damage(path) for before in befores for path in settings.archives):
         return
     if not any(files.tree.is_task_tree for files in (after, *befores)):
         return
@@ -83,7 +83,7 @@ def check(change: Change) -> Iterator[Finding]:
         return
 
     tasks = _lost_tasks(change)
-    if after.text(settings.changelog) is None and any(before.text(settings.changelog) for before in befores):
+    if after.text(settings.archive) is None and any(before.text(settings.archive) for before in befores):
         # The deleted changelog is C1's to report, and may have archived what else is missing.
         yield from _left(change, tasks if after.text(settings.tree) is None else [])
         return
@@ -134,10 +134,8 @@ def _lost_entries(change: Change) -> list[Entry]:
     }
 
     def is_explained(task_id: str) -> bool:
-        fork = (
-            None if all(before.changelog.archives(task_id) for before in befores) else history.fork(befores)
-        )
-        return bool(fork and fork.changelog.archives(task_id)) or history.dropped(task_id)
+        fork = None if all(before.archive.archives(task_id) for before in befores) else history.fork(befores)
+        return bool(fork and fork.archive.archives(task_id)) or history.dropped(task_id)
 
     return [entry for entry in lost.values() if not (entry.id and is_explained(entry.id))]
 
@@ -165,11 +163,13 @@ def _is_started(change: Change, task_id: str) -> bool:
 
 
 def _vanished(change: Change, gone: Sequence[Entry]) -> Iterator[Finding]:
-    path = change.settings.changelog
-    end = last_line(change.after, path) if gone else 0
+    ends = {path: last_line(change.after, path) for path in change.settings.archives} if gone else {}
     for entry in gone:
+        path = change.after.path_of(entry)
         hint = f"put the entry back; if the work was reverted, run `todo-flow revert {entry.id}`"
-        yield D7.at(path, min(entry.line, end), f"the entry for {entry.id} is gone from Unreleased", hint)
+        yield D7.at(
+            path, min(entry.line, ends[path]), f"the entry for {entry.id} is gone from Unreleased", hint
+        )
 
 
 def _invented(change: Change, new: Sequence[Entry]) -> Iterator[Finding]:
@@ -183,7 +183,7 @@ def _invented(change: Change, new: Sequence[Entry]) -> Iterator[Finding]:
     def existed(task_id: str) -> bool:
         return (
             any(task_id in files.tree.by_id for files in (*change.befores, change.after))
-            or any(before.changelog.archives(task_id) for before in change.befores)
+            or any(before.archive.archives(task_id) for before in change.befores)
             or bool(change.base_files and task_id in change.base_files.tree.by_id)
             or root_of(task_id) in change.journal_ids
             or change.history.ever_listed(task_id)
@@ -192,7 +192,7 @@ def _invented(change: Change, new: Sequence[Entry]) -> Iterator[Finding]:
     for entry in new:
         if unknown := next((task_id for task_id in entry.ids if not existed(task_id)), None):
             message = f"{unknown} is archived, but was never in {change.settings.tree}"
-            yield D8.at(change.settings.changelog, entry.line, message, "correct the ID, or leave it out")
+            yield D8.at(change.after.path_of(entry), entry.line, message, "correct the ID, or leave it out")
 
 
 # A merge keeps what each side added
@@ -204,7 +204,7 @@ def _merge_losses(change: Change) -> dict[str, Finding | None]:
     merges = [(change.after, change.befores)] if change.is_merge else change.history.merges()
     found: dict[str, Finding | None] = {}
     for result, parents in merges:
-        paths = change.settings.tree, change.settings.changelog
+        paths = change.settings.tree, *change.settings.archives
         if not any(result.differs(side, path) for side in parents for path in paths):
             continue
         if any(files.damage(path) for files in (result, *parents) for path in paths):
@@ -219,7 +219,8 @@ def _merge_losses(change: Change) -> dict[str, Finding | None]:
                     path, min(top.line, last_line(change.after, path)), message, hint % path
                 )
             for entry in _entries_lost_in(change, result, side, parents):
-                path, section = change.settings.changelog, change.after.changelog.unreleased
+                path = change.after.path_of(entry)
+                section = change.after.changelog_at(path).unreleased
                 message = f"{merge} loses an entry that one side added: {entry.id or entry.text[:60]}"
                 found[entry.id or entry.wording] = D9.at(
                     path, section.line if section else 1, message, hint % path
@@ -258,7 +259,7 @@ def _overwritten(result: Snapshot, side: Revision, parents: Sequence[Revision]) 
         and any(task.id in other and other[task.id].title == kept[task.id].title for other in others)
         and not any(
             bare_title(task.title) == bare_title(entry.title)
-            for entry in compare(side.changelog, result.changelog).new_entries
+            for entry in compare(side.archive, result.archive).new_entries
         )
     ]
 
@@ -273,14 +274,14 @@ def _entries_lost_in(
     fork = change.history.fork(parents) if lost else None
     if not fork:
         return
-    own = compare(fork.changelog, side.changelog)
+    own = compare(fork.archive, side.archive)
     old, new = ({entry.wording: entry for entry in side} for side in (own.old_entries, own.new_entries))
     # An entry in other words is not lost: the side reworded an old one, or the merge reworded the side's.
     rewordings = [entry.text for wording, entry in old.items() if wording not in new]
     rewordings += _written_in(result, parents)
     for entry in lost:
         if entry.id:
-            if not fork.changelog.archives(entry.id) and not change.history.dropped(entry.id):
+            if not fork.archive.archives(entry.id) and not change.history.dropped(entry.id):
                 yield entry
         elif entry.wording in new and entry.wording not in old and not nearest(entry.text, rewordings):
             yield entry
@@ -288,7 +289,7 @@ def _entries_lost_in(
 
 def _written_in(result: Snapshot, parents: Sequence[Revision]) -> list[str]:
     """The entries that neither side had."""
-    comparisons = [compare(parent.changelog, result.changelog) for parent in parents]
+    comparisons = [compare(parent.archive, result.archive) for parent in parents]
     known = {entry.wording for comparison in comparisons for entry in comparison.old_entries}
     fresh = set.intersection(*(set(comparison.new_entries) for comparison in comparisons))
     return [entry.text for entry in fresh if entry.wording not in known]
@@ -311,7 +312,7 @@ def lost_tasks(before: Snapshot, after: Snapshot, base: Snapshot | None = None) 
 
 def lost_entries(before: Snapshot, after: Snapshot) -> list[Entry]:
     """The entries of open sections that are now nowhere, and whose task is not back in the tree."""
-    comparison = compare(before.changelog, after.changelog)
+    comparison = compare(before.archive, after.archive)
     missing = [entry for section in comparison.old if section.is_open for entry in section.entries]
     for section in comparison.new:
         if missing:
@@ -330,7 +331,7 @@ def lost_entries(before: Snapshot, after: Snapshot) -> list[Entry]:
             return entry.wording in wordings
         return (
             entry.id in after.tree.by_id
-            or after.changelog.archives(entry.id)
+            or after.archive.archives(entry.id)
             or bare_title(entry.title) in renumbered
         )
 
@@ -353,8 +354,8 @@ def last_line(files: Snapshot, path: str) -> int:
 
 
 def _is_on_record(task: Task, after: Snapshot) -> bool:
-    entry = after.changelog.archive_entry(root_of(task.id))
-    return after.changelog.archives(task.id) or bool(entry and covers(entry.dropped, task.id))
+    entry = after.archive.archive_entry(root_of(task.id))
+    return after.archive.archives(task.id) or bool(entry and covers(entry.dropped, task.id))
 
 
 def _unreadable(after: Snapshot) -> set[str]:
@@ -367,7 +368,7 @@ def _unreadable(after: Snapshot) -> set[str]:
 
 def _renumbered(lost: list[Task], before: Snapshot, after: Snapshot, base: Snapshot | None) -> set[str]:
     """Those that gave way to another task with their number, and go on under a new ID."""
-    entries = [entry for entry in compare(before.changelog, after.changelog).new_entries if entry.id]
+    entries = [entry for entry in compare(before.archive, after.archive).new_entries if entry.id]
     arrivals: list[Task | Entry] = [*after.tree.tasks, *entries]
     titles = {bare_title(arrival.title) for arrival in arrivals if arrival.id not in before.tree.by_id}
     taken = {number_of(arrival.id or "") for arrival in arrivals}
@@ -381,6 +382,6 @@ def _renumbered(lost: list[Task], before: Snapshot, after: Snapshot, base: Snaps
     def has_moved(task: Task) -> bool:
         goes_on = bare_title(task.title) in titles or bare_title(task.root.title) in drained
         root_id = task.root.id
-        return goes_on and (number_of(task.id) in taken or bool(base and base.changelog.archives(root_id)))
+        return goes_on and (number_of(task.id) in taken or bool(base and base.archive.archives(root_id)))
 
     return {task.id for task in lost if has_moved(task)}

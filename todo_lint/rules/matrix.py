@@ -66,7 +66,7 @@ def _faults(change: Change) -> Iterator[Finding]:
                 message = f"{name} names {task_id}, which is in neither the tree nor the archive"
                 hint = "correct the ID, or take it out of the row if the task was dropped"
                 yield R1.at(path, row.line, message, hint)
-        if row.task_ids and not row.is_verified and all(map(files.changelog.archives, row.task_ids)):
+        if row.task_ids and not row.is_verified and all(map(files.archive.archives, row.task_ids)):
             message = f"every task of {name} is archived, but its Verification is empty"
             hint = f"write in the command that proves it, such as the `Validated:` one of {row.task_ids[-1]}"
             yield R2.at(path, row.line, message, hint)

@@ -234,12 +234,12 @@ def _is_archived(change: Change, box: Box) -> bool:
     An ID that is also in the tree is I5's to report, and counts as unfinished.
     """
     files, task_id = change.after, box.task_id
-    return task_id is not None and task_id not in files.tree.by_id and files.changelog.archives(task_id)
+    return task_id is not None and task_id not in files.tree.by_id and files.archive.archives(task_id)
 
 
 def _is_unfinished(change: Change, box: Box) -> bool:
     task = change.after.tree.by_id.get(box.task_id) if box.task_id else None
-    return task is not None and task.marker != DONE and not change.after.changelog.archives(task.id)
+    return task is not None and task.marker != DONE and not change.after.archive.archives(task.id)
 
 
 def _shape(change: Change) -> Iterator[Fault]:

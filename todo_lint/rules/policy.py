@@ -96,7 +96,7 @@ def _faults(files: Snapshot, validator: Validator, name: str) -> Iterator[Findin
     for error in errors:
         steps = list(error.absolute_path)
         part = str(steps[0]) if steps else "tasks"
-        path = {"changelog": settings.changelog, "phases": settings.plan}.get(part, settings.tree)
+        path = (settings.paths | {"phases": settings.plan}).get(part, settings.tree)
         # A damaged file exports as an empty one.
         if not any(map(files.damage, [path] if steps else settings.files)):
             line, subject, field = _place(document, steps)

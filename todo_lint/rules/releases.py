@@ -52,10 +52,12 @@ def deleted(path: str, holder: Revision) -> Finding:
 class Rewrites:
     """Finds what a change did to released sections. `befores` are those that have a changelog."""
 
-    def __init__(self, change: Change, befores: Sequence[Revision]) -> None:
-        self._change, self._path, self._after = change, change.settings.changelog, change.after.changelog
-        self._comparisons = {before: compare(before.changelog, self._after) for before in befores}
-        self._excuses = Excuses(change, befores)
+    def __init__(self, change: Change, path: str, befores: Sequence[Revision]) -> None:
+        self._change, self._path, self._after = change, path, change.after.changelog_at(path)
+        self._comparisons = {
+            before: compare(before.changelog_at(self._path), self._after) for before in befores
+        }
+        self._excuses = Excuses(change, path, befores)
         self._strays: list[Piece] = []  # what the one fix takes out of the releases
 
     def findings(self) -> Iterator[Finding]:
@@ -157,7 +159,7 @@ class Rewrites:
         Then the side that lacks it removed it, and was judged for that.
         """
         fork = self._change.history.fork(self._change.befores)
-        return bool(fork and find_release(fork.changelog, section))
+        return bool(fork and find_release(fork.changelog_at(self._path), section))
 
     @cached_property
     def _is_all_amended(self) -> bool:
@@ -254,16 +256,18 @@ _AMENDED = Pattern(r"<!-- ?amended ?: ?\S.*-->$", re.IGNORECASE)
 class Excuses:
     """Tells whether an edit of a release is one that the rules allow."""
 
-    def __init__(self, change: Change, befores: Sequence[Revision]) -> None:
-        self._change, self._befores, self._history = change, befores, change.history
+    def __init__(self, change: Change, path: str, befores: Sequence[Revision]) -> None:
+        self._change, self._path, self._befores, self._history = change, path, befores, change.history
         self._releases_at: dict[str, frozenset[str]] = {}
 
     def is_amended(self, section: Section, was: Sequence[Section]) -> bool:
         return self._adds_amendment(section, was, lambda changelog: find_release(changelog, was[0]))
 
     def is_all_amended(self) -> bool:
-        was = [before.changelog.preamble for before in self._befores]
-        return self._adds_amendment(self._change.after.changelog.preamble, was, lambda other: other.preamble)
+        was = [before.changelog_at(self._path).preamble for before in self._befores]
+        return self._adds_amendment(
+            self._change.after.changelog_at(self._path).preamble, was, lambda other: other.preamble
+        )
 
     def is_shipped(self, release: Section, holder: Revision) -> bool:
         """Whether it takes no more entries. Until it is pushed, a hand may add some, but no merge."""
@@ -278,7 +282,10 @@ class Excuses:
 
     def is_restored(self, section: Section, holder: Revision) -> bool:
         """Whether it reads as it does on the base, or as it did when it was released."""
-        earlier = (find_release(files.changelog, section) for files in self._originals(section, holder))
+        earlier = (
+            find_release(files.changelog_at(self._path), section)
+            for files in self._originals(section, holder)
+        )
         return any(original and not Difference(original, section) for original in earlier)
 
     def _has_or_had(self, files: Revision | None, release: Section, holder: Revision) -> bool:
@@ -286,7 +293,7 @@ class Excuses:
 
         With no such files, nothing shows it to be a draft.
         """
-        if not files or find_release(files.changelog, release):
+        if not files or find_release(files.changelog_at(self._path), release):
             return True
         return self._history.is_ancestor(holder.revision, files.revision)
 
@@ -294,16 +301,14 @@ class Excuses:
         change, history = self._change, self._history
         if change.base_files and not change.on_base:
             yield change.base_files
-        yield from history.arrivals(
-            holder, change.settings.changelog, lambda files: self._holds(files, section)
-        )
+        yield from history.arrivals(holder, self._path, lambda files: self._holds(files, section))
         for tag in history.tags(section.version or ""):
             if history.is_ancestor(tag, holder.revision):
                 yield history.at(tag)
 
     def _holds(self, files: Revision, section: Section) -> bool:
         if files.revision not in self._releases_at:
-            self._releases_at[files.revision] = frozenset(files.changelog.releases)
+            self._releases_at[files.revision] = frozenset(files.changelog_at(self._path).releases)
         return section.name in self._releases_at[files.revision]
 
     def _adds_amendment(
@@ -318,7 +323,9 @@ class Excuses:
         if fresh or not amendments:
             return bool(fresh)
         published = self._change.published
-        return published is not None and bool(amendments - _amendments(find(published.changelog)))
+        return published is not None and bool(
+            amendments - _amendments(find(published.changelog_at(self._path)))
+        )
 
 
 def _amendments(section: Section | None) -> Counter[str]:

@@ -182,7 +182,7 @@ def _how_to_drain(change: Change, root: Task) -> str:
         includes=[task.id for task in root.subtree() if task.parent],
     )
     command = f"todo-flow done {root.id}" + (' --signed-off "WHAT"' if root.is_manual else "")
-    place = f"`### {KINDS[prefix_of(root.id)][0]}` in Unreleased of {change.settings.changelog}"
+    place = f"`### {KINDS[prefix_of(root.id)][0]}` in Unreleased of {change.settings.archive}"
     return f"untick it and run `{command}`; or delete its lines, and paste this under {place}: - {entry}"
 
 
@@ -230,7 +230,7 @@ def _is_merge(change: Change) -> bool:
 
 
 def _archived(change: Change, tree: Tree) -> Iterator[Finding]:
-    changelog = change.after.changelog
+    archive = change.after.archive
     reported: set[Task] = set()
     drained: list[str] = []
 
@@ -242,9 +242,9 @@ def _archived(change: Change, tree: Tree) -> Iterator[Finding]:
     for task in tree.by_id.values():
         if task.parent in reported:
             reported.add(task)
-        elif entry := changelog.archive_entry(task.id):
+        elif entry := archive.archive_entry(task.id):
             reported.add(task)
-            message = f"{task.id} is also archived, on line {entry.line} of {change.settings.changelog}"
+            message = f"{task.id} is also archived, on line {entry.line} of {change.after.path_of(entry)}"
             if _is_drain_of(entry, task):
                 drained.append(task.id)
                 hint = "its drain was interrupted: run `todo-lint --fix` to remove it from the tree"
@@ -273,7 +273,7 @@ def _links(change: Change, tree: Tree) -> Iterator[Finding]:
         for name in dict.fromkeys((*task.depends, task.origin)) if LINKS in task.offsets else ():
             if name and name not in tree.by_id and name not in hidden and not change.knows(name):
                 verb = "depends on" if name in task.depends else "comes from"
-                files = f"neither {change.settings.tree} nor {change.settings.changelog}"
+                files = f"neither {change.settings.tree} nor {change.settings.archive}"
                 meant = _meant(change, task, name) if suggestions > 0 else None
                 suggestions -= 1
                 hint = f"did you mean {meant}?" if meant else "correct the ID, or remove the link"
@@ -282,7 +282,7 @@ def _links(change: Change, tree: Tree) -> Iterator[Finding]:
 
 def _meant(change: Change, task: Task, name: str) -> str | None:
     """The likeliest ID: one with the same number, then one with the same characters, then a similar one."""
-    archived = (task_id for entry in change.after.changelog.archived() for task_id in entry.ids)
+    archived = (task_id for entry in change.after.archive.archived() for task_id in entry.ids)
     known = [other for other in (*change.after.tree.by_id, *archived) if other != task.id]
     tail = name.partition(".")[2]
     same_number = [

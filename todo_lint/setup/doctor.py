@@ -129,7 +129,7 @@ def _files(files: Folder, git: GitReader | None) -> Iterator[Trouble]:
             yield Trouble(Fault.DAMAGED, path, damage.message)
         elif blocked := obstacle(files.top, path):
             yield Trouble(Fault.NO_FOLDER, blocked, wanted=path)
-        elif path == files.settings.plan:  # a project may have none, or keep it out of git
+        elif path not in (files.settings.tree, files.settings.archive):  # a project may do without the others
             continue
         elif not files.exists(path):
             yield Trouble(Fault.MISSING, path)

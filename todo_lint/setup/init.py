@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from todo_lint.formats import readme
-from todo_lint.formats.changelog.edit import add_unreleased
 from todo_lint.formats.markdown import code
 from todo_lint.formats.plan.edit import empty
 from todo_lint.formats.text import BOM
@@ -15,6 +14,7 @@ from todo_lint.formats.tree.edit import EMPTY
 from todo_lint.repo.git import GitReader, on_disk
 from todo_lint.repo.settings import SETTINGS_FILE
 from todo_lint.repo.snapshot import README
+from todo_lint.setup.changelogs import create_archive
 from todo_lint.setup.ci import add_job
 from todo_lint.setup.claude import install_claude
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic, obstacle
@@ -86,16 +86,13 @@ def set_up(clone: Clone, options: Options) -> Outcome:
 
 
 def _create_backlog(draft: Draft, project: str) -> None:
-    """Create the three backlog files, and give a changelog that exists an Unreleased section."""
-    tree, changelog, plan = draft.settings.files
-    for key, path in zip(("tree", "changelog", "plan"), draft.settings.files, strict=True):
+    """Create the backlog files."""
+    tree, plan = draft.settings.tree, draft.settings.plan
+    for key, path in draft.settings.paths.items():
         _require_no_twin(draft, key, path)
     if not (draft.read(tree) or "").removeprefix(BOM).strip():
         draft.put(tree, EMPTY, Step(Action.CREATED, tree))
-    old = draft.read(changelog) or ""
-    draft.put(
-        changelog, add_unreleased(old), Step(Action.ADDED_UNRELEASED if old else Action.CREATED, changelog)
-    )
+    create_archive(draft)
     if blocked := obstacle(draft.top, plan):
         draft.notes.append(Note(Topic.NO_PLAN, blocked))
     else:

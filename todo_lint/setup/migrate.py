@@ -58,7 +58,7 @@ class _Builder:
     def __init__(self, draft: Draft, kept: str, numbering: Numbering) -> None:
         self.finished = 0  # items that were left out as done
         self.depends: dict[Task, list[str]] = {}
-        self._kept, self._archive = kept, draft.files.changelog
+        self._kept, self._archive = kept, draft.files.archive
         self._numbering = numbering
         self._taken: set[str | int] = set()  # the numbers of roots, and the IDs of children
         self._has_boxes = False

@@ -108,7 +108,7 @@ class Board:
             root = self.tree.by_id.get(root_id)
             if root and root_id in self.txn.branches.of_tasks:
                 files = self._files_of(root_id)
-                is_drained = root_id not in files.tree.by_id and files.changelog.archives(root_id)
+                is_drained = root_id not in files.tree.by_id and files.archive.archives(root_id)
                 root = None if is_drained and not root.blocked else self._compose(root, None)
             self._live[root_id] = root
         return self._live[root_id]
@@ -126,7 +126,7 @@ class Board:
             raise Refusal(
                 f"{task_id} is drained and waits to land", f"run `todo-flow merge {root_of(task_id)}`"
             )
-        if self.files.changelog.archives(task_id):
+        if self.files.archive.archives(task_id):
             raise Refusal(f"{task_id} is finished and archived", "run `todo-flow next`")
         raise self.missing(task_id)
 
@@ -226,7 +226,7 @@ class Board:
         if root_of(task_id) == root_id:
             return bool((task := self.get(task_id)) and task.marker == DONE)
         sources = [self.files, *([self._files_of(root_id)] if root_id in self.txn.branches.of_tasks else [])]
-        return any(task_id not in files.tree.by_id and files.changelog.archives(task_id) for files in sources)
+        return any(task_id not in files.tree.by_id and files.archive.archives(task_id) for files in sources)
 
     def _obstacles(self, task: Task) -> Iterator[Obstacle]:
         lineage = task.lineage()

@@ -95,7 +95,7 @@ def require_ours(board: Board, root_id: str, *, to_land: bool = False) -> None:
     """Refuse unless the tree's live claim is the caller's."""
     txn = board.txn
     if not board.is_claimed(root_id):
-        if board.files.changelog.archives(root_id):
+        if board.files.archive.archives(root_id):
             raise Conflict(f"{root_id} has already landed", "run `todo-flow next`")
         if root_id not in board.tree.by_id:
             raise Conflict(

@@ -166,4 +166,4 @@ def attempts_of(task: Task) -> int:
 def _fate(board: Board, task_id: str) -> str:
     if task_id in board.tree.by_id:
         return "open"
-    return "done" if board.files.changelog.archives(task_id) else "dropped"
+    return "done" if board.files.archive.archives(task_id) else "dropped"

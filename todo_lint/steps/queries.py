@@ -58,10 +58,9 @@ def search(session: Session, text: str) -> list[TaskInfo]:
     for root in board.roots:
         found = {task.id for task in (board.live(root.id) or root).subtree() if matches(*_wording(task))}
         tasks += [info for info in describe_tree(board, root) if info["id"] in found] if found else []
-    archive = board.files.changelog
-    sections = (
-        [section for section in archive.sections if matches(section.text)] if matches(archive.text) else []
-    )
+    files = board.files
+    logs = [log for log in map(files.changelog_at, files.settings.archives) if matches(log.text)]
+    sections = [section for log in logs for section in log.sections if matches(section.text)]
     entries = [entry for section in sections for entry in section.entries if matches(entry.text)]
     return tasks + [describe_archived(entry.id, entry) for entry in entries if entry.id]
 
@@ -76,7 +75,7 @@ def look_up(board: Board, task_id: str) -> TaskInfo:
     root = board.tree.by_id.get(root_of(task_id))
     if found := root and next((info for info in describe_tree(board, root) if info["id"] == task_id), None):
         return found
-    if entry := board.files.changelog.archive_entry(task_id):
+    if entry := board.files.archive.archive_entry(task_id):
         return describe_archived(task_id, entry)
     raise board.missing(task_id)
 
@@ -93,7 +92,7 @@ def lanes_of(board: Board) -> list[Lane]:
 
 
 def board_progress(board: Board) -> Progress:
-    return Progress([board.live(root.id) or _as_done(root) for root in board.roots], board.files.changelog)
+    return Progress([board.live(root.id) or _as_done(root) for root in board.roots], board.files.archive)
 
 
 def _wording(task: Task) -> list[str | None]:

@@ -103,7 +103,7 @@ def _undrain(txn: Transaction, root: Task) -> None:
     files = txn.backlog.on(branch)
     texts = {
         settings.tree: edit.add(files.tree.text, root),
-        settings.changelog: remove_entry(files.changelog.text, root.id),
+        **{path: remove_entry(text, root.id) for path in settings.archives if (text := files.text(path))},
     }
     if plan := files.text(settings.plan):
         texts[settings.plan] = untick(plan, [root.id])

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from operator import attrgetter
 
-from todo_lint.check.run import CHECKS, run_checks
+from todo_lint.check.run import checks_by_file, run_checks
 from todo_lint.formats.tree.model import Tree
 from todo_lint.repo.change import Change
 from todo_lint.repo.git import HEADS, behind_links
@@ -146,7 +146,7 @@ class Backlog:
 
 def require_clean(change: Change, paths: Collection[str]) -> list[Finding]:
     """Refuse a change that leaves errors in these files, unless it mends some. Returns the warnings."""
-    checks = [check for check, path in zip(CHECKS, change.settings.files, strict=True) if path in paths]
+    checks = [check for path, check in checks_by_file(change.settings).items() if path in paths]
     if change.befores:
         change.focus = _rewritten(change.befores[0].tree, change.after.tree)
     findings = run_checks(change, checks)

@@ -139,7 +139,7 @@ class Clone:
             for name in vars(shared).keys() & _TEAM_KEYS:
                 setattr(settings, name, getattr(shared, name))
         # Edits go to the file behind a symbolic link. A worktree lacks a link that git ignores.
-        for key, path in zip(("tree", "changelog", "plan"), settings.files, strict=True):
+        for key, path in settings.paths.items():
             top = self.here if os.path.exists(on_disk(self.here, path)) else self.home
             if target := behind_links(top, path):
                 setattr(settings, key, target)

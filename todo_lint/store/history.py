@@ -33,7 +33,8 @@ class History:
     def base_settings(self) -> Settings:
         """Return the settings by which work is judged, in which the work itself has no say."""
         settings, own = settings_at(self._clone.git, self._branches.base_tip), self._clone.settings
-        settings.tree, settings.changelog, settings.plan = own.files
+        settings.tree, settings.changelog, settings.plan = own.tree, own.changelog, own.plan
+        settings.archive = own.archive
         # A task that needs a setup to be proved may bring it along.
         settings.setup = settings.setup or own.setup
         return settings
@@ -78,7 +79,7 @@ class History:
         """Return a drained root as its branch last had it, with the commands to verify it by."""
         for commit in self._naming(root_id, self._branches.of_tasks[root_id]):
             before = self._backlog.at(f"{commit}~1")
-            if root_id in before.tree.by_id and not before.changelog.archives(root_id):
+            if root_id in before.tree.by_id and not before.archive.archives(root_id):
                 return before.tree.by_id[root_id]
         return None
 
@@ -111,9 +112,9 @@ class History:
     def landing_of(self, root_id: str, tip: str | None = None) -> str | None:
         """Return the newest commit of the base, or under this tip, that archived the root in any way."""
         options = ("--first-parent", "--format=%H", "--no-patch", f"-S{root_id}")
-        path = self._backlog.settings.changelog
-        for commit in self._clone.ask("log", *options, tip or self._branches.base_tip, "--", path).split():
-            now, before = (self._backlog.at(name).changelog for name in (commit, f"{commit}~1"))
+        paths = self._backlog.settings.archives
+        for commit in self._clone.ask("log", *options, tip or self._branches.base_tip, "--", *paths).split():
+            now, before = (self._backlog.at(name).archive for name in (commit, f"{commit}~1"))
             if now.archives(root_id) and not before.archives(root_id):
                 return commit
         return None

@@ -10,7 +10,7 @@ from todo_lint.store.transaction import Transaction
 
 def has_landed(txn: Transaction, task_id: str) -> bool:
     base = txn.backlog.committed(txn.base)
-    return task_id not in base.tree.by_id and base.changelog.archives(task_id)
+    return task_id not in base.tree.by_id and base.archive.archives(task_id)
 
 
 def remove_ended_branches(txn: Transaction) -> list[Ended]:
@@ -30,7 +30,7 @@ def is_left_over(txn: Transaction, root_id: str, branch: str) -> bool:
     if not landing or not _is_merged(txn, branch, landing):
         return False
     tip = _own_tip(txn, branch)
-    return txn.backlog.at(tip).changelog.archives(root_id) or not txn.clone.is_ancestor(landing, tip)
+    return txn.backlog.at(tip).archive.archives(root_id) or not txn.clone.is_ancestor(landing, tip)
 
 
 def _fate_of(txn: Transaction, branch: str) -> Fate | None:

@@ -42,7 +42,7 @@ def _texts(txn: Transaction, branches: tuple[str, ...]) -> Iterator[str]:
     clone, settings, backlog = txn.clone, txn.settings, txn.backlog
     plans = {*plans_in(clone.here), *objects.entries(clone, txn.branches.tip(txn.base), objects.PLANS)}
     yield " ".join(plans)
-    paths = [settings.tree, settings.changelog]
+    paths = [settings.tree, *settings.archives]
     paths += [f"{objects.PLANS}/{name}" for name in plans if name.endswith(".md")]
     for files in (
         Folder(clone.here, settings),

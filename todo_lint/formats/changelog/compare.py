@@ -7,7 +7,14 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import zip_longest
 
-from todo_lint.formats.changelog.model import Changelog, Entry, Piece, Section, parse_changelog
+from todo_lint.formats.changelog.model import (
+    Changelog,
+    Entry,
+    Piece,
+    Section,
+    SeparateArchive,
+    parse_changelog,
+)
 from todo_lint.formats.markdown import PASTED_BULLET
 from todo_lint.formats.text import Pattern, newline
 
@@ -47,12 +54,31 @@ class Comparison:
         return [entry for section in self.new for entry in section.entries]
 
 
+class _ArchiveComparison(Comparison):
+    """Both files of a separate archive as one, so that an entry may move from the changelog to it."""
+
+    def __init__(self, before: SeparateArchive, after: SeparateArchive) -> None:
+        own = _compare_files(before, after)
+        notes = compare(before.changelog, after.changelog)
+        self.before, self.after = before, after
+        self.old, self.new = own.old + notes.old, own.new + notes.new
+        self.changed, self.removed, self.added = own.changed, own.removed, own.added
+        self.old_entries = [*own.old_entries, *filter(before.counts, notes.old_entries)]
+        self.new_entries = [*own.new_entries, *filter(after.counts, notes.new_entries)]
+
+
 @lru_cache(maxsize=8)
 def compare(before: Changelog, after: Changelog) -> Comparison:
     """Compare two versions. The result is shared between the rules that ask."""
+    if isinstance(before, SeparateArchive) and isinstance(after, SeparateArchive):
+        return _ArchiveComparison(before, after)
+    return _compare_files(before, after)
+
+
+def _compare_files(before: Changelog, after: Changelog) -> Comparison:
     # Git may convert the line ends on checkout, which would make every section look changed.
     if (old_end := newline(before.text)) != (end := newline(after.text)):
-        before = parse_changelog(before.text.replace(old_end, end))
+        before = parse_changelog(before.text.replace(old_end, end), is_notes=before.is_notes)
     return Comparison(before, after)
 
 

@@ -21,6 +21,7 @@ from todo_lint.formats.markdown import GUARD, code, escape
 from todo_lint.formats.text import BOM, Splice, confirm, set_apart, splice
 
 EMPTY = "# Changelog\n\n## [Unreleased]\n"
+EMPTY_ARCHIVE = "# Finished tasks\n\n## [Unreleased]\n"
 
 
 def archive_text(

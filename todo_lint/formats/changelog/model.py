@@ -24,13 +24,15 @@ from todo_lint.formats.markdown import (
 from todo_lint.formats.text import BOM, Pattern
 
 
-@lru_cache(maxsize=8)
-def parse_changelog(text: str) -> Changelog:
-    """Parse a changelog.
+def parse_changelog(text: str, *, is_notes: bool = False) -> Changelog:
+    """Parse a changelog. It `is_notes` if finished tasks go to another file."""
+    return _shared(text, is_notes)
 
-    Most snapshots of a change hold the same text, and so share what has been read of it.
-    """
-    return Changelog(text)
+
+@lru_cache(maxsize=8)
+def _shared(text: str, is_notes: bool) -> Changelog:
+    """Most snapshots of a change hold the same text, and so share what has been read of it."""
+    return Changelog(text, is_notes)
 
 
 _FORMATTING = str.maketrans("", "", "-+<>\\`")
@@ -110,7 +112,10 @@ class Entry(Piece):
     def id(self) -> str | None:
         """The task ID that leads it, which makes it an archive entry."""
         lead = _LEAD.match(self.text)
-        return (lead[1] or lead[2]).upper() if lead else None
+        # A generator leads a line of release notes with the commit's scope, which may be an ID.
+        if not lead or (self.section.is_notes and not self._type and "Validated" not in self.part_names):
+            return None
+        return (lead[1] or lead[2]).upper()
 
     @property
     def type(self) -> str | None:
@@ -207,8 +212,8 @@ _LONGEST_TEXT = 20_000
 class Section:
     """A version heading and all up to the next. The preamble is one too, with no heading."""
 
-    def __init__(self, source: str, heading: Block, title: Title) -> None:
-        self._source = source
+    def __init__(self, source: str, heading: Block, title: Title, is_notes: bool) -> None:
+        self._source, self.is_notes = source, is_notes
         self.start, self.stop = heading.start, len(source)
         self.line, self.heading_end = heading.line, heading.end
         self.title, self.level = heading.text, heading.level
@@ -281,14 +286,14 @@ class Section:
 class Changelog:
     """A parsed CHANGELOG.md."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, is_notes: bool = False) -> None:
+        self.text, self.is_notes = text, is_notes
         front_matter = _FRONT_MATTER.match(text) if "---" in text[:4] else None
         skipped = front_matter.end() if front_matter else 0
         self._headings = (
             heading for heading in headings(text) if not heading.indent and heading.start >= skipped
         )
-        self._preamble = Section(text, Block("heading", 0, 1, 0), Title("", None, None, False))
+        self._preamble = Section(text, Block("heading", 0, 1, 0), Title("", None, None, False), is_notes)
         self._cut: list[Section] = []
 
     @property
@@ -395,11 +400,30 @@ class Changelog:
             last.stop = heading.start
             if len(cut) == 1 and title.date and not title.is_open and not last.date:
                 last.is_open = True
-            last = Section(self.text, heading, title)
+            last = Section(self.text, heading, title, self.is_notes)
             cut.append(last)
             if len(cut) >= count:
                 return True
         return False
+
+
+class SeparateArchive(Changelog):
+    """An archive in a file of its own. Tasks that were archived in the changelog before stay archived."""
+
+    def __init__(self, text: str, changelog: Changelog) -> None:
+        super().__init__(text)
+        self.changelog = changelog
+
+    def archive_entries(self, task_id: str) -> Iterator[Entry]:
+        own = list(super().archive_entries(task_id))
+        return iter(own) if own else self.changelog.archive_entries(task_id)
+
+    def archived(self) -> list[Entry]:
+        return [*super().archived(), *filter(self.counts, self.changelog.archived())]
+
+    def counts(self, entry: Entry) -> bool:
+        """False for a line of the changelog that only repeats a task of this file."""
+        return not (entry.section.is_notes and entry.id and any(super().archive_entries(entry.id)))
 
 
 def heading_name(heading: str) -> str:

@@ -123,8 +123,8 @@ def add_roots(txn: Transaction, document: Spec, commit: bool) -> list[Task]:
     for root in roots:
         text = edit.add(fields.with_lane(text, root.lane), root)
     texts = {txn.settings.tree: text, **_plan_with(txn, board.files, document.get("phases", ()), specs)}
-    if roots and board.files.changelog.text and not board.files.changelog.unreleased:
-        texts[txn.settings.changelog] = add_unreleased(board.files.changelog.text)
+    if roots and board.files.archive.text and not board.files.archive.unreleased:
+        texts[txn.settings.archive] = add_unreleased(board.files.archive.text)
     named = [root.id for root in roots] if len(roots) < 4 else [f"{roots[0].id} to {roots[-1].id}"]
     amend_base(txn, texts, subject("add", ", ".join(named) or "lanes and phases"), commit=commit)
     team = team_of(txn)

@@ -135,7 +135,7 @@ def _link(board: Board, word: str, source: str, new_ids: Collection[str]) -> str
     if (
         target in new_ids
         or (target in board.tree.by_id and (board.get(target) or not board.live(root_of(target))))
-        or (is_id(target) and board.files.changelog.archives(target))
+        or (is_id(target) and board.files.archive.archives(target))
     ):
         return target
     if not board.get(target):

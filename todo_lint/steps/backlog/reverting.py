@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 from todo_lint.formats.changelog.edit import remove_entry
-from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.ids import find_ids, is_id, prefix_of, root_of
 from todo_lint.formats.plan.edit import untick
 from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import OPEN, Task
 from todo_lint.formats.tree.parse import parse_tree
-from todo_lint.repo.snapshot import Snapshot
+from todo_lint.repo.snapshot import Edited, Snapshot
 from todo_lint.steps.backlog.amending import Amended, amend_task, amended
 from todo_lint.steps.board import Board
 from todo_lint.steps.claims import require_ours
@@ -88,19 +87,19 @@ def _reopen_root(txn: Transaction, board: Board, root_id: str) -> str:
     if branch and is_left_over(txn, root_id, branch):
         txn.checkouts.vacate(branch)
         txn.branches.move(branch, None)
-    elif branch and board.is_claimed(root_id) and not files.changelog.archives(root_id):
+    elif branch and board.is_claimed(root_id) and not files.archive.archives(root_id):
         raise Conflict(
             f"{root_id} has work on {branch} that never landed", f"run `todo-flow resume {root_id}`"
         )
     landing = txn.history.landing_of(root_id)
     undone = _require_revert(txn, root_id, txn.base, landing)
-    archive = _with_released_entry(txn, files, undone, root_id)
     text = files.tree.text or edit.EMPTY
     if root_id not in files.tree.by_id:
         text = _with_root(txn, text, str(landing), root_id)
-    texts = {settings.changelog: remove_entry(archive, root_id)} if archive else {}
+    archives = {path: _with_released_entry(txn, files, path, undone, root_id) for path in settings.archives}
+    texts = {path: remove_entry(archive, root_id) for path, archive in archives.items() if archive}
     new_id = root_id
-    if parse_changelog(texts.get(settings.changelog, "")).archives(root_id):
+    if Edited(files, texts).archive.archives(root_id):
         new_id = Numbering(txn).root(prefix_of(root_id))
         text = edit.update(edit.renumber(text, root_id, new_id), new_id, origin=root_id)
     root = parse_tree(text).by_id[new_id]
@@ -155,14 +154,14 @@ def _revert_of(txn: Transaction, task_id: str, tip: str, merge: str) -> str | No
     return None
 
 
-def _with_released_entry(txn: Transaction, files: Snapshot, undone: str, root_id: str) -> str:
-    """Return the changelog, with the entry back if `git revert` took it out of a release."""
-    before = txn.backlog.at(f"{undone}~1").changelog
+def _with_released_entry(txn: Transaction, files: Snapshot, path: str, undone: str, root_id: str) -> str:
+    """Return an archive's text, with the entry back if `git revert` took it out of a release."""
+    before, archive = (side.changelog_at(path) for side in (txn.backlog.at(f"{undone}~1"), files))
     entry = before.archive_entry(root_id)
-    if not entry or entry.section.is_open or files.changelog.archives(root_id):
-        return files.changelog.text
-    now = next((section for section in files.changelog.sections if section.name == entry.section.name), None)
-    text = files.changelog.text
+    if not entry or entry.section.is_open or files.archive.archives(root_id):
+        return archive.text
+    now = next((section for section in archive.sections if section.name == entry.section.name), None)
+    text = archive.text
     return text[: now.start] + entry.section.text + text[now.stop :] if now else before.text
 
 
@@ -171,7 +170,7 @@ def _with_root(txn: Transaction, text: str, commit: str, root_id: str) -> str:
     old = txn.backlog.at(f"{commit}~1").tree
     if root_id in old.by_id:
         return edit.put(text, edit.source(old.text, root_id))
-    entry = txn.backlog.at(commit).changelog.archive_entry(root_id)
+    entry = txn.backlog.at(commit).archive.archive_entry(root_id)
     assert entry
     root = Task(root_id)
     root.title = root.criteria = entry.title

@@ -4,13 +4,12 @@ import re
 
 from todo_lint.formats import matrix
 from todo_lint.formats.changelog import edit as changelog
-from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.ids import KINDS, find_ids, prefix_of
 from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.readme import is_same_source
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import Task
-from todo_lint.repo.snapshot import README, Snapshot
+from todo_lint.repo.snapshot import README, Edited, Snapshot
 from todo_lint.steps.finish.records import Record
 from todo_lint.store.history import subject
 from todo_lint.store.transaction import Transaction
@@ -23,9 +22,11 @@ def drain(txn: Transaction, branch: str, root_id: str, record: Record) -> None:
     settings, files = txn.settings, txn.backlog.on(branch)
     root = files.tree.by_id[root_id]
     ids = [task.id for task in root.subtree()]
-    archive = files.changelog.text or changelog.EMPTY
+    archive = files.archive.text or (
+        changelog.EMPTY_ARCHIVE if settings.separate_archive else changelog.EMPTY
+    )
     # Without git, a kill can come between the two files.
-    if not files.changelog.archives(root_id):
+    if not files.archive.archives(root_id):
         entry = changelog.archive_text(
             root_id,
             root.title,
@@ -39,10 +40,10 @@ def drain(txn: Transaction, branch: str, root_id: str, record: Record) -> None:
             waived=record.reasons,
         )
         archive = changelog.add_entry(archive, KINDS[prefix_of(root_id)][0], entry)
-    texts = {settings.changelog: archive}
+    texts = {settings.archive: archive}
     if text := files.text(settings.plan):
         texts[settings.plan] = plan.tick(text, ids)
-    texts |= _filled_matrix(files, archive, root)
+    texts |= _filled_matrix(Edited(files, texts), root)
     texts[settings.tree] = edit.remove(files.tree.text, root_id)
     txn.commit(branch, texts, f"{subject('drain', root_id)}\n\n{record}")
 
@@ -50,22 +51,23 @@ def drain(txn: Transaction, branch: str, root_id: str, record: Record) -> None:
 def complete_drain(txn: Transaction, branch: str, root: Task, record: Record) -> None:
     """Add what has come while a drained root waited: waivers, a breaking commit, complete matrix rows."""
     files = txn.backlog.on(branch)
-    archive = changelog.add_waivers(files.changelog.text, root.id, record.reasons)
+    entry = files.archive.archive_entry(root.id)
+    path = files.path_of(entry) if entry else txn.settings.archive
+    archive = changelog.add_waivers(files.text(path) or "", root.id, record.reasons)
     if (kind := _type(txn, branch, root)).endswith("!"):
         lead = f"**{root.id}** ("
         archive = archive.replace(f"{lead}{kind[:-1]})", f"{lead}{kind})")
-    texts = {txn.settings.changelog: archive, **_filled_matrix(files, archive, root)}
+    texts = {path: archive}
+    texts |= _filled_matrix(Edited(files, texts), root)
     if any(text != files.text(path) for path, text in texts.items()):
         txn.commit(branch, texts, f"{subject('edit', root.id)}\n\n{record}")
 
 
-def _filled_matrix(files: Snapshot, archive: str, root: Task) -> dict[str, str]:
+def _filled_matrix(files: Snapshot, root: Task) -> dict[str, str]:
     path = matrix.locate(files.text)
     if not path:
         return {}
-    return {
-        path: matrix.fill(files.text(path) or "", parse_changelog(archive).archives, root.id, root.commands)
-    }
+    return {path: matrix.fill(files.text(path) or "", files.archive.archives, root.id, root.commands)}
 
 
 def _type(txn: Transaction, branch: str, root: Task) -> str:

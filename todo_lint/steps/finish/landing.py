@@ -56,7 +56,7 @@ def conclude(txn: Transaction, prover: Prover, *, land: bool) -> Finished:
     # Filling the requirements matrix changes source that no test depends on.
     if source := txn.history.source_of(job.branch):
         clone.notes.verified.put(source, root_id)
-        for entry in txn.backlog.on(job.branch).changelog.archive_entries(root_id):
+        for entry in txn.backlog.on(job.branch).archive.archive_entries(root_id):
             Memory(Path(clone.notes.folder)).keep_proved(entry.text, source)
     if txn.deliver(root_id, land=land):
         claims.close_landed(txn, root_id)
@@ -103,7 +103,7 @@ def refresh(session: Session, root_id: str | None = None, *, every: bool = False
             return refreshed, [
                 name for name in board.drained() if name in board.team.holds or txn.owns_claim(name)
             ]
-        return refreshed, [] if root_id and board.files.changelog.archives(root_id.upper()) else [root_id]
+        return refreshed, [] if root_id and board.files.archive.archives(root_id.upper()) else [root_id]
 
     refreshed, waiting = session.transact(survey, base=None if every else base_of_tree(root_id))
     for name in waiting:

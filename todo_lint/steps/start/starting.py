@@ -213,7 +213,7 @@ def _open_branches(board: Board, task: Task, clashes: list[MergeConflict]) -> Ta
     branch = branches.name_for(task)
     for need in task.needs:
         sibling = board.get(need) if root_of(need) == task.root.id else None
-        if sibling or not txn.backlog.committed(branch).changelog.archives(need):
+        if sibling or not txn.backlog.committed(branch).archive.archives(need):
             _bring_in(txn, branch, board.home_of(sibling) if sibling else txn.base, clashes)
     return Board(txn).find(task.id)
 

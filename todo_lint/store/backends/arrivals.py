@@ -23,7 +23,7 @@ def has_clash(txn: Transaction) -> bool:
     base = txn.backlog.committed(txn.base)
     for root in txn.journal.waiting_roots.roots:
         known = base.tree.by_id.get(root.id)
-        entry = None if known else base.changelog.archive_entry(root.id)
+        entry = None if known else base.archive.archive_entry(root.id)
         if (known and not _is_same(root, known)) or (entry and entry.title != root.title):
             return True
     return False
@@ -90,7 +90,7 @@ def _arrivals(txn: Transaction, roots: list[Task]) -> dict[str, str]:
     for commit in [*txn.clone.ask("log", *options, *span, "--", txn.settings.tree).split(), tip]:
         tasks = txn.backlog.at(commit).tree.by_id
         found = {name: commit for name in names if name in tasks} | found
-    return {name: tip for name in names if txn.backlog.at(tip).changelog.archives(name)} | found
+    return {name: tip for name in names if txn.backlog.at(tip).archive.archives(name)} | found
 
 
 def _is_own(txn: Transaction, root: Task, twin: Task | None) -> bool:
@@ -101,7 +101,7 @@ def _is_own(txn: Transaction, root: Task, twin: Task | None) -> bool:
     if not twin:
         # Its worker may have changed the title, on a branch that was deleted once it was merged.
         entries = (
-            files.changelog.archive_entry(root.id) for files in (txn.backlog.committed(txn.base), *copies)
+            files.archive.archive_entry(root.id) for files in (txn.backlog.committed(txn.base), *copies)
         )
         landed, *drained = (wording(entry.title) if entry else None for entry in entries)
         is_known = landed in (*drained, *(wording(version.title) for version in versions))
@@ -139,7 +139,7 @@ def _renumber(txn: Transaction, old_id: str, new_id: str) -> None:
         # Where the branch has the person's task, the ID means that one.
         files = txn.backlog.committed(branch)
         known = files.tree.by_id.get(old_id)
-        if _is_same(waiting.by_id[old_id], known) if known else not files.changelog.archives(old_id):
+        if _is_same(waiting.by_id[old_id], known) if known else not files.archive.archives(old_id):
             _renumber_files(txn, branch, old_id, new_id)
     journal.renumber(old_id, new_id)
     for branch in branches.of_tree(old_id):

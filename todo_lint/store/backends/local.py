@@ -137,7 +137,7 @@ class Local(Transaction):
         if not added:
             return
         taken = {*collisions(old.text, ours.text, other.tree.text)}
-        taken |= {task.id for task in added if not task.parent and other.changelog.archives(task.id)}
+        taken |= {task.id for task in added if not task.parent and other.archive.archives(task.id)}
         for task in (task for task in added if task.id in taken and not task.branch):
             numbering, parent = Numbering(self, branch), parent_of(task.id)
             new_id = numbering.child(parent) if parent else numbering.root(prefix_of(task.id))

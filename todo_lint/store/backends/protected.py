@@ -37,7 +37,7 @@ class _WithJournal(Backlog):
         base, waiting = self.committed(self.base), self.journal.waiting_roots
         text = base.tree.text or edit.EMPTY
         for root in waiting.roots:
-            if root.id not in base.tree.by_id and not base.changelog.archives(root.id):
+            if root.id not in base.tree.by_id and not base.archive.archives(root.id):
                 text = edit.put(text, edit.source(waiting.text, root.id))
         for root_id, record in self.journal.trees.items():
             if "claim" in record and root_id in base.tree.by_id and not base.tree.by_id[root_id].blocked:
@@ -104,7 +104,7 @@ class Protected(Local):
         super().bring_in(branch, source)
         # The base may get a root, by its proposal, only after the branch has drained it.
         root_id, files = tree_of(branch) or "", self.backlog.on(branch)
-        if root_id in files.tree.by_id and files.changelog.archives(root_id):
+        if root_id in files.tree.by_id and files.archive.archives(root_id):
             text = edit.remove(files.tree.text, root_id)
             self.commit(branch, {self.settings.tree: text}, subject("edit", root_id))
 
