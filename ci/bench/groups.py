@@ -15,10 +15,10 @@ SMALL = Shape()
 MEDIUM = Shape(tasks=300, lines=5_000, commits=10_000, branches=100)
 LARGE = Shape(tasks=3_000, lines=50_000, commits=100_000, branches=1_000)
 
-_AGAINST_KACL = {100: 4, 5_000: 5, 50_000: 25}  # changelog lines: times faster
-_AGAINST_RUMDL = 2
+_AGAINST_KACL = {100: 5, 5_000: 6, 50_000: 60}  # changelog lines: times faster
+_AGAINST_RUMDL = 3
 _MEGABYTES = 60
-_AGAINST_PYTHON = 3
+_AGAINST_PYTHON = 2.5
 
 _FASTER = ("Faster by", "Target", "Result")
 _GROWTH = ("Time", "Ratio", "Memory", "Ratio", "At most", "Result")

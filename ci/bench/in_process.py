@@ -11,7 +11,7 @@ from todo_lint import flow
 # A program that lives on has paid for its imports long ago.
 importlib.import_module("git")
 importlib.import_module("filelock")
-for layer in ("formats", "repo", "rules", "merge", "check", "store", "flow"):
+for layer in ("formats", "repo", "rules", "merge", "check", "proof", "store", "team", "steps"):
     package = importlib.import_module(f"todo_lint.{layer}")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)

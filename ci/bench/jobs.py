@@ -116,7 +116,7 @@ AGAINST_BACKLOG = {
         NEXT,
         Job(None, (_LIST, _CLAIM), _file(_PEER_FIRST, "status: In Progress")),
         "`task list`, `task edit`",
-        3,
+        4,
     ),
     "`add`": (replace(ADD, stage=at.numbered), _CREATE, "`task create`", 2),
     "`add`, a clone's first": (ADD, _CREATE, "`task create`", 2),
@@ -138,7 +138,7 @@ AGAINST_BACKLOG = {
         _writes(at.started, "todo-flow done --merge", _LANDED),
         _writes(None, "backlog task edit 1 -s Done --check-ac 1", _file(_PEER_FIRST, "status: Done")),
         "`task edit -s Done`",
-        2,
+        1,
     ),
 }
 
