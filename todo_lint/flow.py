@@ -9,16 +9,19 @@ with flow.Session("path/to/project") as session:
 from todo_lint.repo.errors import UsageError
 from todo_lint.report.replies import Reply
 from todo_lint.report.replies.backlog import add, add_file, block, drop, edit, ready, release, revert, unclaim
-from todo_lint.report.replies.finishing import done, merge, refresh, verify
+from todo_lint.report.replies.finishing import done, fail, merge, refresh, review, stage, verify
 from todo_lint.report.replies.starting import claim, next_task, resume
-from todo_lint.report.replies.status import search, show, status
+from todo_lint.report.replies.status import search, show, show_with_comments, status
+from todo_lint.report.replies.team import join, leave
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.session import Session
+from todo_lint.steps.start.context import Context
 from todo_lint.store.errors import Busy, Conflict, NotFound, NothingToDo, Refusal, VerificationFailed
 
 __all__ = [
     "Busy",
     "Conflict",
+    "Context",
     "NotFound",
     "NothingToDo",
     "Refusal",
@@ -34,6 +37,9 @@ __all__ = [
     "done",
     "drop",
     "edit",
+    "fail",
+    "join",
+    "leave",
     "merge",
     "next_task",
     "ready",
@@ -41,8 +47,11 @@ __all__ = [
     "release",
     "resume",
     "revert",
+    "review",
     "search",
     "show",
+    "show_with_comments",
+    "stage",
     "status",
     "unclaim",
     "verify",

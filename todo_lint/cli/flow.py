@@ -17,8 +17,9 @@ from todo_lint.cli.reporting import explain_failure, harmless
 from todo_lint.formats.text import Pattern
 from todo_lint.report.briefing import FIRST_COMMANDS
 from todo_lint.report.replies import NEXT, Reply
-from todo_lint.report.replies.status import work_card
+from todo_lint.report.replies.status import context_lines, work_card
 from todo_lint.steps.session import Session
+from todo_lint.steps.start.context import StillActive
 from todo_lint.store.errors import Refusal
 
 _HANDS_OUT = ("next", "claim", "resume")
@@ -43,6 +44,10 @@ def main() -> int:
     except KeyboardInterrupt:
         output.refusal("interrupted", "repeat the command")
         return 130
+    except StillActive as refusal:
+        lines = [refusal.message, work_card(refusal.task), *context_lines(refusal.context)]
+        output.refusal("\n".join(lines), refusal.hint)
+        return refusal.status
     except Exception as error:
         output.refusal(*explain_failure(error))
         return error.status if isinstance(error, Refusal) else 1
@@ -70,6 +75,7 @@ class _Output:
         lines = [
             reply.get("message"),
             work_card(reply["task"]) if hands_out else None,
+            *(context_lines(reply["context"]) if "context" in reply else ()),
             *reply.get("notes", ()),
         ]
         if "command" in reply:

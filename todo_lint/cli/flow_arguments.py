@@ -191,7 +191,7 @@ def _claim(parser: ArgumentParser) -> None:
 
 
 def _resume(parser: ArgumentParser) -> None:
-    _task(parser)
+    parser.add_argument("task_id", metavar="ID", nargs="?", help="a task (default: the one in hand)")
     _start_options(parser)
 
 

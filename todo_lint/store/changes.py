@@ -30,6 +30,10 @@ def edited(status: Status) -> list[str]:
     return [path for path, letters in status.items() if letters != UNTRACKED]
 
 
+def unmerged(status: Status) -> list[str]:
+    return [path for path, letters in status.items() if "U" in letters or letters in ("AA", "DD")]
+
+
 def is_clean(checkout: str) -> bool:
     """Say whether it holds nothing but what is committed, ignored, a cache, or made by our runs."""
     status = status_of(checkout, untracked=True)

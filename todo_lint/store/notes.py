@@ -126,6 +126,7 @@ class Notes:
         self.claims = note("claims", _parse_claim, _show_claim)  # by root
         self.wording: Note[Wording] = note("wording", json.loads, json.dumps)  # by root: as last shown
         self.verified = note("verified", str, str)  # by root: the fingerprint of what was last proved
+        self.failures = note("failures", str, str)  # by task: why its last proof was refused
         self.unpushed = note("commits", str.split, " ".join)  # by branch: the commits of work that we made
         self.detached = note("detached", str, str)  # by worktree: the commit that we left it at
         self.clock = note("clock", str, str)  # a name for this clone's clock

@@ -218,7 +218,7 @@ class Work:
 
     def _require_settled(self, status: Status) -> None:
         """Refuse conflicts and stale submodules, which `git commit -a` would take as they stand."""
-        if paths := _unmerged(status):
+        if paths := changes.unmerged(status):
             raise Conflict(
                 f"conflicts remain in: {listed(paths)}", "resolve and `git add` them, then repeat the command"
             )
@@ -226,7 +226,7 @@ class Work:
 
     def _require_resolved(self, status: Status) -> None:
         """Refuse what is left of a merge's conflicts. A file whose markers are gone need not be staged."""
-        unmerged = _unmerged(status)
+        unmerged = changes.unmerged(status)
         staged = git.run(self.checkout, "ls-files", "--resolve-undo", "-z").split("\0")[:-1]
         conflicted = {*unmerged, *(row.partition("\t")[2] for row in staged)}
         if paths := sorted(path for path in conflicted if _MARKER.search(self._content(path))):
@@ -258,7 +258,3 @@ class Work:
         """Read a file. A link or a folder counts as binary."""
         path = on_disk(self.checkout, name)
         return b"\0" if os.path.islink(path) or not os.path.isfile(path) else Path(path).read_bytes()
-
-
-def _unmerged(status: Status) -> list[str]:
-    return [path for path, letters in status.items() if "U" in letters or letters in ("AA", "DD")]

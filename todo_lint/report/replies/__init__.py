@@ -9,6 +9,7 @@ from todo_lint.formats.ids import find_ids, root_of
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.queries import Lane
 from todo_lint.steps.session import Repeated, Session
+from todo_lint.steps.start.context import Context
 from todo_lint.store import remarks
 from todo_lint.store.errors import Refusal, listed
 from todo_lint.store.remarks import Ended, Fate, PullRequest, Remark
@@ -28,6 +29,9 @@ class Reply(TypedDict, total=False):
     task: TaskInfo
     tasks: list[TaskInfo]
     finished: TaskInfo  # with --next, the task before `task`
+    context: Context  # how far `task` has got, if it was begun before
+    needs_review: bool  # `task` is to be finished with `review`
+    source: str | None  # a fingerprint of the work
     landed: bool
     passed: int | None
     evidence: dict[str, Any]  # the fields of `proof.verdict.Evidence`, if this call made a proof

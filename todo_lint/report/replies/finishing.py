@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 from todo_lint.formats.ids import root_of
 from todo_lint.report.replies import NEXT, Reply, ended_text, pull_request_command, reply_to
-from todo_lint.steps.finish import finishing, landing
+from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.finish import finishing, landing, supervising
 from todo_lint.steps.finish.landing import Finished
 from todo_lint.steps.finish.proving import Proof
 from todo_lint.steps.teamwork import reviews
@@ -30,6 +31,16 @@ def verify(verified: finishing.Verified) -> Reply:
         f'todo-flow review {task_id} -m "what to look at"' if verified.needs_review else "todo-flow done"
     )
     return reply | {"task": verified.task, "command": command}
+
+
+@reply_to(supervising.stage)
+def stage(staged: supervising.Staged) -> Reply:
+    return {"files": staged.new_files, "source": staged.source}
+
+
+@reply_to(supervising.fail)
+def fail(task: TaskInfo) -> Reply:
+    return {"task": task}
 
 
 @reply_to(landing.merge)

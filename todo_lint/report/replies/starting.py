@@ -30,7 +30,12 @@ def _hand_out(handout: Handout) -> Reply:
         notes.append(
             f"Skipped, as claimed: {listed(handout.skipped, 5)}. If one is yours, run `todo-flow resume ID`."
         )
-    return {"task": handout.task, "command": command, "notes": list(filter(None, notes))}
+    reply: Reply = {"task": handout.task, "command": command, "notes": list(filter(None, notes))}
+    if handout.context:
+        reply["context"] = handout.context
+    if handout.outlook is Outlook.WORK_FOR_REVIEW:
+        reply["needs_review"] = True
+    return reply
 
 
 def _advice(handout: Handout) -> tuple[str | None, str]:

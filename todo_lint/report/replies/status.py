@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from todo_lint.report.replies import Reply, reply_to
 from todo_lint.steps import queries
 from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.start.context import Context
 from todo_lint.steps.teamwork import talk
+from todo_lint.store.errors import listed
 
 _MARKS = {"open": "[ ]", "active": "[/]", "blocked": "[!]"}
 # What `work_card` prints in its own way, or leaves out.
@@ -56,6 +58,17 @@ def search(tasks: list[TaskInfo]) -> Reply:
 def work_card(task: TaskInfo) -> str:
     """Return what an agent needs to do the task, and no more."""
     return "\n".join(_lines(task, _FOR_WORK))
+
+
+def context_lines(context: Context) -> Iterator[str]:
+    """Yield what follows the card of a task that was begun before."""
+    yield from (f"commit: {commit}" for commit in context["commits"])
+    yield f"changed so far: {listed(context['files'], 50) or 'nothing'}"
+    if context["conflicts"]:
+        yield f"conflicts to resolve: {listed(context['conflicts'], 50)}"
+    if context["failure"]:
+        # Indenting keeps a command's output from passing for the helper's.
+        yield "last failure: " + "\n  ".join(context["failure"].splitlines())
 
 
 def _cards(tasks: list[TaskInfo]) -> Reply:

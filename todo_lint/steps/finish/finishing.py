@@ -61,10 +61,14 @@ def verify(
     rewording = job.follow_base(txn)
     try:
         judgement = _judge_with_upstream(session, txn, job, request)
-    except (Busy, VerificationFailed):
+    except Busy:
+        raise
+    except VerificationFailed as failure:
+        session.clone.notes.failures.put(failure.message, job.task.id)
         raise
     except Refusal as refusal:
         raise VerificationFailed(refusal.message, refusal.hint) from refusal
+    session.clone.notes.failures.drop(job.task.id)
     return Verified(
         describe(Board(txn), job.task, job.checkout),
         Proof(judgement.record.evidence, judgement.verdict.evidence),

@@ -1,4 +1,4 @@
-"""Proving and committing a job's work, keeping up with a base that moves, and what a failure costs."""
+"""Proving and committing a job's work, and keeping up with a base that moves."""
 
 import os
 import re
@@ -6,15 +6,12 @@ import textwrap
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from todo_lint.formats.markdown import code, escape
-from todo_lint.formats.tree.model import ACTIVE, DONE, TIERS
-from todo_lint.proof import wording
-from todo_lint.proof.results import Result, broken, is_offline
+from todo_lint.formats.tree.model import DONE
 from todo_lint.proof.verdict import Evidence
-from todo_lint.steps.backlog.blocking import record_block, reopen
+from todo_lint.steps.backlog.blocking import reopen
 from todo_lint.steps.board import Board
 from todo_lint.steps.claims import require_ours
-from todo_lint.steps.describe import attempts_of, model_for, tier_of
+from todo_lint.steps.finish.attempts import spend_on_command
 from todo_lint.steps.finish.job import Job
 from todo_lint.steps.finish.judging import UNTRACKED, Candidate, Judgement, Request, judge, refusal_for
 from todo_lint.steps.finish.records import Record, Records
@@ -23,7 +20,6 @@ from todo_lint.steps.session import Session
 from todo_lint.steps.site import set_up
 from todo_lint.store import changes, worktrees
 from todo_lint.store.errors import Conflict
-from todo_lint.store.history import subject
 from todo_lint.store.merging import MergeConflict
 from todo_lint.store.remarks import FilesKept, SubjectUnused
 from todo_lint.store.transaction import Transaction
@@ -32,7 +28,6 @@ from todo_lint.team.holds import REVIEWING, Event
 
 T = TypeVar("T")
 
-ATTEMPTS = 3
 _BREAKING = re.compile(r"[a-z]+(\([^()]*\))?!: ")
 
 
@@ -187,52 +182,20 @@ class Prover:
         findings, red = judgement.verdict.findings, judgement.verdict.red
         if not findings:
             self._record, self._evidence = judgement.record, judgement.verdict.evidence
+            session.clone.notes.failures.drop(job.task.id)
             return judgement
         if not self._commits or (red and job.is_drained):
             then = f"run `todo-flow resume {job.root_id}`, fix it in {job.checkout}, then `todo-flow done`"
         elif red and red.result:
-            then = _spend_attempt(session, job, red.result)
+            then = spend_on_command(session, job.task, job.work, red.result, self._command)
             for child in job.task.subtree():
                 if child.marker == DONE and red.command in {*child.commands} - {*job.task.commands}:
                     then += f'. If that check is out of date: `todo-flow edit {child.id} --run "COMMAND"`'
         else:
             then = f"then run `{self._command}`. No attempt is spent"
-        raise refusal_for(findings, self._when, then, self._command)
-
-
-def _spend_attempt(session: Session, job: Job, failed: Result) -> str:
-    """Count a failure, and return the hint. The last one blocks the task, as does a lack of network."""
-    attempts = attempts_of(job.task) + 1
-    blocks = is_offline(failed) or attempts >= ATTEMPTS
-    if blocks:
-        session.remarks += job.work.set_aside(job.task)
-
-    def step(txn: Transaction) -> str:
-        board = Board(txn)
-        require_ours(board, job.root_id)
-        task = txn.backlog.on(job.branch).tree.by_id.get(job.task.id)
-        if not task or task.marker != ACTIVE:
-            return "run `todo-flow status`"
-        if blocks:
-            record_block(txn, task.id, _blocker(failed))
-            return f"{task.id} is blocked, with its work kept; run `todo-flow next`"
-        tier = TIERS[min(TIERS.index(tier_of(task)) + 1, len(TIERS) - 1)]
-        state = {**task.state, "attempts": f"{attempts}/{ATTEMPTS}", "tier": tier, "next": "build"}
-        txn.set_task(job.branch, task.id, subject("edit", task.id), state=state)
-        model = model_for(tier, board.files)
-        raised = f"tier {tier} ({model})" if model else f"tier {tier}"
-        return f"attempt {attempts}/{ATTEMPTS}, {raised}; fix it, then run `todo-flow done`"
-
-    return session.transact(step)
-
-
-def _blocker(failed: Result) -> tuple[str, str, str]:
-    """Say what failed in our own words. They are committed and pushed, and output may hold secrets."""
-    names = f", in {escape(wording.broken_tests(failed))}" if broken(failed) else ""
-    error = f"{code(failed.command)} {wording.ending(failed)}{names} (log: {os.path.basename(failed.log)})"
-    if is_offline(failed):
-        return "no network", error, "restore the network, then make it ready"
-    return f"{ATTEMPTS} attempts failed", error, "find the cause, then make it ready"
+        refusal = refusal_for(findings, self._when, then, self._command)
+        session.clone.notes.failures.put(refusal.message, job.task.id)
+        raise refusal
 
 
 def _wrapped(line: str) -> str:

@@ -7,8 +7,9 @@ from todo_lint.steps.board import Board, Cause
 from todo_lint.steps.claims import require_ours
 from todo_lint.steps.describe import describe
 from todo_lint.steps.session import Session, base_in_use, base_of_checkout, base_of_tree
+from todo_lint.steps.start.context import StillActive
 from todo_lint.steps.start.starting import Handout, Outlook, Start
-from todo_lint.steps.start.turns import can_be_taken, free_trees, nothing_to_claim, turn_of
+from todo_lint.steps.start.turns import can_be_taken, free_trees, idle_hint, nothing_to_claim, turn_of
 from todo_lint.store.errors import Conflict, NothingToDo
 from todo_lint.team.holds import PARKED, REJECTED, Event
 
@@ -90,8 +91,11 @@ def claim(
     return start.run(("claim", task_id))
 
 
-def resume(session: Session, task_id: str, *, worktree: bool = False, no_baseline: bool = False) -> Handout:
-    """Return to a tree that is already claimed in this clone."""
+def resume(
+    session: Session, task_id: str | None = None, *, worktree: bool = False, no_baseline: bool = False
+) -> Handout:
+    """Return to a tree that is already claimed in this clone. Without an ID, to the one in hand."""
+    task_id = task_id or _tree_in_hand(Board(session.read(base_in_use)))
 
     def choose(board: Board) -> str:
         root = board.find_root(task_id)
@@ -105,6 +109,14 @@ def resume(session: Session, task_id: str, *, worktree: bool = False, no_baselin
 
     start = Start(session, choose, base_of_tree(task_id), worktree=worktree, no_baseline=no_baseline)
     return start.run(("resume", task_id))
+
+
+def _tree_in_hand(board: Board) -> str:
+    roots = board.team.trees_in_hand()
+    if not roots:
+        hint = "run `todo-flow next`" if board.team.is_agent else idle_hint(board)
+        raise NothingToDo("there is no task here to return to", hint)
+    return next(filter(board.active, roots), roots[0])
 
 
 def _pick(board: Board, lanes: Collection[str]) -> str:
@@ -127,6 +139,10 @@ def _continue_here(board: Board) -> str | None:
     for root_id in claimed:
         if ticked := board.unmerged(root_id):
             raise _Unmerged(ticked.id)
+        # A tree's worktree has one user. Several callers may be racing in any other checkout.
+        if board.active(root_id) and board.txn.clone.is_own_worktree(board.txn.clone.here):
+            require_ours(board, root_id)
+            return root_id
         _require_none_active(board, root_id)
     for root_id in claimed:
         if board.workable(root_id) and not board.active(board.rival(root_id) or ""):
@@ -147,10 +163,10 @@ def _require_none_active(board: Board, root_id: str) -> None:
     if active := board.active(root_id):
         is_here = board.home_of(active) == board.txn.checkouts.branch_here
         hint = "finish it with `todo-flow done`" if is_here else f"run `todo-flow resume {active.id}`"
-        raise Conflict(
-            f"{active.id} is active: {active.title}",
-            f"{hint}, or set it aside with `todo-flow block {active.id} -m WHY`",
-        )
+        hint += f", or set it aside with `todo-flow block {active.id} -m WHY`"
+        if is_here:
+            raise StillActive(board, active, hint)
+        raise Conflict(f"{active.id} is active: {active.title}", hint)
 
 
 def _require_free_hands(board: Board, root_id: str) -> None:

@@ -13,6 +13,7 @@ from todo_lint.steps import claims
 from todo_lint.steps.board import Board, Stuck
 from todo_lint.steps.describe import TaskInfo, describe, regression_of
 from todo_lint.steps.session import FindBase, Repeated, Session, base_of_tree
+from todo_lint.steps.start.context import Context, context_of
 from todo_lint.store.errors import Busy, Conflict, Refusal, WorktreeNotReady
 from todo_lint.store.history import subject
 from todo_lint.store.merging import MergeConflict
@@ -46,6 +47,7 @@ class Handout(NamedTuple):
     stuck: Stuck | None = None
     skipped: Sequence[str] = ()  # trees that others have claimed, or the caller has and forgot
     red_start: "RedStart | None" = None
+    context: Context | None = None  # if the task was begun before
 
 
 class Start:
@@ -59,6 +61,7 @@ class Start:
         self._clashes: list[MergeConflict] = []
         self._claim: claims.FreshClaim | None = None
         self._red_start: RedStart | None = None
+        self._was_begun = False
 
     def run(self, request: object) -> Handout:
         session = self._session
@@ -75,6 +78,10 @@ class Start:
         for clash in self._clashes[:1]:
             clash.leave_in(session.clone, checkout)
             raise Conflict(f"{handout.task['id']} is started in {checkout}, but {clash.message}", clash.hint)
+        if self._was_begun:
+            board = Board(session.read())
+            if task := board.get(handout.task["id"]):
+                handout = handout._replace(context=context_of(board, task, checkout))
         return handout._replace(red_start=self._red_start)
 
     def _claim_and_open(self, request: object) -> Handout:
@@ -108,6 +115,7 @@ class Start:
         board = _enter_tree(board, root, in_place=not clone.is_own_worktree(checkout))
         task = board.unmerged(root.id) or board.active(root.id)
         task = task or (board.workable(root.id) if chosen == root.id else board.get(chosen))
+        self._was_begun = bool(task and (task.marker != OPEN or task.state.get("next") == "resume"))
         if task and task.marker == OPEN:
             task = _open_branches(board, task, self._clashes)
         elif task:

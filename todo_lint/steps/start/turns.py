@@ -94,11 +94,11 @@ def nothing_to_claim(board: Board, lanes: Collection[str]) -> NothingToDo:
     if len(roots) > _TREES_SHOWN:
         lines.append(f"and {len(roots) - _TREES_SHOWN} more")
     return NothingToDo(
-        "\n  ".join(lines), "run `todo-flow wait`" if board.team.is_agent else _idle_hint(board)
+        "\n  ".join(lines), "run `todo-flow wait`" if board.team.is_agent else idle_hint(board)
     )
 
 
-def _idle_hint(board: Board) -> str:
+def idle_hint(board: Board) -> str:
     txn = board.txn
     for root in board.roots[:_TREES_SHOWN]:
         if (

@@ -1,0 +1,39 @@
+"""`stage` and `fail`, for a program that has an agent do the work, and itself does all that needs git."""
+
+from typing import NamedTuple
+
+from todo_lint.formats.markdown import escape
+from todo_lint.steps import queries
+from todo_lint.steps.backlog import fields
+from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.finish.attempts import spend
+from todo_lint.steps.finish.job import current_job
+from todo_lint.steps.session import Session, base_of_tree
+from todo_lint.store import staging
+
+
+class Staged(NamedTuple):
+    new_files: list[str]
+    source: str | None  # a fingerprint of the work
+
+
+def stage(session: Session) -> Staged:
+    """Stage the new files of the active task, and none that is ignored. Edits of the tree are undone."""
+    session.clone.require_git("staging")
+    job = current_job(session.read(base_of_tree(None)))
+    staging.restore_tree(session.clone, job.checkout)
+    return Staged(staging.stage_new_files(session.clone, job.checkout), job.work.source())
+
+
+def fail(session: Session, reason: str, *, details: str | None = None) -> TaskInfo:
+    """Spend an attempt of the active task, as a red command does. The third blocks it.
+
+    `reason` may be committed. `details` stay in this clone, for the next attempt to read.
+    """
+    session.clone.require_git("a failure")
+    error = escape(fields.required(reason, "the reason"))
+    job = current_job(session.read(base_of_tree(None)))
+    session.remarks += staging.abandon_merge(session.clone, job.checkout)
+    session.clone.notes.failures.put(details or reason, job.task.id)
+    spend(session, job.task, job.work, error, "todo-flow done")
+    return queries.show(session, job.task.id)[0]
