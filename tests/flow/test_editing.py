@@ -44,9 +44,9 @@ def test_text_from_a_user_stays_text(project):
     assert [task["id"] for task in project.flow("status")["tasks"]] == [root] and project.errors() == []
 
 
-def test_a_task_without_a_command_is_blocked_until_it_has_one(project):
-    root = project.flow("add", "vague")["task"]["id"]
-    assert project.lint() == []
+def test_a_task_that_is_blocked_for_want_of_a_command_is_not_ready_without_one(project):
+    root = project.flow("add", "vague", "--run", "false")["task"]["id"]
+    project.flow("block", root, "-m", "no command yet")
     project.flow("ready", root, status=1)
     project.flow("edit", root, "--run", "make test")
     assert project.flow("ready", root)["task"]["state"] == "open"
@@ -223,7 +223,7 @@ def test_status_show_and_search_cover_branches_and_the_archive(project):
     root = project.add("export", "--lane", "billing")
     project.add("rows", "--parent", root)
     project.add("totals", "--parent", root)
-    project.flow("add", "vague")
+    project.flow("block", project.add("vague"), "-m", "unclear")
     place = project.solve(project.flow("next", "--worktree")["task"])
     place.flow("done", "--next")
     lines = project.run("todo-flow", "status").stdout.splitlines()

@@ -1,6 +1,9 @@
 """People who edit the backlog by hand: jottings, manual tasks, owners, and work on an ordinary branch."""
 
-from scratch import EMPTY_TREE, brief
+import re
+
+from projects import PROTECTED, ShellProject, merge_pull_request, served
+from scratch import EMPTY_CHANGELOG, EMPTY_TREE, brief
 
 
 def manual(task_id, title="Pick a name", *fields):
@@ -49,3 +52,190 @@ def test_an_owned_tree_goes_to_its_owner_alone(project):
     assert bob.flow("next", "--no-baseline")["task"]["id"] == free
     assert f"{also}: owned by design" in project.flow("next", status=4)["error"]
     assert project.flow("claim", also, "--no-baseline")["task"]["owner"] == "design"
+
+
+# Sign-offs
+
+
+def sign_off(place, task_id, *options, status=0):
+    return place.flow("done", task_id, "--signed-off", "agreed at stand-up", *options, status=status)
+
+
+def made_manual(place, word):
+    place.write({"TODO.md": place.read("TODO.md").replace(f"`{place.check(word)}`", "manual")})
+
+
+def verdict(place, since):
+    return [finding["message"] for finding in place.lint("verify", "--base", since)]
+
+
+def test_a_sign_off_ticks_a_child_archives_a_root_and_commits_no_source(project):
+    start = project.git("rev-parse", "HEAD")
+    added = project.flow("add", "Pick a name")
+    root, child = added["task"]["id"], project.flow("add", "Ask", "--parent", "FEAT-001")["task"]["id"]
+    assert "manual" in added["message"] and added["task"]["state"] == "open"
+    project.write({"tests/test_first.sh": "exit 1\n"})
+    project.git("add", "tests")
+    assert "--signed-off" in project.flow("done", child, status=1)["hint"]
+    assert "its children" in sign_off(project, root, status=4)["error"]
+    assert sign_off(project, child.lower())["task"]["state"] == "done" and not project.errors()
+    assert sign_off(project, root)["landed"] and project.branches() == ["main"]
+    assert "Pick a name. Validated: signed off, agreed at stand-up. Includes:" in project.read("CHANGELOG.md")
+    assert project.git("diff", "--name-only", start, "HEAD").split() == ["CHANGELOG.md"]
+    assert project.task(root)["signed_off"] and project.lint("--base", start) == verdict(project, start) == []
+
+
+def test_a_task_with_a_command_is_not_signed_off_wherever_it_is_made_manual(project):
+    task = project.add("tax", "--commit")
+    assert "has a command" in sign_off(project, task, status=1)["error"]
+    for move in (("status",), ("switch", "-c", "mine")):
+        project.git(*move)
+        made_manual(project, "tax")
+        assert "on the base" in sign_off(project, task, status=1)["error"]
+    project.commit()
+    assert "on the base" in sign_off(project, task, status=1)["error"]
+    entry = f"\n### Added\n\n- **{task}** (feat): tax. Validated: signed off, trust me.\n"
+    project.commit({"TODO.md": EMPTY_TREE, "CHANGELOG.md": EMPTY_CHANGELOG + entry, "tax.src": "tax"})
+    assert verdict(project, "main") == [f"{task} is signed off, but it had a command"]
+    assert [finding["rule"] for finding in project.errors("--base", "main")] == ["D5"]
+
+    project.git("switch", "main")
+    project.solve(project.flow("next")["task"])
+    made_manual(project, "tax")
+    project.commit()
+    assert "on the base" in sign_off(project, task, "--merge", status=1)["error"]
+    assert "on the base" in project.flow("done", "--merge", status=1)["error"]
+
+
+def test_a_child_that_is_made_manual_does_not_slip_in_with_its_root(project):
+    root = project.flow("add", "Launch")["task"]["id"]
+    child = project.add("tax", "--parent", root, "--commit")
+    project.git("switch", "-c", "mine")
+    made_manual(project, "tax")
+    project.commit({"TODO.md": project.read("TODO.md").replace(f"[ ] **{child}", f"[x] **{child}")})
+    assert f"{child} has a command on the base" in sign_off(project, root, status=1)["error"]
+    entry = f"\n### Added\n\n- **{root}** (feat): Launch. Validated: signed off, yes. Includes: {child}.\n"
+    project.commit({"TODO.md": EMPTY_TREE, "CHANGELOG.md": EMPTY_CHANGELOG + entry})
+    assert verdict(project, "main") == [f"{child} is signed off, but it had a command"]
+
+
+def test_a_manual_root_lands_what_its_children_proved_and_nothing_else(project):
+    start, root = project.git("rev-parse", "HEAD"), project.flow("add", "Launch")["task"]["id"]
+    project.add("tax", "--parent", root)
+    project.solve(project.flow("next")["task"]).flow("done")
+    assert "sign-off" in project.flow("next", status=4)["error"]
+    project.commit({"extra.src": "unproved"})
+    assert "lands no source" in sign_off(project, root, "--merge", status=1)["error"]
+    project.commit({"extra.src": None})
+    project.write({"tax.src": "tax\nmore"})
+    assert "tax.src" in sign_off(project, root, "--merge", status=1)["error"]
+    project.git("checkout", "tax.src")
+    assert "signed off and drained" in sign_off(project, root)["message"]
+    assert project.flow("merge")["landed"] and project.read("tax.src") == "tax"
+    assert project.task(root)["signed_off"] and verdict(project, start) == []
+
+
+def test_an_agents_sign_off_is_reviewed(project):
+    name, tax = project.flow("add", "Pick a name")["task"]["id"], project.add("tax")
+    ask = project.flow("add", "Ask", "--parent", tax, "--commit")["task"]["id"]
+    worker, reviewer = project.join(), project.join("reviewer")
+    assert "waits for a review" in sign_off(worker, name, "--merge")["message"]
+    assert project.task(name)["state"] == "active"
+    sign_off(project, name, status=3)
+    assert "stand-up" in reviewer.flow("next", "--review")["note"]
+    project.commit({"other.src": "the base moves"})
+    assert reviewer.flow("approve", name, "-m", "I was there")["landed"] and project.task(name)["signed_off"]
+
+    sign_off(worker, ask)
+    worker.solve(worker.flow("next")["task"])
+    assert "needs a review" in worker.flow("done", "--merge", status=1)["error"]
+    assert f"{ask}: Signed off: agreed at stand-up" in worker.flow("review", tax, "-m", "see")["notes"]
+
+
+def test_a_sign_off_takes_the_way_that_the_base_requires(tmp_path):
+    project, server = served(tmp_path, PROTECTED)
+    project.commit({"TODO.md": f"{EMPTY_TREE}\n{manual('TASK-001')}"})
+    project.git("push", "-q")
+    reply = sign_off(project, "TASK-001")
+    assert not reply["landed"] and "gh pr create" in reply["command"]
+    [branch] = [name for name in server.branches() if name != "main"]
+    merge_pull_request(project.clone(server.path, "hub"), branch)
+    project.flow("sync")
+    assert project.task("TASK-001")["state"] == "archived"
+
+
+def test_a_sign_off_needs_no_git(tmp_path):
+    folder = ShellProject(tmp_path)
+    folder.write({"TODO.md": f"{EMPTY_TREE}\n{manual('TASK-001')}{manual('TASK-001.1')}"})
+    sign_off(folder, "TASK-001.1")
+    sign_off(folder, "TASK-001")
+    assert folder.task("TASK-001")["state"] == "archived" and folder.lint() == []
+
+
+# On a branch of one's own
+
+
+def test_done_proves_a_tree_against_the_merge_base_and_edits_only_the_working_files(project):
+    root = project.add("tax")
+    child = project.add("rate", "--parent", root, "--commit")
+    project.git("switch", "-c", "mine")
+    assert "its children" in project.flow("done", root, status=4)["error"]
+    project.flow("done", child, status=6)
+    project.commit(project.work_for("rate") | {"docs/tax.md": "Tax\n"}, "feat!: rates")
+    assert project.flow("done", child)["files"] == ["TODO.md"]
+    project.git("switch", "main")
+    project.git("commit", "--allow-empty", "-m", "chore: move on")
+    project.git("switch", "mine")
+    project.write(project.work_for("tax"))
+    assert "untracked" in project.flow("done", root, status=1)["error"]
+    project.git("add", ".")
+    refs = project.git("for-each-ref")
+    assert project.flow("done", root)["task"]["state"] == "archived" and project.git("for-each-ref") == refs
+    assert f"**{root}** (feat!): tax. Validated: `sh tests/test_tax.sh`. Docs:" in project.read(
+        "CHANGELOG.md"
+    )
+    assert "archived here already" in project.flow("done", root, status=1)["error"]
+    project.commit()
+    assert project.lint("--base", "main") == verdict(project, "main") == []
+
+
+def test_a_branch_has_no_say_in_its_own_measure(project):
+    task = project.add("tax", "--commit")
+    project.git("switch", "-c", "mine")
+    project.commit({"tax.src": "tax", "tests/test_tax.sh": "test -f README.md\n"})
+    assert "without" in project.flow("done", task, status=6)["error"]
+    lenient = {".todo-lint.toml": "require-red = false\n", "README.md": "Tests: `sh tests/test_tax.sh`\n"}
+    project.commit(lenient | {"tests/test_first.sh": "exit 1\n"})
+    assert "tests/all.sh" in project.flow("done", task, status=6)["error"]
+    project.git("reset", "--hard", "main")
+    project.commit(project.work_for("easy") | {"TODO.md": project.read("TODO.md").replace("_tax", "_easy")})
+    assert "test_tax.sh` was replaced" in project.flow("done", task, status=6)["error"]
+    project.flow("done", task, "--waive", "it named the wrong file")
+    assert "Waived: it named the wrong file" in project.read("CHANGELOG.md")
+
+
+def test_done_refuses_a_task_that_is_not_free(project):
+    claimed, blocked, free = map(project.add, ("claimed", "blocked", "free"))
+    waiting = project.add("waiting", "--depends", free, "--commit")
+    project.git("branch", "mine")
+    project.flow("block", blocked, "-m", "no access")
+    project.flow("claim", claimed, "--worktree", "--no-baseline")
+    project.git("switch", "mine")
+    for task, status, why in ((claimed, 3, "claimed"), (blocked, 1, "no access"), (waiting, 4, "waits for")):
+        assert why in project.flow("done", task, status=status)["error"]
+    project.git("switch", "main")
+    project.commit({".todo-lint.toml": "require-review = true\n"})
+    project.git("switch", "mine")
+    assert "needs a review" in project.flow("done", free, status=1)["error"]
+
+
+def test_the_finding_on_a_ticked_root_gives_an_entry_that_passes(project):
+    root = project.add("tax")
+    project.add("rate", "--parent", root, "--commit")
+    project.git("switch", "-c", "mine")
+    project.commit(project.work_for("tax") | project.work_for("rate"))
+    project.write({"TODO.md": project.read("TODO.md").replace("[ ]", "[x]")})
+    hint = next(finding["hint"] for finding in project.errors() if finding["rule"] == "I8")
+    heading, entry = re.search(r"`(### \w+)` in Unreleased of CHANGELOG.md: (.+)", hint).groups()
+    project.commit({"TODO.md": EMPTY_TREE, "CHANGELOG.md": f"{EMPTY_CHANGELOG}\n{heading}\n\n{entry}\n"})
+    assert project.lint() == verdict(project, "main") == []

@@ -154,7 +154,7 @@ def test_triage_gives_each_trouble_its_command(project):
     found = {(one["kind"], one["id"]): one["command"] for one in pm.flow("triage")["items"]}
     assert found.keys() == {
         ("branch gone", gone),
-        ("blocked", vague),
+        ("manual", vague),
         ("overdue", late),
         ("unassigned", late),
         ("idle", ann.handle),

@@ -124,6 +124,13 @@ def _next(parser: ArgumentParser) -> None:
 
 def _done(parser: ArgumentParser) -> None:
     parser.add_argument(
+        "task_id",
+        metavar="ID",
+        nargs="?",
+        help="a task that you did on a branch of your own, or a manual one",
+    )
+    parser.add_argument("--signed-off", metavar="WHAT", help="close a manual task, saying what was done")
+    parser.add_argument(
         "-m",
         "--message",
         metavar="MESSAGE",

@@ -62,13 +62,13 @@ def rows(text: str) -> list[Row]:
 
 def fill(text: str, is_archived: Callable[[str], bool], root_id: str, commands: Sequence[str]) -> str:
     """Put the root's commands in the empty Verification of each row that draining it completes."""
-    value = ", ".join(code(command) for command in commands).replace("|", "\\|")
+    value = ", ".join(code(command) for command in commands).replace("|", "\\|") or "signed off"
 
     def is_completed(row: Row) -> bool:
         others = [task_id for task_id in row.task_ids if not is_within(task_id, root_id)]
         return len(others) < len(row.task_ids) and all(map(is_archived, others))
 
-    empty = [row for row in rows(text) if value and not row.is_verified and is_completed(row)]
+    empty = [row for row in rows(text) if not row.is_verified and is_completed(row)]
     return splice(text, [(row.line, row.line, [row.with_verification(value)]) for row in empty])
 
 

@@ -148,7 +148,13 @@ def evidence_lines(evidence: Evidence) -> list[str]:
 
 def lines_for_parent(task_id: str, lines: Sequence[str]) -> list[str]:
     """Return those of a child's evidence lines that its parent's own proof would not show again."""
-    return [f"{task_id}: {line}" for line in lines if line.startswith(("Red ", "Not seen red", "Replaced "))]
+    kept = ("Red ", "Not seen red", "Replaced ", sign_off(""))
+    return [f"{task_id}: {line}" for line in lines if line.startswith(kept)]
+
+
+def sign_off(what: str) -> str:
+    """Return the evidence of a manual task."""
+    return f"Signed off: {what}"
 
 
 def baseline_text(result: Result) -> str:

@@ -70,8 +70,9 @@ def is_kept_from(root: Task, handle: str | None) -> bool:
 class Board:
     """One reading of a transaction. After that changes the backlog, make a new one."""
 
-    def __init__(self, txn: Transaction) -> None:
-        self.txn, self.team, self.files = txn, team_of(txn), txn.files
+    def __init__(self, txn: Transaction, files: Snapshot | None = None) -> None:
+        """`files` stand in for the base's, as on a branch of the user's own."""
+        self.txn, self.team, self.files = txn, team_of(txn), files or txn.files
         require_sound(self.files)
         self.tree = self.files.tree
         if self.tree.text.strip() and not self.tree.is_task_tree:
@@ -178,8 +179,10 @@ class Board:
 
     def waits(self, task: Task) -> list[Obstacle]:
         """Return why the task cannot start, apart from its tree's claim and lane."""
-        if task.marker != OPEN:
-            return []
+        return self.unmet(task) if task.marker == OPEN else []
+
+    def unmet(self, task: Task) -> list[Obstacle]:
+        """Return all that has to come before the task is done."""
         waits = list(self._obstacles(task))
         if children := [child.id for child in task.children if child.marker != DONE]:
             waits.append(Obstacle(Cause.CHILDREN, (", ".join(children),)))

@@ -30,9 +30,9 @@ class History:
     def __init__(self, backlog: Backlog) -> None:
         self._backlog, self._branches, self._clone = backlog, backlog.branches, backlog.clone
 
-    def base_settings(self) -> Settings:
+    def base_settings(self, commit: str | None = None) -> Settings:
         """Return the settings by which work is judged, in which the work itself has no say."""
-        settings, own = settings_at(self._clone.git, self._branches.base_tip), self._clone.settings
+        settings, own = settings_at(self._clone.git, commit or self._branches.base_tip), self._clone.settings
         settings.tree, settings.changelog, settings.plan = own.tree, own.changelog, own.plan
         settings.archive = own.archive
         # A task that needs a setup to be proved may bring it along.

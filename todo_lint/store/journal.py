@@ -61,6 +61,7 @@ class StoredHold(TypedDict):
     handoff: NotRequired[Handoff]
     rejections: NotRequired[int]
     approved: NotRequired[bool]
+    signed_off: NotRequired[bool]  # its worker vouched for a manual task, which another must review
     needs: NotRequired[list[str]]
 
 

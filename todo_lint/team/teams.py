@@ -130,11 +130,11 @@ class Others(Team):
             raise Conflict(f"{root_id} is {hold}", hint)
 
     def needs_review(self, root_id: str) -> bool:
-        """A root that was rejected does, even where the team does not require reviews."""
+        """A root that was rejected or has an agent's sign-off does, whatever the settings say."""
         hold = self.hold(root_id)
         if hold and hold.stored.get("approved"):
             return False
-        return bool(hold and "handoff" in hold.stored) or super().needs_review(root_id)
+        return bool(hold and hold.stored.keys() & {"handoff", "signed_off"}) or super().needs_review(root_id)
 
     def tell(self, task_id: str, news: str, also: Iterable[str] = ()) -> None:
         record = self.txn.journal.trees.get(root_of(task_id), {})

@@ -13,15 +13,22 @@ from todo_lint.store.errors import listed
 @reply_to(adding.add)
 def add(added: Amended) -> Reply:
     task = added.task
-    if task["blocked"]:
-        command = f'todo-flow edit {task["id"]} --run "COMMAND"'
-        return amended(added, f"Added {task['id']}, blocked until it has a command.", command)
+    if task["manual"]:
+        message = f"Added {task['id']} as a manual task, which `next` does not hand out."
+        reply = amended(added, message, f'todo-flow edit {task["id"]} --run "COMMAND"')
+        reply["notes"].append(
+            f'If it is to stay manual, close it with `todo-flow done {task["id"]} --signed-off "WHAT"`.'
+        )
+        return reply
     return amended(added, f"Added {task['id']}: {task['title']}")
 
 
 @reply_to(adding.add_file)
 def add_file(added: adding.AddedTrees) -> Reply:
-    message = "\n".join(f"Added {task['id']}: {task['title']}" for task in added.tasks) or "Added no task."
+    lines = (
+        f"Added {task['id']}{' (manual)' if task['manual'] else ''}: {task['title']}" for task in added.tasks
+    )
+    message = "\n".join(lines) or "Added no task."
     return with_pull_request({"message": message, "tasks": added.tasks, "command": NEXT}, added.pull_request)
 
 

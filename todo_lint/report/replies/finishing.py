@@ -1,11 +1,21 @@
 """The replies of the commands that prove work, review it and land it."""
 
+import shlex
 from dataclasses import asdict
 
 from todo_lint.formats.ids import root_of
-from todo_lint.report.replies import NEXT, Reply, ended_text, pull_request_command, reply_to
+from todo_lint.report.replies import (
+    NEXT,
+    Reply,
+    ended_text,
+    pull_request_command,
+    reply_to,
+    with_pull_request,
+)
+from todo_lint.steps import closing
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.finish import finishing, landing, supervising
+from todo_lint.steps.finish.in_place import ClosedInPlace
 from todo_lint.steps.finish.landing import Finished
 from todo_lint.steps.finish.proving import Proof
 from todo_lint.steps.teamwork import reviews
@@ -15,9 +25,26 @@ from todo_lint.team.holds import ESCALATED
 _NEXT_REVIEW = "todo-flow next --review"
 
 
-@reply_to(finishing.done)
-def done(finished: Finished) -> Reply:
-    return _finished(finished)
+@reply_to(closing.done)
+def done(result: Finished | ClosedInPlace | closing.SignedOff | closing.InReview) -> Reply:
+    match result:
+        case ClosedInPlace(task, proof, files):
+            message = (
+                f"{task['id']} is {_how(task)} and {_where(task)} in {listed(files)}, for you to commit."
+            )
+            command = shlex.join(["git", "add", "--", *(f":/{path}" for path in files)])
+            reply: Reply = {"message": message, "task": task, "files": files, "command": command}
+            return _with_proof(reply | {"landed": False}, proof)
+        case closing.SignedOff(task, pull):
+            reply = {
+                "message": f"{task['id']} is signed off and {_where(task)}.",
+                "task": task,
+                "command": NEXT,
+            }
+            return with_pull_request(reply | {"landed": not pull and not task["parent"]}, pull)
+        case closing.InReview(handed_over):
+            return _handed_over(handed_over)
+    return _finished(result)
 
 
 @reply_to(finishing.verify)
@@ -67,8 +94,7 @@ def refresh(refreshed: landing.Refreshed) -> Reply:
 
 @reply_to(reviews.review)
 def review(handed_over: Finished) -> Reply:
-    message = f"{handed_over.task['id']} is verified and waits for a review."
-    return _with_proof({"message": message, "task": handed_over.task, "command": NEXT}, handed_over.proof)
+    return _handed_over(handed_over)
 
 
 @reply_to(reviews.next_review)
@@ -101,16 +127,32 @@ def reject(sent: reviews.SentBack) -> Reply:
     return {"message": message, "task": sent.task, "command": _NEXT_REVIEW}
 
 
+def _handed_over(finished: Finished) -> Reply:
+    message = f"{finished.task['id']} is {_how(finished.task)} and waits for a review."
+    return _with_proof({"message": message, "task": finished.task, "command": NEXT}, finished.proof)
+
+
+def _how(task: TaskInfo) -> str:
+    return "signed off" if task.get("manual") else "verified"
+
+
+def _where(task: TaskInfo) -> str:
+    return "ticked" if task["parent"] else "archived"
+
+
 def _finished(finished: Finished) -> Reply:
     task, task_id = finished.task, finished.task["id"]
     reply: Reply = {"task": task, "command": NEXT}
     if task["parent"]:
-        reply["message"] = f"{task_id} is verified and merged into {task['parent']}."
+        reply["message"] = f"{task_id} is {_how(task)} and merged into {task['parent']}."
     elif task["state"] == "archived":
         where = f"landed on {finished.branch}" if finished.branch else "archived"
-        reply["message"], reply["landed"] = f"{task_id} is verified and {where}.", True
+        reply["message"], reply["landed"] = f"{task_id} is {_how(task)} and {where}.", True
     else:
-        reply["message"], reply["landed"] = f"{task_id} is verified and drained on {finished.branch}.", False
+        reply["message"], reply["landed"] = (
+            f"{task_id} is {_how(task)} and drained on {finished.branch}.",
+            False,
+        )
         reply["command"] = f"todo-flow merge {task_id}"
     if pull := finished.pull_request:
         command = pull_request_command(pull, f"{task_id}: {task['title']}", finished.proof.lines)

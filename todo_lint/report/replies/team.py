@@ -168,6 +168,7 @@ def item_words(item: Item, handle: str | None = None) -> dict[str, str]:
         Trouble.AWAITS_PULL_REQUEST: ("drained", "waits to land", f"refresh {subject}"),
         Trouble.BLOCKED: ("blocked", blocker, f"ready {subject}"),
         Trouble.NO_COMMAND: ("blocked", blocker, f'edit {subject} --run "COMMAND"', f"ready {subject}"),
+        Trouble.AWAITS_SIGN_OFF: ("manual", f"waits for {facts}", f'done {subject} --signed-off "WHAT"'),
         Trouble.OVERDUE: ("overdue", f"was due {facts}", first),
         Trouble.UNASSIGNED: ("unassigned", facts, assign),
         Trouble.IDLE: ("idle", f"holds nothing, and was seen {when}", give_work),

@@ -8,7 +8,7 @@ from todo_lint.formats.changelog.edit import add_unreleased
 from todo_lint.formats.ids import KINDS
 from todo_lint.formats.plan.edit import add_phase, empty
 from todo_lint.formats.tree import edit
-from todo_lint.formats.tree.model import BLOCKED, MANUAL, OPEN, PLACEHOLDER, Task
+from todo_lint.formats.tree.model import MANUAL, OPEN, Task
 from todo_lint.repo.snapshot import Snapshot
 from todo_lint.steps.backlog import fields
 from todo_lint.steps.backlog.amending import Amended, amend_base, amend_task, amended, editable
@@ -55,7 +55,7 @@ def add(
     base: str | None = None,
     commit: bool = False,
 ) -> Amended:
-    """Add a task with the next free ID. Without `run` it is added blocked. `note` files its evidence."""
+    """Add a task with the next free ID. Without `run` it is manual. `note` files its evidence."""
     session.use_base(base)
     spec = {
         "title": title,
@@ -193,13 +193,10 @@ def _build_tasks(
 
 
 def _complete(task: Task) -> None:
-    """Mark a leaf of a parent's size to be split, and block a task until it has a command."""
+    """Mark a leaf of a parent's size to be split."""
     if task.size in ("L", "XL") and not task.children and task.commands:
         task.state = {"next": "decompose"}
     task.size = task.true_size
-    if not task.commands:
-        task.marker, task.commands = BLOCKED, (PLACEHOLDER,)
-        task.blocked = NO_COMMAND
 
 
 def _plan_with(

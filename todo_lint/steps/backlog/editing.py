@@ -55,6 +55,8 @@ def edit(
         "lane": lane,
         "regression": regression,
     }
+    if run is not None and not run:
+        raise Refusal("the command is empty", "give one; a task does not become manual by an edit")
     items = {name: value for name, value in (("hyp", hyp), ("next", step)) if value is not None}
     edits_files = bool(items or phase or any(value is not None for value in given.values()))
     is_only_check = [name for name, value in given.items() if value is not None] == ["run"] and not items

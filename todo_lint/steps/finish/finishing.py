@@ -27,22 +27,9 @@ class Verified(NamedTuple):
     reworded_on: str | None  # the base, if the task was changed there since its claim
 
 
-def done(
-    session: Session,
-    *,
-    subject: str | None = None,
-    merge: bool = False,
-    waive: str | None = None,
-    ignore_untracked: bool = False,
-    fewer_tests: str | None = None,
-) -> Finished:
-    """Prove and commit the active task, then merge a child or drain a root. `merge` lands the root too."""
-    return _finish(session, Request(subject, waive, fewer_tests, ignore_untracked), merge, "done")
-
-
 def finish_ticked(session: Session) -> None:
     """Finish a child that is ticked on its own branch, on the way to another task."""
-    _finish(session, Request(), False, None)
+    finish(session, Request(), False, None)
 
 
 def verify(
@@ -82,7 +69,9 @@ def _base_of_job(txn: Transaction) -> Base | None:
     return base_of_tree(roots[0])(txn) if roots else None
 
 
-def _finish(session: Session, request: Request, merge: bool, once: str | None) -> Finished:
+def finish(session: Session, request: Request, merge: bool, once: str | None) -> Finished:
+    """Prove and commit the active task, then merge a child or drain a root. `merge` lands the root too."""
+
     def locate(txn: Transaction) -> tuple[Job, Rewording]:
         session.stop_if_repeated(once)
         job = current_job(txn)

@@ -32,13 +32,17 @@ class Job:
 
     @property
     def commands(self) -> tuple[str, ...]:
-        """Its check. A root's has those of all its descendants too, which later work may have broken."""
-        below = [] if self.task.parent else [task for task in self.task.subtree() if task.parent]
-        return tuple(dict.fromkeys(command for task in (*below, self.task) for command in task.commands))
+        return checks_of(self.task)
 
     @property
     def checks(self) -> list[str]:
         return [*self.commands, self.task.regression or ""]
+
+
+def checks_of(task: Task) -> tuple[str, ...]:
+    """Return its check. A root's has those of all its descendants too, which later work may have broken."""
+    below = [] if task.parent else [other for other in task.subtree() if other.parent]
+    return tuple(dict.fromkeys(command for member in (*below, task) for command in member.commands))
 
 
 def current_job(txn: Transaction) -> Job:

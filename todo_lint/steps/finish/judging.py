@@ -15,6 +15,7 @@ from todo_lint.proof.waivers import LOST_TESTS, RECORDED, WAIVABLE, Waiver, set_
 from todo_lint.repo.snapshot import Folder
 from todo_lint.steps.describe import regression_of
 from todo_lint.steps.finish.job import Job
+from todo_lint.steps.finish.manual import require_no_source, require_sign_off
 from todo_lint.steps.finish.records import Record, Records
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import site_for
@@ -34,6 +35,7 @@ class Request:
     waive: str | None = None
     fewer_tests: str | None = None
     ignore_untracked: bool = False
+    signed_off: str | None = None
 
     def __post_init__(self) -> None:
         if any(reason is not None and not reason.strip() for reason in (self.waive, self.fewer_tests)):
@@ -65,15 +67,15 @@ def judge(
     Raises Refusal for a task that cannot be run.
     """
     task = job.task
-    if not task.commands:
-        raise Refusal(
-            f"{task.id} has no command to prove it", f'run `todo-flow edit {task.id} --run "COMMAND"`'
-        )
     site = replace(
         site_for(session, txn, job.checkout, task.id), holds_work=not candidate or candidate.is_checked_out
     )
     records = Records(txn, task, job.branch)
-    verdict = prove(_case(txn, site, job, request, candidate, records), site)
+    signed_off = request.signed_off or (records.own.signed_off if records.own and task.is_manual else None)
+    require_sign_off(task, signed_off, txn.files, txn.backlog.committed(txn.base))
+    if signed_off and candidate:
+        require_no_source(txn, job, candidate.tree, candidate.tip)
+    verdict = prove(_case(txn, site, job, request, candidate, records), site) if job.commands else Verdict()
     for finding in verdict.findings:
         if finding.fault is Fault.FORBIDDEN:
             raise Refusal(wording.found(finding), wording.mend(finding))
@@ -92,7 +94,9 @@ def judge(
         wording.lines_for_parent(child.task_id, child.evidence) for child in records.of_descendants.values()
     )
     lines = (*chain.from_iterable(below), *wording.evidence_lines(evidence))
-    return Judgement(verdict, Record(task.id, " && ".join(task.commands), lines, waivers, was_red), site)
+    lines += (wording.sign_off(signed_off),) if signed_off else ()
+    record = Record(task.id, " && ".join(task.commands), lines, waivers, was_red, signed_off)
+    return Judgement(verdict, record, site)
 
 
 def refusal_for(findings: list[Finding], when: str, then: str, waive: str) -> VerificationFailed:

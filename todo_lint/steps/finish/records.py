@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from todo_lint.formats.tree.model import PLACEHOLDER, Task
 from todo_lint.proof.waivers import Waiver
+from todo_lint.proof.wording import sign_off
 from todo_lint.steps.describe import regression_of
 from todo_lint.store.history import correction
 from todo_lint.store.transaction import Transaction
 
+_MANUAL = "manual"  # in place of the commands. I3 allows no command of this name
 _RECORD = re.compile(
     r"^Verified: (?P<commands>.*)\n\n(?P<evidence>(?:.+\n)*?)\n?"
     r"Proved: (?P<id>\S+)(?P<red>, red without the work)?\n(?P<waivers>(?:Waiver: .*\n)*)",
@@ -27,6 +29,11 @@ class Record(NamedTuple):
     evidence: tuple[str, ...]
     waivers: tuple[Waiver, ...]
     was_red: bool
+    signed_off: str | None = None  # what was vouched for, if the task is manual
+
+    @classmethod
+    def of_sign_off(cls, task_id: str, what: str) -> "Record":
+        return cls(task_id, "", (sign_off(what),), (), False, what)
 
     @property
     def reasons(self) -> list[str]:
@@ -37,7 +44,7 @@ class Record(NamedTuple):
             f"Proved: {self.task_id}{', red without the work' if self.was_red else ''}",
             *(f"Waiver: [{' '.join(sorted(waiver.marks))}] {waiver.reason}" for waiver in self.waivers),
         ]
-        parts = (f"Verified: {self.commands}", "\n".join(self.evidence), "\n".join(trailers))
+        parts = (f"Verified: {self.commands or _MANUAL}", "\n".join(self.evidence), "\n".join(trailers))
         return "\n\n".join(filter(None, parts))
 
 
@@ -104,14 +111,18 @@ class Records:
         now, intended = (" && ".join(version.commands) for version in (task, planned or task))
         earlier = self.of_descendants[task.id].commands if task.id in self.of_descendants else intended
         is_from_base = planned and intended == now
-        return None if is_from_base or earlier in (now, PLACEHOLDER) else earlier
+        return None if is_from_base or earlier in (now, PLACEHOLDER, "") else earlier
 
 
 def _parsed(found: re.Match[str]) -> Record:
     rows = re.findall(r"Waiver: \[(.*?)\] (.*)", found["waivers"])
     waivers = tuple(Waiver(reason, frozenset(marks.split())) for marks, reason in rows)
     evidence = tuple(filter(None, found["evidence"].split("\n")))
-    return Record(found["id"], found["commands"], evidence, waivers, bool(found["red"]))
+    if found["commands"] != _MANUAL:
+        return Record(found["id"], found["commands"], evidence, waivers, bool(found["red"]))
+    lead = sign_off("")
+    what = next((line.removeprefix(lead) for line in evidence if line.startswith(lead)), None)
+    return Record(found["id"], "", evidence, waivers, bool(found["red"]), what)
 
 
 def _place(task_id: str) -> str:

@@ -75,7 +75,7 @@ def claim(
             require_ours(board, root.id)
             _require_none_active(board, root.id)
         elif not _can_take_over(board, root.id):
-            require_free(board, root)
+            _require_free(board, root)
         _require_free_hands(board, root.id)
         if task_id.upper() != root.id:
             for task in board.find(task_id).subtree():
@@ -109,6 +109,25 @@ def resume(
 
     start = Start(session, choose, base_of_tree(task_id), worktree=worktree, no_baseline=no_baseline)
     return start.run(("resume", task_id))
+
+
+def start_manual(session: Session, task_id: str) -> None:
+    """Make a manual task the active one, for its sign-off. Its tree is claimed, or is the caller's."""
+
+    def choose(board: Board) -> str:
+        root = board.find_root(task_id)
+        if board.is_claimed(root.id):
+            require_ours(board, root.id)
+        else:
+            _require_free(board, root)
+        _require_free_hands(board, root.id)
+        if (active := board.active(root.id)) and active.id != task_id:
+            _require_none_active(board, root.id)
+        return task_id
+
+    start = Start(session, choose, base_of_tree(task_id), worktree=False, no_baseline=True)
+    start.is_exact = True
+    start.run(None)
 
 
 def _tree_in_hand(board: Board) -> str:
@@ -151,7 +170,7 @@ def _continue_here(board: Board) -> str | None:
     return None
 
 
-def require_free(board: Board, root: Task) -> None:
+def _require_free(board: Board, root: Task) -> None:
     """Refuse a tree that the caller cannot claim. A person who names an owned one may well be its owner."""
     obstacle = board.obstacle(root, board.team.handle)
     if obstacle and (board.team.handle or obstacle.cause is not Cause.OWNED):

@@ -53,6 +53,8 @@ class Handout(NamedTuple):
 class Start:
     """One start. A baseline that must be measured makes it two transactions: no test runs under the lock."""
 
+    is_exact = False  # whether a root's ID stands for the root itself, and not for its tree's next task
+
     def __init__(
         self, session: Session, choose: Choose, base: FindBase, *, worktree: bool, no_baseline: bool
     ) -> None:
@@ -114,7 +116,9 @@ class Start:
         old_branches = {*txn.branches.of_tasks.values()}
         board = _enter_tree(board, root, in_place=not clone.is_own_worktree(checkout))
         task = board.unmerged(root.id) or board.active(root.id)
-        task = task or (board.workable(root.id) if chosen == root.id else board.get(chosen))
+        task = task or (
+            board.workable(root.id) if chosen == root.id and not self.is_exact else board.get(chosen)
+        )
         self._was_begun = bool(task and (task.marker != OPEN or task.state.get("next") == "resume"))
         if task and task.marker == OPEN:
             task = _open_branches(board, task, self._clashes)

@@ -55,8 +55,10 @@ def review(
     """Prove and commit as `done` does, then hand the root over undrained."""
     session.require_handle()
     fields.required(note[:1000], "the note")
-    request = Request(None, waive, fewer_tests, ignore_untracked)
+    return hand_over(session, root_id, note, Request(None, waive, fewer_tests, ignore_untracked))
 
+
+def hand_over(session: Session, root_id: str, note: str, request: Request) -> Finished:
     def locate(txn: Transaction) -> tuple[Job, Rewording]:
         session.stop_if_repeated(("review", root_id))
         board = Board(txn)
@@ -75,7 +77,7 @@ def review(
     prover = Prover(session, job, request, command=f'todo-flow review {job.root_id} -m "NOTE"')
     prover.prove()
 
-    def hand_over(txn: Transaction) -> Finished:
+    def pass_on(txn: Transaction) -> Finished:
         _set_step(txn, job.root_id, "drain", f"\n\n{prover.record}")
         team, source = team_of(txn), txn.history.source_of(job.branch) or ""
         team.take(job.root_id)
@@ -86,13 +88,13 @@ def review(
             "source": source,
             "verified": source,
             "checks": job.checks,
-            "fewer_tests": fewer_tests,
+            "fewer_tests": request.fewer_tests,
             "evidence": list(prover.record.evidence),
         }
         post(txn, job.root_id, "review", note, team.with_role(REVIEWER))
         return Finished(describe(Board(txn), job.task, job.checkout), prover.proof, job.branch)
 
-    return prover.settle(hand_over, ("review", root_id))
+    return prover.settle(pass_on, ("review", root_id))
 
 
 def next_review(session: Session, *, lane: str | None = None) -> ToReview:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree.model import DONE, PLACEHOLDER
-from todo_lint.steps.board import Board
+from todo_lint.steps.board import Board, Cause
 from todo_lint.steps.queries import current_board
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.turns import candidates, free_trees, handoffs, in_lanes, unmet_needs
@@ -34,6 +34,7 @@ class Trouble(Enum):
     AWAITS_PULL_REQUEST = auto()
     BLOCKED = auto()
     NO_COMMAND = auto()
+    AWAITS_SIGN_OFF = auto()
     OVERDUE = auto()
     UNASSIGNED = auto()
     IDLE = auto()
@@ -134,6 +135,8 @@ def _blocked(board: Board) -> Iterator[Item]:
                 reason, _, action = task.blocked
                 trouble = Trouble.NO_COMMAND if task.commands == (PLACEHOLDER,) else Trouble.BLOCKED
                 yield Item(trouble, task.id, (reason, action))
+            elif [wait.cause for wait in board.waits(task)] == [Cause.SIGN_OFF]:
+                yield Item(Trouble.AWAITS_SIGN_OFF, task.id, (task.owner or "a person",))
 
 
 def _overdue(board: Board) -> Iterator[Item]:

@@ -77,7 +77,7 @@ class _NotedHistory(History):
         notes.started_with.put([task.commands, regression], task.id)
         notes.baselines.put(task.state.get("baseline", ""), task.id)
 
-    def base_settings(self) -> Settings:
+    def base_settings(self, commit: str | None = None) -> Settings:
         return self._clone.settings
 
     def used_ids(self) -> set[str]:
