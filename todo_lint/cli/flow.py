@@ -16,11 +16,12 @@ from todo_lint.cli.flow_arguments import COMMANDS, parse, whole_parser
 from todo_lint.cli.reporting import explain_failure, harmless
 from todo_lint.formats.text import Pattern
 from todo_lint.report.briefing import FIRST_COMMANDS
-from todo_lint.report.replies import NEXT, Reply
+from todo_lint.report.replies import NEXT, Reply, waiting_text
 from todo_lint.report.replies.status import context_lines, work_card
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import StillActive
 from todo_lint.store.errors import Refusal
+from todo_lint.store.remarks import Waiting
 
 _HANDS_OUT = ("next", "claim", "resume")
 _SUGGESTION = Pattern(r"`(todo-flow (?!join|team|init|doctor)[^`]*)`")
@@ -102,7 +103,8 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
     handle = None if name == "merge-file" else output.handle or os.environ.get("TODO_AS")
     # Only this command's own modules are loaded.
     command = resolve_name(f"todo_lint.{COMMANDS[name].function}")
-    with Session(handle=handle, remote=output.remote, echo=_echo if sys.stderr.isatty() else None) as session:
+    echo = _echo if sys.stderr.isatty() else None
+    with Session(handle=handle, remote=output.remote, echo=echo, on_wait=_say_waiting) as session:
         if not session.clone.has_git and name in _HANDS_OUT:
             print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
         here = session.clone.here
@@ -120,6 +122,10 @@ def _for_caller(session: Session, command: str, started_in: str, place: str | No
     if session.handle:
         return FIRST_COMMANDS[session.role] if command == NEXT else command
     return f"cd {shlex.quote(place)} && {command}" if place and place != started_in else command
+
+
+def _say_waiting(waiting: Waiting) -> None:
+    _echo(harmless(f"{waiting_text(waiting)}\n"))
 
 
 def _echo(text: str) -> None:

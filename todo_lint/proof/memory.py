@@ -11,7 +11,7 @@ from typing import Any
 
 from todo_lint.proof.results import Result, is_empty
 
-_KEPT = 64  # notes of each kind
+_KEPT = 256  # notes of each kind; a tree in the landing queue needs four
 # The variables through which a runner can be told to leave tests out.
 _SELECTORS = ("PYTEST_ADDOPTS", "GOFLAGS", "NODE_OPTIONS", "MOCHA_OPTIONS", "SPEC_OPTS", "MAVEN_ARGS")
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from todo_lint.formats.command.judge import refusal
@@ -73,8 +73,10 @@ class Inquiry:
         claimed, start = self.at_claim(command), self.case.start
         if not start or (claimed and not self.start_has_moved):
             return claimed
-        known = self.site.memory.any_result(self.site.source_of(start), command)
-        return known or self.on_start_now(command) or claimed
+        recall = partial(self.site.memory.any_result, self.site.source_of(start), command)
+        while not recall() and self.site.await_start():
+            pass
+        return recall() or self.on_start_now(command) or claimed
 
     def on_start_now(self, command: str) -> Result | None:
         """Run a command on the start. None where that cannot be done."""

@@ -36,6 +36,8 @@ class Site:
     holds_work: bool = True  # if the checkout does not, the work is run in the workshop too
     echo: Callable[[str], object] | None = None
     heartbeat: Callable[[], object] | None = None
+    # Waits a moment for another process that is measuring the start. False if there is none.
+    await_start: Callable[[], bool] = lambda: False
     exclusively: Callable[[], AbstractContextManager[object]] = nullcontext
     around_run: Callable[[Path], AbstractContextManager[object]] = nullcontext  # in a checkout of the user's
 

@@ -103,6 +103,12 @@ class Board:
         """Return the claimed roots that are drained on their branches, and wait to land."""
         return [root.id for root in self.roots if self.is_claimed(root.id) and not self.live(root.id)]
 
+    def queue(self) -> list[str]:
+        """Return the roots in the landing queue. The first lands next."""
+        queue = self.txn.queue
+        alive = (place["root"] for place in queue.places if not queue.ticket_of(place).is_abandoned())
+        return [root_id for root_id in dict.fromkeys(alive) if self.is_claimed(root_id)]
+
     def live(self, root_id: str) -> Task | None:
         """Return the tree with each task as its own branch has it. None once it is drained."""
         if root_id not in self._live:

@@ -23,6 +23,7 @@ class Status(NamedTuple):
     progress: Progress
     is_flat: bool  # some tasks are left out, so they form no trees
     jottings: list[str]
+    queue: list[str]  # the roots that are landing, in order
 
 
 def status(session: Session, *, lane: str | None = None, ready: bool = False) -> Status:
@@ -34,7 +35,7 @@ def status(session: Session, *, lane: str | None = None, ready: bool = False) ->
     tasks = [info for root in roots for info in describe_tree(board, root) if info["ready"] or not ready]
     lanes = [found for found in lanes_of(board) if lane in (None, found["name"])]
     jottings = [] if lane or ready else [jotting.title for jotting in board.tree.jottings]
-    return Status(lanes, tasks, board_progress(board), is_flat=ready, jottings=jottings)
+    return Status(lanes, tasks, board_progress(board), is_flat=ready, jottings=jottings, queue=board.queue())
 
 
 def show(session: Session, *task_ids: str) -> list[TaskInfo]:

@@ -14,7 +14,7 @@ from todo_lint.store.branches import Base
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Conflict, LostRace, Refusal
 from todo_lint.store.notes import Receipt
-from todo_lint.store.remarks import Remark, Renumbered
+from todo_lint.store.remarks import Remark, Renumbered, Waiting
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import PM, WORKER, team_of
 
@@ -33,7 +33,10 @@ class Repeated(Exception):
 
 
 class Session:
-    """`handle` is the caller's name in a team. `echo` is given a running command's output."""
+    """`handle` is the caller's name in a team. `echo` is given a running command's output.
+
+    `on_wait` is told where a tree stands in the landing queue, whenever that changes.
+    """
 
     def __init__(
         self,
@@ -42,9 +45,11 @@ class Session:
         handle: str | None = None,
         remote: str | None = None,
         echo: Callable[[str], object] | None = None,
+        on_wait: Callable[[Waiting], object] | None = None,
     ) -> None:
         self.clone = Clone(str(path), remote=remote)
         self.settings, self.handle, self.echo = self.clone.settings, handle and handle.lower(), echo
+        self.on_wait = on_wait
         self.unread = 0  # changes in the caller's feed, as of the last step
         self.role = WORKER
         self.begin_command(lambda _: None, ())
@@ -56,6 +61,12 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self.clone.git.close()
+
+    def for_another_thread(self) -> "Session":
+        """Return a new session of the same caller, on the same base."""
+        twin = Session(self.clone.home, handle=self.handle, remote=self.clone.remote)
+        twin.other_base = self._base
+        return twin
 
     def begin_command(self, reply_to: Callable[[Any], object], named: Collection[str]) -> None:
         """Start afresh. `reply_to` words the command's result, and `named` are the roots it was given."""

@@ -99,6 +99,11 @@ class Branches:
             return False
         return name not in USUAL_NAMES or any(map(self.clone.git.commit_id, self.copies_of(HEADS + name)))
 
+    def have_moved(self) -> bool:
+        """Say whether the base or the journal is no longer as it was read. This starts no process."""
+        refs = (copy for ref in (HEADS + self.base.name, JOURNAL) for copy in self.copies_of(ref))
+        return any(self.clone.git.object_id(ref) != self.refs.get(ref) for ref in refs)
+
     def new_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         return objects.write_commit(self.clone, tree, parents, message, sign=self.signs)
 

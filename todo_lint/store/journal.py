@@ -7,6 +7,7 @@ chunks by task, so no command's cost grows with the journal's history. docs/jour
 import json
 import os
 import time
+from collections.abc import Callable
 from typing import NotRequired, TypedDict
 
 from todo_lint.formats.ids import number_of, root_of, with_new_id
@@ -82,6 +83,16 @@ class Record(TypedDict, total=False):
     watchers: list[str]
 
 
+class Place(TypedDict):
+    """A tree in the landing queue."""
+
+    root: str
+    base: str
+    token: str  # of the command that is landing it
+    beats: int  # goes up while it is first, to show that the command is alive
+    aside: bool  # it failed on top of those ahead, so those behind are proved without it
+
+
 class State(TypedDict):
     version: int
     agents: dict[str, Agent]
@@ -89,6 +100,7 @@ class State(TypedDict):
     rank: list[str]
     joined: int  # how many handles were ever given out
     highest: dict[str, int]  # the highest number given out with a remote, by parent; "" for roots
+    queue: NotRequired[list[Place]]
     proposal: NotRequired[str]  # the branch that offers a protected base the unclaimed roots of the journal
     renamed: NotRequired[dict[str, str]]  # the former branches of renumbered roots, each with the new ID
     settled: NotRequired[str]  # a commit of the base that had none of the journal's roots
@@ -124,6 +136,12 @@ class Journal:
         """Forget a tree that has left the board. Its comments and attachments stay."""
         self.trees.pop(root_id, None)
         self.state["rank"] = [other for other in self.state["rank"] if other != root_id]
+        self.leave_queue(lambda place: place["root"] == root_id)
+
+    def leave_queue(self, leaves: Callable[[Place], bool]) -> None:
+        """Take places out of the landing queue. An empty one is not stored."""
+        if staying := [place for place in self.state.pop("queue", ()) if not leaves(place)]:
+            self.state["queue"] = staying
 
     def count(self, task_id: str) -> int:
         """Count the task's comments."""

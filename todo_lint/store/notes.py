@@ -130,6 +130,7 @@ class Notes:
         self.unpushed = note("commits", str.split, " ".join)  # by branch: the commits of work that we made
         self.detached = note("detached", str, str)  # by worktree: the commit that we left it at
         self.clock = note("clock", str, str)  # a name for this clone's clock
+        self.fetched = note("fetched", float, repr)  # when a command that waits last asked the server
         self.leases = note("leases", _parse_sighting, _show_sighting)  # by root
         # Each file that `init` wrote, with the version that HEAD had then.
         self.set_up: Note[dict[str, str | None]] = note("init.json", json.loads, json.dumps)

@@ -57,6 +57,14 @@ class Renumbered(NamedTuple):
     base: str
 
 
+class Waiting(NamedTuple):
+    """Where a tree stands in the landing queue. It is told at once, and not with the reply."""
+
+    root_id: str
+    base: str
+    ahead: list[str]
+
+
 class Fate(Enum):
     LANDED = auto()
     REVERTED = auto()

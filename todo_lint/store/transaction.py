@@ -17,6 +17,7 @@ from todo_lint.store.clone import Clone
 from todo_lint.store.history import History
 from todo_lint.store.journal import Journal
 from todo_lint.store.notes import Intent
+from todo_lint.store.queue import NoQueue, Queue
 from todo_lint.store.remarks import PullRequest, Remark
 from todo_lint.store.work import Work
 
@@ -31,6 +32,7 @@ class Transaction(ABC):
     checkouts_type = Checkouts
     backlog_type = Backlog
     history_type = History
+    queue_type: type[Queue] = NoQueue
 
     is_shared = False  # other clones write to the same backlog
     takes_pull_requests = False
@@ -42,6 +44,7 @@ class Transaction(ABC):
         self.journal = Journal(clone, self.branches.newest(JOURNAL))
         self.backlog = self.backlog_type(self.branches, self.checkouts, self.journal)
         self.history = self.history_type(self.backlog)
+        self.queue = self.queue_type(self.journal, self.base)
         self.pull_request: PullRequest | None = None  # the one that this step's work or edit now waits for
 
     @property
@@ -59,6 +62,9 @@ class Transaction(ABC):
     @staticmethod  # noqa: B027
     def fetch(clone: Clone, base: Base) -> None:
         """Get what others have written, before a transaction reads it."""
+
+    def refetch(self, seconds: float) -> None:  # noqa: B027
+        """Fetch for a command that waits, unless one in this clone did so within these seconds."""
 
     def is_behind(self) -> bool:
         """Say whether even a read would be wrong until `catch_up` has run."""

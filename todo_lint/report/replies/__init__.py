@@ -37,6 +37,7 @@ class Reply(TypedDict, total=False):
     evidence: dict[str, Any]  # the fields of `proof.verdict.Evidence`, if this call made a proof
     pull_request: str
     lanes: list[Lane]
+    queue: list[str]  # the roots that are landing, in order
     jottings: list[str]
     progress: dict[str, Any]
     version: str
@@ -106,6 +107,11 @@ def pull_request_command(pull: PullRequest, title: str, lines: Sequence[str] = (
     return (
         command if pull.remote else f"{shlex.join(['git', 'push', '-u', 'origin', pull.branch])} && {command}"
     )
+
+
+def waiting_text(waiting: remarks.Waiting) -> str:
+    root_id, base, ahead = waiting
+    return f"{root_id} is number {len(ahead) + 1} in the queue for {base}, behind {listed(ahead, 3)}."
 
 
 def ended_text(ended: Ended) -> str:

@@ -31,8 +31,11 @@ def status(found: queries.Status) -> Reply:
             "Jottings · `todo-lint --fix` makes them tasks",
             *(f"  [ ] {text}" for text in found.jottings),
         ]
+    if found.queue:
+        lines.append(f"Landing, in this order: {', '.join(found.queue)}")
     return {
         "lanes": found.lanes,
+        "queue": found.queue,
         "jottings": found.jottings,
         "tasks": found.tasks,
         "progress": {**vars(found.progress), "summary": found.progress.summary},

@@ -86,7 +86,7 @@ def finish(session: Session, request: Request, merge: bool, once: str | None) ->
     prover.prove()
     if job.task.parent:
         return prover.settle(lambda txn: _merge_child(txn, prover), once)
-    return prover.settle(lambda txn: conclude(txn, prover, land=merge), once)
+    return prover.settle(lambda txn: conclude(txn, prover, land=merge), once, lands=merge)
 
 
 def _merge_child(txn: Transaction, prover: Prover) -> Finished:

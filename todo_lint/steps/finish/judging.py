@@ -1,6 +1,7 @@
 """Putting a job's work to `proof`, and applying the waivers to what that finds."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -60,7 +61,12 @@ class Judgement:
 
 
 def judge(
-    session: Session, txn: Transaction, job: Job, request: Request, candidate: Candidate | None
+    session: Session,
+    txn: Transaction,
+    job: Job,
+    request: Request,
+    candidate: Candidate | None,
+    adapt: Callable[[Site], Site] = lambda site: site,
 ) -> Judgement:
     """Prove the work. Without commits there is no candidate, only the files.
 
@@ -70,7 +76,7 @@ def judge(
     site = replace(
         site_for(session, txn, job.checkout, task.id), holds_work=not candidate or candidate.is_checked_out
     )
-    records = Records(txn, task, job.branch)
+    site, records = adapt(site), Records(txn, task, job.branch)
     signed_off = request.signed_off or (records.own.signed_off if records.own and task.is_manual else None)
     require_sign_off(task, signed_off, txn.files, txn.backlog.committed(txn.base))
     if signed_off and candidate:

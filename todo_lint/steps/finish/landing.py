@@ -138,7 +138,7 @@ def _go_on(session: Session, root_id: str | None, *, land: bool) -> Finished:
                 txn.checkouts.switch(job.checkout, branch_here)
         return finished
 
-    return prover.settle(finish_and_return, None)
+    return prover.settle(finish_and_return, None, lands=land)
 
 
 def _drained_root(board: Board, root_id: str | None) -> str:

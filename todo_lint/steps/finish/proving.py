@@ -4,21 +4,27 @@ import os
 import re
 import textwrap
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from todo_lint.formats.tree.model import DONE
 from todo_lint.proof.verdict import Evidence
+from todo_lint.repo.errors import UsageError
 from todo_lint.steps.backlog.blocking import reopen
 from todo_lint.steps.board import Board
 from todo_lint.steps.claims import require_ours
+from todo_lint.steps.describe import regression_of
 from todo_lint.steps.finish.attempts import spend_on_command
+from todo_lint.steps.finish.forecast import Forecast, holds_up, merged
 from todo_lint.steps.finish.job import Job
 from todo_lint.steps.finish.judging import UNTRACKED, Candidate, Judgement, Request, judge, refusal_for
+from todo_lint.steps.finish.queueing import Turn
 from todo_lint.steps.finish.records import Record, Records
 from todo_lint.steps.rewording import Rewording
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import set_up
-from todo_lint.store import changes, worktrees
+from todo_lint.store import changes, objects, worktrees
 from todo_lint.store.errors import Conflict
 from todo_lint.store.merging import MergeConflict
 from todo_lint.store.remarks import FilesKept, SubjectUnused
@@ -34,6 +40,14 @@ _BREAKING = re.compile(r"[a-z]+(\([^()]*\))?!: ")
 class Proof(NamedTuple):
     lines: tuple[str, ...]  # the evidence, as the commits have it
     evidence: Evidence | None  # None if an earlier call made the proof
+
+
+class _Measured(NamedTuple):
+    """What a proof holds for."""
+
+    source: str | None  # its fingerprint
+    checks: tuple[str, ...]
+    regression: str | None
 
 
 class Prover:
@@ -54,12 +68,14 @@ class Prover:
     ) -> None:
         self.session, self.job, self._request, self._commits = session, job, request, commits
         self._command, self._subject = command, request.subject
-        self._proved: tuple[str | None, list[str]] | None = None  # a source's fingerprint, and the checks
+        self._proofs: dict[_Measured, tuple[Record, Evidence | None]] = {}
+        self._source: str | None = None  # of the newest proof that was made in a checkout
         self._record: Record | None = None
         self._evidence: Evidence | None = None
         self._when = ""
         self._rewording: Rewording | None = None
         self._waits: list[str] = []
+        self._to_do: Callable[[], object] = lambda: None  # before the next try to finish
 
     @property
     def record(self) -> Record:
@@ -73,9 +89,11 @@ class Prover:
 
     def trust(self, source: str | None, checks: list[str]) -> None:
         """Take over an earlier proof of this source by these commands, if the branch has its record."""
-        self._record = Records(self.session.read(), self.job.task, self.job.branch).own
+        txn = self.session.read()
+        self._record = Records(txn, self.job.task, self.job.branch).own
         if self._record and source:
-            self._proved = source, checks
+            self._source = source
+            self._proofs[self._measured(txn, source)._replace(checks=tuple(checks))] = self._record, None
 
     def prove(self) -> None:
         """Prove the work in the checkout, and commit exactly that."""
@@ -83,22 +101,20 @@ class Prover:
         set_up(session, job.checkout, job.root_id)
         work.conclude_merge()
         seen = work.inspect(ignore_untracked=self._request.ignore_untracked, must_be_clean=not self._commits)
+        txn = session.read()
         if not seen:  # there are no commits to compare with, or to make
-            self._judge(None)
-            self._proved = None, job.checks
+            self._keep(txn, None, self._judge(txn, None))
             return
         # Landing work does not take back what its worker waived.
         was_waived = not self._commits and self._record is not None and UNTRACKED in self._record.waivers
         has_untracked = seen.has_untracked or was_waived
-        judgement = self._judge(Candidate(seen.tree, seen.parents[0], has_untracked=has_untracked))
+        judgement = self._judge(txn, Candidate(seen.tree, seen.parents[0], has_untracked=has_untracked))
         work.require_as_inspected(seen, ignore_untracked=self._request.ignore_untracked)
         self._commit(seen)
-        self._proved = seen.source, job.checks
+        self._source = seen.source
+        self._keep(txn, seen.source, judgement, may_share=not has_untracked)
         if not job.task.parent:
             session.clone.notes.verified.put(seen.source, job.root_id)
-        if judgement.verdict.regression and not has_untracked:
-            site = judgement.site
-            site.memory.keep_result(seen.source, judgement.verdict.regression, in_main=site.is_main)
 
     def settle(
         self,
@@ -106,12 +122,14 @@ class Prover:
         request: object,
         before_proving: Callable[[Transaction, str], None] = lambda *_: None,
         resolves_conflicts: bool = True,
+        lands: bool = False,
     ) -> T:
         """Merge the upstream in and finish, in one transaction, as soon as that leaves verified source.
 
-        `before_proving` hears of each merge that must be verified, with the source before it.
+        `before_proving` hears of each merge that must be verified, with the source before it. A root that
+        `lands` waits for its turn in the queue.
         """
-        session, job = self.session, self.job
+        job, turn = self.job, Turn(self.session, self.job.root_id)
 
         def step(txn: Transaction) -> T | None:
             require_ours(Board(txn), job.root_id, to_land=not self._commits)
@@ -123,13 +141,29 @@ class Prover:
             # The merge may also have given the task another check, a child or a dependency.
             job.task = txn.backlog.on(job.branch).tree.by_id.get(job.task.id, job.task)
             self._waits = self._reopen_if_waiting(txn)
-            is_proved = self._proved == (txn.history.source_of(job.branch), job.checks)
-            if is_proved and not self._waits and not txn.branches.unsent_work(job.branch):
+            proof = self._proofs.get(self._measured(txn, txn.history.source_of(job.branch)))
+            if lands and not turn.has_come(txn):
+                prove_on = partial(self._prove_ahead, turn, txn.branches.require_tip(job.branch))
+                self._to_do = partial(turn.wait, prove_on)
+            elif not proof or self._waits or txn.branches.unsent_work(job.branch):
+                self._to_do = self.prove
+            else:
+                self._record, self._evidence = proof
                 return finish(txn)
             before_proving(txn, before or "")
             txn.checkouts.switch(job.checkout, job.branch)
+            if lands and not self._waits:
+                turn.take_place(txn)
             return None
 
+        with turn:
+            return self._repeat(step, request, resolves_conflicts)
+
+    def _repeat(
+        self, step: Callable[[Transaction], T | None], request: object, resolves_conflicts: bool
+    ) -> T:
+        """Try to finish until that works, and in between do what each try found wanting."""
+        session, job = self.session, self.job
         while True:
             try:
                 result = session.transact(step, request=request)
@@ -150,7 +184,45 @@ class Prover:
                 why = f"{job.task.id} now waits for {', '.join(self._waits)}"
                 raise Conflict(f"{why}, so it is open again with its work kept", "run `todo-flow next`")
             self._when = f"after merging {job.upstream}, "
-            self.prove()
+            self._to_do()
+
+    def _prove_ahead(self, turn: Turn, tip: str, base: Forecast) -> bool:
+        """Prove the branch on a base that is still to come, in the helper's own worktree.
+
+        A failure there may be another tree's or that worktree's, so it refuses nothing and costs nothing.
+        """
+        session, job, txn = self.session, self.job, self.session.read()
+        tree = merged(txn, tip, base.commit)
+        if not tree:
+            return False
+        source = objects.source_id(session.clone, tree)
+        waivers = self._record.waivers if self._record else ()
+        watched = partial(replace, heartbeat=turn.watch, await_start=turn.await_start)
+        try:
+            txn.branches.move(txn.base, base.commit)  # never published, as the transaction is only read
+            if self._measured(txn, source) in self._proofs:
+                return True
+            work = objects.write_commit(session.clone, tree, [tip, base.commit], "work")
+            candidate = Candidate(tree, work, is_checked_out=False, has_untracked=UNTRACKED in waivers)
+            judgement = judge(session, txn, job, self._request, candidate, watched)
+        except UsageError:
+            return False
+        is_proved = holds_up(judgement, self._source, waivers)
+        if is_proved:
+            self._keep(txn, source, judgement)
+        return is_proved
+
+    def _measured(self, txn: Transaction, source: str | None) -> _Measured:
+        return _Measured(source, tuple(self.job.checks), regression_of(self.job.task, txn.files))
+
+    def _keep(
+        self, txn: Transaction, source: str | None, judgement: Judgement, *, may_share: bool = True
+    ) -> None:
+        """Remember a proof. Its regression is the start of the work that comes next."""
+        self._proofs[self._measured(txn, source)] = judgement.record, judgement.verdict.evidence
+        site, regression = judgement.site, judgement.verdict.regression
+        if source and regression and may_share:
+            site.memory.keep_result(source, regression, in_main=site.is_main and site.holds_work)
 
     def _commit(self, seen: Inspection) -> None:
         job, paths, message = self.job, changes.edited(seen.status), (self._subject or "").strip()
@@ -175,10 +247,10 @@ class Prover:
                 hold.move(Event.SEND_BACK)
         return waits
 
-    def _judge(self, candidate: Candidate | None) -> Judgement:
+    def _judge(self, txn: Transaction, candidate: Candidate | None) -> Judgement:
         """Raise VerificationFailed unless the work is proved. Only a red command spends an attempt."""
         session, job = self.session, self.job
-        judgement = judge(session, session.read(), job, self._request, candidate)
+        judgement = judge(session, txn, job, self._request, candidate)
         findings, red = judgement.verdict.findings, judgement.verdict.red
         if not findings:
             self._record, self._evidence = judgement.record, judgement.verdict.evidence

@@ -155,7 +155,7 @@ def approve(session: Session, root_id: str, text: str) -> Finished:
         return conclude(txn, prover, land=True)
 
     try:
-        return prover.settle(land, ("approve", root_id), follow_base, resolves_conflicts=False)
+        return prover.settle(land, ("approve", root_id), follow_base, resolves_conflicts=False, lands=True)
     except (VerificationFailed, MergeConflict) as failure:
         cause = failure.summary if isinstance(failure, VerificationFailed) else failure.message
         why = f"Approved, but it does not fit the base as it is now. Hand it over again.\n{cause}"

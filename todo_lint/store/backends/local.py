@@ -16,11 +16,14 @@ from todo_lint.store.errors import Busy
 from todo_lint.store.history import subject
 from todo_lint.store.notes import Intent, Move, OwnClaim
 from todo_lint.store.numbering import Numbering
+from todo_lint.store.queue import Queue
 from todo_lint.store.transaction import NO_GIT, Transaction, empty_intent
 from todo_lint.store.work import Work
 
 
 class Local(Transaction):
+    queue_type = Queue
+
     def intent(self) -> Intent:
         read, switches = self.branches.refs, self.checkouts.switches
         refs = {JOURNAL: self.journal.save(self.branches.token) or self.journal.commit}

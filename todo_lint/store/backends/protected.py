@@ -15,6 +15,7 @@ from todo_lint.store.backends.local import Local
 from todo_lint.store.backlog import Backlog, require_clean
 from todo_lint.store.branches import NEW_ROOTS, PROPOSALS, tree_of
 from todo_lint.store.history import subject
+from todo_lint.store.queue import NoQueue
 from todo_lint.store.remarks import PullRequest, Remark, Renumbered
 
 
@@ -48,6 +49,7 @@ class _WithJournal(Backlog):
 class Protected(Local):
     backlog_type = _WithJournal
     backlog: _WithJournal
+    queue_type = NoQueue  # the host has its own
     is_shared = True
     takes_pull_requests = True
 

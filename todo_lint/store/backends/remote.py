@@ -5,13 +5,14 @@ through the user's pre-push hook.
 """
 
 import os
+import time
 from collections.abc import Iterable, Mapping, Sequence
 
 from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.git import HEADS, git_folder, parents
 from todo_lint.repo.writing import write_atomically
-from todo_lint.store import git, server, worktrees
+from todo_lint.store import git, publishing, server, worktrees
 from todo_lint.store.backends.local import Local
 from todo_lint.store.backends.salvage import salvage
 from todo_lint.store.branches import Base, Branches
@@ -214,6 +215,17 @@ class Remote(Local):
     @staticmethod
     def fetch(clone: Clone, base: Base) -> None:
         server.fetch(clone, clone.remote or "", HEADS + base.name)
+
+    def refetch(self, seconds: float) -> None:
+        fetched = self.clone.notes.fetched
+        if abs(time.time() - (fetched.get() or 0)) < seconds:
+            return
+        fetched.put(time.time())  # so that the others that wait here do not line up for the lock
+        try:
+            with publishing.lock(self.clone):
+                self.fetch(self.clone, self.branches.base)
+        finally:
+            fetched.put(time.time())
 
     def intent(self) -> Intent:
         branches = self.branches
