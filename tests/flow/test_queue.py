@@ -8,7 +8,7 @@ import pytest
 from projects import REMOTE, ShellProject, together
 from scratch import THOROUGH, slow
 
-# It logs the source that it sees. While `gate` exists, it stops in the first tree's checkout once that has the base.
+# It logs the source that it sees. While `gate` exists, it stops in the first tree's checkout on the new base.
 REGRESSION = """
 echo $(ls *.src) >> {folder}/runs
 while [ -e {folder}/gate ] && [ "${{PWD##*/}}" = FEAT-001 ] && [ -e moved.src ]; do sleep 0.02; done

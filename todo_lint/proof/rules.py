@@ -294,8 +294,8 @@ def _failing_for_the_workshop(inquiry: Inquiry, failing: set[str], before: Resul
 
 def _check_unnamed(inquiry: Inquiry, changes: Changes, before: Result, now: Result) -> None:
     """Judge a command whose tests have no names by the start's form, and by the test files' own text."""
-    form = inquiry.runs.on(changes.start_form, now.command, "start-form")
-    if not form or is_green(form) or is_empty(form) or not changes.edited:
+    form = inquiry.runs.on(changes.start_form, now.command, "start-form") if changes.edited else None
+    if not form or is_green(form) or is_empty(form):
         return
     if not is_green(before) and not is_empty(before):
         # The command may name a file that only the work brings.

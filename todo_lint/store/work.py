@@ -114,9 +114,7 @@ class Work:
     def commit(self, task: Task, paths: Collection[str], message: str | None, evidence: str = "") -> None:
         """Commit the work. The message's first line is the subject, and the rest is kept as it is."""
         first, _, body = (message or "").strip().partition("\n")
-        subject = " ".join((first or task.title).split())
-        if subject == task.title or not _CONVENTIONAL.match(subject):
-            subject = f"{KINDS[prefix_of(task.id)][1]}{self._scope(paths)}: {subject}"
+        subject = self.subject_for(task, paths, first)
         _, branch = self.clone.head_of(self.checkout)
         if task_of_branch(branch) != task.id:
             raise Conflict(
@@ -128,6 +126,13 @@ class Work:
         text, trailers = (text, f"{last}\n") if _TRAILERS.fullmatch(last) else (body, "")
         paragraphs = (subject, text, evidence, f"{trailers}Refs: {task.id}")
         self._commit("--cleanup=whitespace", "--message=" + "\n\n".join(paragraphs))
+
+    def subject_for(self, task: Task, paths: Collection[str], given: str = "") -> str:
+        """Return the subject that was given, or else the task's title, as a Conventional Commit's."""
+        subject = " ".join((given or task.title).split())
+        if subject == task.title or not _CONVENTIONAL.match(subject):
+            return f"{KINDS[prefix_of(task.id)][1]}{self._scope(paths)}: {subject}"
+        return subject
 
     def push(self) -> None:
         """Send the branch's work to the server, if there is one."""
