@@ -83,15 +83,11 @@ MATRIX = "| Req | Requirement | Tasks | Verification |\n|---|---|---|---|\n| R1 
 
 
 @pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        slow({"clones": True}),
-        slow({"files": {"docs/RTM.md": MATRIX}}),
-    ],
+    ("options", "runs"),
+    [({}, 7), slow({"clones": True}, 9), slow({"files": {"docs/RTM.md": MATRIX}}, 8)],
     ids=["one clone", "three clones", "with a matrix"],
 )
-def test_trees_are_proved_side_by_side_and_land_in_turn(line, options):
+def test_trees_are_proved_side_by_side_and_land_in_turn(line, options, runs):
     line = line({"one": "", "two": "", "three": ""}, **options)
     line.enter("one", "moved one")
     line.enter("two", "moved one two")
@@ -105,8 +101,8 @@ def test_trees_are_proved_side_by_side_and_land_in_turn(line, options):
     assert [reply["landed"] for _, reply, _ in ends] == [True] * 3
     assert ends[0][2] == "" and "is number 3 in the queue for main, behind FEAT-001, FEAT-002." in ends[2][2]
     assert line.landed() == "moved one three two" and line.runs().count("moved one three two") == 1
-    # Each ran alone and in its place, and the moved base once. Another clone measures its start for itself.
-    assert len(line.runs()) == (9 if "clones" in options else 7), line.runs()
+    # Each ran alone and in its place, and the moved base once. A start that no run here has seen costs one more.
+    assert len(line.runs()) == runs, line.runs()
     assert "queue" not in line.server.git("show", "refs/todo/journal:journal.json")
     assert line.project.git("status", "--porcelain") == "" and line.project.errors() == []
 
