@@ -9,7 +9,7 @@ import pytest
 from markupsafe import Markup
 from scratch import EMPTY_TREE, PROJECT
 
-from todo_lint.report.outline import ENTRIES, RELEASES
+from todo_lint.report.history import ENTRIES, RELEASES
 
 PAGE = "docs/status.html"
 
@@ -25,7 +25,7 @@ def written(place):
 
 def part(page, name):
     """The text of one section."""
-    return Markup(page.partition(f'<section id="{name}"')[2].partition("</section>")[0]).striptags()
+    return Markup(re.search(rf'(?s)<section id="{name}".*?</section>', page)[0]).striptags()
 
 
 def states(page):
@@ -113,14 +113,42 @@ def test_the_graph_has_only_tasks_with_edges_and_outlasts_bad_ones(folder):
 
 def test_a_long_chain_and_a_long_history(folder):
     chain = [task(f"FEAT-{n}", more=f"  - Links: Depends: FEAT-{n - 1}\n") for n in range(1001, 2501)]
-    entries = "- Ordinary\n" * ENTRIES + "- **FEAT-1000** (feat): Last of its release. Validated: `pytest`.\n"
-    releases = [f"## [1.{n}.0] - 2026-01-01\n\n{entries}\n" for n in range(100, 0, -1)]
+    entries = (
+        "- Ordinary\n" * (ENTRIES + 1) + "- **FIX-{}** (fix): Last of its release. Validated: `pytest`.\n"
+    )
+    releases = [f"## [1.{n}.0] - 2026-01-01\n\n{entries.format(n + 100)}\n" for n in range(100, 0, -1)]
     folder.write({"TODO.md": EMPTY_TREE + "\n" + "".join(chain), "CHANGELOG.md": "".join(releases)})
     page = written(folder)
     assert page.count('class="edge') == len(chain)
     history = part(page, "history")
-    assert history.count("Last of its release") == history.count("1 more in CHANGELOG.md") == RELEASES
-    assert "Older releases are in CHANGELOG.md" in page
+    assert history.count("Last of its release") == len(releases)
+    assert history.count("Ordinary") == RELEASES * ENTRIES
+    assert history.count(" 1 more in CHANGELOG.md") == RELEASES
+    assert "Older releases show only their tasks" in page
+
+
+def test_history_follows_a_separate_archive_and_keeps_what_the_changelog_archived(folder):
+    entry = "- **FEAT-00{}** (feat): {}. Validated: `pytest`.\n".format
+    notes = "## 1.0.0 (2026-01-01)\n\n- **FEAT-002:** a generator's line\n" + entry(1, "Older")
+    folder.write(
+        {
+            ".todo-lint.toml": '[files]\narchive = "DONE.md"\n',
+            "TODO.md": EMPTY_TREE,
+            "DONE.md": "## [Unreleased]\n\n" + entry(2, "Newer"),
+            "CHANGELOG.md": notes,
+        }
+    )
+    history = "History Unreleased 1 entry FEAT-002 Newer 1.0.0 2026-01-01 1 entry FEAT-001 Older"
+    assert part(written(folder), "history") == history
+
+
+def test_a_phase_whose_label_is_used_twice_has_its_own_anchor(folder):
+    track = "## {}\n\n### Phase 1\n\n- [ ] {}\n\n### Phase 2\n\n- [ ] {}\n\n".format
+    plan = track("Server", "Plan it", "Build it") + track("Client", "Draw it", "FEAT-001")
+    folder.write({"TODO.md": EMPTY_TREE + "\n" + task("FEAT-001"), ".claude/TODO.md": plan})
+    page = written(folder)
+    anchor = re.search('waits for <a href="#([^"]+)">Phase 1', page)[1]
+    assert "Draw it" in page.split(f' id="{anchor}"')[1].partition("</details>")[0]
 
 
 def test_white_space_hooks_find_nothing_to_change(project):

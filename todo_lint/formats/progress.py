@@ -13,7 +13,10 @@ CELLS = 10
 
 
 class Progress:
-    """`done` and `total` count leaves, in the tree and archived under Unreleased."""
+    """`done` and `total` count leaves, in the tree and archived under Unreleased.
+
+    So the count starts again at each release, and `since` names the last one.
+    """
 
     def __init__(self, roots: Sequence[Task], changelog: Changelog) -> None:
         tasks = [task for root in roots for task in root.subtree()]
@@ -29,23 +32,34 @@ class Progress:
         self.blocked = sum(task.marker == BLOCKED for task in tasks)
         self.roots_open = len(roots)
         self.drained = len(archived & {entry.id for entry in entries})
+        self.since = next((section.name for section in changelog.walk() if not section.is_open), None)
+
+    @property
+    def is_just_released(self) -> bool:
+        return bool(self.since and not self.done)
 
     @property
     def bar(self) -> str:
-        """`[######!---] 6/10`. It is full only when all is done, and one blocked leaf always shows."""
-        total = self.total or 1
-        done = self.done * CELLS // total
-        blocked = max(self.blocked_leaves * CELLS // total, 1 if self.blocked_leaves else 0)
-        return f"[{('#' * done + '!' * blocked).ljust(CELLS, '-')}] {self.done}/{self.total}"
+        """`[######!---] 6/10`. With nothing done, it names the release that set it back."""
+        return self._cells + (f" since {self.since}" if self.is_just_released else "")
 
     @property
     def summary(self) -> str:
         """The last line of `todo-flow status`."""
         roots = "1 root" if self.roots_open == 1 else f"{self.roots_open} roots"
+        release = f" · {self.since} is released" if self.is_just_released else ""
         return (
-            f"Progress: {self.bar} leaves · {self.active} active · {self.blocked} blocked"
-            f" · {roots} open · {self.drained} drained in [Unreleased]"
+            f"Progress: {self._cells} leaves · {self.active} active · {self.blocked} blocked"
+            f" · {roots} open · {self.drained} drained in [Unreleased]{release}"
         )
+
+    @property
+    def _cells(self) -> str:
+        """The bar is full only when all is done or released, and one blocked leaf always shows."""
+        total = self.total or 1
+        done = CELLS if self.since and not self.total else self.done * CELLS // total
+        blocked = max(self.blocked_leaves * CELLS // total, 1 if self.blocked_leaves else 0)
+        return f"[{('#' * done + '!' * blocked).ljust(CELLS, '-')}] {self.done}/{self.total}"
 
 
 def current_phase(plan: Plan) -> Phase | None:

@@ -1,25 +1,31 @@
-"""The dependency graph as shapes: only the tasks that have an edge, one drawing to a connected group."""
+"""What waits for what, as shapes: the tasks and phases that have an edge, a drawing to a connected group."""
 
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import NamedTuple
 
-from todo_lint.formats.changelog.model import Changelog
+from todo_lint.report.history import History
 from todo_lint.report.layers import Cell, lay_out
-from todo_lint.report.markup import reread
+from todo_lint.report.phases import PhaseCard
 from todo_lint.report.rows import Row
+from todo_lint.steps.board import Cause
 
 WIDTH, HEIGHT, GAP, GUTTER, MARGIN = 176, 48, 44, 16, 10
-_LETTERS = 24  # of a title, in a node
+_LETTERS = 23  # of a title, in a node
 
 
 @dataclass
 class Node:
-    id: str
-    state: str  # a row's, or archived, or unknown
+    id: str  # the anchor of its task or phase
+    name: str
+    state: str  # a row's, or archived, phase or unknown
+    status: str  # the state in words, or a phase's count
     title: str
     x: int
     y: int
+    needed_by: list[str] = field(default_factory=list)  # the tasks that do not merely inherit the need
 
     @property
     def label(self) -> str:
@@ -30,10 +36,17 @@ class Node:
         return start if fitting == len(self.title) else start[: fitting - 1].rstrip() + "…"
 
 
+class Edge(NamedTuple):
+    needed: Node
+    needing: Node
+    is_inherited: bool
+    path: str  # in SVG
+
+
 @dataclass
 class Group:
     nodes: dict[str, Node]
-    edges: list[tuple[Node, Node, str]] = field(default_factory=list)  # needed, needing, SVG path
+    edges: list[Edge] = field(default_factory=list)
     node_size = WIDTH, HEIGHT
 
     @property
@@ -42,27 +55,43 @@ class Group:
         return max(one.x for one in nodes) + WIDTH + MARGIN, max(one.y for one in nodes) + HEIGHT + MARGIN
 
 
-def groups_of(rows: dict[str, Row], changelog: Changelog) -> list[Group]:
+def groups_of(rows: dict[str, Row], phases: dict[str, PhaseCard], history: History) -> list[Group]:
     """In the order that their tasks are taken, so the pressing ones come first."""
 
-    def node(task_id: str, cell: Cell) -> Node:
-        if row := rows.get(task_id):
-            state, title = row.state, row.title.striptags()
-        elif entry := changelog.archive_entry(task_id):
-            state, title = "archived", reread(entry.title, entry.text).striptags()
-        else:
-            state, title = "unknown", "No such task"
+    def node(anchor: str, cell: Cell) -> Node:
         x, y = MARGIN + cell[0] * (WIDTH + GAP), MARGIN + cell[1] * (HEIGHT + GUTTER)
-        return Node(task_id, state, title, x, y)
+        if phase := phases.get(anchor):
+            count = f"{phase.done}/{phase.total}"
+            return Node(anchor, f"Phase {phase.label}", "phase", count, phase.title.striptags(), x, y)
+        if row := rows.get(anchor):
+            return Node(anchor, anchor, row.state, row.state, row.title.striptags(), x, y)
+        if line := history.finished.get(anchor):
+            return Node(anchor, anchor, "archived", "archived", line.text.striptags(), x, y)
+        return Node(anchor, anchor, "unknown", "unknown", "No such task", x, y)
 
-    edges = [(need, row.id) for row in rows.values() for need in dict.fromkeys(row.info["depends"])]
-    groups = [Group({one: node(one, cell) for one, cell in cells.items()}) for cells in lay_out(edges)]
-    group_of = {task_id: group for group in groups for task_id in group.nodes}
-    for need, task_id in edges:
+    edges = {
+        (need, row.id): is_inherited for row in rows.values() for need, is_inherited in _needs(row, rows)
+    }
+    groups = [Group({one: node(one, cell) for one, cell in cells.items()}) for cells in lay_out(list(edges))]
+    group_of = {anchor: group for group in groups for anchor in group.nodes}
+    for (need, task_id), is_inherited in edges.items():
         group = group_of[task_id]
         source, target = group.nodes[need], group.nodes[task_id]
-        group.edges.append((source, target, _path(source, target)))
+        group.edges.append(Edge(source, target, is_inherited, _path(source, target)))
+        if not is_inherited:
+            source.needed_by.append(task_id)
     return groups
+
+
+def _needs(row: Row, rows: dict[str, Row]) -> Iterator[tuple[str, bool]]:
+    """Yield all that a task depends on or waits for, and whether it has that from an ancestor."""
+    own, parent = row.info["depends"], rows.get(row.info["parent"] or "")
+    yield from ((need, False) for need in own)
+    for wait in row.waits:
+        if wait.cause is Cause.PHASE:
+            yield wait.anchor, bool(parent and wait in parent.waits)
+        elif wait.cause is Cause.DEPENDENCY and wait.anchor not in own:
+            yield wait.anchor, True
 
 
 def _path(source: Node, target: Node) -> str:

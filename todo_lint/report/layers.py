@@ -6,6 +6,8 @@ from statistics import fmean
 Graph = dict[str, list[str]]  # node: the nodes that it points to
 Cell = tuple[int, int]  # column, row
 
+_REACH = 3  # rows
+
 
 def lay_out(edges: list[tuple[str, str]]) -> list[dict[str, Cell]]:
     """Each connected group, with a cell of its own for every node."""
@@ -63,8 +65,13 @@ def _cells(columns: list[list[str]], before: Graph, after: Graph) -> dict[str, C
     forth, back = (columns, before), (columns[::-1], after)
     for sweep, neighbours in (forth, back, forth, back, forth):
         for nodes in sweep:
-            wishes = {node: fmean([rows[one] for one in neighbours[node] or [node]]) for node in nodes}
+            wishes = {node: _middle([rows[one] for one in neighbours[node] or [node]]) for node in nodes}
             row = -1
             for rank, node in enumerate(sorted(nodes, key=lambda one: (wishes[one], rows[one]))):
                 rows[node] = row = min(max(row + 1, int(wishes[node])), height - len(nodes) + rank)
     return {node: (column, rows[node]) for column, nodes in enumerate(columns) for node in nodes}
+
+
+def _middle(rows: list[int]) -> float:
+    """The middle of a wide fan would be out of sight, so its node stays near the top."""
+    return min(fmean(rows), min(rows) + _REACH)

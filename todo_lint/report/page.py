@@ -8,12 +8,18 @@ from importlib.resources import files
 
 import jinja2
 
+from todo_lint.formats.markdown import headings
+from todo_lint.formats.text import Pattern
+from todo_lint.repo.snapshot import README, Snapshot
 from todo_lint.repo.writing import sweep_drafts, write_atomically
-from todo_lint.report import markup, outline
+from todo_lint.report import markup
+from todo_lint.report.claims import claims_of
 from todo_lint.report.graph import groups_of
+from todo_lint.report.history import history_of
+from todo_lint.report.phases import phases_of
 from todo_lint.report.replies import Reply
 from todo_lint.report.replies.team import ago
-from todo_lint.report.rows import claims_of, rows_of
+from todo_lint.report.rows import rows_of
 from todo_lint.steps import queries
 from todo_lint.steps.board import Board
 from todo_lint.steps.session import Session
@@ -22,6 +28,8 @@ from todo_lint.store.work import PAGE_SIGNATURE
 
 STATUS_PAGE = "docs/status.html"
 _HINT = "choose another file: todo-flow report -o PATH"
+_SCRIPTS = ("common.js", "filters.js", "address.js", "keys.js", "drawing.js")
+_PLAIN_NAME = Pattern(r"[^\[\]<>*`\\]{1,60}")
 
 
 def report(session: Session, output: str | None = None) -> Reply:
@@ -43,32 +51,43 @@ def report(session: Session, output: str | None = None) -> Reply:
 def render(board: Board) -> str:
     loader = jinja2.PackageLoader("todo_lint.report", "assets")
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    rows = rows_of(board)
+    rows, phases = rows_of(board), phases_of(board.files.plan)
+    history = history_of(board.files.archive, rows)
+    groups, anchors = groups_of(rows, phases, history), {*rows, *phases, *history.finished}
     templates.filters |= {
         "inline": markup.inline,
         "literal": markup.literal,
-        "linked": lambda text: markup.with_task_links(text, rows),
+        "linked": lambda text: markup.with_task_links(text, anchors),
         "ago": ago,
         "utc": lambda moment: time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(moment)),
     }
-    style, script = _asset("page.css"), _asset("page.js")
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
     page = templates.get_template("page.html").render(
         style=style,
         script=script,
         policy=_policy(style, script),
-        name=outline.project_name(board.files),
+        name=_project_name(board.files),
         base=board.txn.base,
         now=time.time(),
         rows=rows,
         lanes=queries.lanes_of(board),
         progress=queries.board_progress(board),
         claims=claims_of(board, rows),
-        phases=outline.phases_of(board.files.plan),
-        groups=groups_of(rows, board.files.archive),
-        history=outline.history_of(board.files.archive),
-        changelog=board.txn.settings.archive,
+        phases=phases,
+        groups=groups,
+        nodes={anchor: node for group in groups for anchor, node in group.nodes.items()},
+        history=history,
+        jottings=board.tree.jottings,
+        archive=board.txn.settings.archive,
     )
     return page + "\n"
+
+
+def _project_name(snapshot: Snapshot) -> str:
+    """The plan's name for it, else the README's. The folder's would differ from clone to clone."""
+    first = next(headings(snapshot.text(README) or ""), None)
+    is_name = first and first.level == 1 and _PLAIN_NAME.fullmatch(first.text)
+    return snapshot.plan.name or (first.text if first and is_name else "Backlog")
 
 
 def _asset(name: str) -> str:

@@ -1,28 +1,36 @@
-"""Each task and each claim as the page shows it."""
+"""Each task as the page shows it: its state, and what it waits for."""
 
 import os
 import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from markupsafe import Markup
 
 from todo_lint.formats.markdown import escape
-from todo_lint.formats.tree.model import MANUAL, Task
-from todo_lint.repo.git import HEADS
+from todo_lint.formats.tree.model import DEFAULT_LANE, MANUAL, Task
 from todo_lint.report.markup import inline
-from todo_lint.report.replies.team import item_words
-from todo_lint.steps.board import Board, Cause
+from todo_lint.report.phases import anchor_of
+from todo_lint.steps.board import Board, Cause, Obstacle, is_owned_by, owners_of
 from todo_lint.steps.describe import TaskInfo, describe_tree
-from todo_lint.steps.teamwork.triage import claim_troubles
-from todo_lint.store.branches import tree_of
-from todo_lint.store.history import subject
-from todo_lint.store.transaction import Transaction
-from todo_lint.team.holds import DRAINED, REVIEW, REVIEWING
+from todo_lint.team.holds import ESCALATED, PARKED, REJECTED, REVIEW, REVIEWING
 
-_SUBJECT = subject("claim", "")
-_STAGES = {REVIEW: "waits for review", REVIEWING: "in review", DRAINED: "waits to land"}
+# A tree at one of these stages keeps its active marker, though nobody is working on it.
+_PAUSES = {REVIEW: "review", REVIEWING: "review", ESCALATED: "blocked", PARKED: "waiting"}
+
+
+class Wait(NamedTuple):
+    cause: Cause
+    words: str
+    anchor: str  # of the task or the phase that is waited for
+
+
+class Block(NamedTuple):
+    reason: str
+    error: str
+    action: str
 
 
 @dataclass
@@ -32,32 +40,47 @@ class Row:
     info: TaskInfo
     title: Markup
     criteria: Markup
-    state: str  # ready, waiting, open (neither of those), active, blocked or done
-    waits: list[str]  # apart from its own children
-    held_back: str | None  # why an unclaimed tree cannot be claimed
-    blocked: tuple[str, str, str] | None  # reason, error, action
+    state: str  # ready, manual, waiting, open (none of those), active, review, blocked or done
+    waits: list[Wait]  # apart from its own children and its own sign-off
+    remark: str | None  # why its tree cannot be claimed, or is at rest
+    blocked: Block | None
     leaves: tuple[int, int]  # done, all
     is_overdue: bool
+    owners: list[str]  # its own, or else its tree's
+    kept_for: str | None  # the agent that alone can claim its tree
+    is_for_people: bool  # it could be done now, but `next` gives it to nobody
 
 
 def rows_of(board: Board) -> dict[str, Row]:
     """Return the rows by ID, in the order that the trees are taken."""
-    return {row.id: row for root in board.roots for row in _tree(board, root)}
+    rows: dict[str, Row] = {}
+    handed_out: dict[str, str] = {}
+    for root in board.roots:
+        tree = {row.id: row for row in _own_rows(board, root)}
+        _keep_one_ready(board, list(tree.values()), handed_out)
+        for row in reversed(tree.values()):
+            _follow_children(row, [tree[child] for child in row.info["children"]])
+        _follow_claim(board, list(tree.values()))
+        rows |= tree
+    return rows
 
 
-def _tree(board: Board, root: Task) -> Iterator[Row]:
+def _own_rows(board: Board, root: Task) -> Iterator[Row]:
+    """Yield a tree's rows, each with the state that it has by itself."""
     infos = describe_tree(board, root)
-    held_back = None if infos[0]["claimed"] else infos[0].get("claim")
-    leaves, today = _leaves(infos), time.strftime("%Y-%m-%d")
+    kept_for = infos[0].get("assignee") or _owning_agent(board, root)
+    obstacle = board.obstacle(root, kept_for)
+    is_owned = obstacle is not None and obstacle.cause is Cause.OWNED
+    held_back = str(obstacle) if obstacle and not is_owned and not infos[0]["claimed"] else None
+    owners, today = owners_of(root), time.strftime("%Y-%m-%d")
     for task, info in zip((board.live(root.id) or root).subtree(), infos, strict=True):
-        waits = (
-            [str(wait) for wait in board.waits(task) if wait.cause is not Cause.CHILDREN]
-            if info["waits_for"]
-            else []
-        )
+        causes = board.waits(task) if info["waits_for"] else []
+        waits = list(dict.fromkeys(_waits(board, task, causes)))
         state = "done" if info["state"] == "drained" else info["state"]
-        if state == "open":
-            state = "ready" if info["ready"] else "waiting" if waits or held_back else "open"
+        if state == "open" and [wait.cause for wait in causes] == [Cause.SIGN_OFF]:
+            state = "manual"
+        elif state == "open":
+            state = "waiting" if waits or held_back else "open" if causes or obstacle else "ready"
         yield Row(
             id=task.id,
             lane=info["lane"],
@@ -65,23 +88,83 @@ def _tree(board: Board, root: Task) -> Iterator[Row]:
             title=inline(task.typed.get("title") or escape(task.title)),
             criteria=inline(task.typed.get("criteria") or escape(task.criteria)),
             state=state,
-            waits=list(dict.fromkeys(waits)),
-            held_back=held_back,
+            waits=waits,
+            remark="waits to land" if info["state"] == "drained" else None if task.parent else held_back,
             blocked=_block(board, task) if state == "blocked" else None,
-            leaves=leaves[task.id],
+            leaves=(int(state == "done"), 1),
             is_overdue=state != "done" and info.get("due", today) < today,
+            owners=[task.owner] if task.owner else owners,
+            kept_for=kept_for,
+            is_for_people=state == "manual" or (state == "open" and is_owned and not causes),
         )
 
 
-def _leaves(infos: list[TaskInfo]) -> dict[str, tuple[int, int]]:
-    counts: dict[str, tuple[int, int]] = {}
-    for info in reversed(infos):
-        below = [counts[child] for child in info["children"]] or [(int(info["state"] == "done"), 1)]
-        counts[info["id"]] = sum(done for done, _ in below), sum(total for _, total in below)
-    return counts
+def _owning_agent(board: Board, root: Task) -> str | None:
+    return next((handle for handle in board.team.agents if is_owned_by(root, handle)), None)
 
 
-def _block(board: Board, task: Task) -> tuple[str, str, str]:
+def _waits(board: Board, task: Task, causes: list[Obstacle]) -> Iterator[Wait]:
+    for obstacle in causes:
+        if obstacle.cause is Cause.PHASE:
+            # Its label does not tell which phase it is, in a plan whose labels start again.
+            plan = board.files.plan
+            if phase := plan.waits_for([member.id for member in task.lineage()], task.root.id):
+                yield Wait(obstacle.cause, str(obstacle), anchor_of(plan, phase))
+        elif obstacle.cause in (Cause.DEPENDENCY, Cause.BLOCKED_ANCESTOR):
+            yield Wait(obstacle.cause, str(obstacle), obstacle.names[0])
+
+
+def _keep_one_ready(board: Board, tree: list[Row], handed_out: dict[str, str]) -> None:
+    """Leave ready only what can be handed out together: one task to a tree, a named lane and an agent.
+
+    `handed_out` has the root that takes each lane and each agent, from the trees before this one.
+    """
+    root, ready = tree[0], [row for row in tree if row.state == "ready"]
+    if not ready:
+        return
+    takes = [root.kept_for] if root.kept_for else []
+    if root.lane != DEFAULT_LANE and not board.txn.settings.parallel_lanes:
+        takes.append(f"lane {root.lane}")
+    if taken := next((name for name in takes if name in handed_out), None):
+        root.remark = f"{taken} takes {handed_out[taken]} first"
+    else:
+        handed_out |= dict.fromkeys(takes, root.id)
+    for row in ready if taken else ready[1:]:
+        row.state = "open"
+
+
+def _follow_children(row: Row, children: list[Row]) -> None:
+    """Count a parent's leaves. It is active while a child is, and waits when no child can go on."""
+    if not children:
+        return
+    row.leaves = sum(child.leaves[0] for child in children), sum(child.leaves[1] for child in children)
+    states = {child.state for child in children} - {"done"}
+    if row.state == "open" and "active" in states:
+        row.state = "active"
+    elif row.state == "open" and states and states <= {"waiting", "blocked", "manual"}:
+        row.state = "waiting"
+
+
+def _follow_claim(board: Board, tree: list[Row]) -> None:
+    """Give a claimed tree the state that its stage implies, which its markers do not show."""
+    root, hold = tree[0], board.team.holds.get(tree[0].id)
+    if root.state in ("blocked", "done") or not root.info["claimed"]:
+        return
+    if hold and hold.stage in _PAUSES:
+        for row in tree:
+            if row.state == "active":
+                row.state = "waiting"
+        root.state = _PAUSES[hold.stage]
+    elif root.state == "open":
+        root.state = "active"
+    if hold and hold.stage is ESCALATED:
+        reason = f"rejected {hold.stored.get('rejections')} times in review"
+        root.blocked = Block(reason, "", f"a decision, then `todo-flow assign {root.id} HANDLE`")
+    elif hold and hold.stage in (PARKED, REJECTED):
+        root.remark = "parked" if hold.stage is PARKED else "sent back"
+
+
+def _block(board: Board, task: Task) -> Block:
     """Return the parts of `Blocked:`, without the checkout's path, which a committed page should not name."""
     clone = board.txn.clone
     short = dict.fromkeys((clone.worktree_for(task.root.id), clone.here, clone.home), ".")
@@ -91,85 +174,4 @@ def _block(board: Board, task: Task) -> tuple[str, str, str]:
     reason, error, action = (
         whole.sub(lambda found: short[found[0]], text) for text in task.blocked or [""] * 3
     )
-    return reason, "" if error == MANUAL else error, action
-
-
-@dataclass
-class Claim:
-    root: Row
-    active: Row | None
-    holder: str | None
-    reviewer: str | None
-    stage: str
-    since: float | None
-    touched: float | None  # its last commit, or the last renewal of its lease
-    trouble: str | None
-
-
-def claims_of(board: Board, rows: dict[str, Row]) -> list[Claim]:
-    """Return the claimed trees, those in trouble first."""
-    roots = [rows[root.id] for root in board.roots if _is_taken(board, root)]
-    if not roots:
-        return []
-    since, touched = _claim_times(board.txn), _commit_times(board.txn)
-    troubles = {item.subject: item_words(item)["kind"] for item in claim_troubles(board)}
-    claims = []
-    for root in roots:
-        hold, active = board.team.holds.get(root.id), board.active(root.id)
-        claims.append(
-            Claim(
-                root=root,
-                active=rows[active.id] if active else None,
-                holder=board.holder(root.id),
-                reviewer=hold.actor if hold and hold.stage is REVIEWING else None,
-                stage=_STAGES.get(hold.stage, hold.stage.value) if hold else _stage_alone(board, root.id),
-                since=since.get(root.id),
-                touched=max(touched.get(root.id, 0), hold.stored["renewed"] if hold else 0) or None,
-                trouble=troubles.get(root.id),
-            )
-        )
-    return sorted(claims, key=lambda claim: not claim.trouble)
-
-
-def _is_taken(board: Board, root: Task) -> bool:
-    """Say whether a tree is at work. One that is claimed from another base has no claim on this one."""
-    obstacle = board.obstacle(root)
-    is_elsewhere = obstacle is not None and obstacle.cause is Cause.CLAIMED_FROM_ANOTHER_BASE
-    return (
-        board.is_claimed(root.id)
-        or is_elsewhere
-        or root.id in board.team.holds
-        or bool(board.active(root.id))
-    )
-
-
-def _stage_alone(board: Board, root_id: str) -> str:
-    """Tell the stage from the tasks, where no hold says it."""
-    if not board.live(root_id):
-        return _STAGES[DRAINED]
-    return "working" if board.active(root_id) else "claimed" if board.workable(root_id) else "held up"
-
-
-def _claim_times(txn: Transaction) -> dict[str, int]:
-    tip = txn.branches.tip(txn.base)
-    options = ("--format=%ct %s", "--fixed-strings", f"--grep={_SUBJECT}")
-    times: dict[str, int] = {}
-    for line in txn.clone.ask("log", *options, tip, "--").splitlines() if tip else ():
-        moment, _, words = line.partition(" ")
-        if words.startswith(_SUBJECT):
-            times.setdefault(words.removeprefix(_SUBJECT).partition(" ")[0], int(moment))
-    return times
-
-
-def _commit_times(txn: Transaction) -> dict[str, int]:
-    """Return the time of the newest commit on any branch of each tree."""
-    if not txn.branches.of_tasks:
-        return {}
-    options = ("--sort=committerdate", "--format=%(committerdate:unix) %(refname)")
-    times = {}
-    for line in txn.clone.ask(
-        "for-each-ref", *options, *txn.branches.copies_of(HEADS + "todo/")
-    ).splitlines():
-        if root_id := tree_of(line[line.rfind("/todo/") + 1 :]):
-            times[root_id] = int(line.partition(" ")[0])
-    return times
+    return Block(reason, "" if error == MANUAL else error, action)
