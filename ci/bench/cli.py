@@ -18,6 +18,7 @@ from bench.sites import Failure
 # name: what makes its tables, and how many runs each median is of
 GROUPS = {
     "lint": (groups.lint, 11),
+    "worst": (groups.worst, 5),
     "corpus": (groups.corpus, 5),
     "idle": (groups.idle, 21),
     "runners": (groups.runners, 5),

@@ -17,7 +17,7 @@ LARGE = Shape(tasks=3_000, lines=50_000, commits=100_000, branches=1_000)
 
 _AGAINST_KACL = {100: 5, 5_000: 6, 50_000: 60}  # changelog lines: times faster
 _AGAINST_RUMDL = 3
-_MEGABYTES = 60
+_MEGABYTES, _WORST_MEGABYTES = 60, 120
 _AGAINST_PYTHON = 2.5
 
 _FASTER = ("Faster by", "Target", "Result")
@@ -44,6 +44,19 @@ def lint(bench: Bench) -> Iterator[Table]:
                 result = verdict(ours.megabytes < _MEGABYTES) if ours else FAILED
                 peak.add(label, where, memory(ours), f"{_MEGABYTES} MB", result)
     yield from (speed, peak)
+
+
+def worst(bench: Bench) -> Iterator[Table]:
+    """todo-lint on a long changelog in which every released entry is reworded"""
+    shape = Shape(lines=20_000, commits=10_000)
+    columns = ("Command", "Time", "`kacl-cli verify`", *_FASTER, "Memory", "Under", "Result")
+    table = Table("Every released entry of 20,000 lines reworded", *columns, note=_runs(bench))
+    for label, job in _chosen(bench, jobs.ALL_REWORDED):
+        ours, peer = bench.measure((shape, job), (shape, jobs.ALL_REWORDED_KACL))
+        small = verdict(ours.megabytes < _WORST_MEGABYTES) if ours else FAILED
+        times = (duration(ours), duration(peer), *faster(ours, peer, 1))
+        table.add(f"`{label}`", *times, memory(ours), f"{_WORST_MEGABYTES} MB", small)
+    yield table
 
 
 def corpus(bench: Bench) -> Iterator[Table]:

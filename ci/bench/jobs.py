@@ -65,6 +65,11 @@ _ADDED = _file("TODO.md", "Print a receipt")
 LINT = _passes(at.drained, "todo-lint", _REWORDED)
 LINT_IN_COMMIT = _passes(at.staged, "todo-lint", _REWORDED, env=_IN_COMMIT)
 LINT_FAILING = _reads(at.faulty, "todo-lint", r"(?s)D8.*error C1", status=1)
+ALL_REWORDED = {
+    command: _reads(at.all_reworded, command, r"(?s)error C1.*release 0\.0\.1 was changed", status=1)
+    for command in ("todo-lint", "todo-lint --fix")
+}
+ALL_REWORDED_KACL = _reads(at.all_reworded, "kacl-cli verify", "Success")
 KACL = _reads(at.drained, "kacl-cli verify", "Success")
 RUMDL = _reads(at.drained, "rumdl check --no-cache CHANGELOG.md", r"(?i)\bin 1 file|1/1 file", status=None)
 # Few real changelogs satisfy kacl, which still reads them to the end.

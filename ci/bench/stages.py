@@ -171,6 +171,16 @@ def reword_release(site: Site) -> None:
     site.run("git add CHANGELOG.md")
 
 
+def all_reworded(site: Site) -> None:
+    """On a branch, every entry of every release has a word more."""
+    site.run("git switch -c reword")
+    top, heading, released = site.read("CHANGELOG.md").partition("\n\n## [Unreleased]")
+    opened, heading_below, released = released.partition("\n## [")
+    released = re.sub(r"(?m)^(- .*?) (by|in|per|on|across|now) ", r"\1 only \2 ", released)
+    site.write({"CHANGELOG.md": top + heading + opened + heading_below + released})
+    site.run("git commit --all -m 'docs: reword'")
+
+
 def commit_rewording(site: Site) -> None:
     reword_release(site)
     site.run("git commit -m 'docs: reword'")

@@ -1,4 +1,4 @@
-"""C1 to C5: tables of single changes, then what needs a history."""
+"""C1 to C6: tables of single changes, then what needs a history."""
 
 import pytest
 from changelogs import LOG, OLD, Judge, entry, log, task, tree
@@ -21,9 +21,14 @@ def above(heading):
 
 CHANGES = {
     "a word on a wrapped line": (edited("a [file]", "a [page]"), ["C1:10"]),
-    "punctuation": (edited("Round tax.", "Round tax!"), ["C1:11"]),
+    "punctuation": (edited("Round tax.", "Round tax!"), ["C6:11"]),
     "struck through": (edited("Round tax.", "~~Round tax.~~"), ["C1:11"]),
-    "the date": (edited("03-01", "03-02"), ["C1:5"]),
+    "the date": (edited("03-01", "03-02"), ["C6:5"]),
+    "an impossible date": (edited("03-01", "02-30"), ["C1:5"]),
+    "a typo on a wrapped line": (edited("[file]", "[flie]"), ["C6:10"]),
+    "a typo and a word": (edited("Keep", "Kepe", edited("tax", "VAT")), ["C1:11"]),
+    "a typo and an entry": (edited("- Round tax.", "- Print.\n- Ruond tax."), ["C2:11", "C6:12"]),
+    "a typo, amended": (edited("Round tax.", f"Ruond tax. {AMENDED}"), []),
     "the date removed": (edited(" - 2026-03-01", ""), ["C1:5"]),
     "the version": (edited("1.1.0", "1.1.1"), ["C1:5"]),
     "a heading": (edited("### Fixed", "### Changed"), ["C1:7"]),
@@ -90,6 +95,9 @@ def test_change(judge, name):
 
 LINKS = "\n[1.1.0]: https://example.com/2\n[1.0.0]: https://example.com/1\n"
 ODD = "### Odds\n\n- A."
+DEV = "## 1.5.0-dev\n\n- One.\n\n## 1.4.0\n\n- Old.\n\n## 1.4.0-dev\n\n- Tried.\n"
+CANDIDATES = log("## 2.0.0-rc.2 - 2026-03-02\n\n- Second.", "## 2.0.0-rc.1 - 2026-03-01\n\n- First.", OLD)
+ARCHIVED = "- **FEAT-001** (feat): Exprot rows. Validated: `true`. Waived: slow.\n"
 
 
 @pytest.mark.parametrize(
@@ -107,6 +115,19 @@ ODD = "### Odds\n\n- A."
         (log(OLD, "```js\na < b\n```"), log(OLD, "```js\na > b\n```"), ["C1:13"]),
         (log(OLD, "```sh\nrm a\n```"), log(OLD, "```sh\nrm -a\n```"), ["C1:13"]),
         (log(OLD, "|a|b|\n|-|-|\n|1|2|"), log(OLD, "| a | b |\n| --- | --- |\n| 1 | 2 |"), []),
+        (DEV, DEV.replace("- One.", "- Two.\n- Three."), []),
+        (DEV, DEV.replace("-dev", "", 1), []),
+        (DEV, f"## Unreleased\n\n- Two.\n\n## 1.6.0-SNAPSHOT\n\n{DEV}", []),
+        (DEV, DEV.replace("- Old.", "- Older ones."), ["C1:7"]),
+        (DEV, DEV.replace("- Tried.", "- Gone."), ["C1:11"]),
+        (CANDIDATES, CANDIDATES.replace("-rc.2", ""), []),
+        (CANDIDATES, log("## 2.0.0 - 2026-03-09\n\n### Added\n\n- Third.\n- Second.\n- First!", OLD), []),
+        (CANDIDATES, log("## 2.0.0 - 2026-03-09\n\n- Second.", OLD), ["C1:9"]),
+        (CANDIDATES, log("- Second.\n- First.", OLD), ["C1:8", "C1:8"]),
+        (CANDIDATES, CANDIDATES.replace("2.0.0-rc.2", "1.9.0"), ["C1:5"]),
+        (log(OLD + ARCHIVED), log(OLD + ARCHIVED.replace("Exprot", "Export")), ["C1:11"]),
+        (log(OLD + ARCHIVED), log(OLD + ARCHIVED.replace("Waived", "waived")), ["C1:11"]),
+        (log(OLD + ARCHIVED), log(OLD + ARCHIVED.replace("rows", "*rows*")), ["C6:11"]),
         (log(OLD + "- 支持导出\n  文件\n"), log(OLD + "- 支持导出文件\n"), []),
     ],
 )

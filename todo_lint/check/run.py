@@ -143,15 +143,17 @@ def _tree_findings(change: Change) -> Iterator[Finding]:
 def _changelog_findings(change: Change) -> Iterator[Finding]:
     settings, snapshots = change.settings, (change.after, *change.befores)
     has_tree = any(files.text(settings.tree) is not None for files in snapshots)
+    found: list[Finding] = []
     for path in settings.archives:
         if not change.after.damage(path) and any(files.text(path) is not None for files in snapshots):
             from todo_lint.rules import changelog
 
-            yield from changelog.check(change, path)
+            found += changelog.check(change, path)
+    yield from found
     if has_tree and not any(map(change.after.damage, settings.archives)):
         from todo_lint.rules import drains
 
-        yield from drains.check(change)
+        yield from drains.check(change, are_releases_refused=any(finding.rule == "C1" for finding in found))
 
 
 def _plan_findings(change: Change) -> Iterator[Finding]:

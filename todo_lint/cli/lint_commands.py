@@ -119,7 +119,12 @@ def _files(arguments: Arguments) -> list[Finding]:
         if path and is_other_file and not checkout.in_commit and not any(side.exists(path) for side in sides):
             raise UsageError(f"{arguments.path} does not exist", "check the path")
         _show_caveats(change.caveats)
-        return run_checks(_fixed(checkout, change, checks) if arguments.fix else change, checks)
+        found = run_checks(change, checks)
+        # In a commit the index is judged, and the working files may need mending though it does not.
+        if arguments.fix and (checkout.in_commit or any(finding.fix for finding in found)):
+            fixed = _fixed(checkout, change, checks)
+            return found if fixed is change else run_checks(fixed, checks)
+        return found
 
 
 def _fixed(checkout: Checkout, change: Change, checks: Sequence[str]) -> Change:

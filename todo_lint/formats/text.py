@@ -70,6 +70,22 @@ def replace_spans(text: str, changes: Iterable[tuple[tuple[int, int], str]]) -> 
     return "".join(pieces) + text[taken:]
 
 
+def alike(items: Sequence[object], other: Sequence[object]) -> int:
+    """How many items the two start with alike."""
+    count = 0
+    for item, twin in zip(items, other, strict=False):
+        if item != twin:
+            break
+        count += 1
+    return count
+
+
+def alike_ends(items: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
+    """How many items the two start with alike, and how many of the rest they end with."""
+    top = alike(items, other)
+    return top, alike(items[top:][::-1], other[top:][::-1])
+
+
 def nearest(word: str, choices: Iterable[str], count: int = 1) -> list[str]:
     """The choices that look most like a mistyped word, best first."""
     import difflib

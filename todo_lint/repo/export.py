@@ -68,13 +68,13 @@ def _section(section: Section) -> Json:
             "version": section.version,
             "date": section.date,
             "released": not section.is_open,
-            "entries": [_entry(entry) for entry in section.entries],
+            "entries": [_entry(entry) for entry in section.records],
         }
     )
 
 
 def _entry(entry: Entry) -> Json:
-    fields: Json = {"line": entry.line, "heading": entry.heading or None, "text": entry.text}
+    fields: Json = {"line": entry.line, "heading": entry.heading or None, "text": entry.record}
     if entry.id:
         fields |= {
             "id": entry.id,

@@ -126,7 +126,7 @@ def _kept_table(top: str, source: str, data: bytes) -> object:
 # Every key and what it accepts, written as JSON Schema so that it can be published as it is
 
 
-_FAMILY_SIZES = {"H": 3, "I": 10, "W": 13, "R": 3, "S": 2, "G": 5, "C": 5, "D": 9, "PH": 6, "M": 3, "V": 2}
+_FAMILY_SIZES = {"H": 3, "I": 10, "W": 13, "R": 3, "S": 2, "G": 5, "C": 6, "D": 9, "PH": 6, "M": 3, "V": 2}
 RULE_CODES = [f"{family}{number + 1}" for family, size in _FAMILY_SIZES.items() for number in range(size)]
 
 _TEXT = {"type": "string", "minLength": 1}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from todo_lint.formats.changelog.compare import compare
 from todo_lint.formats.changelog.model import PARTS, SIGNED_OFF, Entry, heading_name, parse_changelog
@@ -71,8 +72,8 @@ def new_entries(change: Change) -> list[Entry]:
     found: list[Entry] | None = None
     for before in change.befores:
         comparison = compare(before.archive, change.after.archive)
-        known = {entry.text for entry in comparison.old_entries}
-        fresh = [entry for entry in comparison.new_entries if entry.text not in known and entry.id]
+        known = {entry.record for entry in comparison.old_entries}
+        fresh = [entry for entry in comparison.new_entries if entry.record not in known and entry.id]
         found = fresh if found is None else [*filter(set(fresh).__contains__, found)]
     # A file that has just come is all old, but for the tasks that it takes from the tree.
     return [
@@ -103,11 +104,11 @@ def check_entries(
     `omitted` holds the descendants, by root, that left the tree without a trace.
     """
     moves = _Moves()
-    earlier = _earlier_versions(change) if entries else {}
+    earlier = cache(lambda: _earlier_versions(change))
     for entry in entries:
-        olds = earlier.get(entry.id or "", [])
+        found = list(_faults(change, entry, omitted.get(entry.id or "", []), moves))
+        olds = earlier().get(entry.id or "", []) if found else []
         old_faults = {finding.rule for old in olds for finding in _faults(change, old, [], _Moves())}
-        found = _faults(change, entry, omitted.get(entry.id or "", []), moves)
         yield from (finding for finding in found if finding.rule not in old_faults)
     yield from _doubles(change)
 

@@ -1,6 +1,6 @@
 """C, the changelog: one open section at the top, each new release in its place, and the file's own style.
 
-C1 and C2, about sections that are released already, are in `releases`.
+C1, C2 and C6, about sections that are released already, are in `releases`.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from todo_lint.formats.changelog.compare import Comparison, compare
-from todo_lint.formats.changelog.headings import is_possible, split_version, version_order
+from todo_lint.formats.changelog.headings import development_suffix, is_possible, split_version, version_order
 from todo_lint.formats.changelog.model import (
     HEADINGS,
     Changelog,
@@ -130,10 +130,10 @@ def _add_unreleased(text: str) -> str:
 
 def _open_sections(path: str, comparisons: Sequence[Comparison]) -> Iterator[Finding]:
     after = comparisons[0].after
-    if all(_count_open(comparison.new) > _count_open(comparison.old) for comparison in comparisons):
-        opened = [section for section in after.sections if section.is_open]
+    if all(len(_rivals(comparison.new)) > len(_rivals(comparison.old)) for comparison in comparisons):
+        opened = _rivals(after.sections)
         if len(opened) > 1:
-            new = [section for section in comparisons[0].new if section.is_open]
+            new = _rivals(comparisons[0].new)
             second = max(opened[1], new[-1], key=lambda section: section.line)
             fix = _join_open_sections if _join_open_sections(after.text) != after.text else None
             hint = "move its entries to the first one, and delete this heading"
@@ -158,6 +158,11 @@ def _open_sections(path: str, comparisons: Sequence[Comparison]) -> Iterator[Fin
         yield C3.at(
             path, line, f"a release stands above {buried.name}", "put the open section above all releases"
         )
+
+
+def _rivals(sections: Sequence[Section]) -> list[Section]:
+    """The open sections, of which there may be one. A `-dev` version may stand beside it."""
+    return [section for section in sections if section.is_open and not development_suffix(section.version)]
 
 
 def _count_open(sections: Sequence[Section]) -> int:

@@ -71,13 +71,17 @@ D9 = Rule(
 )
 
 
-def check(change: Change) -> Iterator[Finding]:
+def check(change: Change, *, are_releases_refused: bool = False) -> Iterator[Finding]:
+    """Where C1 refuses the edits of releases, the entries in those are not judged besides."""
     after, befores, settings = change.after, change.befores, change.settings
     if not befores or any(before.damage(path) for before in befores for path in settings.archives):
         return
     if not any(files.tree.is_task_tree for files in (after, *befores)):
         return
     new = new_entries(change)
+    if are_releases_refused:
+        edited = compare(befores[0].archive, after.archive).changed
+        new = [entry for entry in new if entry.section not in edited or entry.id in befores[0].tree.by_id]
     if any(files.damage(settings.tree) for files in (after, *befores)):
         yield from check_entries(change, new, {})
         return
@@ -102,7 +106,8 @@ def check(change: Change) -> Iterator[Finding]:
             omitted[task.root.id].append(task.id)
         else:
             unexplained.append(task)
-    found = [*check_entries(change, new, omitted), *_left(change, unexplained)]
+    found = [*check_entries(change, new, omitted)] if new or not are_releases_refused else []
+    found += _left(change, unexplained)
     if any(finding.rule in ("D1", "D4") for finding in found):
         yield from (finding for finding in found if finding.rule != D8.code)
     else:
@@ -180,9 +185,13 @@ def _invented(change: Change, new: Sequence[Entry]) -> Iterator[Finding]:
     if change.on_base or not change.git:
         return
 
+    edited = (compare(before.archive, change.after.archive).old_entries for before in change.befores if new)
+    archived = {task_id for entries in edited for entry in entries for task_id in entry.ids}
+
     def existed(task_id: str) -> bool:
         return (
-            any(task_id in files.tree.by_id for files in (*change.befores, change.after))
+            task_id in archived
+            or any(task_id in files.tree.by_id for files in (*change.befores, change.after))
             or any(before.archive.archives(task_id) for before in change.befores)
             or bool(change.base_files and task_id in change.base_files.tree.by_id)
             or root_of(task_id) in change.journal_ids
@@ -313,10 +322,10 @@ def lost_tasks(before: Snapshot, after: Snapshot, base: Snapshot | None = None) 
 def lost_entries(before: Snapshot, after: Snapshot) -> list[Entry]:
     """The entries of open sections that are now nowhere, and whose task is not back in the tree."""
     comparison = compare(before.archive, after.archive)
-    missing = [entry for section in comparison.old if section.is_open for entry in section.entries]
+    missing = [entry for section in comparison.old if section.is_open for entry in section.records]
     for section in comparison.new:
         if missing:
-            texts = {entry.text for entry in section.entries}
+            texts = {entry.text for entry in section.records}
             missing = [entry for entry in missing if entry.text not in texts]
     if not missing:
         return []

@@ -1,4 +1,4 @@
-"""C1 and C2: what has been released stays as it was. Imported only when a released section differs."""
+"""C1, C2 and C6: what has been released stays as it was. Imported only when a released section differs."""
 
 from __future__ import annotations
 
@@ -8,9 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from todo_lint.formats.changelog.compare import Comparison, Difference, compare, find_release
+from todo_lint.formats.changelog.compare import Comparison, compare, find_release, follows
+from todo_lint.formats.changelog.corrections import is_correction
+from todo_lint.formats.changelog.difference import Difference, differences_in
 from todo_lint.formats.changelog.edit import move_entries
+from todo_lint.formats.changelog.headings import split_version
 from todo_lint.formats.changelog.model import Changelog, Piece, Section, parse_changelog
+from todo_lint.formats.changelog.reading import reading
 from todo_lint.formats.markdown import take_comments
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.change import Change
@@ -18,14 +22,15 @@ from todo_lint.repo.snapshot import Revision
 from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
 from todo_lint.rules.samples import ADDED, MAIL, RELEASE, changelog
 
-_REWORDED = RELEASE.replace("CSV", "TSV")
+_REWORDED, _MISTYPED = RELEASE.replace("CSV", "TSV"), RELEASE.replace("port", "prot")
 
 C1 = Rule(
     "C1",
     ERROR,
     "A released section was changed or removed",
     "People rely on what a version said when it shipped. Only what a reader sees counts, so a formatter may "
-    "run, links may move and `[YANKED]` may be added. A section may also go back to its first text, or be "
+    "run, links may move and `[YANKED]` may be added. A correction is only C6, and a pre-release may be "
+    "folded into a later version that keeps its entries. A section may also go back to its first text, or be "
     "edited until it is tagged or on the base. For any other edit, add `<!-- amended: why -->` to the "
     "section in the same change; above the first section, that comment covers them all.",
     bad=Example(changelog(_REWORDED), changelog(RELEASE)),
@@ -41,6 +46,21 @@ C2 = Rule(
     bad=Example(changelog(RELEASE + MAIL), changelog(RELEASE)),
     good=Example(changelog(RELEASE, unreleased=ADDED + MAIL), changelog(RELEASE)),
 )
+C6 = Rule(
+    "C6",
+    WARNING,
+    "A released section was corrected",
+    "A correction changes spelling (a letter or two within a word), punctuation, case, emphasis or the "
+    "release's date. It passes, and is shown because one letter can make another word. A word that is "
+    "added, removed or replaced is C1, and so is a change in a number, in code, in a negation, or in the "
+    "words of an archive entry.",
+    bad=Example(changelog(RELEASE), changelog(_MISTYPED)),
+    good=Example(changelog(RELEASE, "<!-- amended: a typo -->\n"), changelog(_MISTYPED)),
+)
+
+# Whether a release went back to an earlier text takes a search of the history. Once a rule has so many
+# findings, more searches could not change its verdict.
+_SEARCHES = 3
 
 
 def deleted(path: str, holder: Revision) -> Finding:
@@ -58,6 +78,7 @@ class Rewrites:
             before: compare(before.changelog_at(self._path), self._after) for before in befores
         }
         self._excuses = Excuses(change, path, befores)
+        self._standing: Counter[Rule] = Counter()
         self._strays: list[Piece] = []  # what the one fix takes out of the releases
 
     def findings(self) -> Iterator[Finding]:
@@ -72,15 +93,15 @@ class Rewrites:
             }
             if all(section in comparison.changed for comparison in holders.values()):
                 yield from self._judge(
-                    section, {before: comparison.changed[section] for before, comparison in holders.items()}
+                    section, {before: differences_in(holders[before])[section] for before in holders}
                 )
         if not self._is_all_amended:
             yield from self._removals()
 
-    def _judge(self, section: Section, versions: dict[Revision, Section]) -> Iterator[Finding]:
-        if self._excuses.is_amended(section, list(versions.values())):
+    def _judge(self, section: Section, against: dict[Revision, Difference]) -> Iterator[Finding]:
+        differences = list(against.values())
+        if self._excuses.is_amended(section, [difference.old for difference in differences]):
             return
-        differences = [Difference(old, section) for old in versions.values()]
         added, removed = _new_against_all(differences)
         is_retitled = all(difference.retitled for difference in differences)
         spilled = {piece for piece in added if piece.wording in self._spilled}
@@ -91,18 +112,30 @@ class Rewrites:
             lines = []
         elif is_retitled:
             lines.append(section.line)
-        holder, old = next(iter(versions.items()))
-        if not (lines or strays) or self._excuses.is_restored(section, holder):
+        holder, old = next(iter(against)), differences[0].old
+        corrected = differences[0].corrected if all(differences) and not self._is_all_amended else []
+        if not (lines or strays or corrected):
             return
-        if lines and self._excuses.is_published(old, holder):
-            hint = "undo the edit; to mend a mistake, add `<!-- amended: why -->` under the version's heading"
-            yield C1.at(self._path, min(lines), f"release {old.name} was changed", hint)
+        rule = C1 if lines else C6
+        if (strays or self._standing[rule] < _SEARCHES) and self._excuses.is_restored(section, holder):
+            return
+        if (lines or corrected) and self._excuses.is_published(old, holder):
+            self._standing[rule] += 1
+            yield self._changed(old, min(lines)) if lines else self._corrected(old, min(corrected))
         is_shipped = bool(strays) and self._excuses.is_shipped(old, holder)
         if is_shipped:
             self._strays += strays
         for entry in strays:
             if entry.kind == "entry":
                 yield self._stray(entry, is_shipped)
+
+    def _changed(self, release: Section, line: int) -> Finding:
+        hint = "undo the edit; to mend a mistake, add `<!-- amended: why -->` under the version's heading"
+        return C1.at(self._path, line, f"release {release.name} was changed", hint)
+
+    def _corrected(self, release: Section, line: int) -> Finding:
+        hint = "check that it still means the same; nothing else is needed"
+        return C6.at(self._path, line, f"release {release.name} was corrected", hint)
 
     def _stray(self, entry: Piece, is_shipped: bool) -> Finding:
         message = f"an entry was added to {entry.section.name}, which is already released"
@@ -140,7 +173,7 @@ class Rewrites:
             lines = _former_lines(comparison) if comparison.removed else {}
             for old in comparison.removed:
                 is_ours = sides[old.name] == len(self._change.befores) or not self._was_at_fork(old)
-                if is_ours and self._excuses.is_published(old, before):
+                if is_ours and not _is_folded(old, comparison) and self._excuses.is_published(old, before):
                     lost[old.name] = lines[old]
         last = [self._after.preamble, *self._after.sections][-1].pieces[-1:] if lost else []
         if last and last[0].kind in ("code", "comment") and [*lost][-1] in last[0].text:
@@ -186,6 +219,8 @@ def _strays(difference: Difference) -> set[Piece]:
     """The added entries that replace nothing, with the headings that came along."""
     added, removed = difference.added, difference.removed
     replaced = [piece for piece in removed if not _is_label(piece)]
+    if sum(not _is_label(piece) for piece in added) <= len(replaced):
+        return set()
     words = {word for piece in replaced for word in piece.body.split()}
 
     def novelty(piece: Piece) -> float:
@@ -237,6 +272,25 @@ def _places(section: Section) -> dict[tuple[str, int], Piece]:
     return places
 
 
+def _is_folded(prerelease: Section, comparison: Comparison) -> bool:
+    """Whether later versions keep all its entries: those that the change writes, or the one it led up to."""
+    numbers = split_version(prerelease.version or "")[0]
+    later = [
+        section
+        for section in comparison.after.sections
+        if follows(section, prerelease)
+        and (section in comparison.new or split_version(section.version or "")[0] == numbers)
+    ]
+    kept = [piece for section in later for piece in section.pieces]
+    wordings = {piece.wording for piece in kept}
+    said: Sequence[Piece] = prerelease.entries or [
+        piece for piece in prerelease.pieces if piece.kind == "text"
+    ]
+    reworded = [reading([piece.body]) for piece in said if piece.wording not in wordings]
+    readings = [reading([piece.body]) for piece in kept] if reworded else []
+    return bool(later) and all(any(is_correction(old, new) for new in readings) for old in reworded)
+
+
 def _former_lines(comparison: Comparison) -> dict[Section, int]:
     """Where each old section would stand now: at the next release that is left."""
     line = comparison.after.text.rstrip().count("\n") + 1
@@ -258,7 +312,7 @@ class Excuses:
 
     def __init__(self, change: Change, path: str, befores: Sequence[Revision]) -> None:
         self._change, self._path, self._befores, self._history = change, path, befores, change.history
-        self._releases_at: dict[str, frozenset[str]] = {}
+        self._held: dict[tuple[str, str], bool] = {}
 
     def is_amended(self, section: Section, was: Sequence[Section]) -> bool:
         return self._adds_amendment(section, was, lambda changelog: find_release(changelog, was[0]))
@@ -307,9 +361,12 @@ class Excuses:
                 yield history.at(tag)
 
     def _holds(self, files: Revision, section: Section) -> bool:
-        if files.revision not in self._releases_at:
-            self._releases_at[files.revision] = frozenset(files.changelog_at(self._path).releases)
-        return section.name in self._releases_at[files.revision]
+        key = files.revision, section.name
+        if key not in self._held:
+            changelog = files.changelog_at(self._path)
+            others = changelog.walk() if (section.version or "") in changelog.text else ()
+            self._held[key] = any(other.name == section.name and not other.is_open for other in others)
+        return self._held[key]
 
     def _adds_amendment(
         self, section: Section, was: Sequence[Section], find: Callable[[Changelog], Section | None]

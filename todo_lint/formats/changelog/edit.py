@@ -170,6 +170,12 @@ def remove_entry(text: str, task_id: str) -> str:
     """Take out the entry that the ID leads, unless it is released."""
     entries = parse_changelog(text).archive_entries(task_id)
     gone = [entry for entry in entries if entry.id == task_id and entry.section.is_open]
+    for bullet in (entry for record in gone for entry in record.section.entries if entry.line == record.line):
+        if others := [entry.record for entry in bullet.records if entry.id != task_id]:
+            nested = bullet.body.removeprefix(" ".join(bullet.text.split()))
+            return splice(
+                text, [(bullet.line, bullet.end, [bullet_like(bullet) + " ".join(others) + nested])]
+            )
     return read_back("take an entry out of the changelog", text, remove_pieces(text, gone), gone=gone)
 
 

@@ -23,6 +23,7 @@ _OPEN_WORDS = (
     "next release",
     "next version",
 )
+_IN_DEVELOPMENT = ("-dev", ".dev", ".dev0", "-snapshot", "-wip")
 _LEAD_INS = ("version", "release", "in")
 # With one of these, words before a version speak of it and are not a product's name.
 _TOPIC_WORDS = frozenset(
@@ -95,13 +96,29 @@ def without_markup(text: str) -> str:
 
 
 def version_order(version: str) -> tuple[tuple[int, ...], int, list[tuple[int, str]]]:
-    """A sort key: 1.9 < 1.10.0-rc.2 < 1.10.0-rc.10 < 1.10 < 1.10.post1."""
+    """A sort key: 1.9 < 1.10.dev1 < 1.10a1 < 1.10.0-rc.2 < 1.10.0-rc.10 < 1.10 < 1.10.post1."""
     numbers, suffix = split_version(version)
     while numbers and not numbers[-1]:
         numbers.pop()
-    stage = 0 if not suffix else 1 if suffix.lstrip("-.").startswith("post") else -1
-    parts = re.findall(r"\d{1,18}|[a-z]+", suffix.lower()) if suffix else []
-    return tuple(numbers), stage, [(int(part), "") if part.isdigit() else (10**18, part) for part in parts]
+    if not suffix:
+        return tuple(numbers), 0, []
+    # PEP 440 puts `.dev` before what it follows. To SemVer, `-dev` is a word like any other.
+    suffix, is_dev, turn = suffix.lower().partition(".dev") if suffix[0] != "-" else (suffix.lower(), "", "")
+    stage = 1 if suffix.lstrip("-.").startswith("post") else -1
+    parts = re.findall(r"\d{1,18}|[a-z]+", suffix)
+    keys = [(int(part), "") if part.isdigit() else (10**18, part) for part in parts]
+    end = [(-2, ""), (int(turn[:18]) if turn.isdigit() else 0, "")] if is_dev else [(-1, "")]
+    return tuple(numbers), stage, keys + end
+
+
+def is_prerelease(version: str) -> bool:
+    return version_order(version)[1] < 0 and not version.endswith(".x")
+
+
+def development_suffix(version: str | None) -> str:
+    """The `-dev` or `-SNAPSHOT` with which a version says that it is still in the making, or ""."""
+    suffix = split_version(version or "")[1]
+    return suffix if suffix.lower() in _IN_DEVELOPMENT else ""
 
 
 def split_version(version: str) -> tuple[list[int], str]:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from todo_lint.formats.changelog.headings import Title, read_title
+from todo_lint.formats.changelog.headings import Title, development_suffix, read_title
 from todo_lint.formats.ids import ID, ID_TAIL, find_ids
 from todo_lint.formats.markdown import (
     Block,
@@ -93,6 +93,8 @@ SIGNED_OFF = "signed off"
 
 _LEAD = Pattern(rf"(?:\*\*|__|`)+({ID}):?(?:\*\*|__|`)+|({ID})(?=[ :(]|$)", re.IGNORECASE | re.ASCII)
 _TYPE = Pattern(r"\s?\(([A-Za-z]+)(?:\([^()]*\))?(!?)\)(!?):")
+# In projects of todo-skills, one bullet may go on with the entry of a further task.
+_FURTHER_LEAD = Pattern(rf"(?<=[.][ ])\*\*{ID}\*\*[ ]\([a-z]+!?\):")
 # Titles are free text, so a name starts a part only where a sentence ends or the right value follows.
 _PART = Pattern(
     r"""(?<![^ ])(?:
@@ -116,6 +118,27 @@ class Entry(Piece):
         if not lead or (self.section.is_notes and not self._type and "Validated" not in self.part_names):
             return None
         return (lead[1] or lead[2]).upper()
+
+    @cached_property
+    def records(self) -> list[Entry]:
+        """Itself, and an entry with the same lines for each further task that the bullet archives."""
+        records = [self]
+        for start in self._further_leads:
+            block = Block("item", 0, self.line, self.end, self.text[start:])
+            block.indent, block.bullet = self.indent, self.bullet
+            records.append(Entry(self.kind, block, self.section, self.heading))
+        return records
+
+    @property
+    def record(self) -> str:
+        """Its text, up to the entry of a further task."""
+        return self.text[: self._further_leads[0] - 1] if self._further_leads else self.text
+
+    @property
+    def _further_leads(self) -> list[int]:
+        if ". **" not in self.text or not _LEAD.match(self.text):
+            return []
+        return [found.start() for found in _FURTHER_LEAD.finditer(mask(self.text))]
 
     @property
     def type(self) -> str | None:
@@ -182,7 +205,7 @@ class Entry(Piece):
     def _parts(self) -> list[tuple[str, str]]:
         """(name, value) for the title, which has no name, and for each part."""
         lead = self._type or _LEAD.match(self.text)
-        text = self.text[lead.end() :] if lead else self.text
+        text = self.record[lead.end() :] if lead else self.text
         # Text pasted from a web page may have no-break spaces throughout. One alone is meant as it is.
         text = text.replace("\xa0", " ") if lead and "\xa0" in lead[0] else text
         parts, name, start = [], "", 0
@@ -266,6 +289,13 @@ class Section:
     def entries(self) -> list[Entry]:
         return [piece for piece in self.pieces if isinstance(piece, Entry)]
 
+    @cached_property
+    def records(self) -> list[Entry]:
+        """Its entries, with one for each task where a bullet archives several."""
+        if not any(". **" in entry.text for entry in self.entries):
+            return self.entries
+        return [record for entry in self.entries for record in entry.records]
+
     @property
     def subheadings(self) -> list[Piece]:
         return [piece for piece in self.pieces if piece.kind == "heading"]
@@ -277,7 +307,7 @@ class Section:
     @cached_property
     def _mentions(self) -> dict[str, list[Entry]]:
         mentions: dict[str, list[Entry]] = {}
-        for entry in self.entries:
+        for entry in self.records:
             for number in {found[0] for found in ID_TAIL.finditer(entry.text)}:
                 mentions.setdefault(number, []).append(entry)
         return mentions
@@ -369,7 +399,7 @@ class Changelog:
         """Every archive entry, from the top."""
         if not self._mentions:
             return []
-        return [entry for section in self.sections for entry in section.entries if entry.id]
+        return [entry for section in self.sections for entry in section.records if entry.id]
 
     @cached_property
     def _mentions(self) -> dict[str, list[int]]:
@@ -401,6 +431,8 @@ class Changelog:
             if len(cut) == 1 and title.date and not title.is_open and not last.date:
                 last.is_open = True
             last = Section(self.text, heading, title, self.is_notes)
+            if not (title.date or title.is_open) and development_suffix(title.version):
+                last.is_open = all(above.is_open for above in cut)  # below a release, it was published
             cut.append(last)
             if len(cut) >= count:
                 return True
