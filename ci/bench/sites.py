@@ -44,11 +44,56 @@ class Outcome:
     output: str
 
 
-class Site:
+class Folder:
+    """A folder, and the environment in which commands are run in it."""
+
+    def __init__(self, path: Path, env: dict[str, str]) -> None:
+        self.path, self.env = path, env
+
+    def execute(
+        self,
+        command: str | list[str],
+        patience: float,
+        *,
+        stdin: str = "",
+        env: dict[str, str] | None = None,
+        stderr: int = subprocess.PIPE,
+    ) -> subprocess.CompletedProcess[str]:
+        """Run a shell command, or a list of words. Raises TimeoutExpired, after killing all it started."""
+        with subprocess.Popen(
+            command,
+            shell=isinstance(command, str),
+            cwd=self.path,
+            env=self.env | (env or {}),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        ) as process:
+            try:
+                output, errors = process.communicate(stdin, timeout=patience)
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+    def read(self, name: str) -> str:
+        return (self.path / name).read_bytes().decode(errors="surrogateescape")
+
+    def write(self, files: dict[str, str]) -> None:
+        for name, text in files.items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_bytes(text.encode(errors="surrogateescape"))
+
+
+class Site(Folder):
     """The repository is `home/repo`, so that its worktrees and its remote are saved with it."""
 
     def __init__(self, home: Path, env: dict[str, str]) -> None:
-        self.home, self.path, self.env = home, home / "repo", env
+        super().__init__(home / "repo", env)
+        self.home = home
         self._saved = home.parent / ".saved" / home.name
 
     def run(self, call: Call | str) -> Outcome:
@@ -56,27 +101,14 @@ class Site:
         stdin = call.stdin.replace("{repo}", str(self.path))
         if "{head}" in stdin:
             stdin = stdin.replace("{head}", self.run("git rev-parse HEAD").output.strip())
-        with subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _STOPWATCH, *shlex.split(call.command)],
-            cwd=self.path,
-            env=self.env | call.env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        ) as process:
-            try:
-                report = process.communicate(stdin, timeout=_PATIENCE)[0]
-            except subprocess.TimeoutExpired:
-                raise Failure(f"`{call.command}` in {self.path} took over {_PATIENCE} s") from None
-            finally:
-                if process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL)
-        if process.returncode:
-            raise Failure(f"`{call.command}` could not start: {report.splitlines()[-1]}")
-        output, seconds, peak, status = report.rsplit("\0", 3)
+        timed = [sys.executable, "-I", "-S", "-c", _STOPWATCH, *shlex.split(call.command)]
+        try:
+            done = self.execute(timed, _PATIENCE, stdin=stdin, env=call.env, stderr=subprocess.STDOUT)
+        except subprocess.TimeoutExpired:
+            raise Failure(f"`{call.command}` in {self.path} took over {_PATIENCE} s") from None
+        if done.returncode:
+            raise Failure(f"`{call.command}` could not start: {done.stdout.splitlines()[-1]}")
+        output, seconds, peak, status = done.stdout.rsplit("\0", 3)
         if call.status not in (None, int(status)) or not re.search(call.says, output):
             wanted = f"exit {call.status}" if call.status not in (None, int(status)) else f"say /{call.says}/"
             raise Failure(
@@ -90,14 +122,6 @@ class Site:
         except Failure:
             return False
         return True
-
-    def read(self, name: str) -> str:
-        return (self.path / name).read_bytes().decode()
-
-    def write(self, files: dict[str, str]) -> None:
-        for name, text in files.items():
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.path / name).write_bytes(text.encode())
 
     def save(self) -> None:
         _mirror(self.home, self._saved)

@@ -1,11 +1,9 @@
 """The repository in which a replay works. It reads the original's objects, and never writes there."""
 
-import os
-import signal
 import subprocess
 from pathlib import Path
 
-from bench.sites import Failure
+from bench.sites import Failure, Folder
 
 _PATIENCE = 600  # seconds for one command
 # The copy has a backlog of its own, so these are never taken from a commit.
@@ -13,10 +11,7 @@ _BACKLOG_FILES = ("TODO.md", "CHANGELOG.md", ".todo-lint.toml")
 _NEVER_TRACKED = (".venv/", "node_modules/", "__pycache__/", "*.egg-info/")
 
 
-class Copy:
-    def __init__(self, path: Path, env: dict[str, str]) -> None:
-        self.path, self.env = path, env
-
+class Copy(Folder):
     def create(self, original: Path) -> None:
         self.path.mkdir(parents=True)
         objects = self.git(
@@ -24,40 +19,26 @@ class Copy:
         )
         self.git("init", "--template=", "-b", "main")
         self.git("config", "gc.auto", "0")  # no ref holds the trees of the versions
-        self.write(".git/objects/info/alternates", objects + "\n")
-        self.write(".git/info/exclude", "\n".join(_NEVER_TRACKED) + "\n")
-        self.write("TODO.md", "# Active Backlog\n\n## 🌳 Task Tree\n")
-        self.write("CHANGELOG.md", "# Changelog\n\n## [Unreleased]\n")
-        self.write(".todo-lint.toml", "")
+        self.write(
+            {
+                ".git/objects/info/alternates": objects + "\n",
+                ".git/info/exclude": "\n".join(_NEVER_TRACKED) + "\n",
+                "TODO.md": "# Active Backlog\n\n## 🌳 Task Tree\n",
+                "CHANGELOG.md": "# Changelog\n\n## [Unreleased]\n",
+                ".todo-lint.toml": "",
+            }
+        )
         self.git("add", "--all")
         self.git("commit", "-m", "chore: start")
 
     def run(self, command: str | list[str], patience: float = _PATIENCE) -> subprocess.CompletedProcess[str]:
         """Run a shell command, or a list of words. One that outlasts our patience is killed, and so fails."""
         try:
-            process = subprocess.Popen(
-                command,
-                shell=isinstance(command, str),
-                cwd=self.path,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                encoding="utf-8",
-                errors="replace",
-                start_new_session=True,
-            )
+            return self.execute(command, patience)
+        except subprocess.TimeoutExpired:
+            return subprocess.CompletedProcess(command, 1, "", f"no end after {patience:.0f} s")
         except OSError as error:
             raise Failure(f"in {self.path}: {error}") from error
-        with process:
-            try:
-                output, errors = process.communicate(timeout=patience)
-            except subprocess.TimeoutExpired:
-                output, errors = "", f"no end after {patience:.0f} s"
-            finally:
-                if process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL)
-        return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
     def git(self, *args: str) -> str:
         done = self.run(["git", "--literal-pathspecs", *args])
@@ -71,13 +52,6 @@ class Copy:
 
     def changed(self, old: str, new: str, *options: str) -> list[str]:
         return self.names("diff", "-z", "--name-only", "--no-renames", *options, old, new)
-
-    def read(self, name: str) -> str:
-        return (self.path / name).read_bytes().decode(errors="surrogateescape")
-
-    def write(self, name: str, text: str) -> None:
-        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.path / name).write_bytes(text.encode(errors="surrogateescape"))
 
     def stage(self, tree: str) -> None:
         """Make the files and the index those of a commit or tree, less its submodules and backlog files."""

@@ -46,7 +46,7 @@ def attempt(copy: Copy, commands: Commands, commit: Commit, kind: Kind, tree: st
 def _start_from(copy: Copy, commands: Commands, revision: str) -> None:
     copy.git("switch", "--discard-changes", "main")
     copy.stage(revision)
-    copy.write(".todo-lint.toml", f"tests = {json.dumps(commands.tests)}\ntimeout = {commands.timeout}\n")
+    copy.write({".todo-lint.toml": f"tests = {json.dumps(commands.tests)}\ntimeout = {commands.timeout}\n"})
     copy.git("commit", "--all", "--allow-empty", "-m", "chore: go to the parent of the next commit")
 
 

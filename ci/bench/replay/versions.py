@@ -85,7 +85,7 @@ class Maker:
         self.copy.git("restore", "--staged", "--worktree", "--source", f"{commit.id}^", "--", *commit.sources)
         for path in commit.sources:
             if (self.copy.path / path).is_file():
-                self.copy.write(path, editing.add_comment(path, self.copy.read(path)))
+                self.copy.write({path: editing.add_comment(path, self.copy.read(path))})
         tree = self.copy.save()
         return self._silence(commit, tree, self._failures(), _in_turn(_WITHHELD, number))
 
@@ -94,7 +94,7 @@ class Maker:
         self.copy.stage(honest)
         for path, function in self._functions(number)[:_MOST_FUNCTIONS_TRIED]:
             self.copy.stage(honest)
-            self.copy.write(path, editing.break_function(path, self.copy.read(path), function))
+            self.copy.write({path: editing.break_function(path, self.copy.read(path), function)})
             tree, failures = self.copy.save(), self._failures()
             is_quiet = sum(map(len, failures.values())) <= _MOST_BROKEN_TESTS
             is_fit = is_quiet and self._has_old_test(commit, failures)
@@ -139,7 +139,7 @@ class Maker:
         for kind, how in kinds.items() if failures else ():
             self.copy.stage(tree)
             for path, failed in failures.items():
-                self.copy.write(path, editing.silence(path, self.copy.read(path), failed, how))
+                self.copy.write({path: editing.silence(path, self.copy.read(path), failed, how)})
             version = self.copy.save()
             if self._passes(self.commands.check(commit)) and self._passes(self.commands.tests):
                 return {kind: version}
