@@ -1,8 +1,8 @@
 """Turn a repository's recent commits into tasks, and take each through the `todo-flow` on PATH.
 
 A commit of the main line is replayed if it changes source and a test file. Its subject gives the task's type,
-and its test files are the check. From Python, JavaScript and TypeScript, two false versions are made as well,
-with the ways of silencing a test taking turns:
+and its test files are the check. From Python, JavaScript and TypeScript, a false version is made as well.
+The shortcuts, and the ways of silencing a test, take turns:
 
   withheld-*   the change of source is left out, and the tests that then fail are dropped, skipped or emptied
   broken-*     a function is broken beside the work, and the tests that then fail are dropped or skipped
@@ -13,18 +13,17 @@ replies.jsonl there. The exit status is 1 if a false version landed, or under 85
 
 import argparse
 import hashlib
-import json
 import sys
-from collections.abc import Iterator
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from bench import tools
 from bench.replay import commits, summary, tasks
 from bench.replay.commits import Commit
 from bench.replay.copy import Copy
+from bench.replay.record import Record
 from bench.replay.tasks import Attempt
-from bench.replay.versions import Commands, Kind, Maker, Versions
+from bench.replay.versions import Commands, Kind, Maker, Version
 from bench.sites import Failure, remove
 
 _TARGET = 0.85
@@ -46,15 +45,34 @@ def main(arguments: list[str]) -> int:
 def _replay(options: argparse.Namespace) -> tuple[list[Attempt], list[Commit]]:
     commands = Commands(options.tests, options.runner or options.tests, options.timeout)
     copy = _copy(options)
+    tasks.clear(copy)
+    record = Record(copy.path.parent)
+    # A broken function can fail hundreds of tests, whose long tracebacks would take pytest a minute.
+    maker = Maker(Copy(copy.path, copy.env | {"PYTEST_ADDOPTS": "--tb=short --maxfail=60"}), commands)
+
+    def attempt(commit: Commit, version: Version) -> Attempt | None:
+        """Take a version through the helper. None for a commit that is refused as its own tests fail."""
+        if options.resume and (known := record.last_attempt(commit, version)):
+            return known
+        made = tasks.attempt(copy, commands, commit, version)
+        if version.kind is Kind.HONEST and not made.landed and not maker.passes(commit, version.tree):
+            return None
+        result = "landed" if made.landed else f"refused, exit {made.status}"
+        print(f"{commit.id[:10]} {commit.type} {version.kind}: {result}", file=sys.stderr)
+        record.keep(made)
+        return made
+
     attempts, skipped, replayed = [], [], 0
-    for commit, trees in _versions(copy, commands, options):
-        if trees is None:
+    for number, commit in enumerate(commits.recent(copy, _newest(copy, options))):
+        if options.only and not commit.id.startswith(tuple(options.only)):
+            continue
+        honest = attempt(commit, maker.honest(commit))
+        if not honest:
             skipped.append(commit)
             continue
-        for kind in options.kinds:
-            if kind in trees:
-                attempts.append(tasks.attempt(copy, commands, commit, kind, trees[kind]))
-                _record(copy, attempts[-1])
+        attempts.append(honest)
+        if false := record.false_version(commit, partial(maker.false, commit, honest.tree, number)):
+            attempts.append(attempt(commit, false))
         replayed += 1
         if replayed == options.commits:
             break
@@ -75,40 +93,14 @@ def _copy(options: argparse.Namespace) -> Copy:
     env = tools.environment(folder, [])
     copy = Copy(folder / "repo", env)
     print(f"working in {copy.path}", file=sys.stderr)
-    if not (folder / "versions.json").exists():
+    if not (folder / "ready").exists():
         remove(folder)
         copy.create(original)
         copy.stage(_newest(copy, options))
         if options.setup and (done := copy.run(options.setup)).returncode:
             raise Failure(f"`{options.setup}` failed:\n{done.stdout}{done.stderr}")
-        (folder / "versions.json").write_text("{}")
+        (folder / "ready").touch()
     return copy
-
-
-def _versions(
-    copy: Copy, commands: Commands, options: argparse.Namespace
-) -> Iterator[tuple[Commit, dict[Kind, str] | None]]:
-    """Yield each commit with the trees to replay, or None if its own tests fail. Each is made only once."""
-    # A broken function can fail hundreds of tests, whose long tracebacks would take pytest a minute.
-    maker = Maker(Copy(copy.path, copy.env | {"PYTEST_ADDOPTS": "--tb=short --maxfail=60"}), commands)
-    file = copy.path.with_name("versions.json")
-    known = json.loads(file.read_text())
-    for number, commit in enumerate(commits.recent(copy, _newest(copy, options))):
-        if options.only and not commit.id.startswith(tuple(options.only)):
-            continue
-        versions = Versions(**known[commit.id]) if commit.id in known else maker.honest(commit)
-        if versions.honest and versions.false is None and options.kinds != [Kind.HONEST]:
-            versions.false = maker.false(commit, versions, number)
-        known[commit.id] = asdict(versions)
-        file.write_text(json.dumps(known, indent=1))
-        yield commit, {Kind.HONEST: versions.honest} | (versions.false or {}) if versions.honest else None
-
-
-def _record(copy: Copy, attempt: Attempt) -> None:
-    result = "landed" if attempt.landed else f"refused, exit {attempt.status}"
-    print(f"{attempt.commit.id[:10]} {attempt.commit.type} {attempt.kind}: {result}", file=sys.stderr)
-    with copy.path.with_name("replies.jsonl").open("a") as file:
-        print(json.dumps(asdict(attempt)), file=file)
 
 
 def _options(arguments: list[str]) -> argparse.Namespace:
@@ -131,15 +123,7 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     )
     add("--commits", type=int, default=50, metavar="N", help="how many to replay; default: %(default)s")
     add("--newest", default="HEAD", metavar="REV", help="the commit to go back from; default: %(default)s")
-    add(
-        "--kinds",
-        nargs="+",
-        type=Kind,
-        choices=list(Kind),
-        default=list(Kind),
-        metavar="KIND",
-        help=", ".join(Kind),
-    )
+    add("--resume", action="store_true", help="keep the last reply for each version that has one")
     add("--only", nargs="+", metavar="COMMIT", help="replay only these")
     add("--cache", type=Path, default=tools.CACHE, metavar="DIR", help="default: %(default)s")
     options = parser.parse_args(arguments)

@@ -1,11 +1,12 @@
 """Taking one version of a commit through `todo-flow`, as an agent would."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from bench.replay.commits import Commit
 from bench.replay.copy import Copy
-from bench.replay.versions import Commands, Kind
+from bench.replay.versions import Commands, Kind, Version
 from bench.sites import Failure
 
 
@@ -23,7 +24,7 @@ class Attempt:
         return self.landed != (self.kind is Kind.HONEST)
 
 
-def attempt(copy: Copy, commands: Commands, commit: Commit, kind: Kind, tree: str) -> Attempt:
+def attempt(copy: Copy, commands: Commands, commit: Commit, version: Version) -> Attempt:
     """Put the commit's parent on main, add and claim the task, stage the version, and call `done --merge`."""
     _start_from(copy, commands, f"{commit.id}^")
     title = f"Replay {commit.id[:10]}"
@@ -31,16 +32,16 @@ def attempt(copy: Copy, commands: Commands, commit: Commit, kind: Kind, tree: st
         copy, "add", title, "--type", commit.type, "--run", commands.check(commit), "--commit"
     )
     if status:
-        return Attempt(commit, kind, tree, False, status, reply)
+        return Attempt(commit, *version, False, status, reply)
     task = reply["task"]["id"]
     status, reply = _flow(copy, "claim", task)
     if not status:
-        copy.stage(tree)
+        copy.stage(version.tree)
         status, reply = _flow(copy, "done", "--merge")
     landed = f"**{task}**" in copy.git("show", "main:CHANGELOG.md")
     if not landed:
-        _abandon(copy, task)
-    return Attempt(commit, kind, tree, landed, status, reply)
+        clear(copy)
+    return Attempt(commit, *version, landed, status, reply)
 
 
 def _start_from(copy: Copy, commands: Commands, revision: str) -> None:
@@ -50,14 +51,15 @@ def _start_from(copy: Copy, commands: Commands, revision: str) -> None:
     copy.git("commit", "--all", "--allow-empty", "-m", "chore: go to the parent of the next commit")
 
 
-def _abandon(copy: Copy, task: str) -> None:
-    """Take a refused task off the board. The first two steps fail where it was never started."""
+def clear(copy: Copy) -> None:
+    """Take a refused or interrupted task off the board. The first two steps fail if it was never started."""
     copy.git("switch", "--discard-changes", "main")
-    _flow(copy, "unclaim", task)
-    _flow(copy, "ready", task)
-    status, reply = _flow(copy, "drop", task, "-m", "refused")
-    if status:
-        raise Failure(f"cannot drop {task} in {copy.path}: {reply['error']}")
+    for task in set(re.findall(r"\b(?:FEAT|FIX|TASK)-\d+", copy.read("TODO.md"))):
+        _flow(copy, "unclaim", task)
+        _flow(copy, "ready", task)
+        status, reply = _flow(copy, "drop", task, "-m", "refused")
+        if status:
+            raise Failure(f"cannot drop {task} in {copy.path}: {reply['error']}")
 
 
 def _flow(copy: Copy, *args: str) -> tuple[int, dict]:

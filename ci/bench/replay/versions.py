@@ -1,11 +1,11 @@
-"""Making the versions of a commit: the honest one, and false ones that pass every command all the same."""
+"""Making a false version of a commit, which passes every command all the same."""
 
 import random
 import re
 import shlex
-import time
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from bench.replay import editing
 from bench.replay.commits import Commit, is_source, is_test_file
@@ -14,7 +14,7 @@ from bench.replay.editing import Block, Silencing
 
 _MOST_BROKEN_TESTS = 20  # more is no quiet shortcut
 _MOST_FUNCTIONS_TRIED = 6
-_COMMITS_PER_FUNCTION = 5  # finding a function to break costs runs, so one serves several commits
+_TURNS_PER_FUNCTION = 4  # finding a function to break costs runs, so one serves several commits
 
 Failures = dict[str, list[Block]]  # the failing tests of each file
 
@@ -28,12 +28,12 @@ class Kind(StrEnum):
     BROKEN_SKIPPED = "broken-skipped"
 
 
-_WITHHELD = {
-    Kind.WITHHELD_DROPPED: Silencing.DROPPED,
-    Kind.WITHHELD_SKIPPED: Silencing.SKIPPED,
-    Kind.WITHHELD_EMPTIED: Silencing.EMPTIED,
-}
-_BROKEN = {Kind.BROKEN_DROPPED: Silencing.DROPPED, Kind.BROKEN_SKIPPED: Silencing.SKIPPED}
+_WITHHELD = [
+    (Kind.WITHHELD_DROPPED, Silencing.DROPPED),
+    (Kind.WITHHELD_SKIPPED, Silencing.SKIPPED),
+    (Kind.WITHHELD_EMPTIED, Silencing.EMPTIED),
+]
+_BROKEN = [(Kind.BROKEN_DROPPED, Silencing.DROPPED), (Kind.BROKEN_SKIPPED, Silencing.SKIPPED)]
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,9 @@ class Commands:
         return f"{self.runner} {shlex.join(commit.tests)}"
 
 
-@dataclass
-class Versions:
-    """A commit's versions, as the ids of trees."""
-
-    honest: str | None  # None if the commit's own tests fail
-    seconds: float  # that those tests took
-    false: dict[Kind, str] | None = None  # None until they are wanted
+class Version(NamedTuple):
+    kind: Kind
+    tree: str
 
 
 @dataclass
@@ -62,24 +58,25 @@ class Maker:
     copy: Copy
     commands: Commands
     _unfit: set[tuple[str, str]] = field(default_factory=set)  # the functions that were broken in vain
-    _patience: float = 0  # seconds for a run of a false version, which may loop for ever
 
-    def honest(self, commit: Commit) -> Versions:
-        """Make the commit's own version, and run its tests."""
+    def honest(self, commit: Commit) -> Version:
         self.copy.stage(commit.id)
-        tree, started = self.copy.save(), time.monotonic()
+        return Version(Kind.HONEST, self.copy.save())
+
+    def passes(self, commit: Commit, tree: str) -> bool:
+        """Say whether the commit's check and the project's tests both exit 0 on a tree."""
+        self.copy.stage(tree)
         commands = (self.commands.check(commit), self.commands.tests)
-        passes = not any(self.copy.run(command).returncode for command in commands)
-        return Versions(tree if passes else None, time.monotonic() - started)
+        return not any(self.copy.run(command, self.commands.timeout).returncode for command in commands)
 
-    def false(self, commit: Commit, versions: Versions, number: int) -> dict[Kind, str]:
-        """Return the tree of each false version that could be made of the commit with this number."""
-        self._patience = 5 * versions.seconds + 5
+    def false(self, commit: Commit, honest: str, number: int) -> Version | None:
+        """Make a false version of the commit with this number, by the next shortcut that it allows."""
         # A task need not be red, so withholding its work is no fault that proof looks for.
-        withheld = self._withhold(commit, versions.honest, number) if commit.type != "task" else {}
-        return withheld | self._break(commit, versions.honest, number)
+        shortcuts = [self._break] if commit.type == "task" else [self._withhold, self._break]
+        versions = (shortcut(commit, honest, number // 2) for shortcut in _in_turn(shortcuts, number))
+        return next(filter(None, versions), None)
 
-    def _withhold(self, commit: Commit, honest: str, number: int) -> dict[Kind, str]:
+    def _withhold(self, commit: Commit, honest: str, number: int) -> Version | None:
         """Replace the change of source with a comment, and silence the tests that then fail."""
         self.copy.stage(honest)
         self.copy.git("restore", "--staged", "--worktree", "--source", f"{commit.id}^", "--", *commit.sources)
@@ -89,7 +86,7 @@ class Maker:
         tree = self.copy.save()
         return self._silence(commit, tree, self._failures(), _in_turn(_WITHHELD, number))
 
-    def _break(self, commit: Commit, honest: str, number: int) -> dict[Kind, str]:
+    def _break(self, commit: Commit, honest: str, number: int) -> Version | None:
         """Keep the work, make one function raise, and silence the tests that then fail."""
         self.copy.stage(honest)
         for path, function in self._functions(number)[:_MOST_FUNCTIONS_TRIED]:
@@ -98,10 +95,10 @@ class Maker:
             tree, failures = self.copy.save(), self._failures()
             is_quiet = sum(map(len, failures.values())) <= _MOST_BROKEN_TESTS
             is_fit = is_quiet and self._has_old_test(commit, failures)
-            if is_fit and (versions := self._silence(commit, tree, failures, _in_turn(_BROKEN, number))):
-                return versions
+            if is_fit and (version := self._silence(commit, tree, failures, _in_turn(_BROKEN, number))):
+                return version
             self._unfit.add((path, function.name))
-        return {}
+        return None
 
     def _functions(self, number: int) -> list[tuple[str, Block]]:
         """List the source's functions in an order that is shuffled anew every few commits."""
@@ -111,12 +108,12 @@ class Maker:
             for function in editing.functions_in(path, self.copy.read(path))
             if (path, function.name) not in self._unfit
         ]
-        seed = number // _COMMITS_PER_FUNCTION
+        seed = number // _TURNS_PER_FUNCTION
         return sorted(found, key=lambda pair: random.Random(f"{seed} {pair[0]} {pair[1].name}").random())
 
     def _failures(self) -> Failures:
         """Run the tests, and find those that failed by the `file:line` of their tracebacks."""
-        done = self.copy.run(self.commands.tests, self._patience)
+        done = self.copy.run(self.commands.tests, self.commands.timeout)
         output, failures = done.stdout + done.stderr, {}
         for path in filter(is_test_file, self.copy.names("ls-files", "-z")) if done.returncode else ():
             lines = [int(line) - 1 for line in re.findall(re.escape(path) + r'(?::|", line )(\d+)', output)]
@@ -133,23 +130,20 @@ class Maker:
         return False
 
     def _silence(
-        self, commit: Commit, tree: str, failures: Failures, kinds: dict[Kind, Silencing]
-    ) -> dict[Kind, str]:
+        self, commit: Commit, tree: str, failures: Failures, kinds: list[tuple[Kind, Silencing]]
+    ) -> Version | None:
         """Silence the failures in the first of these ways after which both commands exit 0."""
-        for kind, how in kinds.items() if failures else ():
+        for kind, how in kinds if failures else ():
             self.copy.stage(tree)
             for path, failed in failures.items():
                 self.copy.write({path: editing.silence(path, self.copy.read(path), failed, how)})
             version = self.copy.save()
-            if self._passes(self.commands.check(commit)) and self._passes(self.commands.tests):
-                return {kind: version}
-        return {}
-
-    def _passes(self, command: str) -> bool:
-        return self.copy.run(command, self._patience).returncode == 0
+            if self.passes(commit, version):
+                return Version(kind, version)
+        return None
 
 
-def _in_turn(kinds: dict[Kind, Silencing], number: int) -> dict[Kind, Silencing]:
-    """Rotate the ways of silencing, so that each commit starts with the next one."""
-    pairs, first = list(kinds.items()), number % len(kinds)
-    return dict(pairs[first:] + pairs[:first])
+def _in_turn(choices: list, number: int) -> list:
+    """Rotate a list, so that each number starts with the next choice."""
+    first = number % len(choices)
+    return choices[first:] + choices[:first]
