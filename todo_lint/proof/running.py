@@ -138,13 +138,17 @@ def _watch(
     process: subprocess.Popen[bytes], timeout: float, chores: list[Callable[[], object] | None]
 ) -> int | None:
     """Wait for the exit status, doing the chores meanwhile. None if the time ran out."""
+    # `wait` with a time limit polls, and would notice the end up to a tick late.
+    waiter = threading.Thread(target=process.wait, daemon=True)
+    waiter.start()
     deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
-        with suppress(subprocess.TimeoutExpired):
-            return process.wait(_TICK)
+        waiter.join(_TICK)
+        if not waiter.is_alive():
+            break
         for chore in filter(None, chores):
             chore()
-    return process.poll()
+    return process.returncode
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:
