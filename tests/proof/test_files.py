@@ -76,6 +76,7 @@ def test_a_file_that_does_not_parse_has_no_test_part(path):
 
 
 OLD = "from calc import add\n\ndef test_add():\n    assert add(1, 1) == 2\n"
+GO = 'import (\n"testing"\n)\nfunc TestA(t *testing.T) {\n}\n'
 JS = "describe('a', () => {\n  it('adds', () => {\n    add();\n  });\n});\n"
 
 
@@ -94,6 +95,19 @@ JS = "describe('a', () => {\n  it('adds', () => {\n    add();\n  });\n});\n"
         (OLD, OLD.replace("def ", "@skip\ndef "), False),
         (OLD, OLD + "\n" + OLD[OLD.index("def ") :].replace("== 2", "> 0"), False),
         (OLD, OLD + "add = max\ndef test_div():\n    div()\n", False),
+        (
+            OLD,
+            OLD + "import pytest\n@pytest.fixture\ndef six():\n    pass\ndef test_div(six):\n    pass\n",
+            True,
+        ),
+        (OLD, OLD + "@fixture(autouse=True)\ndef patched():\n    patch()\n", False),
+        (OLD, OLD + "def add(a, b):\n    return 2\n", False),
+        (OLD, OLD.replace("calc", "fake"), False),
+        (OLD, OLD + "from fake import add\n", False),
+        (OLD, OLD + "from fake import *\n", False),
+        (JS, 'import "./patch.js";\n' + JS, False),
+        (GO, GO.replace('"testing"', '"fmt"\n"testing"') + "func TestB(t *T) {\n\tfmt.Print()\n}\n", True),
+        (GO, GO + "func init() {\n\tpatch()\n}\n", False),
     ],
 )
 def test_gaining_whole_tests_is_no_edit(old, new, expected):

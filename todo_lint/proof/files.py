@@ -4,6 +4,7 @@ All other files are source. The text is read in any language, and never run.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from enum import Enum, auto
@@ -25,7 +26,13 @@ _DEFINITION = re.compile(
     """,
     re.VERBOSE,
 )
-_DEFINED_NAME = re.compile(r"(?:\b(?:def|class|function)\s+|^(?=\w+\(\)[ ]*\{))(\w+)", re.MULTILINE)
+_DEFINED_NAME = re.compile(
+    r"(?:\b(?:def|class|function|func|fn|fun|void|Task)\s+|^(?=\w+\(\)[ ]*\{))(\w+)", re.MULTILINE
+)
+# What an import says besides the names that it brings.
+_AROUND_IMPORTED_NAMES = re.compile(
+    r"\bfrom\s+\S+|\brequire\(.*|\b(?:import|use|using|const|let|var|as|static|type)\b"
+)
 _AROUND_A_DEFINITION = re.compile(r"@|#\[|\[\w|[{})\]]|end\b")
 _TEST_NAMES = (
     re.compile(r"\b(?:def|fn|func|function|fun|void|sub)\s+((?i:test)\w+)"),
@@ -106,17 +113,26 @@ def _matches(path: str, glob: str) -> bool:
 
 
 def only_gains_tests(old: str, new: str) -> bool:
-    """Say whether an edit adds whole definitions and leaves the old ones as they were.
+    """Say whether an edit adds whole tests, and what only they use, so that the old ones do as they did.
 
-    Imports, comments and blank lines do not count.
+    Comments and blank lines do not count.
     """
     before, after = _statements(old), _statements(new)
-    edits = SequenceMatcher(None, before, after).get_opcodes()
-    taken = {*_DEFINED_NAME.findall(old)}
-    return all(
-        kind == "equal" or (kind == "insert" and _is_new_definitions(after[start:end], taken))
-        for kind, _, _, start, end in edits
-    )
+    edits = [edit for edit in SequenceMatcher(None, before, after).get_opcodes() if edit[0] != "equal"]
+    if not all(kind == "insert" and _is_definitions(after[start:end]) for kind, _, _, start, end in edits):
+        return False
+    added = [after[start:end] for _, _, _, start, end in edits]
+    defined = _DEFINED_NAME.findall("\n".join(line for lines in added for line in _outermost(lines)))
+    imported = _gained_imports(old, new)
+    # A name that the old tests know may now mean something else.
+    known = set(_words("\n".join(before)))
+    if imported is None or known.intersection(defined) or any(known & names for names in imported):
+        return False
+    # What no new test names, such as a `setUp` or a fixture for all, is there for the old ones too.
+    uses, tests = Counter(_words("\n".join(after))), test_names(new)
+    helpers = [name for name in defined if name not in tests and not name.startswith("Test")]
+    is_used = all(uses[name] > 1 for name in helpers) and all(uses.keys() & names for names in imported)
+    return is_used and "TestMain" not in defined
 
 
 def test_names(text: str) -> set[str]:
@@ -141,11 +157,29 @@ def _statements(text: str) -> list[str]:
     return [line.rstrip() for line in _IMPORT.sub("", text).split("\n") if not _COMMENT.match(line)]
 
 
-def _is_new_definitions(lines: list[str], taken: set[str]) -> bool:
-    """Say whether the lines are whole definitions. One with a name that is taken may hide the old one."""
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
+def _gained_imports(old: str, new: str) -> list[set[str]] | None:
+    """Return the names that each import gained. None if an old one was changed in another way."""
+    before = [set(_words(statement)) for statement in _IMPORT.findall(old)]
+    after = [(set(_words(statement)), statement) for statement in _IMPORT.findall(new)]
+    if not all(any(had <= words for words, _ in after) for had in before):
+        return None
+    return [
+        set(_words(_AROUND_IMPORTED_NAMES.sub("", statement))).difference(*filter(words.issuperset, before))
+        for words, statement in after
+        if words not in before
+    ]
+
+
+def _outermost(lines: list[str]) -> list[str]:
     margin = min(len(line) - len(line.lstrip()) for line in lines)
-    outermost = [line[margin:] for line in lines if not line[margin].isspace()]
-    if taken.intersection(_DEFINED_NAME.findall("\n".join(outermost))):
-        return False
+    return [line[margin:] for line in lines if not line[margin].isspace()]
+
+
+def _is_definitions(lines: list[str]) -> bool:
+    outermost = _outermost(lines)
     others = [line for line in outermost if not _DEFINITION.match(line)]
     return len(others) < len(outermost) and all(map(_AROUND_A_DEFINITION.match, others))
