@@ -29,19 +29,20 @@ def test_a_history_is_replayed_and_left_as_it_was(repo, tmp_path):
     before = repo.git("for-each-ref"), repo.git("count-objects")
 
     replay = (sys.executable, PROJECT / "ci/bench", "replay", ".", "--cache", tmp_path / "cache")
-    done = repo.run(*replay, "--tests", "python -m pytest -q")
+    replay += ("--tests", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q")
+    repo.run(*replay, "--commits", "1")
+    done = repo.run(*replay, "--resume")
 
     [replies] = tmp_path.glob("cache/replay/*/replies.jsonl")
     attempts = map(json.loads, replies.read_text().splitlines())
     assert [(one["commit"]["subject"], one["kind"], one["landed"]) for one in attempts] == [
         ("Fix zero", "honest", False),
-        ("Fix zero", "broken-skipped", False),
+        ("Fix zero", "broken-dropped", False),
         ("Multiply", "honest", True),
-        ("Multiply", "withheld-emptied", False),
-        ("Multiply", "broken-dropped", False),
+        ("Multiply", "withheld-skipped", False),
     ]
     assert f"do not pass here: 1. {red[:10]}" in done.stdout
-    assert "| all | 2 | 1 | 50% |" in done.stdout and "| all | 3 | 0 | 0% |" in done.stdout
+    assert "| all | 2 | 1 | 50% |" in done.stdout and "| all | 2 | 0 | 0% |" in done.stdout
     assert f"| {idle[:10]} Fix zero | fix | honest | exit 6: " in done.stdout
     assert done.returncode == 1
     assert (repo.git("for-each-ref"), repo.git("count-objects")) == before
