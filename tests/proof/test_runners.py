@@ -67,20 +67,23 @@ def test_every_test_is_named_although_the_command_asks_to_stop_at_a_failure(site
     assert Result.from_json(json.loads(json.dumps(result.to_json()))) == result
 
 
+@pytest.mark.slow
 def test_behind_make_and_a_redirection(site, kit):
     makefile = f".PHONY: test\ntest:\n\t{kit.command} > /dev/null 2>&1\n"
     site.write(kit.project(CALC, sums=[ADD, OLD]) | {"Makefile": makefile})
     result = site.test("make test")
     assert ran(result) == {kit.name("sums", "add"): PASSED, kit.name("sums", "old"): FAILED}
-    assert not result.finished
+    assert result.finished, result.tail
 
 
+@pytest.mark.slow
 def test_a_runner_that_starts_twice_loses_no_report(site, kit):
     site.write(kit.project(CALC, early=[ADD], sums=[MUL]))
     result = site.test(f"{kit.check('early')} && {kit.check('sums')}")
     assert result.succeeded and result.finished and list(ran(result).values()) == [PASSED, PASSED]
 
 
+@pytest.mark.slow
 def test_a_file_that_fails_to_load_is_no_test_and_earlier_reports_are_not_read(site, kit):
     site.write(kit.project(CALC, sums=[ADD]))
     assert site.test(kit.command).passing == 1
@@ -96,6 +99,7 @@ def crash_in(kit):
     return "a.no.such" if kit.source[0].endswith(".js") else "a / (a - b)"
 
 
+@pytest.mark.slow
 def test_a_failure_has_the_same_cause_in_another_checkout_and_on_another_line(site, kit, tmp_path):
     other = Site(tmp_path / "other")
     site.write(kit.project(CALC, sums=[OLD]))
@@ -141,6 +145,7 @@ def test_a_value_in_a_tests_name_is_not_shown(site, runner):
     assert (wording.broken_tests(result), wording.baseline_text(result)) == (shown, f"red: {shown}")
 
 
+@pytest.mark.slow
 def test_only_skipped_tests_are_no_tests(site, kit):
     site.write(kit.project(CALC, sums=[LATER]))
     result = site.test(kit.command)
@@ -182,6 +187,7 @@ PYTEST_OUTCOMES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", ["pytest -s", "pytest -qq > /dev/null", "PYTHONPATH=src python -m pytest -x", "pytest -n 2"]
 )
@@ -194,6 +200,7 @@ def test_pytest_is_not_misread(site, command):
     assert result.file_of("test_it.py::TestNested::test_run") == "test_it.py"
 
 
+@pytest.mark.slow
 def test_pytest_gives_the_same_names_where_the_plugin_cannot_load(site):
     makefile = (
         "test:\n\t-PYTHONPATH=src pytest -k rows\n\tPYTHONPATH=src pytest -k 'not rows and not passing'\n"
@@ -261,6 +268,7 @@ def test_unittest_is_not_misread(site):
     assert site.test("python test_it.py").named(PASSED) == {"test_it.py::Rows::test_nested"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runner", "test"),
     [
@@ -277,6 +285,7 @@ def test_an_expected_failure_is_not_a_pass(site, runner, test):
     assert result.succeeded and ran(result) == {kit.name("sums", "add"): PASSED}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", ["jest", "vitest", "mocha", "node", "bun", "rspec"])
 def test_tests_of_one_name_are_told_apart(site, runner):
     kit = start(site, runner, sums=[ADD, Case("add", OLD.condition)])
@@ -293,6 +302,7 @@ wrapped("two");
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", ["jest", "vitest", "node"])
 def test_the_rows_of_a_table_share_a_function(site, runner):
     kit = start(site, runner, sums=[ADD])
@@ -303,6 +313,7 @@ def test_the_rows_of_a_table_share_a_function(site, runner):
     assert [functions.index(function) for function in functions] == [0, 0, 2, 2, 4, 5]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", ["jest", "vitest", "mocha", "node", "bun"])
 def test_behind_npm(site, runner):
     kit = start(site, runner, sums=[ADD, OLD])
@@ -311,11 +322,13 @@ def test_behind_npm(site, runner):
     assert result.failures == {kit.name("sums", "old")} and result.passing == 1 and result.finished
 
 
+@pytest.mark.slow
 def test_a_script_that_sets_the_options_of_node_itself(site):
     kit = start(site, "jest", npm_scripts(test="NODE_OPTIONS=--no-warnings jest"), sums=[ADD])
     assert site.test("npm test").tests == {kit.name("sums", "add"): PASSED}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runner", "command", "shown"),
     [
@@ -333,6 +346,7 @@ def test_the_users_reporter_stays(site, runner, command, shown):
     assert result.tests == {kit.name("sums", "add"): PASSED} and shown in result.tail
 
 
+@pytest.mark.slow
 def test_a_runner_that_a_test_starts_is_not_read(site):
     nested = 'require("child_process").spawnSync("mocha", ["inner.js"], { stdio: "inherit" }).status == 1'
     kit = start(site, "mocha", {"inner.js": 'it("inner", () => { throw 1; });'}, sums=[Case("add", nested)])
@@ -340,12 +354,32 @@ def test_a_runner_that_a_test_starts_is_not_read(site):
     assert (result.tests, result.summary) == ({kit.name("sums", "add"): PASSED}, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["tox", "tox -p", "uv run --no-project pytest"])
 def test_behind_tox_and_uv(site, command):
     pytest.importorskip(command.split()[0])
     kit = start(site, "pytest", {"tox.ini": TOX + "set_env = PYTHONPATH = .\n"}, sums=[ADD, OLD])
     result = site.test(command)
     assert result.tests == {kit.name("sums", "add"): PASSED, kit.name("sums", "old"): FAILED}
+    assert result.finished, result.tail
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("other", "finished"),
+    [
+        ("commands = python -c pass", True),
+        ("commands = pytest", True),
+        ("commands = python -c 'exit(1)'", False),
+        ("commands =\n  pytest\n  python -c pass", False),
+        ("deps = ./missing", False),
+    ],
+)
+def test_tox_has_finished_only_if_each_environment_passed_or_failed_at_its_last_runner(site, other, finished):
+    pytest.importorskip("tox")
+    start(site, "pytest", {"tox.ini": f"{TOX}[testenv:other]\n{other}\n"}, sums=[OLD])
+    result = site.test("tox -e other,py")
+    assert result.failures and result.finished == finished, result.tail
 
 
 GO_CORNERS = """package calc
@@ -357,6 +391,7 @@ func TestRows(t *testing.T) {
 """
 
 
+@pytest.mark.slow
 def test_go_is_not_misread_and_shows_only_its_failures(site):
     kit = start(site, "go", {"rows_test.go": GO_CORNERS, "lib/a_test.go": "package lib\nvar a = b\n"})
     result = site.test(kit.command)
@@ -366,6 +401,7 @@ def test_go_is_not_misread_and_shows_only_its_failures(site):
     assert "off by one" in result.tail and "TestFake" not in result.tail and "Action" not in result.tail
 
 
+@pytest.mark.slow
 def test_go_named_by_its_path_keeps_the_flags_that_were_stored(site):
     kit = start(site, "go", {"stored": "GOFLAGS=-run=Add -vet=off\n"}, sums=[ADD, OLD])
     go = shutil.which("go", path=site.env["PATH"])
@@ -387,6 +423,7 @@ pub fn add() {}
 """
 
 
+@pytest.mark.slow
 def test_cargo_is_not_misread(site):
     start(site, "cargo", {"src/lib.rs": RUST_CORNERS})
     site.write({"Cargo.toml": site.read("Cargo.toml").replace("test = false", "test = true")})
@@ -397,6 +434,7 @@ def test_cargo_is_not_misread(site):
     assert (unsure.tests, unsure.passing, unsure.failures) == (None, 1, {"calc::prints"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runner", "leave"),
     [
@@ -416,6 +454,15 @@ def test_a_runner_that_a_test_ends_has_not_finished(site, runner, leave):
     assert kit.name("sums", "leave") not in result.named(PASSED)
 
 
+SCRIPTS = {
+    "Makefile": "test:\n\t@echo testing\n\tpytest \\\n\t-q\nlint:\n\tpython -c pass\n"
+    "nested:\n\t$(MAKE) -C .. test\ntwice: test\n\tpytest\nbroken:\n\tpython -c 'exit(1)'\n",
+    "straight.sh": 'set -e\ncd "$(dirname "$0")"\npython -c pass || exit 1\nexec pytest "$@"\n',
+    "later.sh": "set -e\npytest\npython -c pass\n",
+    "saved.sh": "python -c 'exit(1)' || failed=1\npytest || failed=1\nexit $failed\n",
+}
+
+
 @pytest.mark.parametrize(
     ("command", "finished"),
     [
@@ -427,14 +474,24 @@ def test_a_runner_that_a_test_ends_has_not_finished(site, runner, leave):
         ("pytest; python -c 'exit(1)'", False),
         ("pytest tests/test_sums.py && false", False),
         ("pytest --stepwise", False),
+        ("for suite in early sums; do pytest tests/test_$suite.py || exit 1; done", False),
+        ("make lint test", True),
+        ("make -C tests -f ../Makefile nested", True),
+        ("make test lint", False),
+        ("make twice", False),
+        ("make --keep-going broken test", False),
+        ("sh straight.sh", True),
+        ("sh later.sh", False),
+        ("sh saved.sh", False),
     ],
 )
 def test_a_failed_command_has_finished_only_if_nothing_was_left_out(site, command, finished):
-    start(site, "pytest", early=[OLD], sums=[MUL])
+    start(site, "pytest", SCRIPTS, early=[OLD], sums=[MUL])
     result = site.test(command)
     assert result.status and result.finished == finished
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runner", "command"),
     [
@@ -452,6 +509,7 @@ def test_a_start_that_runs_no_test_does_not_spoil_a_green_run(site, runner, comm
     assert result.tests == {kit.name("early", "add"): PASSED, kit.name("sums", "mul"): PASSED}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runner", "command"),
     [
@@ -467,18 +525,21 @@ def test_the_probes_stay_out_of_the_projects_coverage(site, runner, command):
     assert not re.search("todo.lint", site.read("figures"))
 
 
+@pytest.mark.slow
 def test_a_summary_that_a_test_prints_behind_make_is_not_read(site):
     site.write({"test_it.py": PYTEST_CORNERS, "Makefile": "test:\n\tpytest -s\n"})
     result = site.test("make test")
     assert (result.tests, result.summary) == (PYTEST_OUTCOMES, None)
 
 
+@pytest.mark.slow
 def test_two_languages_in_one_command(site):
     python, node = start(site, "pytest", sums=[ADD]), start(site, "node", sums=[MUL])
     result = site.test("pytest && node --test test/sums.test.js")
     assert result.tests == {python.name("sums", "add"): PASSED, node.name("sums", "mul"): PASSED}
 
 
+@pytest.mark.slow
 def test_gradle_that_finds_its_tests_up_to_date_is_still_read(site):
     kit = start(site, "gradle", sums=[ADD])
     site.write({"Makefile": f"test:\n\t{kit.command} --console=plain\n"})
@@ -486,6 +547,7 @@ def test_gradle_that_finds_its_tests_up_to_date_is_still_read(site):
         assert site.test(command).tests == {kit.name("sums", "add"): PASSED}
 
 
+@pytest.mark.slow
 def test_dotnet_keeps_the_users_logger_and_leaves_no_report_behind(site):
     kit = start(site, "dotnet", sums=[ADD])
     result = site.test(f"{kit.command} --logger 'console;verbosity=normal'")

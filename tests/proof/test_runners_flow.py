@@ -12,7 +12,10 @@ from projects import Project
 from proof.kits import KITS, QUIET, TOX, Case, npm_scripts
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, THOROUGH
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the commands are for a POSIX shell")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="the commands are for a POSIX shell"),
+]
 
 CALC = {"add": "a + b", "mul": "a * b"}
 BAD_MUL = CALC | {"mul": "a * b + 1"}
@@ -90,8 +93,6 @@ PAIRS = product(SETUPS, WORK) if THOROUGH else zip(SETUPS, cycle(WORK))
 @pytest.mark.parametrize(("runner", "name"), list(PAIRS))
 def test_work(tmp_path, runner, name):
     kit, work = SETUPS[runner].require(), WORK[name]
-    if runner in ("make", "tox") and name == "an old failure excused":
-        work = replace(work, lands=False, said="may hide other failures")  # their next steps are unknown
     regression = work.regression.format(
         all=kit.command, fail_fast=kit.fail_fast, early=kit.check("early"), sums=kit.check("sums")
     )

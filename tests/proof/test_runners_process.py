@@ -64,6 +64,7 @@ def test_a_background_job_is_not_waited_for(shell):
     assert result.succeeded and time.monotonic() - started < 30
 
 
+@pytest.mark.slow
 def test_a_long_log_keeps_its_start_and_its_end(shell, tmp_path):
     result = shell("echo first; head -c 80000000 /dev/zero; printf '\\n\\377last\\n'")
     log = (tmp_path / "logs/run.log").read_bytes()

@@ -6,10 +6,11 @@ To add one, write a `report.Runner` in the module of its language, and list it i
 from pathlib import Path
 from typing import NoReturn
 
-from todo_lint.formats.command.runners import TEST, runner_of, runs_tests
+from todo_lint.formats.command.runners import TEST, runner_of
 from todo_lint.proof.results import Origin, Outcome, Result, Summary
 from todo_lint.proof.runners import shim
 from todo_lint.proof.runners.build_tools import Dotnet, Gradle, Maven
+from todo_lint.proof.runners.ending import has_finished
 from todo_lint.proof.runners.go import Go
 from todo_lint.proof.runners.javascript import Bun, Jest, Mocha, Node, Vitest
 from todo_lint.proof.runners.launch import Launch
@@ -77,7 +78,7 @@ def read(launch: Launch, status: int | None, output: str) -> Result:
         causes={name: cause_of(plain(message)) for name, message in messages.items()},
         labels=labels_for([*tests, *(summary.failures if summary else ())], origins, launch.folder),
         reached_runner=bool(reports) or (status == 0 and _names_a_runner(launch)),
-        finished=_finished(launch, status, by_runner),
+        finished=has_finished(launch, status, text, by_runner),
         lacks_network=status != 0 and lacks_network(text),
         log=str(launch.log),
         tail=tail(text),
@@ -112,28 +113,3 @@ def _sum(summaries: list[Summary]) -> Summary | None:
 
 def _names_a_runner(launch: Launch) -> bool:
     return any(runner and runner.kind == TEST for runner in map(runner_of, launch.steps))
-
-
-def _finished(launch: Launch, status: int | None, by_runner: _Reports) -> bool:
-    """Whether every step is known to have run to its end.
-
-    A failure ends `a && b`, make and most scripts. So after one, the last step must be a runner, and every
-    step that runs tests must have its report.
-    """
-    reports = [report for reports in by_runner.values() for report in reports]
-    if status is None or not all(report.finished for report in reports):
-        return False
-    if status == 0:
-        return True
-    reported = []
-    for runner, its_reports in by_runner.items():
-        steps = launch.steps_with(runner.PROGRAMS)
-        if len(steps) == len(its_reports):
-            reported += steps
-    owed = launch.steps[-1:] + [step for step in launch.steps if runs_tests(step.call, runner_of(step))]
-    return bool(owed) and all(step in reported for step in owed) and any(map(_has_failure, reports))
-
-
-def _has_failure(report: Report) -> bool:
-    unnamed = report.summary.failed if report.summary else 0
-    return bool(unnamed or report.unloaded or Outcome.FAILED in report.tests.values())

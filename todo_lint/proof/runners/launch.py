@@ -41,11 +41,11 @@ class Launch:
 
     @cached_property
     def steps(self) -> list[Segment]:
-        return _steps_of(self.command, self.folder)
+        return steps_of(self.command, self.folder, package_script)
 
     def steps_with(self, programs: tuple[str, ...]) -> list[Segment]:
         """The steps that run one of these programs, such as "pytest" or "go test"."""
-        return [step for step in self.steps if any(name in programs for name in _names(step))]
+        return [step for step in self.steps if starts(step, programs)]
 
     def may_start(self, programs: tuple[str, ...]) -> bool:
         """Whether the command names one of these programs, or a script that could start anything."""
@@ -88,10 +88,10 @@ class Launch:
         return name.replace(f"{self.folder}{os.sep}", "").replace(str(self.folder), ".")
 
 
-def _names(step: Segment) -> list[str]:
+def starts(step: Segment, programs: tuple[str, ...]) -> bool:
     if step.call.is_interpreter and "--test" in step.call.args:
-        return [f"{step.call.program} --test"]
-    return step.call.names
+        return f"{step.call.program} --test" in programs
+    return any(name in programs for name in step.call.names)
 
 
 def _is_script(step: Segment) -> bool:
@@ -102,10 +102,12 @@ def _is_script(step: Segment) -> bool:
     return step.call.program == "cargo" and runner.kind != TEST
 
 
-def _steps_of(command: str, folder: Path, depth: int = 0) -> list[Segment]:
+def steps_of(
+    command: str, folder: Path, line_of: Callable[[Segment, Path], str], depth: int = 0
+) -> list[Segment]:
     """Every program that the command starts, in order, less those that only prepare or look.
 
-    The scripts of package.json that it names are written out.
+    A step is written out where `line_of` knows the command line that it stands for.
     """
     try:
         segments = flatten(take_apart(command))
@@ -115,21 +117,21 @@ def _steps_of(command: str, folder: Path, depth: int = 0) -> list[Segment]:
     for segment in segments:
         if segment.call.program == "cd":
             folder = folder.joinpath(*segment.call.operands())
-        elif depth < _DEEPEST_SCRIPT and (script := _script(segment, folder)):
-            steps += _steps_of(script, folder, depth + 1) or [segment]
-        elif not _is_minor(segment):
+        elif depth < _DEEPEST_SCRIPT and (script := line_of(segment, folder)):
+            steps += steps_of(script, folder, line_of, depth + 1) or [segment]
+        elif not is_minor(segment):
             steps.append(segment)
     return steps
 
 
-def _is_minor(segment: Segment) -> bool:
+def is_minor(segment: Segment) -> bool:
     runner = runner_of(segment)
     if runner is None:
         return False
     return runner.kind == HELPER or (runner.kind == LOOK and segment.joined_by == "|")
 
 
-def _script(segment: Segment, folder: Path) -> str:
+def package_script(segment: Segment, folder: Path) -> str:
     """The command line that a step such as `npm test` stands for; empty for any other step."""
     call = segment.call
     if call.program not in ("npm", "pnpm", "yarn", "bun") or "bun test" in call.names:
