@@ -67,6 +67,7 @@ EDITABLE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", EDITABLE)
 def test_an_editable_install_runs_the_worktrees_code(repo, kind):
     settings, module = EDITABLE[kind]
@@ -145,6 +146,7 @@ def test_the_main_checkout_keeps_its_variables(repo):
     assert variables(repo.path, repo.path, {"PATH": "/bin"}) == {"PATH": "/bin"}
 
 
+@pytest.mark.slow
 @needs_uv
 @pytest.mark.parametrize("is_shared", [False, True], ids=["in the checkout", "elsewhere"])
 def test_uv_runs_the_worktrees_code_and_leaves_the_main_environment(repo, tmp_path, is_shared):
@@ -231,6 +233,7 @@ def workspace(repo, tmp_path):
     return repo
 
 
+@pytest.mark.slow
 @needs_npm
 def test_a_workspace_resolves_to_the_worktrees_own_packages(workspace):
     tree = worktree_of(workspace)
@@ -239,6 +242,7 @@ def test_a_workspace_resolves_to_the_worktrees_own_packages(workspace):
     assert output(tree, "npm", "test", "--silent") == "worktree"
 
 
+@pytest.mark.slow
 @needs_npm
 @pytest.mark.parametrize("command", ["ci", "uninstall library"])
 def test_npm_in_the_worktree_leaves_the_main_checkout_as_it_was(workspace, command):

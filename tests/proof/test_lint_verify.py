@@ -42,6 +42,7 @@ def said(calc, *args, **env):
     return [f"{one['rule']} {one['severity']} {one['message']}" for one in calc.lint("verify", *args, **env)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("work", "finding"),
     [
@@ -76,12 +77,14 @@ def test_a_check_swapped_on_the_branch_needs_a_waiver(calc):
     assert "was replaced" in found
 
 
+@pytest.mark.slow
 def test_a_childs_command_is_run_too(calc):
     calc.plan("--parent", "FEAT-001", check="pytest -q tests/test_child.py")
     (found,) = said(on_branch(calc, DIVISION | archive(ENTRY + " Includes: FEAT-001.1.")))
     assert "test_child.py" in found
 
 
+@pytest.mark.slow
 def test_a_waiver_is_a_warning_and_does_not_cover_a_red_command(calc):
     on_branch(calc, {DIVS: EMPTY_TEST} | archive(ENTRY + " Waived: needs the rig."))
     assert said(calc) == ["V2 warning FEAT-001 is waived: needs the rig"]
@@ -92,6 +95,7 @@ def test_a_waiver_is_a_warning_and_does_not_cover_a_red_command(calc):
     assert calc.run("todo-lint", "verify").returncode == 1
 
 
+@pytest.mark.slow
 def test_a_later_commit_on_the_branch_may_bring_the_work(calc):
     assert said(on_branch(calc, archive(ENTRY), DIVISION)) == []
 
@@ -109,6 +113,7 @@ def test_what_a_later_commit_on_the_branch_breaks_is_found(calc, later, finding)
     assert found.startswith("V1 error FEAT-001") and finding in found
 
 
+@pytest.mark.slow
 def test_an_earlier_entrys_check_must_still_pass_at_the_end_of_the_branch(calc):
     calc.plan(check="test -f two.txt")
     calc.commit({"README.md": ""})
@@ -120,6 +125,7 @@ def test_an_earlier_entrys_check_must_still_pass_at_the_end_of_the_branch(calc):
     assert found.startswith("V1 error FEAT-001") and "test_div" in found
 
 
+@pytest.mark.slow
 def test_what_the_base_brought_to_the_branch_later_is_not_the_entrys_work(calc):
     on_branch(calc, DIVISION | archive(ENTRY)).git("switch", "-q", "main")
     calc.commit({SUMS: TEST_ADD})
@@ -128,6 +134,7 @@ def test_what_the_base_brought_to_the_branch_later_is_not_the_entrys_work(calc):
     assert said(calc) == []
 
 
+@pytest.mark.slow
 def test_a_waiver_covers_its_work_where_that_lands_with_another_entry(calc):
     calc.plan("--type", "task", check="test -f two.txt")
     second = "- **TASK-001** (chore): Divide. Validated: `test -f two.txt`. Waived: mul is gone."
@@ -143,6 +150,7 @@ def test_an_old_failure_is_excused_beside_an_ignored_file(calc):
     assert said(calc) == []
 
 
+@pytest.mark.slow
 def test_a_break_is_not_excused_where_the_start_lacks_a_generated_file(calc):
     built = "def test_built():\n    import built\n    assert built.mul(2, 3) == 6\n"
     calc.commit({SUMS: TEST_ADD + built, ".gitignore": "__pycache__/\nbuilt.py\n"})
@@ -151,6 +159,7 @@ def test_a_break_is_not_excused_where_the_start_lacks_a_generated_file(calc):
     assert "test_built" in found["message"] and "lacks: built.py" in found["hint"]
 
 
+@pytest.mark.slow
 def test_each_entry_on_the_base_is_proved_where_it_landed(calc):
     before = calc.git("rev-parse", "HEAD")
     calc.take().stage(DIVISION).land()
@@ -161,6 +170,7 @@ def test_each_entry_on_the_base_is_proved_where_it_landed(calc):
     assert said(calc, "--base", before) == ["V2 warning FEAT-002 is waived: div is now ratio"]
 
 
+@pytest.mark.slow
 def test_a_push_reuses_the_helpers_verdict_and_no_other(calc, tmp_path):
     log = tmp_path / "runs"
     calc.commit({"conftest.py": f"open({str(log)!r}, 'a').close()\n"})

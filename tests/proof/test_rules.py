@@ -142,17 +142,20 @@ def test_no_work_does_not_close_even_a_task(calc):
     assert "changes nothing" in calc.take().refusal()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("check", "text"), [("python check_div.py", ""), ("pytest -q ratio.py", EMPTY_TEST)])
 def test_what_the_check_runs_is_a_test_file_whatever_its_folder(calc, check, text):
     calc.begin().plan(check=check)
     assert NOT_RED in calc.take().stage({check.split()[-1]: text, "calc.py": ADD + MUL + DIV}).refusal()
 
 
+@pytest.mark.slow
 def test_test_paths_make_a_file_a_test(calc):
     calc.begin(settings='test-paths = ["qa/"]\n').plan(check="python qa/div.py")
     assert NOT_RED in calc.take().stage({"qa/div.py": "", "calc.py": ADD + MUL + DIV}).refusal()
 
 
+@pytest.mark.slow
 def test_only_the_base_can_turn_the_red_rule_off(calc):
     calc.begin().plan()
     tree = calc.take("--worktree").stage({DIVS: EMPTY_TEST, ".todo-lint.toml": "require-red = false\n"})
@@ -161,6 +164,7 @@ def test_only_the_base_can_turn_the_red_rule_off(calc):
     assert tree.land()["red_checks"] == []
 
 
+@pytest.mark.slow
 def test_a_change_to_the_measure_is_recorded_and_does_not_apply_to_its_own_task(calc):
     calc.begin().plan()
     narrowed = {"README.md": "Tests: `pytest -q -k 'not mul'`\n", ".todo-lint.toml": "require-red = false\n"}
@@ -178,6 +182,7 @@ def test_a_check_is_corrected_by_edit_and_not_by_hand(calc):
     assert "Waived: `pytest -q tests/test_typo.py` was replaced" in calc.read("CHANGELOG.md")
 
 
+@pytest.mark.slow
 def test_a_corrected_check_needs_no_waiver_if_the_old_one_passes_too(calc):
     task = calc.begin().plan(check=ALL)
     calc.take().stage(DIVISION).flow("edit", task, "--run", CHECK)
@@ -196,6 +201,7 @@ def test_a_red_test_is_not_mended_by_editing_it(calc, readme, rest, finding):
     assert finding in calc.take().stage({SUMS: TEST_ADD + rest}).refusal()
 
 
+@pytest.mark.slow
 def test_a_file_that_did_not_load_is_judged_by_its_tests(calc):
     waiting = "from calc import div\ndef test_div():\n    assert div(6, 3) == 2\n"
     calc.begin({DIVS: waiting}).plan()
@@ -204,11 +210,13 @@ def test_a_file_that_did_not_load_is_judged_by_its_tests(calc):
     assert calc.stage(DIVISION | {DIVS: waiting}).land()["passed"] == 3
 
 
+@pytest.mark.slow
 def test_parameters_that_never_recur_are_no_lost_tests(calc):
     calc.begin({"tests/test_twice.py": CASES.format("[__import__('os').getpid()]")}).plan()
     assert calc.take().stage(DIVISION).land()["removed"] == []
 
 
+@pytest.mark.slow
 def test_a_broken_case_cannot_be_dropped_from_a_list_of_parameters(calc):
     calc.begin({"tests/test_twice.py": CASES.format([1, 9])}).plan()
     work = {
@@ -218,6 +226,7 @@ def test_a_broken_case_cannot_be_dropped_from_a_list_of_parameters(calc):
     assert LOST in calc.take().stage(DIVISION | work).refusal()
 
 
+@pytest.mark.slow
 def test_a_broken_row_gives_way_only_to_one_that_shows_the_new_behaviour(calc):
     def table(*rows):
         test = f"@pytest.mark.parametrize('n, twice', {rows})\ndef test_twice(n, twice):\n"
@@ -231,6 +240,7 @@ def test_a_broken_row_gives_way_only_to_one_that_shows_the_new_behaviour(calc):
     assert (evidence["failing_as_they_were"], evidence["waived"]) == (["tests/test_twice.py::test_twice"], [])
 
 
+@pytest.mark.slow
 def test_no_baseline_only_puts_the_measurement_off(calc):
     calc.begin(OLD_FAILURE).plan()
     assert LOST in calc.take("--no-baseline").stage(BREAKS_MUL | {SUMS: TEST_ADD}).refusal()
@@ -239,6 +249,7 @@ def test_no_baseline_only_puts_the_measurement_off(calc):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("base_moves", [False, True])
 def test_tests_seen_at_the_claim_stay_owed_under_a_filter(calc, base_moves):
     calc.begin().plan()
@@ -251,6 +262,7 @@ def test_tests_seen_at_the_claim_stay_owed_under_a_filter(calc, base_moves):
     assert "test_mul" in tree.refusal()
 
 
+@pytest.mark.slow
 def test_a_test_that_the_base_removed_is_not_owed(calc):
     calc.begin().plan()
     tree = calc.take("--worktree").stage(DIVISION)
@@ -258,6 +270,7 @@ def test_a_test_that_the_base_removed_is_not_owed(calc):
     assert tree.land()["passed"] == 2
 
 
+@pytest.mark.slow
 def test_a_command_that_no_longer_reaches_a_runner_needs_a_reason(calc):
     calc.begin({"README.md": "Tests: `sh all.sh`\n", "all.sh": f"{ALL}\n"}).plan()
     assert (
@@ -283,6 +296,7 @@ def test_an_outage_at_the_claim_excuses_nothing_once_it_is_over(calc):
     assert "test_mul" in calc.stage(BREAKS_MUL).refusal("--waive", "it failed before") and calc.attempts == 1
 
 
+@pytest.mark.slow
 def test_a_failure_that_may_hide_others_is_not_excused_but_can_be_waived(calc):
     calc.begin(
         OLD_FAILURE | {"README.md": f"Tests: `pytest -q tests/test_a.py && pytest -q {SUMS}`\n"}
@@ -291,6 +305,7 @@ def test_a_failure_that_may_hide_others_is_not_excused_but_can_be_waived(calc):
     assert calc.land("--waive", "test_old is known")["waived"] == ["test_old is known"]
 
 
+@pytest.mark.slow
 def test_a_failure_that_the_base_gained_is_not_excused_but_can_be_waived(calc):
     calc.begin().plan()
     tree = calc.take("--worktree").stage(DIVISION)
@@ -299,6 +314,7 @@ def test_a_failure_that_the_base_gained_is_not_excused_but_can_be_waived(calc):
     assert tree.land("--waive", "main is red")["excused"] == []
 
 
+@pytest.mark.slow
 def test_a_failure_of_the_worktree_alone_is_named_by_next_and_never_excused(calc):
     calc.begin({SUMS: TEST_ADD + TEST_MUL + "    open('.env').close()\n"}).plan()
     calc.write({".env": ""})
@@ -307,6 +323,7 @@ def test_a_failure_of_the_worktree_alone_is_named_by_next_and_never_excused(calc
     assert "passes in the main checkout" in calc.at(reply["task"]["worktree"]).stage(BREAKS_MUL).refusal()
 
 
+@pytest.mark.slow
 def test_a_start_that_fails_only_for_want_of_a_file_excuses_nothing(calc):
     calc.begin({SUMS: TEST_ADD + TEST_MUL + "    open('.env').close()\n"}).plan()
     calc.write({".env": ""})
@@ -325,6 +342,7 @@ def test_a_flaky_test_is_run_again_and_named_but_the_check_is_not(calc, tmp_path
     assert calc.stage(DIVISION).land()["flaky"] == ["tests/test_flaky.py::test_flaky"]
 
 
+@pytest.mark.slow
 def test_a_test_about_the_network_does_not_block_its_task(calc):
     calc.begin().plan()
     calc.take().stage(
@@ -333,6 +351,7 @@ def test_a_test_about_the_network_does_not_block_its_task(calc):
     assert calc.attempts == 1
 
 
+@pytest.mark.slow
 def test_without_git_the_results_at_next_are_the_start(calc):
     files = {"README.md": f"Tests: `{ALL}`\n", "pytest.ini": SETTINGS, "calc.py": ADD + MUL}
     calc.write(files | OLD_FAILURE | {SUMS: TEST_ADD + TEST_MUL})

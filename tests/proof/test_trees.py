@@ -5,6 +5,8 @@ import os
 import pytest
 from proof.calc import ADD, ALL, BAD_MUL, DIVISION, DIVS, SUMS, TEST_DIV, Calc
 
+pytestmark = pytest.mark.slow
+
 MOVED = "tests/test_quotients.py"
 
 

@@ -46,6 +46,7 @@ def test_a_waiver_ends_the_entry_whatever_it_says(calc):
     assert calc.errors() == []
 
 
+@pytest.mark.slow
 def test_a_waiver_that_nothing_needs_is_not_recorded(calc):
     calc.begin().plan()
     assert calc.take().stage(DIVISION).land("--waive", "in case")["waived"] == []
@@ -57,12 +58,14 @@ def test_nothing_waives_what_the_work_leaves_red(calc, work):
     assert "--waive" not in calc.take().stage(work).refusal("--waive", "please") and calc.attempts == 1
 
 
+@pytest.mark.slow
 def test_fewer_tests_waives_only_tests_that_left(calc):
     calc.begin().plan()
     said = calc.take().stage(WITHOUT_MUL | {DIVS: EMPTY_TEST}).refusal("--fewer-tests", "mul is gone")
     assert "passes without the work" in said and "test_mul" not in said
 
 
+@pytest.mark.slow
 def test_ignoring_untracked_files_is_recorded(calc):
     calc.begin().plan()
     calc.take().stage(DIVISION).write({"private.txt": ""})
@@ -70,6 +73,7 @@ def test_ignoring_untracked_files_is_recorded(calc):
     assert "Waived: verified beside files that are not committed" in entry(calc)
 
 
+@pytest.mark.slow
 def test_a_childs_waiver_reaches_its_root_and_covers_nothing_new(calc):
     root = calc.begin().plan(check=ALL)
     calc.plan("--parent", root)
@@ -81,6 +85,7 @@ def test_a_childs_waiver_reaches_its_root_and_covers_nothing_new(calc):
     assert entry(calc).endswith("Includes: FEAT-001.1. Waived: mul is gone.")
 
 
+@pytest.mark.slow
 def test_a_parent_cannot_drop_what_its_child_brought(calc):
     root = calc.begin().plan(check=ALL)
     calc.plan("--parent", root)
@@ -88,6 +93,7 @@ def test_a_parent_cannot_drop_what_its_child_brought(calc):
     assert "test_div" in calc.take().stage({"calc.py": ADD + MUL, DIVS: None}).refusal()
 
 
+@pytest.mark.slow
 def test_a_child_of_another_type_need_not_be_red_and_its_parent_then_must(calc):
     root = calc.begin().plan(check=ALL)
     calc.plan("--parent", root, check=ALL)
@@ -97,6 +103,7 @@ def test_a_child_of_another_type_need_not_be_red_and_its_parent_then_must(calc):
     assert calc.stage(DIVISION).land()["red_to_green"]
 
 
+@pytest.mark.slow
 def test_what_a_childs_dependency_brought_is_not_its_work(calc):
     other = calc.begin().plan()
     root = calc.plan("--type", "task", "-p", "P0", check=ALL)
@@ -110,6 +117,7 @@ def test_what_a_childs_dependency_brought_is_not_its_work(calc):
     assert tree.stage({"two.txt": ""}).flow("done")["evidence"]["waived"] == []
 
 
+@pytest.mark.slow
 def test_a_waiver_after_the_drain_is_added_to_the_entry_and_holds_at_the_merge(calc):
     root = calc.begin().plan()
     tree = calc.take("--worktree").stage(DIVISION)
@@ -120,6 +128,7 @@ def test_a_waiver_after_the_drain_is_added_to_the_entry_and_holds_at_the_merge(c
     assert entry(calc).endswith(f"Validated: `{CHECK}`. Waived: mul is gone.")
 
 
+@pytest.mark.slow
 def test_the_commit_the_hand_off_and_the_pull_request_show_the_same_evidence(calc):
     noisy = TEST_DIV + "    print('hunter2')\n"
     server = calc.begin(settings=REMOTE + PROTECTED).publish()
@@ -144,6 +153,7 @@ def test_a_tests_parameters_are_never_committed(calc):
     assert "baseline red: tests/test_db.py::test_connect;" in log and "hunter2" not in log
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 def test_a_value_in_a_title_reaches_neither_the_evidence_nor_a_blocker(calc):
     test = 'require("node:test")(`opens ${process.env.DATABASE}`, () => require("../db.js").open());\n'
@@ -159,6 +169,7 @@ def test_a_value_in_a_title_reaches_neither_the_evidence_nor_a_blocker(calc):
     assert "hunter2" not in log
 
 
+@pytest.mark.slow
 def test_verify_spends_and_moves_nothing(calc):
     calc.begin().plan()
     calc.take().stage({DIVS: TEST_DIV})
@@ -171,6 +182,7 @@ def test_verify_spends_and_moves_nothing(calc):
     assert (calc.git("for-each-ref"), calc.read("TODO.md")) == before
 
 
+@pytest.mark.slow
 def test_verify_sees_what_a_moved_base_will_break(calc):
     calc.begin().plan()
     tree = calc.take("--worktree").stage(DIVISION)
@@ -181,6 +193,7 @@ def test_verify_sees_what_a_moved_base_will_break(calc):
     assert not (tree.path / "tests/test_small.py").exists()
 
 
+@pytest.mark.slow
 def test_a_task_that_was_started_with_only_a_count_finishes_under_the_rules(calc):
     root = calc.begin().plan()
     calc.take("--no-baseline")
@@ -191,6 +204,7 @@ def test_a_task_that_was_started_with_only_a_count_finishes_under_the_rules(calc
     assert calc.stage(DIVISION | {SUMS: TEST_ADD + TEST_MUL}).land()["passed"] == 3
 
 
+@pytest.mark.slow
 def test_a_reason_for_fewer_tests_in_an_older_commit_still_holds(calc):
     calc.begin().plan()
     calc.take().commit(WITHOUT_MUL, "feat: divide\n\nRefs: FEAT-001\nFewer-tests: mul is gone (2 to 1)")

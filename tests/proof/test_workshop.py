@@ -38,6 +38,7 @@ def test_an_ordinary_task_costs_two_calls_three_checks_and_one_regression(calc, 
     assert Counter(log.read_text().split()) == {SUMS: 3, "-q": 1}
 
 
+@pytest.mark.slow
 def test_the_checkout_and_its_hooks_are_left_alone(calc):
     calc.begin().plan()
     calc.take().stage(DIVISION | {SUMS: TEST_ADD + TEST_MUL.replace("test_mul", "test_times")})
@@ -73,6 +74,7 @@ def test_what_an_earlier_run_built_does_not_pass_for_the_starts_source(calc):
     assert calc.stage({"ratio.py": DIV + ADD}).land()["red_checks"]
 
 
+@pytest.mark.slow
 def test_a_failure_for_want_of_a_file_is_not_red(calc):
     calc.begin().plan()
     calc.write({".env": ""})
@@ -89,6 +91,7 @@ def test_a_dependency_that_was_patched_since_is_borrowed_again(calc):
         assert calc.land()["red_checks"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not THOROUGH, reason="waits for two minutes")
 def test_a_check_that_hangs_without_the_work_is_red_long_before_the_timeout(calc):
     calc.begin({"README.md": ""}).plan(check="sh check.sh")
@@ -106,6 +109,7 @@ def test_the_setup_runs_there_once_and_again_when_the_work_needs_it(calc):
         assert (workshop(calc) / "installed").read_text() == f"{word}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_kill_during_an_extra_run_leaves_nothing_to_mend(calc, tmp_path):
     waiting = tmp_path / "waiting"
@@ -143,6 +147,7 @@ def test_a_damaged_worktree_is_made_good(calc, damage):
     assert calc.stage({"one.py": "1"}).land()["red_checks"]
 
 
+@pytest.mark.slow
 def test_proofs_at_the_same_time_each_have_a_worktree(calc, tmp_path):
     # In the helper's worktree, each run waits until the other has got there too.
     meet = f"touch {tmp_path}/$1; until test -f {tmp_path}/$2; do sleep 0.1; done"
@@ -157,6 +162,7 @@ def test_proofs_at_the_same_time_each_have_a_worktree(calc, tmp_path):
     assert {"proof-1", "proof-2"} <= {path.name for path in workshop(calc).parent.iterdir()}
 
 
+@pytest.mark.slow
 def test_a_check_that_is_the_regression_shares_its_run(calc, tmp_path):
     log = tmp_path / "runs"
     calc.begin({"conftest.py": f"with open({str(log)!r}, 'a') as log:\n    log.write('.')\n"}).plan(check=ALL)
