@@ -100,11 +100,18 @@ def test_a_module_that_the_worktree_lacks_is_not_found_in_the_main_checkout(repo
 
 
 OWN_PATH = "PYTHONPATH=tests python -c 'import calc; calc.main()'"
+ISOLATED = "python -I -c 'import calc; calc.main()'"
 
 
-@pytest.mark.parametrize("command", [OWN_PATH, "sh check.sh"])
-def test_a_command_that_sets_the_search_path_itself_imports_the_worktrees_code(repo, tmp_path, command):
-    repo.commit({"src/calc.py": says("main"), "check.sh": OWN_PATH})
+@pytest.mark.parametrize("command", [OWN_PATH, ISOLATED, "python -Im cli", "python -I src/cli.py"])
+@pytest.mark.parametrize("is_in_script", [False, True])
+def test_a_python_that_loses_the_search_path_imports_the_worktrees_code(
+    repo, tmp_path, command, is_in_script
+):
+    repo.commit(
+        {"src/calc.py": says("main"), "src/cli.py": "import calc\ncalc.main()\n", "check.sh": command}
+    )
+    command = "sh check.sh" if is_in_script else command
     Scratch(make_venv(repo, tmp_path / "venv")).write({"calc.pth": str(repo.path / "src")})
     tree = worktree_of(repo)
     tree.write({"src/calc.py": says("worktree")})

@@ -32,6 +32,7 @@ _METADATA = "Metadata-Version: 2.1\nName: todo-lint-probe\nVersion: 1\n"
 # Found by entry point and not named with -p: a Python that loses the folder must still start.
 _ENTRY_POINTS = "[pytest11]\ntodo_lint_pytest = todo_lint_pytest\n[tox]\ntodo_lint_tox = todo_lint_tox\n"
 _OWN_PATH = re.compile(r"(?:^|(?<=[\s;&(]))PYTHONPATH=(?=\S)")
+_ISOLATED = re.compile(r"(\bpython[\d.]* +-I)(?:(m)| +(?=-[mc] |[^\s-]))")
 
 
 class Pytest(Runner):
@@ -157,9 +158,24 @@ def _install_probes(launch: Launch) -> None:
     for probe in PROBES.glob("*.py"):
         shutil.copyfile(probe, folder / probe.name)
     launch.put_first("PYTHONPATH", folder)
-    if launch.may_start(()) and str(STARTUP) in launch.environment["PYTHONPATH"]:  # a script, in a worktree
-        for program in ("python", "python3", "pytest", "coverage"):
-            shim.keep_on_search_path(launch, program, "PYTHONPATH", STARTUP)
+    if str(STARTUP) in launch.environment["PYTHONPATH"]:  # only in a worktree
+        _keep_imports_redirected(launch)
     ours = f"{folder}:{STARTUP}"
     if sys.platform != "win32" and shlex.quote(ours) == ours:
         launch.line = _OWN_PATH.sub(lambda found: f"{found[0]}{ours}:", launch.line)
+
+
+def _keep_imports_redirected(launch: Launch) -> None:
+    """Reach a Python that is started with -I, or by a script that sets PYTHONPATH itself."""
+    starter = shlex.quote(str(STARTUP / "isolated.py"))
+    if starter == str(STARTUP / "isolated.py"):  # the place in the line may be inside quotes
+        launch.line = _ISOLATED.sub(
+            lambda found: f"{found[1]} {starter} {'-m' if found[2] else ''}", launch.line
+        )
+    on_path = f'export PYTHONPATH={shlex.quote(str(STARTUP))}"${{PYTHONPATH:+:$PYTHONPATH}}"'
+    isolated = (
+        f'case "$1 $2" in "-Im "*) shift; set -- -I {starter} -m "$@";; '
+        f'"-I "-[mc] | "-I "[!-]*) shift; set -- -I {starter} "$@";; esac'
+    )
+    for program in ("python", "python3", "pytest", "coverage") if launch.may_start(()) else ():
+        shim.run_after(launch, program, [on_path, isolated])

@@ -68,20 +68,12 @@ def install(launch: Launch, program: str, runner: str) -> bool:
     return True
 
 
-def keep_on_search_path(launch: Launch, program: str, variable: str, folder: Path) -> None:
-    """Put a stand-in for the program on PATH, which puts a folder first in a search path.
-
-    That holds even where a Makefile or a script sets the variable itself.
-    """
+def run_after(launch: Launch, program: str, commands: list[str]) -> None:
+    """Put a stand-in for the program on PATH, which runs these shell commands before it."""
     if sys.platform == "win32" or not shutil.which(program, path=launch.environment.get("PATH")):
         return
-    lines = [
-        "own=${0%/*}:",
-        'case $PATH in *"$own"*) PATH=${PATH%%"$own"*}${PATH#*"$own"};; esac',
-        f'export {variable}={shlex.quote(str(folder))}"${{{variable}:+:${variable}}}"',
-        f'exec {program} "$@"',
-    ]
-    _put_on_path(launch, program, program, "\n".join(lines))
+    step_aside = ["own=${0%/*}:", 'case $PATH in *"$own"*) PATH=${PATH%%"$own"*}${PATH#*"$own"};; esac']
+    _put_on_path(launch, program, program, "\n".join([*step_aside, *commands, f'exec {program} "$@"']))
 
 
 def _put_on_path(launch: Launch, folder: str, program: str, commands: str) -> None:

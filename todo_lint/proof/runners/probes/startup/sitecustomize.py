@@ -29,7 +29,7 @@ def _moved(path: str, checkouts: list[str]) -> str:
     return checkouts[0] + real[len(holder) :]
 
 
-def _redirect(checkouts: list[str]) -> None:
+def redirect(checkouts: list[str]) -> None:
     sys.path[:] = [_moved(entry, checkouts) for entry in sys.path]
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable___"):  # setuptools' finder, for a package that is not under src/
@@ -58,5 +58,5 @@ def _run_hidden_sitecustomize() -> None:
 if __name__ == "sitecustomize":
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
     if os.environ.get("TODO_FLOW_CHECKOUTS"):
-        _redirect(os.environ["TODO_FLOW_CHECKOUTS"].split(os.pathsep))
+        redirect(os.environ["TODO_FLOW_CHECKOUTS"].split(os.pathsep))
     _run_hidden_sitecustomize()
