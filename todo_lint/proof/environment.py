@@ -8,7 +8,7 @@ from pathlib import Path
 
 from todo_lint.proof import dependencies, git
 from todo_lint.proof.runners.launch import STARTUP
-from todo_lint.repo.git import native, portable
+from todo_lint.repo.git import GitReader, checkouts, clean_environment, native, portable
 
 INCLUDE_FILE = ".worktreeinclude"
 # What an editable install writes among the sources, as setuptools-scm and hatch-vcs do.
@@ -169,7 +169,9 @@ def variables(
     result = dict(environment)
     if own == main:
         return result
-    others = sorted({main, *_checkouts(main)} - {own}, key=lambda path: len(path.parts), reverse=True)
+    with GitReader(str(main), clean_environment()) as reader:
+        known = {main, *map(Path, checkouts(reader))}
+    others = sorted(known - {own}, key=lambda path: len(path.parts), reverse=True)
     for name in _PATH_VARIABLES:
         if result.get(name):
             entries = result[name].split(os.pathsep)
@@ -180,13 +182,6 @@ def variables(
     result["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), result.get("PYTHONPATH")]))
     result[_CHECKOUTS] = os.pathsep.join(map(str, [own, *others]))
     return result
-
-
-def _checkouts(checkout: Path) -> list[Path]:
-    rows = git.ask_rows(checkout, "worktree", "list", "--porcelain", "-z")
-    return [
-        Path(native(row.removeprefix("worktree "))).resolve() for row in rows if row.startswith("worktree ")
-    ]
 
 
 def _counterpart(entry: str, worktree: Path, others: list[Path]) -> str:

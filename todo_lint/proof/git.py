@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from todo_lint.repo.errors import UsageError
-from todo_lint.repo.git import clean_environment, git_folder, native
+from todo_lint.repo.git import clean_environment, decode, encode, git_folder, native
 
 # The user's hooks are for the user's checkouts and commits, and these are neither.
 _PLAIN = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.splitIndex=false")
@@ -48,7 +48,7 @@ def run(
         env=clean_environment()
         | {"GIT_TERMINAL_PROMPT": "0"}
         | ({"GIT_INDEX_FILE": str(index)} if index else {}),
-        input=stdin.encode(errors="surrogateescape"),
+        input=encode(stdin),
         capture_output=True,
         start_new_session=True,
         timeout=timeout,
@@ -56,7 +56,7 @@ def run(
     )
     if done.returncode:
         raise GitError(args[0], done.stderr.decode(errors="replace").strip())
-    return done.stdout.decode(errors="surrogateescape").removesuffix("\n")
+    return decode(done.stdout)
 
 
 def rows(folder: Path, *args: str) -> list[str]:

@@ -28,12 +28,22 @@ def native(text: str) -> str:
     """Convert a path or a ref from UTF-8, as git and the files hold it, to what this locale's system calls
     want.
     """
-    return text if text.isascii() else os.fsdecode(text.encode(errors="surrogateescape"))
+    return text if text.isascii() else os.fsdecode(encode(text))
 
 
 def portable(text: str) -> str:
     """Convert what the system gave to UTF-8, as git and the files hold it."""
     return os.fsencode(text).decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    """Convert text for git's input. Bytes that were no UTF-8 come back as they were."""
+    return text.encode(errors="surrogateescape")
+
+
+def decode(output: bytes) -> str:
+    """Convert what git printed, less its last newline."""
+    return output.decode(errors="surrogateescape").removesuffix("\n")
 
 
 def on_disk(top: str, path: str) -> str:
@@ -93,7 +103,7 @@ class GitReader:
     def ask(self, *args: str) -> str | None:
         """A command's output without its last newline, or None if it failed."""
         succeeded, output, _ = self._start(args, quiet=True).finish()
-        return output.decode(errors="surrogateescape").removesuffix("\n") if succeeded else None
+        return decode(output) if succeeded else None
 
     def info(self, name: str) -> tuple[str, str, int] | None:
         """The id, type and size of an object such as `HEAD`, `HEAD:TODO.md` or `:TODO.md`."""
@@ -127,7 +137,7 @@ class GitReader:
             return None
         batch = self._batch = self._batch or self._start(("cat-file", "--batch-command"), quiet=False)
         try:
-            batch.input.write(f"{verb} {name}\n".encode(errors="surrogateescape"))
+            batch.input.write(encode(f"{verb} {name}\n"))
             reply = batch.output.readline().decode(errors="replace").split()
         except OSError:
             reply = []
@@ -260,6 +270,13 @@ def _date(git: GitReader, commit: str) -> int:
 def _headers(git: GitReader, commit: str, name: str) -> list[str]:
     head = (git.read(commit) or b"").partition(b"\n\n")[0].decode(errors="replace")
     return [line[len(name) + 1 :] for line in head.split("\n") if line.startswith(name + " ")]
+
+
+def checkouts(git: GitReader) -> list[str]:
+    """The real paths of the repository's checkouts, the main one first."""
+    rows = (git.ask("worktree", "list", "--porcelain", "-z") or "").split("\0")
+    paths = (row.removeprefix("worktree ") for row in rows if row.startswith("worktree "))
+    return [os.path.realpath(native(path)) for path in paths]
 
 
 def is_shallow(git: GitReader) -> bool:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.caches import without_caches
-from todo_lint.repo.git import GitReader, git_folder, on_disk
+from todo_lint.repo.git import GitReader, encode, git_folder, on_disk
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git
 
@@ -52,7 +52,7 @@ def compare(checkout: str, names: Iterable[str], revision: str) -> dict[str, boo
     present = [name for name, path in paths.items() if os.path.isfile(path) and not os.path.islink(path)]
     if not present:
         return {}
-    hashes = git.run(checkout, "hash-object", "--stdin-paths", stdin=git.encode("\n".join(present))).split()
+    hashes = git.run(checkout, "hash-object", "--stdin-paths", stdin=encode("\n".join(present))).split()
     with GitReader(checkout) as reader:
         pairs = zip(present, hashes, strict=True)
         return {name: blob == reader.object_id(f"{revision}:{name}") for name, blob in pairs}

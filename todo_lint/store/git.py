@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.git import native
+from todo_lint.repo.git import decode, encode, native
 from todo_lint.store.errors import Busy, Refusal
 
 # Only a reflog tells a commit that was dropped from one that is new, so our refs get one in any clone.
@@ -145,11 +145,3 @@ def exchange(process: subprocess.Popen[bytes], request: str) -> str:
 def refuse_held_lock(errors: str) -> None:
     if held := _HELD_LOCK.search(errors):
         raise Busy(f"git's lock {held[1]} is held", f"if no git is running, delete {held[1]}; then repeat")
-
-
-def encode(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
-def decode(data: bytes) -> str:
-    return data.decode(errors="surrogateescape").removesuffix("\n")

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from todo_lint.repo.caches import without_caches
-from todo_lint.repo.git import HEADS, GitReader, on_disk
+from todo_lint.repo.git import HEADS, GitReader, encode, on_disk
 from todo_lint.repo.snapshot import README, Folder, Revision
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git, objects
@@ -103,7 +103,7 @@ def move_files(clone: Clone, move: Move) -> None:
     ]
     if rows:
         git.run(
-            move["path"], "update-index", "-z", "--index-info", stdin=git.encode("".join(rows)), shielded=True
+            move["path"], "update-index", "-z", "--index-info", stdin=encode("".join(rows)), shielded=True
         )
 
 
@@ -129,7 +129,7 @@ def adopt_written(move: Move) -> None:
     """After git was cut off, stage the files that it had already written, so that it can go on."""
     is_new = compare(move["path"], _changed(move), move["new"])
     written = "".join(f"{name}\0" for name in is_new if is_new[name])
-    git.run(move["path"], "update-index", "--add", "-z", "--stdin", stdin=git.encode(written))
+    git.run(move["path"], "update-index", "--add", "-z", "--stdin", stdin=encode(written))
 
 
 def _remove_half_written(move: Move) -> None:
@@ -139,7 +139,7 @@ def _remove_half_written(move: Move) -> None:
         with open(on_disk(path, name), "rb") as file:
             part = file.read()
         with suppress(git.GitFailed):  # the new commit may not have the file
-            if git.encode(git.run(path, "cat-file", "--filters", f"{move['new']}:{name}")).startswith(part):
+            if encode(git.run(path, "cat-file", "--filters", f"{move['new']}:{name}")).startswith(part):
                 os.remove(on_disk(path, name))
 
 

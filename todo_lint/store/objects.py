@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from subprocess import Popen
 
 from todo_lint.repo import source
+from todo_lint.repo.git import decode, encode
 from todo_lint.store import git
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import LostRace
@@ -31,7 +32,7 @@ def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str | None
         tree = _write_folder(clone, process, treeish, blobs)
         errors = process.communicate()[1]
     if process.returncode:
-        raise git.GitFailed(["mktree"], process.returncode, "", git.decode(errors))
+        raise git.GitFailed(["mktree"], process.returncode, "", decode(errors))
     return tree
 
 
@@ -77,7 +78,7 @@ def write_commit(
     options = [word for parent in parents for word in ("-p", parent)]
     if sign:
         options.append("-S")
-    return git.run(clone.home, "commit-tree", *options, tree, stdin=git.encode(message + "\n"), env=env)
+    return git.run(clone.home, "commit-tree", *options, tree, stdin=encode(message + "\n"), env=env)
 
 
 def is_backlog(clone: Clone, path: str) -> bool:
@@ -112,7 +113,7 @@ def moving_refs(clone: Clone, updates: Updates) -> Iterator[None]:
         prepared = git.exchange(process, "\n".join([*rows, "prepare", ""]))
         if prepared:
             yield
-        errors = git.decode(process.communicate(b"commit\n" if prepared else b"")[1])
+        errors = decode(process.communicate(b"commit\n" if prepared else b"")[1])
     if process.returncode:
         git.refuse_held_lock(errors)
         if any(words in errors for words in ("but expected", "already exists", "unable to resolve")):

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Collection
 
-from todo_lint.repo.git import portable
+from todo_lint.repo.git import encode, portable
 from todo_lint.store import changes, git, worktrees
 from todo_lint.store.clone import Clone, unfinished
 from todo_lint.store.remarks import FilesKept, Remark
@@ -54,7 +54,7 @@ def _keep_patch(clone: Clone, checkout: str, path: str) -> str:
 
 def _ignored(checkout: str, paths: Collection[str]) -> set[str]:
     # "./" keeps a leading colon from being read as a pattern.
-    names = git.encode("".join(f"./{path}\0" for path in paths))
+    names = encode("".join(f"./{path}\0" for path in paths))
     try:
         listing = git.run(checkout, "check-ignore", "--no-index", "-z", "--stdin", stdin=names)
     except git.GitFailed as failure:
@@ -67,5 +67,5 @@ def _ignored(checkout: str, paths: Collection[str]) -> set[str]:
 def _for_paths(checkout: str, paths: Collection[str], *command: str) -> None:
     if paths:
         options = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        names = git.encode("\0".join(paths))
+        names = encode("\0".join(paths))
         git.run(checkout, "--literal-pathspecs", *command, *options, stdin=names, shielded=True)

@@ -8,7 +8,7 @@ import tempfile
 import time
 from contextlib import suppress
 
-from todo_lint.repo.git import native, on_disk, portable
+from todo_lint.repo.git import checkouts, native, on_disk, portable
 from todo_lint.store import changes, git
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Refusal, WorktreeNotReady
@@ -102,9 +102,7 @@ def _is_copy(home: str, worktree: str, name: str) -> bool:
 
 def _users_checkouts(clone: Clone) -> list[str]:
     """List the checkouts that are not ours: the current one first, then the main one."""
-    rows = clone.ask("worktree", "list", "--porcelain", "-z").split("\0")
-    paths = (row.removeprefix("worktree ") for row in rows if row.startswith("worktree "))
-    known = (clone.here, clone.home, *(os.path.realpath(native(path)) for path in paths))
+    known = (clone.here, clone.home, *checkouts(clone.git))
     return [path for path in known if not clone.is_own_worktree(path)]
 
 
