@@ -101,7 +101,7 @@ def test_trees_are_proved_side_by_side_and_land_in_turn(line, options, runs):
     assert [reply["landed"] for _, reply, _ in ends] == [True] * 3
     assert ends[0][2] == "" and "is number 3 in the queue for main, behind FEAT-001, FEAT-002." in ends[2][2]
     assert line.landed() == "moved one three two" and line.runs().count("moved one three two") == 1
-    # Each ran alone and in its place, and the moved base once. A start that no run here has seen costs one more.
+    # Each ran alone and in its place, and the moved base once. A start that no run here saw costs one more.
     assert len(line.runs()) == runs, line.runs()
     assert "queue" not in line.server.git("show", "refs/todo/journal:journal.json")
     assert line.project.git("status", "--porcelain") == "" and line.project.errors() == []
