@@ -10,6 +10,7 @@ import pytest
 from todo_lint.proof import runners
 from todo_lint.proof.runners.launch import Launch
 from todo_lint.proof.runners.text import lacks_network
+from todo_lint.proof.runners.values import cause_of
 
 OUTPUTS = Path(__file__).parent / "outputs"
 
@@ -187,3 +188,9 @@ def test_a_plain_lack_of_network(output):
 )
 def test_a_failure_that_is_not_the_network(output):
     assert not lacks_network(output)
+
+
+def test_a_cause_is_the_same_whatever_the_address_of_an_object():
+    assert (
+        cause_of("<a at 0x7fa3b2c1d4e0> is b") == cause_of("<a at 0x7f12b2c1d4e0> is b") != cause_of("a is c")
+    )

@@ -12,7 +12,7 @@ _PARAMETERS = re.compile(r"(?<=\w)[\[(].*[\])]$", re.DOTALL)
 _NUMBERED_CASE = re.compile(r"(?<=[^\W_])_\d+_\w+$")  # as ddt and parameterized name a unittest's rows
 _OUR_WORDS = "(outside its tests)"
 _STACK_FRAME = re.compile(r"^\s+at .*", re.MULTILINE)
-_VARYING = re.compile(r"[/\\]|[\d:.]\d")  # in a path, a line number, a time, a port or an address
+_VARYING = re.compile(r"[/\\]|[\d:.]\d|0x")  # in a path, a line number, a time, a port or an address
 
 
 def labels_for(names: Iterable[str], origins: Mapping[str, Origin], folder: Path) -> dict[str, str]:
