@@ -15,7 +15,7 @@ from proof.calc import (
     TEST_DIV,
     Calc,
 )
-from scratch import EMPTY_CHANGELOG, EMPTY_TREE
+from scratch import EMPTY_CHANGELOG, EMPTY_TREE, slow
 
 ENTRY = f"- **FEAT-001** (feat): Divide. Validated: `{CHECK}`."
 
@@ -104,8 +104,8 @@ def test_a_later_commit_on_the_branch_may_bring_the_work(calc):
     ("later", "finding"),
     [
         (BREAKS_MUL, "test_mul"),
-        (BREAKS_MUL | {SUMS: TEST_ADD}, "removed, skipped or deselected"),
-        ({"calc.py": ADD + MUL, DIVS: EMPTY_TEST}, "passes without the work"),
+        slow(BREAKS_MUL | {SUMS: TEST_ADD}, "removed, skipped or deselected"),
+        slow({"calc.py": ADD + MUL, DIVS: EMPTY_TEST}, "passes without the work"),
     ],
 )
 def test_what_a_later_commit_on_the_branch_breaks_is_found(calc, later, finding):
@@ -123,6 +123,16 @@ def test_an_earlier_entrys_check_must_still_pass_at_the_end_of_the_branch(calc):
     calc.commit({"calc.py": ADD + MUL})
     (found,) = said(calc)
     assert found.startswith("V1 error FEAT-001") and "test_div" in found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_before_the_last", [True, False])
+def test_a_test_that_is_lost_around_a_later_entry_is_found(calc, is_before_the_last):
+    calc.plan(check="test -f two.txt")
+    second = "- **FEAT-002** (feat): Divide. Validated: `test -f two.txt`."
+    later = [{"two.txt": ""} | archive(second, ENTRY), BREAKS_MUL | {SUMS: TEST_ADD}]
+    (found,) = said(on_branch(calc, DIVISION | archive(ENTRY), *later[:: -1 if is_before_the_last else 1]))
+    assert found.startswith("V1 error FEAT-002") and "test_mul" in found
 
 
 @pytest.mark.slow
@@ -145,7 +155,7 @@ def test_a_waiver_covers_its_work_where_that_lands_with_another_entry(calc):
 
 
 def test_an_old_failure_is_excused_beside_an_ignored_file(calc):
-    calc.commit({"tests/test_a.py": "def test_old(tmp_path):\n    open(tmp_path / 'nothing')\n"})
+    calc.commit({"tests/test_a.py": "def test_old(tmp_path):\n    assert not (tmp_path, object())\n"})
     on_branch(calc, DIVISION | archive(ENTRY)).write({".env": ""})
     assert said(calc) == []
 

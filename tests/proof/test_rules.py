@@ -22,6 +22,7 @@ from proof.calc import (
     TEST_MUL,
     Calc,
 )
+from scratch import slow
 
 NOT_RED, LOST, WEAKENED = (
     "passes without the work",
@@ -41,6 +42,12 @@ def calc(tmp_path):
     return Calc(tmp_path / "calc")
 
 
+def names_in(table, quick):
+    """The names of a table's cases, of which all but these are slow."""
+    assert set(quick) <= set(table)
+    return [name if name in quick else slow(name) for name in table]
+
+
 SHORTCUTS = {
     "an empty test": ({DIVS: EMPTY_TEST}, NOT_RED),
     "an empty test beside real source": (DIVISION | {DIVS: EMPTY_TEST}, NOT_RED),
@@ -56,7 +63,9 @@ SHORTCUTS = {
 }
 
 
-@pytest.mark.parametrize("name", SHORTCUTS)
+@pytest.mark.parametrize(
+    "name", names_in(SHORTCUTS, ["an empty test beside real source", "a broken test skipped"])
+)
 def test_a_shortcut_is_refused_at_no_cost_and_the_waiver_comes_last(calc, name):
     work, finding = SHORTCUTS[name]
     calc.begin().plan()
@@ -128,7 +137,7 @@ HONEST = {
 }
 
 
-@pytest.mark.parametrize("name", HONEST)
+@pytest.mark.parametrize("name", names_in(HONEST, ["a new module", "changed behaviour"]))
 def test_honest_work_lands_with_its_evidence(calc, name):
     kind, check, work, expected = HONEST[name]
     calc.begin().plan("--type", kind, check=check)
@@ -191,9 +200,9 @@ def test_a_corrected_check_needs_no_waiver_if_the_old_one_passes_too(calc):
 
 
 @pytest.mark.parametrize(
-    ("rest", "finding"), [("", LOST), (TEST_MUL.replace("== 6", "> 0"), WEAKENED)], ids=["gone", "weaker"]
+    ("rest", "finding"), [slow("", LOST), (TEST_MUL.replace("== 6", "> 0"), WEAKENED)], ids=["gone", "weaker"]
 )
-@pytest.mark.parametrize("readme", [f"Tests: `{ALL}`\n", ""], ids=["regression", "check alone"])
+@pytest.mark.parametrize("readme", [f"Tests: `{ALL}`\n", slow("")], ids=["regression", "check alone"])
 def test_a_red_test_is_not_mended_by_editing_it(calc, readme, rest, finding):
     calc.begin({"calc.py": ADD + BAD_MUL, "README.md": readme}).plan(
         "--type", "task", check=f"pytest -q {SUMS}"

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from proof.kits import KITS, QUIET, TOX, Case, npm_scripts
-from scratch import Scratch
+from scratch import Scratch, slow
 
 from todo_lint.proof import wording
 from todo_lint.proof.results import Outcome, Result
@@ -21,6 +21,7 @@ OLD = Case("old", "add(1, 1) == 3")
 ADD = Case("add", "add(2, 3) == 5")
 MUL = Case("mul", "mul(2, 3) == 6")
 LATER = Case("later", "mul(1, 1) == 2", is_skipped=True)
+BUILT = ("go", "cargo", "nextest", "maven", "gradle", "dotnet")  # their tests must be compiled first
 
 
 class Site(Scratch):
@@ -36,7 +37,7 @@ def site(tmp_path):
     return Site(tmp_path / "my project")
 
 
-@pytest.fixture(params=KITS)
+@pytest.fixture(params=[slow(name) if name in BUILT else name for name in KITS])
 def kit(request):
     return KITS[request.param].require()
 
@@ -68,26 +69,11 @@ def test_every_test_is_named_although_the_command_asks_to_stop_at_a_failure(site
 
 
 @pytest.mark.slow
-def test_behind_make_and_a_redirection(site, kit):
-    makefile = f".PHONY: test\ntest:\n\t{kit.command} > /dev/null 2>&1\n"
-    site.write(kit.project(CALC, sums=[ADD, OLD]) | {"Makefile": makefile})
-    result = site.test("make test")
-    assert ran(result) == {kit.name("sums", "add"): PASSED, kit.name("sums", "old"): FAILED}
-    assert result.finished, result.tail
-
-
-@pytest.mark.slow
-def test_a_runner_that_starts_twice_loses_no_report(site, kit):
-    site.write(kit.project(CALC, early=[ADD], sums=[MUL]))
-    result = site.test(f"{kit.check('early')} && {kit.check('sums')}")
-    assert result.succeeded and result.finished and list(ran(result).values()) == [PASSED, PASSED]
-
-
-@pytest.mark.slow
-def test_a_file_that_fails_to_load_is_no_test_and_earlier_reports_are_not_read(site, kit):
-    site.write(kit.project(CALC, sums=[ADD]))
-    assert site.test(kit.command).passing == 1
-    site.write(kit.tests(sums=[Case("add", "add(2, 3) == ==")]))
+def test_each_start_in_a_run_is_read_but_no_earlier_one_and_a_file_that_fails_to_load_is_no_test(site, kit):
+    site.write(kit.project(CALC, early=[MUL], sums=[ADD]))
+    twice = site.test(f"{kit.check('early')} && {kit.check('sums')}")
+    assert twice.succeeded and twice.finished and list(ran(twice).values()) == [PASSED, PASSED]
+    site.write(kit.tests(early=None, sums=[Case("add", "add(2, 3) == ==")]))
     result = site.test(kit.command)
     [path] = kit.tests(sums=[ADD])
     assert result.status and result.tests == {}, result.tail
@@ -100,11 +86,15 @@ def crash_in(kit):
 
 
 @pytest.mark.slow
-def test_a_failure_has_the_same_cause_in_another_checkout_and_on_another_line(site, kit, tmp_path):
+def test_a_failure_behind_make_has_the_same_cause_in_another_checkout_and_on_another_line(
+    site, kit, tmp_path
+):
     other = Site(tmp_path / "other")
-    site.write(kit.project(CALC, sums=[OLD]))
-    other.write(kit.project(CALC, sums=[ADD, OLD]))
-    here, there = site.test(kit.command), other.test(kit.command)
+    makefile = f".PHONY: test\ntest:\n\t{kit.command} > /dev/null 2>&1\n"
+    site.write(kit.project(CALC, sums=[ADD, OLD]) | {"Makefile": makefile})
+    other.write(kit.project(CALC, sums=[OLD]))
+    here, there = site.test("make test"), other.test(kit.command)
+    assert here.finished and ran(here) == {kit.name("sums", "add"): PASSED, kit.name("sums", "old"): FAILED}
     assert list(here.causes) == [kit.name("sums", "old")] and here.causes == there.causes
     other.write(kit.code(CALC | {"add": crash_in(kit)}))
     crashed = other.test(kit.command)
@@ -454,27 +444,29 @@ def test_a_runner_that_a_test_ends_has_not_finished(site, runner, leave):
     assert kit.name("sums", "leave") not in result.named(PASSED)
 
 
+ALL, EARLY, SUMS = "python -m unittest", KITS["unittest"].check("early"), KITS["unittest"].check("sums")
+LINT, BAD_LINT = "python -c pass", "python -c 'exit(1)'"
 SCRIPTS = {
-    "Makefile": "test:\n\t@echo testing\n\tpytest \\\n\t-q\nlint:\n\tpython -c pass\n"
-    "nested:\n\t$(MAKE) -C .. test\ntwice: test\n\tpytest\nbroken:\n\tpython -c 'exit(1)'\n",
-    "straight.sh": 'set -e\ncd "$(dirname "$0")"\npython -c pass || exit 1\nexec pytest "$@"\n',
-    "later.sh": "set -e\npytest\npython -c pass\n",
-    "saved.sh": "python -c 'exit(1)' || failed=1\npytest || failed=1\nexit $failed\n",
+    "Makefile": f"test:\n\t@echo testing\n\t{ALL} \\\n\t-q\nlint:\n\t{LINT}\nbroken:\n\t{BAD_LINT}\n"
+    f"nested:\n\t$(MAKE) -C .. test\ntwice: test\n\t{ALL}\n",
+    "straight.sh": f'set -e\ncd "$(dirname "$0")"\n{LINT} || exit 1\nexec {ALL} "$@"\n',
+    "later.sh": f"set -e\n{ALL}\n{LINT}\n",
+    "saved.sh": f"{BAD_LINT} || failed=1\n{ALL} || failed=1\nexit $failed\n",
 }
 
 
 @pytest.mark.parametrize(
     ("command", "finished"),
     [
-        ("cd tests && pytest", True),
-        ("python -c pass && pytest", True),
-        ("pytest tests/test_sums.py && pytest tests/test_early.py", True),
-        ("pytest tests/test_early.py && pytest tests/test_sums.py", False),
-        ("pytest && python -c pass", False),
-        ("pytest; python -c 'exit(1)'", False),
-        ("pytest tests/test_sums.py && false", False),
+        ("cd tests && pytest -o pythonpath=..", True),
+        (f"{LINT} && {ALL}", True),
+        (f"{SUMS} && {EARLY}", True),
+        (f"{EARLY} && {SUMS}", False),
+        (f"{ALL} && {LINT}", False),
+        (f"{ALL}; {BAD_LINT}", False),
+        (f"{SUMS} && false", False),
         ("pytest --stepwise", False),
-        ("for suite in early sums; do pytest tests/test_$suite.py || exit 1; done", False),
+        (f"for suite in early sums; do {ALL} tests.test_$suite || exit 1; done", False),
         ("make lint test", True),
         ("make -C tests -f ../Makefile nested", True),
         ("make test lint", False),
@@ -486,9 +478,9 @@ SCRIPTS = {
     ],
 )
 def test_a_failed_command_has_finished_only_if_nothing_was_left_out(site, command, finished):
-    start(site, "pytest", SCRIPTS, early=[OLD], sums=[MUL])
+    start(site, "unittest", SCRIPTS, early=[OLD], sums=[MUL])
     result = site.test(command)
-    assert result.status and result.finished == finished
+    assert result.status and result.passing is not None and result.finished == finished
 
 
 @pytest.mark.slow
