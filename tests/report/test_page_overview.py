@@ -1,5 +1,6 @@
 """What the page tells a team's lead, as real browsers show it."""
 
+import subprocess
 import time
 
 import pytest
@@ -58,6 +59,42 @@ def team(tmp_path_factory):
         reviewer.flow("reject", "FEAT-013", "-m", "not yet")
     worker.flow("claim", "FEAT-014", "--no-baseline")
     return report(project)
+
+
+@pytest.fixture(scope="module")
+def landing(tmp_path_factory):
+    """Two trees in the landing queue, held there by a slow regression, and a waived one that waits."""
+    gate = tmp_path_factory.mktemp("landing") / "gate"
+    regression = f"while [ -e {gate} ] && [ -e moved.src ]; do sleep 0.05; done\n"
+    project = ShellProject(gate.parent / "project").start({"tests/all.sh": regression})
+    roots = [project.add(word, "--commit") for word in ("export", "import")]
+    roots.append(project.flow("add", "print", "--run", "test -f README.md", "--commit")["task"]["id"])
+    places = [project.solve(project.flow("claim", root, "--worktree")["task"]) for root in roots]
+    places[2].flow("done", "--waive", "the printer is away")
+    project.commit({"moved.src": ""})
+    gate.touch()
+    commands = []
+    try:
+        for place in (places[1], places[0]):
+            commands.append(subprocess.Popen(["todo-flow", "done", "--merge"], cwd=place.path, env=place.env))
+            while len(project.flow("status")["queue"]) < len(commands):
+                assert commands[-1].poll() is None
+                time.sleep(0.2)
+        return report(project)
+    finally:
+        gate.unlink()
+        for command in commands:
+            command.wait(120)
+
+
+@pytest.mark.slow
+def test_the_queue_is_in_order_and_a_waiver_shows_before_it_lands(tab, landing):
+    assert tab.open(landing).texts("#queue li") == [
+        "FEAT-002 import lands next",
+        "FEAT-001 export 1 ahead of it",
+    ]
+    assert "in the landing queue" in tab.texts("#claims li")[0]
+    assert tab.texts("#FEAT-003 .why") == ["waits to land", "Waived: the printer is away"]
 
 
 def test_a_tree_that_waits_for_a_decision_is_a_blocker(tab, team):

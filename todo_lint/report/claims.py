@@ -1,5 +1,6 @@
 """Each claimed tree as the page shows it: who has it, at which stage, and since when."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 from todo_lint.formats.tree.model import Task
@@ -36,7 +37,7 @@ class Claim:
     is_at_work: bool
 
 
-def claims_of(board: Board, rows: dict[str, Row]) -> list[Claim]:
+def claims_of(board: Board, rows: dict[str, Row], queue: Container[str]) -> list[Claim]:
     """Return the claimed trees: those at work, then those in trouble, then the rest."""
     roots = [rows[root.id] for root in board.roots if _is_taken(board, root)]
     if not roots:
@@ -46,17 +47,19 @@ def claims_of(board: Board, rows: dict[str, Row]) -> list[Claim]:
     claims = []
     for root in roots:
         hold, active = board.team.holds.get(root.id), board.active(root.id)
+        stage = _STAGES.get(hold.stage, hold.stage.value) if hold else _stage_alone(board, root.id)
+        is_worked_on = hold.stage in LEASED if hold else bool(active)
         claims.append(
             Claim(
                 root=root,
                 active=rows[active.id] if active else None,
                 holder=board.holder(root.id),
                 reviewer=hold.actor if hold and hold.stage is REVIEWING else None,
-                stage=_STAGES.get(hold.stage, hold.stage.value) if hold else _stage_alone(board, root.id),
+                stage="in the landing queue" if root.id in queue else stage,
                 since=since.get(root.id),
                 touched=max(touched.get(root.id, 0), hold.stored["renewed"] if hold else 0) or None,
                 trouble=troubles.get(root.id),
-                is_at_work=root.id not in troubles and (hold.stage in LEASED if hold else bool(active)),
+                is_at_work=is_worked_on and root.id not in troubles and root.id not in queue,
             )
         )
     return sorted(claims, key=lambda claim: (not claim.is_at_work, not claim.trouble))

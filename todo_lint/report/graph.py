@@ -14,6 +14,7 @@ from todo_lint.steps.board import Cause
 
 WIDTH, HEIGHT, GAP, GUTTER, MARGIN = 176, 48, 44, 16, 10
 _LETTERS = 23  # of a title, in a node
+_STEEPEST = 2 * (HEIGHT + GUTTER)  # the fall of a curve
 
 
 @dataclass
@@ -108,5 +109,9 @@ def _path(source: Node, target: Node) -> str:
 
 def _bend(start: tuple[int, int], end: tuple[int, int]) -> str:
     """A curve across one gap. It ends level, where the arrowhead sits."""
-    middle = start[0] + GAP // 2 - 3
+    middle, fall = start[0] + GAP // 2 - 3, end[1] - start[1]
+    if abs(fall) > _STEEPEST:
+        # Steep curves from one node would smear into a band, so they share a stem.
+        turn = 10 if fall > 0 else -10
+        return f"Q{middle} {start[1]} {middle} {start[1] + turn}V{end[1] - turn}q0 {turn} 10 {turn}H{end[0]}"
     return f"C{middle} {start[1]} {middle} {end[1]} {end[0] - 7} {end[1]}h7"

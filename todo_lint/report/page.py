@@ -52,6 +52,7 @@ def render(board: Board) -> str:
     loader = jinja2.PackageLoader("todo_lint.report", "assets")
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     rows, phases = rows_of(board), phases_of(board.files.plan)
+    queue = [root_id for root_id in board.queue() if root_id in rows]
     history = history_of(board.files.archive, rows)
     groups, anchors = groups_of(rows, phases, history), {*rows, *phases, *history.finished}
     templates.filters |= {
@@ -72,7 +73,8 @@ def render(board: Board) -> str:
         rows=rows,
         lanes=queries.lanes_of(board),
         progress=queries.board_progress(board),
-        claims=claims_of(board, rows),
+        claims=claims_of(board, rows, queue),
+        queue=queue,
         phases=phases,
         groups=groups,
         nodes={anchor: node for group in groups for anchor, node in group.nodes.items()},

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from todo_lint.formats.markdown import escape
 from todo_lint.formats.tree.model import DEFAULT_LANE, MANUAL, Task
-from todo_lint.report.markup import inline
+from todo_lint.report.markup import inline, reread
 from todo_lint.report.phases import anchor_of
 from todo_lint.steps.board import Board, Cause, Obstacle, is_owned_by, owners_of
 from todo_lint.steps.describe import TaskInfo, describe_tree
@@ -43,6 +43,7 @@ class Row:
     state: str  # ready, manual, waiting, open (none of those), active, review, blocked or done
     waits: list[Wait]  # apart from its own children and its own sign-off
     remark: str | None  # why its tree cannot be claimed, or is at rest
+    waiver: Markup | None  # of a tree that is finished, and has yet to land
     blocked: Block | None
     leaves: tuple[int, int]  # done, all
     is_overdue: bool
@@ -90,6 +91,7 @@ def _own_rows(board: Board, root: Task) -> Iterator[Row]:
             state=state,
             waits=waits,
             remark="waits to land" if info["state"] == "drained" else None if task.parent else held_back,
+            waiver=_waiver(board, task.id) if info["state"] == "drained" else None,
             blocked=_block(board, task) if state == "blocked" else None,
             leaves=(int(state == "done"), 1),
             is_overdue=state != "done" and info.get("due", today) < today,
@@ -97,6 +99,11 @@ def _own_rows(board: Board, root: Task) -> Iterator[Row]:
             kept_for=kept_for,
             is_for_people=state == "manual" or (state == "open" and is_owned and not causes),
         )
+
+
+def _waiver(board: Board, root_id: str) -> Markup | None:
+    entry = board.files_of(root_id).archive.archive_entry(root_id)
+    return reread(entry.waived, entry.text) if entry and entry.waived else None
 
 
 def _owning_agent(board: Board, root: Task) -> str | None:

@@ -114,7 +114,7 @@ class Board:
         if root_id not in self._live:
             root = self.tree.by_id.get(root_id)
             if root and root_id in self.txn.branches.of_tasks:
-                files = self._files_of(root_id)
+                files = self.files_of(root_id)
                 is_drained = root_id not in files.tree.by_id and files.archive.archives(root_id)
                 root = None if is_drained and not root.blocked else self._compose(root, None)
             self._live[root_id] = root
@@ -234,7 +234,7 @@ class Board:
         """Say whether a dependency of this tree is met: landed on the base, or verified in the tree."""
         if root_of(task_id) == root_id:
             return bool((task := self.get(task_id)) and task.marker == DONE)
-        sources = [self.files, *([self._files_of(root_id)] if root_id in self.txn.branches.of_tasks else [])]
+        sources = [self.files, *([self.files_of(root_id)] if root_id in self.txn.branches.of_tasks else [])]
         return any(task_id not in files.tree.by_id and files.archive.archives(task_id) for files in sources)
 
     def _obstacles(self, task: Task) -> Iterator[Obstacle]:
@@ -263,7 +263,7 @@ class Board:
                     lanes.setdefault(root.lane, []).append(root.id)
         return lanes
 
-    def _files_of(self, task_id: str) -> Snapshot:
+    def files_of(self, task_id: str) -> Snapshot:
         """Return the files on a task's branch. Another agent's uncommitted edits are not ours to read."""
         txn = self.txn
         branch = txn.branches.of_tasks[task_id]
@@ -274,7 +274,7 @@ class Board:
 
     def _compose(self, known: Task, parent: Task | None) -> Task:
         has_branch = known.marker != DONE and known.id in self.txn.branches.of_tasks
-        tasks = self._files_of(known.id).tree.by_id if has_branch else {}
+        tasks = self.files_of(known.id).tree.by_id if has_branch else {}
         own = tasks.get(known.id, known)
         twin = own.copy()
         twin.parent = parent
