@@ -5,6 +5,8 @@ function trace(event) {
   for (const edge of all(".edge", event.currentTarget)) {
     edge.classList.toggle("traced", [edge.dataset.from, edge.dataset.to].includes(node?.dataset.id));
   }
+  // Arrows share stems, and the last one drawn is the one that shows.
+  event.currentTarget.querySelector(".node").before(...all(".traced", event.currentTarget));
 }
 
 function hint(frame) {
