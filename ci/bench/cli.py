@@ -3,6 +3,7 @@
 The tables go to standard output as Markdown; progress and paths go to standard error.
 The exit status is 1 if a command failed or a target was missed. Runs on Linux and macOS.
 `python3 ci/bench replay --help` describes the other measure: which commits of a real project would land.
+`python3 ci/bench changelogs --help` describes a third: which real changes of a changelog would be refused.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from bench import groups, race, tools
+from bench import changelogs, groups, race, tools
 from bench.replay import cli as replay
 from bench.session import Bench
 from bench.sites import Failure
@@ -35,6 +36,8 @@ GROUPS = {
 def main() -> int:
     if sys.argv[1:2] == ["replay"]:
         return replay.main(sys.argv[2:])
+    if sys.argv[1:2] == ["changelogs"]:
+        return changelogs.main(sys.argv[2:])
     options = _options()
     cache = options.cache.resolve()
     try:

@@ -95,7 +95,7 @@ def changelog(data):
     assert _released(added) == _released(text), "adding an entry changes a release"
     assert _entries(log_edit.remove_entry(added, NEW)) == _entries(text), "removing an entry changes another"
 
-    propose_version(parse_changelog(added))
+    propose_version(parse_changelog(added), "2027-01-02")
     shipped = release(added, "987.0.0", "2099-01-31")
     read = parse_changelog(shipped).archive_entry(NEW)
     assert read and read.section.version == "987.0.0", "a release leaves an entry behind"

@@ -52,3 +52,34 @@ def test_both_files_are_judged_and_release_notes_may_name_a_task(project):
         project.commit(files)
         assert places(project.errors()) == expected, files
         project.git("reset", "-q", "--hard", "main")
+
+
+def test_a_release_closes_both_files_and_its_notes_have_only_titles(tmp_path):
+    notes = NOTES.replace(f"### Added\n\n{OLD}\n", "")
+    project = ShellProject(tmp_path / "project").start({"CHANGELOG.md": notes}, SEPARATE)
+    project.add("export")
+    project.finish()
+    assert project.flow("release", "--yes")["version"] == project.task("FEAT-001")["version"] == "1.1.0"
+    assert "### Added\n\n- export.\n\n## [1.0.0]" in project.read("CHANGELOG.md") and project.errors() == []
+
+
+@pytest.mark.parametrize("file", [".todo-lint.toml", "pyproject.toml"])
+def test_init_moves_a_project_over_when_a_generator_has_come(tmp_path, file):
+    shipped = OLD.replace("007", "006")
+    settings = '[tool.todo-lint]\nbase = "main"\n\n[tool.other]\n' if file[0] == "p" else 'base = "main"\n'
+    files = {"CHANGELOG.md": NOTES + shipped, file: settings, "cliff.toml": ""}
+    project = ShellProject(tmp_path / "project").start(files)
+    project.flow("init")
+    released = "## [1.0.0] - 2026-01-15\n\n"
+    assert project.read("CHANGELOG.md") == f"# Changelog\n\n{released}- First.\n{shipped}"
+    assert project.read("DONE.md").endswith(f"### Added\n\n{OLD}\n## 1.0.0 - 2026-01-15\n\n{shipped}")
+    assert project.lint() == []
+    project.commit()
+    project.flow("init")
+    assert project.git("status", "--porcelain") == ""
+    assert "git-cliff" in project.run("todo-flow", "release").stderr
+
+
+def test_a_generator_may_write_above_the_entries_that_were_left(project):
+    project.write({"CHANGELOG.md": NOTES.replace("## [Un", "## 1.1.0 (2026-02-01)\n\n* More\n\n## [Un")})
+    assert project.errors() == []

@@ -2,6 +2,7 @@
 
 import random
 from itertools import pairwise
+from itertools import pairwise
 
 import pytest
 from changelogs import OLD, entry, log
@@ -254,10 +255,55 @@ def test_parsing_and_editing_change_no_other_byte():
         ("### Changed\n\n- **Breaking:** a.", "0.2.3", "0.3.0"),
         ("### Added\n\n- A.", "2.0.0-rc.1", "2.0.0"),
         ("### Fixed\n\n- A.", "1.0.1\n\n## 2.0.0", "2.0.1"),
+        *(
+            ("### Added\n\n- A.", releases.replace("; ", "\n\n## "), version)
+            for releases, version in {
+                "25.1.0 - 2025-03-01; 24.2.0 - 2024-09-01; 24.1.0 - 2024-03-01": "27.1.0",
+                "27.0.1 - 2027-02-01; 27.0 - 2027-01-09; 26.0 - 2026-05-01": "27.1.0",
+                "26.10.0 - 2026-10-07; 26.8.0 - 2026-08-02": "27.3.0",
+                "2027.03.0 - 2027-03-01": "2027.03.1",
+                "2026.11.20 - 2026-11-20": "2027.3.2",
+                "2027.03.02 - 2027-03-02": "2027.03.02.1",
+                "2026.04; 2026.01": "2027.03",
+                "2026-11-20; 2026-10-01": "2027-03-02",
+                "25.1.0 - 2025-06-01; 25.0.0 - 2025-02-01; 24.0.0 - 2023-03-01": "25.2.0",
+            }.items()
+        ),
     ],
 )
 def test_propose_version(news, last, version):
-    assert propose_version(parse_changelog(log(news, *([f"## {last}"] if last else [])))) == version
+    changelog = parse_changelog(log(news, *([f"## {last}"] if last else [])))
+    assert propose_version(changelog, "2027-03-02") == version
+
+
+def test_versions_are_ordered_as_semver_and_pep_440_have_it():
+    for versions in (
+        "1.0.dev2 1.0.dev10 1.0a1.dev1 1.0a1 1.0b2 1.0rc1 1.0 1.0.post1.dev1 1.0.post1 1.1.dev0",
+        "1.0.0-alpha 1.0.0-alpha.1 1.0.0-beta.2 1.0.0-beta.11 1.0.0-dev 1.0.0-rc.1 1.0.0",
+    ):
+        assert all(older < newer for older, newer in pairwise(map(version_order, versions.split())))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "## Unreleased|### Added|- A.|### Fixed|- B.|## 1.0.0|#### Bug Fixes|- C.|#### ✨ Features|- D.",
+            "## Unreleased|## 1.1.0|#### ✨ Features|- A.|#### Bug Fixes|- B.|## 1.0.0|#### Bug Fixes|- C.|",
+        ),
+        ("## Unreleased|- A.|## 1.0.1|- B.|# 1.0.0|- C.", "## Unreleased|# 1.1.0|- A.|## 1.0.1|"),
+        ("## v1.1.0-dev|- A.|## v1.0.0|- B.", "## Unreleased|## v1.1.0|- A.|## v1.0.0|"),
+        ("## Unreleased|- A.|## March 1, 2026|- B.", "## Unreleased|## March 2, 2027|- A.|"),
+        (
+            "## [Unreleased]|- A.|## [1.0.0]|[1.0.0]: /o/r/releases/tag/v1.0.0",
+            "## [Unreleased]|## [1.1.0]|- A.|## [1.0.0]|[Unreleased]: /o/r/compare/v1.1.0...HEAD\n[1.1.0]: ",
+        ),
+    ],
+)
+def test_a_release_follows_the_file(before, after):
+    text = before.replace("|", "\n\n") + "\n"
+    version = "2027-03-02" if "March" in text else "1.1.0"
+    assert release(text, version, "2027-03-02").startswith(after.replace("|", "\n\n"))
 
 
 @pytest.mark.parametrize(
@@ -267,7 +313,7 @@ def test_propose_version(news, last, version):
         ("v1.0.0 (2026/01/15) - The big one", "v1.1.0 (2027/03/02)"),
         ("1.0.0 (15th January, 2026)", "1.1.0 (2nd March, 2027)"),
         ("Version 1.0.0 (Jan 15, 2026)", "Version 1.1.0 (Mar 2, 2027)"),
-        ("**1.0.0**", "**1.1.0** - 2027-03-02"),
+        ("**1.0.0**", "**1.1.0**"),
         ("[1.0.0](/compare/v0.9.0...v1.0.0) (2026-01-15)", "[1.1.0](/compare/v1.0.0...v1.1.0) (2027-03-02)"),
     ],
 )

@@ -13,7 +13,8 @@ CORRECTIONS = """
 recieve > receive; teh > the; a > an; its > it's; seperate > separate; acomodate > accommodate; fix > fixed
 dosen't > doesn't; cant > can't; can not > cannot; log in > login; non blocking > non-blocking
 github > GitHub; one, two > one two.; word > **word**; _word_ > word; use --force > use `--force`
-HTPT > HTTP; (#12 > (#12); imutable > immutable; neccesary > necessary; “so” > "so"; a - b > a — b; __init__ > `__init__`
+HTPT > HTTP; (#12 > (#12); imutable > immutable; neccesary > necessary
+“so” > "so"; a - b > a — b; __init__ > `__init__`
 """
 CHANGES = """
 safe > unsafe; valid > invalid; sync > async; enable > disable; import > export; increase > decrease

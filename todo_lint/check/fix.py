@@ -41,7 +41,7 @@ def fixed_texts(change: Change, checks: Sequence[str] = CHECKS) -> dict[str, str
             text = texts.get(path, files.text(path) or "")
             fixed = edit(text)
             # A line that is moved or taken out can change how its old and new neighbours are read.
-            if path not in change.settings.archives or has_same_entries(text, fixed):
+            if not change.settings.is_changelog(path) or has_same_entries(text, fixed):
                 texts[path] = fixed
         if texts == previous:
             break

@@ -82,7 +82,7 @@ def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
         return weakened
     from todo_lint.rules import files
 
-    paths = [path for path, check in checks_by_file(change.settings).items() if check in checks]
+    paths = [path for path, check in checks_by_file(change).items() if check in checks]
     found = [*files.check_history(change, paths), *files.check_files(change, paths)]
     if "tree" in checks:
         found += _tree_findings(change)
@@ -95,15 +95,16 @@ def run_checks(change: Change, checks: Sequence[str] = CHECKS) -> list[Finding]:
 
         alone = Change(change.after, gap=not_fetched(change.git.unfetched))
         # A before that could not be read has passed for an empty one, so no comparison can be trusted.
-        if any(before.damage(path) for before in change.befores for path in change.settings.files):
+        if any(before.damage(path) for before in change.befores for path in checks_by_file(change)):
             return run_checks(alone, checks)
         found += files.check_history(alone, paths)
     return _settle(change, _without_cascades(change, found)) + weakened
 
 
-def checks_by_file(settings: Settings) -> dict[str, str]:
-    """The check that judges each backlog file."""
-    return {settings.tree: "tree", **dict.fromkeys(settings.archives, "changelog"), settings.plan: "phases"}
+def checks_by_file(change: Change) -> dict[str, str]:
+    """The check that judges each file."""
+    settings = change.settings
+    return {settings.tree: "tree", **dict.fromkeys(change.changelogs, "changelog"), settings.plan: "phases"}
 
 
 def check_message(change: Change) -> list[Finding]:
@@ -144,7 +145,7 @@ def _changelog_findings(change: Change) -> Iterator[Finding]:
     settings, snapshots = change.settings, (change.after, *change.befores)
     has_tree = any(files.text(settings.tree) is not None for files in snapshots)
     found: list[Finding] = []
-    for path in settings.archives:
+    for path in change.changelogs:
         if not change.after.damage(path) and any(files.text(path) is not None for files in snapshots):
             from todo_lint.rules import changelog
 

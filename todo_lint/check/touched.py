@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 
 def touches_backlog(change: Change) -> bool:
-    """Whether one of the three files, or the requirements matrix, differs from a before."""
+    """Whether a backlog file, a changelog or the requirements matrix, differs from a before."""
     after, home = change.after, change.settings.home
-    paths = (*change.settings.files, home + MATRIX)
+    paths = {*change.settings.files, *change.changelogs, home + MATRIX}
     if not change.befores:
         return any(map(after.exists, paths))
     return any(

@@ -65,7 +65,7 @@ def _is_backlog(checkout: Checkout, files: Folder) -> bool:
     is_same = os.path.exists(edited) and any(
         os.path.samefile(edited, other) for other in filter(os.path.exists, others)
     )
-    return is_same or path in known or path.startswith("docs/plans/")
+    return is_same or path in known or path.startswith("docs/plans/") or files.settings.is_changelog(path)
 
 
 def _tick_archived(files: Folder) -> None:

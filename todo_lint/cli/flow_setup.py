@@ -64,6 +64,8 @@ def step_text(step: Step) -> str:
     return {
         Action.CREATED: f"Created {subject}.",
         Action.ADDED_UNRELEASED: f"Gave {subject} an Unreleased section.",
+        Action.MOVED_ENTRIES: f"Brought the finished tasks of {detail} to {subject}.",
+        Action.TOOK_ENTRIES: f"Took the unreleased ones out of {subject}.",
         Action.NAMED_TESTS: f"Added {detail} to {subject}.",
         Action.SET_KEY: f"Set {detail} in {subject}.",
         Action.NAMED_DRIVER: f"Named the merge driver in {subject}.",
@@ -88,6 +90,7 @@ def note_text(note: Note) -> str:
         Topic.NO_GIT: no_git.format("the merge driver"),
         Topic.NO_GIT_FOR_HOOKS: no_git.format("the hooks and the merge driver"),
         Topic.FIRST_COMMIT: "This is the first commit: `git add` the project's own files too.",
+        Topic.GENERATOR: f"{found} writes {subject}, so finished tasks go to {wanted}.",
         Topic.NO_PLAN: f"{subject} leads to no folder, so there is no phase plan until it does.",
         Topic.FREE_FORM: f"{subject} is not a task tree and was left alone; --migrate converts it.",
         Topic.NO_TESTS: f"No test command was found. Add a line Tests: `COMMAND` to {subject}.",

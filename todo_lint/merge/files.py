@@ -13,7 +13,7 @@ from todo_lint.repo.settings import Settings
 def merge_backlog_file(path: str, settings: Settings, base: str, ours: str, theirs: str) -> str | None:
     """The merged text. None for a true conflict, a damaged side, or a file that has no merge of its own."""
     merges = {settings.tree: merge_tree, settings.plan: merge_plan}
-    merge = merge_changelog if path in settings.archives else merges.get(path)
+    merge = merge_changelog if settings.is_changelog(path) else merges.get(path)
     if not merge and locate({path: ours}.get):
         merge = merge_matrix
     return merge(base, ours, theirs) if merge else None

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from todo_lint.repo.errors import Gap
 from todo_lint.repo.git import GitReader
-from todo_lint.repo.snapshot import Revision, Snapshot
+from todo_lint.repo.snapshot import Revision, Snapshot, further_changelogs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,6 +82,21 @@ class Change:
     @property
     def tasks_in_focus(self) -> list[Task]:
         return [task for task in self.after.tree.tasks if self.focus is None or task.id in self.focus]
+
+    @property
+    def changelogs(self) -> list[str]:
+        """The changelogs to judge: the archive, the top one, and each further one that the change edits."""
+        edited = (
+            path
+            for path in self._further_changelogs
+            if not self.befores or any(self.after.differs(before, path) for before in self.befores)
+        )
+        return [*self.settings.archives, *edited]
+
+    @cached_property
+    def _further_changelogs(self) -> list[str]:
+        sides = (side.revision for side in (self.after, *self.befores) if isinstance(side, Revision))
+        return further_changelogs(self.git, self.settings, sides) if self.git else []
 
     @cached_property
     def base_files(self) -> Revision | None:

@@ -73,6 +73,7 @@ def settings_at(git: GitReader, revision: str) -> Settings:
 
 def point_at(settings: Settings, key: str, path: str) -> None:
     """Make `path` the file under one [files] key, and look for the others beside it."""
+    settings.changelog_globs = ()
     if path == getattr(settings, key) or (key == "changelog" and path == settings.archive):
         return
     home = posixpath.dirname(path)

@@ -30,7 +30,7 @@ from todo_lint.repo.git import (
     parents,
     unique,
 )
-from todo_lint.repo.snapshot import Revision, Snapshot
+from todo_lint.repo.snapshot import Revision, Snapshot, further_changelogs
 
 # A kept clone may have missed pushes that other agents judged. This far back, their faults are still news.
 _RECENT = "1.week.ago"
@@ -195,7 +195,8 @@ class _Run:
 
     def _is_modified(self) -> bool:
         committed = Revision(self.git, self.head, self.files.settings)
-        changed = [path for path in self.files.settings.files if self.files.differs(committed, path)]
+        paths = (*committed.settings.files, *further_changelogs(self.git, committed.settings, [self.head]))
+        changed = [path for path in paths if self.files.differs(committed, path)]
         if not changed or any(map(committed.exists, changed)):
             return bool(changed)
         # A plan that git ignores differs from every commit.

@@ -37,6 +37,7 @@ class Settings:
     # [files], from the top of the repository
     tree = "TODO.md"
     changelog = "CHANGELOG.md"
+    changelog_globs: Sequence[str] = ()  # the further changelogs, such as those of a monorepo's packages
     separate_archive: str | None = None
     plan = ".claude/TODO.md"
 
@@ -70,6 +71,17 @@ class Settings:
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(self.paths.values())
+
+    def is_changelog(self, path: str) -> bool:
+        """Whether a file is one of the changelogs, or the archive."""
+        if path in self.files or not self.changelog_globs:
+            return path in self.archives
+        import re
+
+        signs = {r"\*\*/": "(?:.*/)?", r"\*\*": ".*", r"\*": "[^/]*", r"\?": "[^/]"}
+        pattern = "|".join(map(re.escape, self.changelog_globs))
+        pattern = re.sub("|".join(map(re.escape, signs)), lambda found: signs[found[0]], pattern)
+        return bool(re.fullmatch(pattern, path))
 
 
 def load_settings(read: Callable[[str], bytes | None], top: str | None = None) -> Settings:
@@ -153,7 +165,7 @@ def _table(keys: dict[str, Schema]) -> Schema:
 
 _FILES = {
     "tree": _key(_TEXT, "The task tree"),
-    "changelog": _key(_TEXT, "The changelog"),
+    "changelog": _key({"anyOf": [_TEXT, _TEXTS]}, "The changelog, or a list of paths and globs"),
     "archive": _key(_TEXT, "Where finished tasks go, if not to the changelog"),
     "plan": _key(_TEXT, "The phase plan"),
 }
@@ -197,9 +209,22 @@ def apply_keys(settings: Settings, table: Any, source: str) -> None:
             setattr(settings, key.replace("-", "_"), value)
     files = table.get("files", {})
     for key in filter(files.__contains__, _FILES):  # the archive after the changelog, which it may be
-        setattr(settings, key, _path(files[key], key, source))
+        values = [files[key]] if isinstance(files[key], str) else files[key]
+        paths = [_path(value, key, source) for value in values]
+        if key == "changelog":
+            settings.changelog = _top_changelog(paths)
+            settings.changelog_globs = [path for path in paths if path != settings.changelog]
+        else:
+            setattr(settings, key, paths[0])
     if len(set(settings.files)) < len(settings.files):
         raise UsageError(f"{source}: two keys of [files] name one file", "give each its own path")
+
+
+def _top_changelog(globs: Sequence[str]) -> str:
+    """The first of the named files that are nearest the top. Of globs, only `**/NAME` names one."""
+    paths = (glob.removeprefix("**/") for glob in globs)
+    named = [path for path in paths if "*" not in path and "?" not in path]
+    return min(named, key=lambda path: path.count("/"), default=Settings.changelog)
 
 
 def _path(value: str, key: str, source: str) -> str:
@@ -220,6 +245,8 @@ def _check(value: Any, schema: Schema, name: str, source: str) -> None:
             choices = ", ".join(f'"{choice}"' for choice in schema["enum"])
             raise UsageError(f"{source}: {name} cannot be {value!r}", f"make {name} one of {choices}")
         return
+    if "anyOf" in schema:  # text, or a list
+        schema = schema["anyOf"][isinstance(value, list)]
     types, wanted = _TYPES[schema["type"]]
     if (
         type(value) not in types

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from todo_lint.repo.errors import Damage
@@ -105,6 +105,17 @@ class Snapshot:
             except Damage as damage:
                 self._loaded[path] = damage
         return self._loaded[path]
+
+
+def further_changelogs(git: GitReader, settings: Settings, revisions: Iterable[str]) -> list[str]:
+    """The changelogs besides the top one that the index or one of the revisions has."""
+    if not settings.changelog_globs:
+        return []
+    specs = [":(glob)" + glob.replace("[", "\\[") for glob in settings.changelog_globs]
+    options = [[f"--with-tree={revision}"] for revision in revisions if revision] or [[]]
+    listings = (git.ask("ls-files", "-z", *option, "--", *specs) or "" for option in options)
+    paths = {path for listing in listings for path in listing.split("\0")}
+    return sorted(filter(settings.is_changelog, paths.difference(settings.files)))
 
 
 class Folder(Snapshot):

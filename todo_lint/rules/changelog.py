@@ -21,6 +21,7 @@ from todo_lint.formats.changelog.model import (
 )
 from todo_lint.formats.text import nearest, splice
 from todo_lint.repo.change import Change
+from todo_lint.repo.snapshot import Revision
 from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
 from todo_lint.rules.samples import ADDED, MAIL, RELEASE, changelog
 
@@ -70,7 +71,7 @@ def check(change: Change, path: str) -> Iterator[Finding]:
     holders = [before for before in change.befores if before.text(path) is not None]
     if change.after.text(path) is None:
         fork = change.history.fork(change.befores) if 0 < len(holders) < len(change.befores) else None
-        if holders and not (fork and fork.text(path) is not None):
+        if holders and not (fork and fork.text(path) is not None) and not _is_package_gone(change, path):
             from todo_lint.rules.releases import deleted
 
             yield deleted(path, holders[0])
@@ -92,6 +93,18 @@ def check(change: Change, path: str) -> Iterator[Finding]:
     reopened = {line for new in sources for line in range(new.line, new.line + len(new.lines))}
     yield from found
     yield from (finding for finding in _sections(change, path, comparisons) if finding.line not in reopened)
+
+
+def _is_package_gone(change: Change, path: str) -> bool:
+    """Whether a package's changelog went with its whole folder, which was removed or renamed."""
+    folder = path.rpartition("/")[0]
+    if not folder or not change.git or path in change.settings.files:
+        return False
+    if isinstance(change.after, Revision) and change.after.revision:
+        return not change.after.exists(folder)
+    # Ignored files may keep the folder on disk.
+    tracked = change.git.ask("ls-files", "-z", "--", f":(literal){folder}") or ""
+    return not any(map(change.after.exists, filter(None, tracked.split("\0"))))
 
 
 # The open section and new releases (C3, C4)
@@ -155,9 +168,9 @@ def _open_sections(path: str, comparisons: Sequence[Comparison]) -> Iterator[Fin
             if section in comparisons[0].added and section.line < buried.line
         )
         line = next(above, buried).line
-        yield C3.at(
-            path, line, f"a release stands above {buried.name}", "put the open section above all releases"
-        )
+        hint = "put the open section above all releases"
+        hint += "" if after.is_notes else "; if a release tool writes this file, run `todo-flow init`"
+        yield C3.at(path, line, f"a release stands above {buried.name}", hint)
 
 
 def _rivals(sections: Sequence[Section]) -> list[Section]:
@@ -170,7 +183,13 @@ def _count_open(sections: Sequence[Section]) -> int:
 
 
 def _buried(changelog: Changelog) -> list[Section]:
-    return [section for section in changelog.sections[len(changelog.open_sections) :] if section.is_open]
+    """The open sections below a release, less one that is only left from before the archive moved."""
+    below = (section for section in changelog.sections[len(changelog.open_sections) :] if section.is_open)
+    return [
+        section
+        for section in below
+        if not changelog.is_notes or any(not entry.id for entry in section.entries)
+    ]
 
 
 def _join_open_sections(text: str) -> str:

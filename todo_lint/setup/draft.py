@@ -23,6 +23,8 @@ class Action(Enum):
 
     CREATED = auto()
     ADDED_UNRELEASED = auto()
+    MOVED_ENTRIES = auto()
+    TOOK_ENTRIES = auto()
     NAMED_TESTS = auto()
     SET_KEY = auto()
     NAMED_DRIVER = auto()
@@ -54,6 +56,7 @@ class Topic(Enum):
     NO_GIT_FOR_HOOKS = auto()
     FIRST_COMMIT = auto()
     NO_PLAN = auto()
+    GENERATOR = auto()
     FREE_FORM = auto()
     NO_TESTS = auto()
     NO_BUILD_COMMAND = auto()

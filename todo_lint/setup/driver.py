@@ -27,7 +27,8 @@ def register_driver(draft: Draft) -> None:
     git = GitReader(draft.top)
     step = Step(Action.NAMED_DRIVER, ATTRIBUTES)
     for path, driver in drivers(git, draft.settings).items():
-        if driver in REPLACEABLE and add_attribute(draft, path, f"merge={NAME}", step):
+        is_glob = path in draft.settings.changelog_globs
+        if driver in REPLACEABLE and add_attribute(draft, path, f"merge={NAME}", step, is_glob=is_glob):
             if driver == "union":
                 draft.notes.append(Note(Topic.UNION_REPLACED, path))
         elif driver != NAME:
@@ -37,8 +38,8 @@ def register_driver(draft: Draft) -> None:
 
 
 def drivers(git: GitReader, settings: Settings) -> dict[str, str]:
-    """Each backlog file's `merge` attribute."""
-    listing = git.ask("check-attr", "-z", "merge", "--", *settings.files)
+    """Each backlog file's `merge` attribute. A glob of changelogs is asked about as if it were a path."""
+    listing = git.ask("check-attr", "-z", "merge", "--", *settings.files, *settings.changelog_globs)
     if listing is None:
         raise UsageError(f"git check-attr failed in {git.top}", "check that git works, then repeat")
     words = listing.split("\0")

@@ -35,10 +35,10 @@ def encoded_like(old: str, text: str) -> str:
     return mark + text.replace("\n", newline(old))
 
 
-def add_attribute(draft: Draft, path: str, attribute: str, step: Step) -> bool:
+def add_attribute(draft: Draft, path: str, attribute: str, step: Step, *, is_glob: bool = False) -> bool:
     """Give a file an attribute in .gitattributes. Returns False if the line is there already."""
     # The leading slash keeps a package's own CHANGELOG.md out of it.
-    pattern = "/" + re.sub(r"[*?\[\\]", r"\\\g<0>", path)
+    pattern = "/" + re.sub(r"[\[\\]" if is_glob else r"[*?\[\\]", r"\\\g<0>", path)
     if len(pattern.split()) > 1:
         pattern = json.dumps(pattern, ensure_ascii=False)
     old, line = draft.read(ATTRIBUTES) or "", f"{pattern} {attribute}"
@@ -61,9 +61,10 @@ def given_settings(files: Snapshot) -> dict[str, Any]:
     return parse_table(path, files.read(path) or b"") or {}
 
 
-def set_key(draft: Draft, key: str, value: str | int) -> None:
-    """Add a top-level setting. One that the project has set keeps its value."""
+def set_key(draft: Draft, key: str, value: str | int | list[str], table: str | None = None) -> None:
+    """Add a setting, at the top level or to a table. One that the project has set keeps its value."""
     path, given = _settings_file(draft.files), given_settings(draft.files)
+    given = given.get(table, {}) if table else given
     line = f"{key} = {json.dumps(value, ensure_ascii=False)}"
     if key in given:
         if given[key] != value:
@@ -75,12 +76,16 @@ def set_key(draft: Draft, key: str, value: str | int) -> None:
     document = tomlkit.parse(body)
     if document.as_string() != body:  # it would gather an array of tables that has other tables in between
         raise LeftAlone(path, f"{key} cannot be added to settings in this layout", f"add {line} by hand")
-    _add_key(document if path == SETTINGS_FILE else document["tool"]["todo-lint"], key, value)
+    ours = document if path == SETTINGS_FILE else document["tool"]["todo-lint"]
+    if table and table not in ours:
+        ours[table] = {key: value}
+    else:
+        _add_key(ours[table] if table else ours, key, value)
     text = document.as_string()
     if body.count("\n") == body.count("\r\n"):  # tomlkit ends the lines that it adds with LF
         text = text.replace("\r\n", "\n").replace("\n", newline(body))
     draft.put(path, BOM + text if old.startswith(BOM) else text, Step(Action.SET_KEY, path, line))
-    apply_keys(draft.settings, {key: value}, path)
+    apply_keys(draft.settings, {table: {key: value}} if table else {key: value}, path)
 
 
 def _settings_file(files: Snapshot) -> str:
@@ -89,7 +94,7 @@ def _settings_file(files: Snapshot) -> str:
     return PYPROJECT if is_there else SETTINGS_FILE
 
 
-def _add_key(table: Any, key: str, value: str | int) -> None:
+def _add_key(table: Any, key: str, value: str | int | list[str]) -> None:
     """Add a key right after the table's last. tomlkit alone would part the next table from its comment."""
     item = tomlkit.item(value)
     container = table.value if isinstance(table, Table) else table

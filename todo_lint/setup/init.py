@@ -14,7 +14,7 @@ from todo_lint.formats.tree.edit import EMPTY
 from todo_lint.repo.git import GitReader, on_disk
 from todo_lint.repo.settings import SETTINGS_FILE
 from todo_lint.repo.snapshot import README
-from todo_lint.setup.changelogs import create_archive
+from todo_lint.setup.changelogs import create_archive, name_packages
 from todo_lint.setup.ci import add_job
 from todo_lint.setup.claude import install_claude
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic, obstacle
@@ -52,6 +52,8 @@ class Outcome(NamedTuple):
 def set_up(clone: Clone, options: Options) -> Outcome:
     """Create what is missing. A file that cannot be read stops it before anything is written."""
     draft = Draft(clone.here, clone.settings)
+    if clone.has_git:
+        name_packages(draft)
     _create_backlog(draft, clone.name)
     _name_tests(draft, clone.name)
     if clone.has_git:

@@ -146,7 +146,7 @@ class Backlog:
 
 def require_clean(change: Change, paths: Collection[str]) -> list[Finding]:
     """Refuse a change that leaves errors in these files, unless it mends some. Returns the warnings."""
-    checks = [check for path, check in checks_by_file(change.settings).items() if path in paths]
+    checks = [check for path, check in checks_by_file(change).items() if path in paths]
     if change.befores:
         change.focus = _rewritten(change.befores[0].tree, change.after.tree)
     findings = run_checks(change, checks)

@@ -77,7 +77,8 @@ def merged_tree(backlog: Backlog, fork: str, ours: str, theirs: str, message: st
     clone, settings = backlog.clone, backlog.settings
     tree, conflicts = merge_by_lines(clone, ours, theirs)
     texts = {}
-    for path in (*settings.files, *conflicts & {README, MATRIX}):
+    others = [path for path in conflicts if path in (README, MATRIX) or settings.is_changelog(path)]
+    for path in dict.fromkeys((*settings.files, *others)):
         blobs = {clone.git.object_id(f"{commit}:{path}") for commit in (fork, ours, theirs)}
         old, mine, other = (backlog.at(commit).text(path) for commit in (fork, ours, theirs))
         if len(blobs) < 3 or mine is None or other is None:

@@ -184,6 +184,11 @@ def move_entries(text: str, moves: Sequence[tuple[Piece, str]], dropped: Iterabl
     # A heading in the writer's own words goes only with its entries.
     dropped = [piece for piece in dropped if piece.kind != "heading" or _name(piece.text) in HEADINGS]
     text = remove_pieces(text, [*(entry for entry, _ in moves), *dropped])
+    return move_in(text, moves)
+
+
+def move_in(text: str, moves: Sequence[tuple[Piece, str]]) -> str:
+    """Write entries of any changelog, in order, each under a heading of Unreleased."""
     return _with_entries(text, [(heading, _entry_body(entry)) for entry, heading in moves]) if moves else text
 
 

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from todo_lint.formats.changelog.calendar import next_by_calendar
 from todo_lint.formats.changelog.edit import (
+    add_entry,
     add_unreleased,
     content,
     heading_like,
@@ -16,6 +18,7 @@ from todo_lint.formats.changelog.edit import (
 )
 from todo_lint.formats.changelog.headings import (
     date_edits,
+    development_suffix,
     find_date,
     read_title,
     split_version,
@@ -30,7 +33,7 @@ from todo_lint.formats.changelog.model import (
     heading_name,
     parse_changelog,
 )
-from todo_lint.formats.markdown import mask, unescape
+from todo_lint.formats.markdown import escape, mask, unescape
 from todo_lint.formats.text import Pattern, Splice, replace_spans, splice
 
 MAJOR, MINOR, PATCH = range(3)
@@ -46,6 +49,13 @@ _HEADINGS = {
     MAJOR: Pattern(r"(?i)\b(?:breaking|incompatible)\b|\bremov(?:ed|als?)\b|^major(?: changes?)?$"),
     MINOR: Pattern(r"(?i)\b(?:added|features?|deprecat\w+)\b|^(?:additions|new|minor(?: changes?)?)$"),
 }
+_OTHER_NAMES = {
+    "Added": ("Features", "New features", "Feature", "Additions", "New"),
+    "Changed": ("Changes", "Other changes", "Improvements", "Other"),
+    "Deprecated": ("Deprecations",),
+    "Removed": ("Removals",),
+    "Fixed": ("Bug fixes", "Bugfixes", "Fixes", "Bugs fixed", "Fix"),
+}
 _TARGET = Pattern(r"(?<=\]\()[^()\s]+")
 _RANGE = Pattern(r"(.*/compare/)([^\s?#]+?)(\.\.\.?)([^\s?#>]+)(.*)")
 # Backports may stand above the highest version, but an old numbering further down is of no use.
@@ -54,21 +64,37 @@ _RECENT = 10
 
 def latest_release(changelog: Changelog) -> Section | None:
     """The highest of the recent releases."""
-    released = islice((section for section in changelog.walk() if not section.is_open), _RECENT)
-    numbered = [section for section in released if section.version != section.date]
-    return max(numbered, key=lambda section: version_order(section.version or ""), default=None)
+    return next(iter(_numbered(changelog)), None)
 
 
-def propose_version(changelog: Changelog) -> str:
-    """The version that the open section names, else the one that its entries call for."""
-    section, latest = changelog.unreleased, latest_release(changelog)
+def _recent(changelog: Changelog) -> list[Section]:
+    return list(islice((section for section in changelog.walk() if not section.is_open), _RECENT))
+
+
+def _numbered(changelog: Changelog) -> list[Section]:
+    """The recent releases that have a number, highest first."""
+    numbered = (section for section in _recent(changelog) if section.version != section.date)
+    return sorted(numbered, key=lambda section: version_order(section.version or ""), reverse=True)
+
+
+def propose_version(changelog: Changelog, today: str, archive: Changelog | None = None) -> str:
+    """The version that the open section names, else the one that the calendar or the entries call for.
+
+    The entries of a separate archive count too.
+    """
+    section, releases = changelog.unreleased, _numbered(changelog)
     if section and section.version and "x" not in section.version:
-        return section.version
-    if not latest or not latest.version:
+        return section.version.removesuffix(development_suffix(section.version))
+    if any(newest.version == newest.date for newest in _recent(changelog)[:1]):
+        return today
+    if not releases:
         return "0.1.0"
-    numbers, suffix = split_version(latest.version)
+    sections = filter(None, (section, archive.unreleased if archive else None))
+    step = min((step for opened in sections for step in _steps(opened)), default=PATCH)
+    if version := next_by_calendar(releases, today, is_patch=step == PATCH):
+        return version
+    numbers, suffix = split_version(releases[0].version or "")
     numbers = [*numbers, 0, 0][:3]
-    step = min(_steps(section) if section else (), default=PATCH)
     step = MINOR if step == MAJOR and not numbers[MAJOR] else step
     # A prerelease is followed by the version that it led up to, if that is step enough.
     if not suffix or "post" in suffix or any(numbers[step + 1 :]):
@@ -76,9 +102,20 @@ def propose_version(changelog: Changelog) -> str:
     return ".".join(map(str, numbers))
 
 
+def with_titles(text: str, finished: Section) -> str:
+    """Give release notes that say nothing yet the titles of a separate archive's finished tasks."""
+    opened = parse_changelog(text).unreleased
+    if opened and any(piece.kind != "heading" for piece in content(opened)):
+        return text
+    for entry in reversed(finished.records):
+        breaking = "**Breaking:** " if (entry.type or "").endswith("!") else ""
+        text = add_entry(text, entry.heading, f"{breaking}{escape(entry.title)}." if entry.id else entry.body)
+    return text
+
+
 def release(text: str, version: str, date: str) -> str:
     """Put what is unreleased under `version`, dated `date` (YYYY-MM-DD), below an empty Unreleased."""
-    text = add_unreleased(text)
+    text = _with_usual_topics(parse_changelog(add_unreleased(text)))
     changelog = parse_changelog(text)
     section = changelog.unreleased
     assert section
@@ -91,13 +128,13 @@ def release(text: str, version: str, date: str) -> str:
 def _released(changelog: Changelog, section: Section, version: str, date: str) -> str:
     text = changelog.text
     model = next((other for other in changelog.walk() if not other.is_open), None)
-    heading = _heading(section, model, version, date)
+    heading = _heading(changelog, section, version, date)
     if section.version:
         opening = unreleased_heading(model or section)
     else:
         opening = section.lines[: section.heading_end - section.line + 1]
         opening = [_TARGET.sub(lambda url: _open_link(url[0], version), line) for line in opening]
-    links = list(_link_lines(changelog, model, version, heading[0]))
+    links = list(_link_lines(changelog, model, version, heading[0], opening[0]))
     lowest = changelog.open_sections[-1] if changelog.open_sections else section
     if lowest is section:
         return splice(text, [(section.line, section.heading_end, [*opening, "", *heading]), *links])
@@ -130,35 +167,75 @@ def _is_breaking(piece: Piece) -> bool:
     return any(_BREAKING.search(text) or _LABEL.search(text) for text in texts)
 
 
-def _heading(section: Section, model: Section | None, version: str, date: str) -> list[str]:
-    title = f"[{version}] - {date}" if section.title.startswith("[") else f"{version} - {date}"
-    if model and model.version and model.version != model.date:
-        styled = _retitle(model, model.version, version, date)
+def _with_usual_topics(changelog: Changelog) -> str:
+    """Give the headings of Unreleased the level and the names that they have in recent releases."""
+    section = changelog.unreleased
+    assert section
+    usual = [topic for release in reversed(_recent(changelog)) for topic in _topics(release)]
+    own = _topics(section)
+    if not usual or not own:
+        return changelog.text
+    names = {heading_name(topic.text): topic.text for topic in usual}
+    taken = {heading_name(topic.text) for topic in own}
+    level = (
+        usual[-1].level if own == section.subheadings and usual[-1].level > section.level else own[0].level
+    )
+    splices: list[Splice] = []
+    for topic in own:
+        name = heading_name(topic.text)
+        others = [other for other in _OTHER_NAMES.get(name, ()) if other in names and other not in taken]
+        title = names.get(name) or (names[others[0]] if others else topic.text)
+        if (title, level) != (topic.text, topic.level):
+            splices.append((topic.line, topic.end, [f"{'#' * level} {title}"]))
+    return splice(changelog.text, splices)
+
+
+def _topics(section: Section) -> list[Piece]:
+    """Its headings of the highest level."""
+    headings = [piece for piece in section.subheadings if piece.level > section.level]
+    level = min((piece.level for piece in headings), default=0)
+    return [piece for piece in headings if piece.level == level]
+
+
+def _heading(changelog: Changelog, section: Section, version: str, date: str) -> list[str]:
+    recent = _recent(changelog)
+    model = next(iter(recent), None)
+    suffix = f" - {date}" if version != date and (not recent or any(one.date for one in recent[:3])) else ""
+    title = f"[{version}]{suffix}" if section.title.startswith("[") else version + suffix
+    if model and model.version and (model.version == model.date) == (version == date):
+        styled = _retitle(model, model.version, version, date) + ("" if model.date else suffix)
         # What else the model says may be read as the version, or as a part of it.
         read = read_title(styled, nested=False)
         title = styled if read and read.version == version else title
-    return heading_like(section, title)
+    # Some files set a patch one level below the other releases.
+    alike = (one for one in recent if _is_patch(one.version or "") == _is_patch(version))
+    return heading_like(next(alike, model or section), title)
+
+
+def _is_patch(version: str) -> bool:
+    return any(split_version(version)[0][2:])
 
 
 def _retitle(model: Section, previous: str, version: str, date: str) -> str:
     """The model's heading with another version and date, less what it says of that release alone."""
     title = re.sub(r"<a [^<>]*>(?:</a>)? *", "", model.title)
     masked = _TARGET.sub(lambda url: "?" * len(url[0]), title)
-    start = masked.find(previous)
-    if start < 0:
-        return f"{version} - {date}"
-    edits = [((start, start + len(previous)), version)]
-    dated = find_date(masked)
-    edits += date_edits(dated, date) if dated else []
+    start, dated = masked.find(previous), find_date(masked)
+    edits = date_edits(dated, date) if dated else []
+    if version != date and start >= 0:
+        edits.append(((start, start + len(previous)), version))
+    if not edits:
+        return version
     end = max(stop for (_, stop), _ in edits)
     end += len(re.split(r"(?<![,\w]) |(?<=\w) ", masked[end:] + " ", maxsplit=1)[0])
     edits += [(url.span(), _next_link(url[0], previous, version)) for url in _TARGET.finditer(title, 0, end)]
     title = replace_spans(title[:end], edits)
-    title += ")" * (title.count("(") - title.count(")"))
-    return title if dated else f"{title} - {date}"
+    return title + ")" * (title.count("(") - title.count(")"))
 
 
-def _link_lines(changelog: Changelog, model: Section | None, version: str, heading: str) -> Iterator[Splice]:
+def _link_lines(
+    changelog: Changelog, model: Section | None, version: str, heading: str, opening: str
+) -> Iterator[Splice]:
     """Point the Unreleased link at the new version, and give that a link like the last release's."""
     lines = changelog.links.items()
     links = {
@@ -181,7 +258,13 @@ def _link_lines(changelog: Changelog, model: Section | None, version: str, headi
         yield from [(own[0].line, own[0].line, [f"[{own[1][1]}]: {closed}"])] if closed else []
     elif last and last[1][2] and "](" not in heading:
         url = url or _next_link(last[1][2], last[1][1].lstrip("vV"), version, previous)
-        yield last[0].line, last[0].line - 1, [f"[{label}]: {url}"]
+        is_bare = not opened and "[unreleased]" in opening.lower() and "](" not in opening
+        since = _link_since(url) if is_bare else None
+        yield (
+            last[0].line,
+            last[0].line - 1,
+            [*([f"[Unreleased]: {since}"] if since else []), f"[{label}]: {url}"],
+        )
     elif opened and url and "](" not in heading:
         yield opened[0].end + 1, opened[0].end, [f"[{label}]: {url}"]
 
@@ -196,6 +279,14 @@ def _open_link(url: str, version: str) -> str:
     """`compare/v1...HEAD` becomes `compare/v2...HEAD`."""
     found = _RANGE.match(url)
     return f"{found[1]}{_tag(found[2], version)}{found[3]}{found[4]}{found[5]}" if found else url
+
+
+def _link_since(url: str) -> str | None:
+    """`compare/v1...v2` and `releases/tag/v2` become `compare/v2...HEAD`."""
+    if found := _RANGE.match(url):
+        return f"{found[1]}{found[4]}{found[3]}HEAD{found[5]}"
+    site, _, tag = url.partition("/releases/tag/")
+    return f"{site}/compare/{tag}...HEAD" if tag else None
 
 
 def _closed_link(url: str, version: str) -> str | None:
