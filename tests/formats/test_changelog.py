@@ -2,7 +2,6 @@
 
 import random
 from itertools import pairwise
-from itertools import pairwise
 
 import pytest
 from changelogs import OLD, entry, log

@@ -21,7 +21,7 @@ class Progress:
     def __init__(self, roots: Sequence[Task], changelog: Changelog) -> None:
         tasks = [task for root in roots for task in root.subtree()]
         markers = [task.marker for task in tasks if not task.children]
-        entries = changelog.unreleased.entries if changelog.unreleased else []
+        entries = changelog.unreleased.records if changelog.unreleased else []
         archived = {task_id for entry in entries for task_id in entry.ids} - {task.id for task in tasks}
         archived_leaves = len(archived - set(map(parent_of, archived)))
 

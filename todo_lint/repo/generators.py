@@ -9,6 +9,7 @@ class Generator(NamedTuple):
     name: str
     how: str  # how to release with it
     signs: dict[str, str]  # a glob of files, and a pattern that one of them holds
+    rewrites: bool = False  # whether it writes every release again, from the commits under its tag
 
 
 _ANY = ""
@@ -51,6 +52,7 @@ GENERATORS = (
             ("cz.toml", "cz.json", "cz.yaml", ".cz.toml", ".cz.json", ".cz.yaml"), "version|changelog"
         )
         | {"pyproject.toml": rf"^\[tool\.commitizen\].*\n(?:(?!\[).*\n)*?{_BUMPS}"},
+        rewrites=True,
     ),
     Generator(
         "git-cliff",
@@ -62,6 +64,7 @@ GENERATORS = (
             "pyproject.toml": r"^\[tool\.git-cliff\b",
             "Cargo.toml": r"^\[\w+\.metadata\.git-cliff\b",
         },
+        rewrites=True,
     ),
 )
 

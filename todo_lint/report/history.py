@@ -57,7 +57,7 @@ def _shown(archive: Changelog) -> Iterator[tuple[Section, list[Entry], int]]:
     for place, section in enumerate(archive.sections):
         ordinary = [entry for entry in section.entries if not entry.id] if place < RELEASES else []
         if entries := _tasks_in(section) + ordinary[:ENTRIES]:
-            yield section, entries, len(section.entries) - len(entries)
+            yield section, entries, len(section.records) - len(entries)
     if isinstance(archive, SeparateArchive):
         # The tasks that were finished before the archive had a file of its own.
         for section in archive.changelog.sections:
@@ -67,7 +67,7 @@ def _shown(archive: Changelog) -> Iterator[tuple[Section, list[Entry], int]]:
 
 def _tasks_in(section: Section) -> list[Entry]:
     """A section with no ID is not parsed, which a long changelog would feel."""
-    return [entry for entry in section.entries if entry.id] if ID_TAIL.search(section.text) else []
+    return [entry for entry in section.records if entry.id] if ID_TAIL.search(section.text) else []
 
 
 def _line(entry: Entry) -> Line:

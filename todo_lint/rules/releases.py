@@ -18,6 +18,7 @@ from todo_lint.formats.changelog.reading import reading
 from todo_lint.formats.markdown import take_comments
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.change import Change
+from todo_lint.repo.generators import find_generator
 from todo_lint.repo.snapshot import Revision
 from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
 from todo_lint.rules.samples import ADDED, MAIL, RELEASE, changelog
@@ -42,7 +43,7 @@ C2 = Rule(
     "An entry was added to a released section",
     "When a branch adds an entry under Unreleased and the base releases meanwhile, git merges the entry "
     "into the version that shipped without it, and reports no conflict. `--fix` moves it back. This is a "
-    "warning while the release is not on the base yet.",
+    "warning while the release is not on the base yet, and where git-cliff or commitizen writes the file.",
     bad=Example(changelog(RELEASE + MAIL), changelog(RELEASE)),
     good=Example(changelog(RELEASE, unreleased=ADDED + MAIL), changelog(RELEASE)),
 )
@@ -122,7 +123,7 @@ class Rewrites:
         if (lines or corrected) and self._excuses.is_published(old, holder):
             self._standing[rule] += 1
             yield self._changed(old, min(lines)) if lines else self._corrected(old, min(corrected))
-        is_shipped = bool(strays) and self._excuses.is_shipped(old, holder)
+        is_shipped = bool(strays) and self._excuses.is_shipped(old, holder) and not self._is_regenerated
         if is_shipped:
             self._strays += strays
         for entry in strays:
@@ -197,6 +198,13 @@ class Rewrites:
     @cached_property
     def _is_all_amended(self) -> bool:
         return self._excuses.is_all_amended()
+
+    @cached_property
+    def _is_regenerated(self) -> bool:
+        """Whether a tool writes the releases from their commits, and so may add the release's own."""
+        git = self._change.git
+        generator = find_generator(git.top) if git and self._after.is_notes else None
+        return bool(generator and generator.rewrites)
 
     @cached_property
     def _spilled(self) -> set[str]:

@@ -62,7 +62,7 @@ def search(session: Session, text: str) -> list[TaskInfo]:
     files = board.files
     logs = [log for log in map(files.changelog_at, files.settings.archives) if matches(log.text)]
     sections = [section for log in logs for section in log.sections if matches(section.text)]
-    entries = [entry for section in sections for entry in section.entries if matches(entry.text)]
+    entries = [entry for section in sections for entry in section.records if matches(entry.record)]
     return tasks + [describe_archived(entry.id, entry) for entry in entries if entry.id]
 
 
