@@ -21,6 +21,7 @@ safe > unsafe; valid > invalid; sync > async; enable > disable; import > export;
 upload > unload; can > can't; now > not; ever > never; on > off; on > no; min > max; minor > major; get > set
 mail > fax; CSV > TSV; HTTP > HTTPS; getter > setter; 10 > 100; 1.5 > 15; 1.5 > 1,5; 1 > -1; .5 > 5; v2 > v3
 `run` > `Run`; `a.b` > `a,b`; `recieve` > `receive`; `f` > `f()`; C++ > C; a < b > a = b; a != b > a = b
+expand_tab > expand_tabs
 --all > -all; rows > ~~rows~~; rows > all rows; the the > the; a b > b a; 支持 > 不支持; `a` `b` > `b` `a`
 """
 

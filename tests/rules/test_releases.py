@@ -222,6 +222,15 @@ def test_a_section_may_go_back_to_its_first_text(repo):
     assert repo.lint() == []
 
 
+def test_a_long_search_of_the_history_leaves_a_new_release_sound(repo):
+    releases = [OLD]
+    for minor in range(1, 12):
+        releases.insert(0, NEW.replace("1.1.0", f"1.{minor}.0"))
+        repo.commit({LOG: log(*releases)})
+    text = log(NEW.replace("1.1.0", "2.0.0"), *releases).replace("tax", "txa")
+    assert set(staged(repo, text.replace("CSV", "TSV"))) == {"C1 error", "C6 warning"}
+
+
 def test_a_branch_may_take_the_text_of_the_base(repo):
     repo.commit({LOG: BEFORE})
     repo.git("branch", "work")

@@ -31,6 +31,7 @@ class Snapshot:
     def __init__(self, top: str, settings: Settings) -> None:
         self.top, self.settings = top, settings
         self._loaded: dict[str, str | Damage | None] = {}
+        self._changelogs: dict[str, Changelog] = {}
 
     def read(self, path: str) -> bytes | None:
         """The file's bytes, through symbolic links. Raises `Damage` if it is there and cannot be read."""
@@ -79,7 +80,11 @@ class Snapshot:
         """One file in the changelog's format, by itself."""
         from todo_lint.formats.changelog.model import parse_changelog
 
-        return parse_changelog(self.text(path) or "", is_notes=path != self.settings.archive)
+        # Sections are told apart by identity, so each call must give the same ones.
+        if path not in self._changelogs:
+            text = self.text(path) or ""
+            self._changelogs[path] = parse_changelog(text, is_notes=path != self.settings.archive)
+        return self._changelogs[path]
 
     def path_of(self, entry: Entry) -> str:
         """The file that an entry of the archive stands in."""

@@ -13,9 +13,9 @@ from todo_lint.formats.changelog.reading import CODE, EMPHASIS, STRONG
 from todo_lint.formats.text import Pattern, alike_ends
 
 _CJK = "\u3040-\u30ff\u3400-\ud7af"  # each is a word, or a syllable that may negate one
-# A number, a word, or a sign that is more than punctuation: `--force`, `-1`, `!=`, `<`, `+`.
+# A number, a word or `snake_case` name, or a sign that is more than punctuation: `--force`, `-1`, `!=`, `<`, `+`.
 _TOKEN = Pattern(
-    rf"\d++(?:[.,:]\d++)*+|[^\W\d_{_CJK}]++(?:'[^\W\d_]++)*+|(?<![\w-])-++(?=\w)|(?<![\w.])\.(?=\d)|!="
+    rf"\d++(?:[.,:]\d++)*+|[^\W\d_{_CJK}]++(?:['_][^\W\d_]++)*+|(?<![\w-])-++(?=\w)|(?<![\w.])\.(?=\d)|!="
     r"""|[^\s.,;:!?'"()\[\]/#*_\\`•…“”„«»–—\-\u3000-\u3011，：；！？（）]"""
 )
 _BARE = str.maketrans({STRONG: None, EMPHASIS: None, CODE: None, "’": "'", "‘": "'"})
