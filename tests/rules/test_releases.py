@@ -4,6 +4,8 @@ import pytest
 from changelogs import LOG, OLD, Judge, entry, log, task, tree
 from scratch import Scratch, brief
 
+from todo_lint.formats.changelog.model import parse_changelog
+
 NEW = "## [1.1.0] - 2026-03-01\n\n### Fixed\n\n- Keep the **last** row of\n  a [file](a.md).\n- Round tax.\n"
 BEFORE = log(NEW, OLD)
 AMENDED = "<!-- amended: a typo -->"
@@ -115,6 +117,8 @@ ARCHIVED = "- **FEAT-001** (feat): Exprot rows. Validated: `true`. Waived: slow.
         (log(OLD, "```js\na < b\n```"), log(OLD, "```js\na > b\n```"), ["C1:13"]),
         (log(OLD, "```sh\nrm a\n```"), log(OLD, "```sh\nrm -a\n```"), ["C1:13"]),
         (log(OLD, "|a|b|\n|-|-|\n|1|2|"), log(OLD, "| a | b |\n| --- | --- |\n| 1 | 2 |"), []),
+        (log("## [1.0](https://a.b/1 (2026-01-15)"), log("## [1.0](https://a.b/1) (2026-01-15)"), ["C6:5"]),
+        (log(OLD + "- See [it] (https://a.b/1).\n"), log(OLD + "- See [it](https://a.b/1).\n"), ["C6:11"]),
         (DEV, DEV.replace("- One.", "- Two.\n- Three."), []),
         (DEV, DEV.replace("-dev", "", 1), []),
         (DEV, f"## Unreleased\n\n- Two.\n\n## 1.6.0-SNAPSHOT\n\n{DEV}", []),
@@ -222,13 +226,12 @@ def test_a_section_may_go_back_to_its_first_text(repo):
     assert repo.lint() == []
 
 
-def test_a_long_search_of_the_history_leaves_a_new_release_sound(repo):
-    releases = [OLD]
-    for minor in range(1, 12):
-        releases.insert(0, NEW.replace("1.1.0", f"1.{minor}.0"))
-        repo.commit({LOG: log(*releases)})
-    text = log(NEW.replace("1.1.0", "2.0.0"), *releases).replace("tax", "txa")
-    assert set(staged(repo, text.replace("CSV", "TSV"))) == {"C1 error", "C6 warning"}
+def test_a_changelog_keeps_its_sections_while_history_is_read(judge):
+    after = judge.change({LOG: BEFORE}).after
+    sections = after.changelog_at(LOG).sections
+    for number in range(20):
+        parse_changelog(log(f"## 1.{number}"))
+    assert after.changelog_at(LOG).sections == sections
 
 
 def test_a_branch_may_take_the_text_of_the_base(repo):

@@ -13,7 +13,7 @@ from todo_lint.formats.changelog.reading import CODE, EMPHASIS, STRONG
 from todo_lint.formats.text import Pattern, alike_ends
 
 _CJK = "\u3040-\u30ff\u3400-\ud7af"  # each is a word, or a syllable that may negate one
-# A number, a word or `snake_case` name, or a sign that is more than punctuation: `--force`, `-1`, `!=`, `<`, `+`.
+# A number, a word, a `snake_case` name, or a sign that is more than punctuation: `--all`, `-1`, `!=`, `<`.
 _TOKEN = Pattern(
     rf"\d++(?:[.,:]\d++)*+|[^\W\d_{_CJK}]++(?:['_][^\W\d_]++)*+|(?<![\w-])-++(?=\w)|(?<![\w.])\.(?=\d)|!="
     r"""|[^\s.,;:!?'"()\[\]/#*_\\`•…“”„«»–—\-\u3000-\u3011，：；！？（）]"""
@@ -42,11 +42,13 @@ def is_corrected_title(old: Section, new: Section) -> bool:
         return False
     if new.date != old.date and not (new.date and is_possible(new.date)):
         return False
-    return is_correction(_without_date(old.title), _without_date(new.title))
+    # As read, or else as typed: a mended bracket turns an address into a link's target.
+    titles = (without_markup(old.title), without_markup(new.title)), (old.title, new.title)
+    return any(is_correction(_without_date(was), _without_date(now)) for was, now in titles)
 
 
 def _without_date(title: str) -> str:
-    title = _TAG_LETTER.sub("", without_markup(title))
+    title = _TAG_LETTER.sub("", title)
     start, stop = date_span(found) if (found := find_date(title)) else (0, 0)
     return _MISTYPED_DATE.sub("", title[:start] + title[stop:])
 

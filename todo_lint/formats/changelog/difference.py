@@ -10,7 +10,7 @@ from itertools import zip_longest
 from todo_lint.formats.changelog.compare import Comparison
 from todo_lint.formats.changelog.corrections import is_corrected_title, is_correction
 from todo_lint.formats.changelog.model import Entry, Piece, Section
-from todo_lint.formats.changelog.reading import plain_reading, reading
+from todo_lint.formats.changelog.reading import CODE, plain_reading, reading
 from todo_lint.formats.text import Pattern, alike, alike_ends
 
 _YANKED = Pattern(r"[ \-–—:*_`(\\]*+\[?\byanked\b[\\\]*_`)]*+", re.IGNORECASE)
@@ -84,6 +84,8 @@ class Difference:
 
     def _corrects(self, was: list[Piece], now: list[Piece]) -> bool:
         old, new = " ".join(map(self._read, was)), " ".join(map(self._read, now))
+        if old.count("://") != new.count("://"):  # a mended bracket turns an address into a link's target
+            old, new = (" ".join(piece.body for piece in side).replace("`", CODE) for side in (was, now))
         if not is_correction(old, new):
             return False
         records = [_records(was), _records(now)]
