@@ -94,7 +94,8 @@ def test_a_failure_behind_make_has_the_same_cause_in_another_checkout_and_on_ano
     site.write(kit.project(CALC, sums=[ADD, OLD]) | {"Makefile": makefile})
     other.write(kit.project(CALC, sums=[OLD]))
     here, there = site.test("make test"), other.test(kit.command)
-    assert here.finished and ran(here) == {kit.name("sums", "add"): PASSED, kit.name("sums", "old"): FAILED}
+    assert here.finished == (kit not in (KITS["maven"], KITS["gradle"]))  # only their output would tell
+    assert ran(here) == {kit.name("sums", "add"): PASSED, kit.name("sums", "old"): FAILED}
     assert list(here.causes) == [kit.name("sums", "old")] and here.causes == there.causes
     other.write(kit.code(CALC | {"add": crash_in(kit)}))
     crashed = other.test(kit.command)
@@ -529,6 +530,14 @@ def test_two_languages_in_one_command(site):
     python, node = start(site, "pytest", sums=[ADD]), start(site, "node", sums=[MUL])
     result = site.test("pytest && node --test test/sums.test.js")
     assert result.tests == {python.name("sums", "add"): PASSED, node.name("sums", "mul"): PASSED}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("goals", "finished"), [("test", True), ("test compile", False)])
+def test_maven_behind_make_has_finished_only_if_no_phase_follows_the_tests(site, goals, finished):
+    start(site, "maven", {"Makefile": f"test:\n\tmvn {goals}\n"}, sums=[OLD])
+    result = site.test("make test")
+    assert result.failures and result.finished == finished, result.tail
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from xml.etree import ElementTree
 
+from todo_lint.formats.command.calls import Call
 from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners.launch import PROBES, Launch
 from todo_lint.proof.runners.report import Report, Runner, message_of, outcome_of, parse_xml, totals, worst
@@ -129,7 +130,7 @@ class Maven(Runner):
             report.unloaded = _unbuilt_by_maven(launch, text)
             report.finished &= not find(_CUT_SHORT, text)
         if Outcome.FAILED in report.tests.values():
-            report.finished &= self._ends_with_the_tests(launch, text)
+            report.finished &= _shows_every_module(text)
         return [report]
 
     def read_text(self, launch: Launch, text: str) -> Report | None:
@@ -153,14 +154,14 @@ class Maven(Runner):
         passed = total("run: #", summaries) - failed - total("Skipped: #", summaries)
         return totals(passed, failed, failures if failed else [])
 
-    def _ends_with_the_tests(self, launch: Launch, text: str) -> bool:
-        """Whether a failure held nothing back: no later phase, and no module that --quiet would hide."""
-        calls = [step.call for step in launch.steps_with(self.PROGRAMS)]
-        has_modules = bool(find(r"mvn <\w+> -rf ", text))
-        is_plain = bool(find(_FAILED, text)) and not has_modules
-        return all(call.operands()[-1:] == ["test"] for call in calls) and (
-            is_plain or "Reactor Summary" in text
-        )
+    def ends_with_the_tests(self, call: Call) -> bool:
+        return call.operands()[-1:] == ["test"]
+
+
+def _shows_every_module(text: str) -> bool:
+    """Whether Maven's output would tell of a module that a failure held back. --quiet hides those."""
+    has_modules = bool(find(r"mvn <\w+> -rf ", text))
+    return "Reactor Summary" in text or (bool(find(_FAILED, text)) and not has_modules)
 
 
 def _unbuilt_by_maven(launch: Launch, text: str) -> set[str]:

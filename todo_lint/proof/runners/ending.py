@@ -46,7 +46,7 @@ def has_finished(
     for runner, its_reports in by_runner.items():
         its_steps = [step for step in steps if starts(step, runner.PROGRAMS)]
         if len(its_steps) == len(its_reports):
-            reported += its_steps
+            reported += [step for step in its_steps if runner.ends_with_the_tests(step.call)]
     owed = steps[-1:] + [step for step in steps if runs_tests(step.call, runner_of(step))]
     return bool(owed) and all(step in reported for step in owed)
 

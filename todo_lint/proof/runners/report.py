@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 from xml.etree import ElementTree
 
+from todo_lint.formats.command.calls import Call
 from todo_lint.proof.results import Origin, Outcome, Summary
 from todo_lint.proof.runners.launch import Launch
 from todo_lint.proof.runners.shim import Plan
@@ -84,6 +85,10 @@ class Runner(ABC):
     def intercept(self, args: list[str], stem: str) -> Plan | None:
         """Say how its shim, if it has one, is to start it. None if these arguments ask for no tests."""
         return None
+
+    def ends_with_the_tests(self, call: Call) -> bool:
+        """Whether this start of it has nothing left to do once its tests have run."""
+        return True
 
     @abstractmethod
     def read_reports(self, launch: Launch, text: str) -> list[Report]:
