@@ -8,6 +8,7 @@ from scratch import EMPTY_CHANGELOG, EMPTY_TREE, PROJECT, Scratch
 TESTS = "python -B -m unittest discover -s tests"
 SCRIPTS = "sh tests/all.sh"
 REMOTE, PROTECTED = 'remote = "origin"\n', "protected-base = true\n"
+SQUASH = 'landing = "squash"\n'
 
 
 def unit_test(name, body="pass"):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from projects import PROTECTED, ShellProject, merge_pull_request, served
+from projects import PROTECTED, SQUASH, ShellProject, merge_pull_request, served
 
 
 class Site:
@@ -11,8 +11,8 @@ class Site:
 
     def __init__(self, tmp_path, mode):
         self.is_protected, self.server = mode == "a protected base", None
-        if mode == "one clone":
-            self.project = ShellProject(tmp_path / "project").start()
+        if mode.startswith("one clone"):
+            self.project = ShellProject(tmp_path / "project").start(settings=SQUASH * ("squashed" in mode))
         else:
             self.project, self.server = served(tmp_path, PROTECTED * self.is_protected)
             self.hub = self.project.clone(self.server.path, "hub")
@@ -33,7 +33,7 @@ class Site:
             self.project.git("push", "-q")
 
 
-@pytest.fixture(params=["one clone", "a server", "a protected base"])
+@pytest.fixture(params=["one clone", "one clone, squashed", "a server", "a protected base"])
 def site(request, tmp_path):
     return Site(tmp_path, request.param)
 

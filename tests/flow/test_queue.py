@@ -5,7 +5,7 @@ import subprocess
 import time
 
 import pytest
-from projects import REMOTE, ShellProject, together
+from projects import REMOTE, SQUASH, ShellProject, together
 from scratch import THOROUGH, slow
 
 # It logs the source that it sees. While `gate` exists, it stops in the first tree's checkout on the new base.
@@ -84,7 +84,7 @@ MATRIX = "| Req | Requirement | Tasks | Verification |\n|---|---|---|---|\n| R1 
 
 @pytest.mark.parametrize(
     ("options", "runs"),
-    [({}, 7), slow({"clones": True}, 9), slow({"files": {"docs/RTM.md": MATRIX}}, 8)],
+    [({"settings": SQUASH}, 7), slow({"clones": True}, 9), slow({"files": {"docs/RTM.md": MATRIX}}, 8)],
     ids=["one clone", "three clones", "with a matrix"],
 )
 def test_trees_are_proved_side_by_side_and_land_in_turn(line, options, runs):
@@ -179,7 +179,7 @@ def test_what_the_helpers_worktree_lacks_is_not_waived_and_the_checkout_decides(
 @pytest.mark.parametrize("clones", [1, 4, *[16] * THOROUGH])
 def test_sixteen_agents_all_land_their_work_with_few_runs(tmp_path, clones):
     regression = {"tests/all.sh": f"echo >> {tmp_path}/runs; sleep 1\n"}
-    project = ShellProject(tmp_path / "project").start(regression, REMOTE * (clones > 1))
+    project = ShellProject(tmp_path / "project").start(regression, REMOTE * (clones > 1) + SQUASH)
     server = project.publish() if clones > 1 else project
     tasks = [{"title": f"part{number}", "run": project.check(f"part{number}")} for number in range(16)]
     project.write({"../tasks.json": json.dumps({"tasks": tasks})})

@@ -15,7 +15,7 @@ import sys
 import time
 
 import pytest
-from projects import PROTECTED, REMOTE, SCRIPTS, ShellProject
+from projects import PROTECTED, REMOTE, SCRIPTS, SQUASH, ShellProject
 from scratch import EMPTY_TREE, THOROUGH
 
 pytestmark = pytest.mark.slow
@@ -82,6 +82,39 @@ def with_moved_base(project):
     project.commit({"other.txt": "other\n"})
     project.add("pending")
     return place
+
+
+def squashed(start):
+    def prepare(project):
+        project.commit({".todo-lint.toml": SQUASH})
+        return start(project)
+
+    return prepare
+
+
+def with_hooks_to_meet(project):
+    place = with_moved_base(project)
+    place.commit(message="feat: work")
+    for stage in ("pre-commit", "commit-msg"):
+        project.hook(stage, "#!/bin/sh\n")
+    return place
+
+
+def behind_a_killed_landing(project):
+    dies = '[ -z "$VICTIM" ] || [ ! -e other.txt ] || kill -9 $VICTIM\n'
+    project.commit({"tests/test_first.sh": dies, ".todo-lint.toml": "lease-minutes = 0.01\n"})
+    project.add("second", "-p", "P2")
+    first, second = (solved(place, "--worktree") for place in (lone(project), project))
+    project.commit({"other.txt": "other\n"})
+    assert first.spawn("sh", "-c", "VICTIM=$$ exec todo-flow done --merge").returncode == -9
+    return second
+
+
+def behind_a_silent_landing(project):
+    """Without its ticket the first is as another clone's, so the second is proved on top of it, and waits."""
+    second = behind_a_killed_landing(project)
+    shutil.rmtree(project.path / ".git/todo/queue")
+    return second
 
 
 def with_rewritten_base(project):
@@ -190,6 +223,11 @@ SCENARIOS = {
     "done of a child": (lambda project: solved(planned(project)), ("done",)),
     "done of a root": (lambda project: solved(lone(project)), ("done", "--merge")),
     "done on a moved base": (with_moved_base, ("done", "--merge")),
+    "done behind a killed landing": (behind_a_killed_landing, ("done", "--merge")),
+    "done behind a silent landing": (behind_a_silent_landing, ("done", "--merge")),
+    "done as one commit": (squashed(with_hooks_to_meet), ("done", "--merge")),
+    "done as one commit on a remote": (remote(working, SQUASH), ("done", "--merge")),
+    "revert of one commit": (squashed(reverted), ("revert", "FEAT-001")),
     "merge": (waiting, ("merge", "FEAT-001")),
     "refresh": (waiting, ("refresh", "--all")),
     "block": (lambda project: solved(lone(project)), ("block", "FEAT-001", "-m", "stuck")),
@@ -297,6 +335,7 @@ class Trial:
             root: tree["hold"]["status"] for root, tree in journal.get("trees", {}).items() if "hold" in tree
         }
         state = {"team": (holds, list(journal.get("agents", ())), journal.get("rank", []))}
+        state["queue"] = journal.get("queue")
         state["assigned"] = [
             tree["assignee"] for tree in journal.get("trees", {}).values() if "assignee" in tree
         ]

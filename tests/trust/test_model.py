@@ -11,19 +11,23 @@ import re
 import shutil
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from projects import PROTECTED, REMOTE, Project
+from projects import PROTECTED, REMOTE, SQUASH, Project, together
 from scratch import THOROUGH
 
 FILES = {
-    # A task is done when its file exists, and the regression is red while anything is in bad/.
+    # A task is done when its file exists. The regression is red with anything in bad/, or with two rivals.
     "README.md": "Tests: `sh regression.sh`\n",
-    "regression.sh": "[ ! -d bad ]\n",
+    "regression.sh": """
+        [ -z "$VICTIM" ] || [ ! -e "$FATAL" ] || kill -9 $VICTIM
+        [ ! -d bad ] && set -- rivals/* && [ $# = 1 ] && echo $(ls done) >> "${PASSED:-/dev/null}"
+    """,
     "check.sh": '[ -f "done/$1" ]\n',
     ".gitattributes": "TODO.md merge=todo\nCHANGELOG.md merge=todo\n",
     ".gitignore": "*.p12\n",
@@ -32,6 +36,7 @@ RUNS = int(os.environ.get("TODO_LINT_MODEL_RUNS", 70 if THOROUGH else 4))
 CRASH = r"internal error|\[Errno|(git|git \S+) failed"
 SCANNER = "#!/bin/sh\n[ ! -e secret ]\n"
 WAYS = {"one clone": "", "a server": REMOTE, "pull requests": REMOTE + PROTECTED}
+WAYS |= {"one clone, squashed": SQUASH, "a server, squashed": REMOTE + SQUASH}
 # Three with handles, of which the last has its own clone if there is a server; and one with none.
 AGENTS, ALONE, REVIEWER = (0, 1, 2, "alone"), "alone", "reviewer"
 agents, picks = st.sampled_from(AGENTS), st.integers(0, 20)
@@ -70,7 +75,7 @@ class Team(RuleBasedStateMachine):
 
     def __init__(self, way, tally):
         super().__init__()
-        self.tally, self.has_server, self.is_protected = tally, way != "one clone", way == "pull requests"
+        self.tally, self.has_server, self.is_protected = tally, REMOTE in WAYS[way], way == "pull requests"
         self.folder = Path(tempfile.mkdtemp()).resolve()
         first = second = self.hub = Project(self.folder / "first").start(
             FILES, "max-lines = 999\n" + WAYS[way]
@@ -138,7 +143,8 @@ class Team(RuleBasedStateMachine):
         if is_secret:
             place.write({"secret": "key"})
             place.git("add", "secret")
-        shutil.rmtree(place.path / "bad", ignore_errors=True)
+        for folder in ("bad", "rivals"):
+            shutil.rmtree(place.path / folder, ignore_errors=True)
         place.write({f"done/{task['commands'][0].split()[-1]}": "", **({"bad/one": ""} if is_bad else {})})
         place.git("add", "done", *["bad"] * is_bad)
 
@@ -200,6 +206,47 @@ class Team(RuleBasedStateMachine):
         elif self.status == 6 or "refused the" in self.error:
             self.tally["hook refusals"] += "refused the" in self.error
             self.tasks[agent] = task
+
+    @rule(are_rivals=st.booleans(), one_dies=st.booleans())
+    def land_at_once(self, are_rivals, one_dies):
+        """Three go through the queue, in which the first may be killed. Rivals pass alone, not together."""
+        if self.is_protected:
+            return
+        for agent in {0, 1, 2} - self.tasks.keys():
+            self.add(agent, None, None)
+            self.take(agent, 120)
+        places = {agent: place for agent in (0, 1, 2) if (place := self.place(agent))}
+        for agent, place in places.items():
+            self.solve(place, self.tasks.pop(agent))
+            if are_rivals:
+                self.words += 1
+                place.write({f"rivals/{self.words}": str(self.words)})
+                place.git("add", "rivals")
+        self.edit_by_hand(moved := 100 + self.tally["steps"], commits=True)
+        before, passed = self.hub.git("rev-parse", "main"), self.folder / "passed"
+
+        def land(agent, lead=""):
+            env = {"TODO_AS": self.handles[agent], "FATAL": f"notes/{moved}", "PASSED": str(passed)}
+            done = self.clones[agent].spawn("sh", "-c", f"{lead} exec todo-flow done --merge", **env)
+            print(agent, "done --merge, at once ->", done.returncode, done.stdout[:100], done.stderr[:300])
+            assert not re.search(f"error: ({CRASH})", done.stderr) and done.returncode != 5
+            self.tally["queued"] += "in the queue" in done.stderr
+            return done.returncode
+
+        dead = [agent for agent in [*places][:1] if one_dies and land(agent, "VICTIM=$$") == -9]
+        with short_leases(self.clones[2]) if dead and self.has_server else contextlib.nullcontext():
+            together(lambda: None, *(partial(land, agent) for agent in places if agent not in dead))
+        for agent in dead:
+            self.tally["killed in the queue"] += 1
+            land(agent)
+        self.look()
+        for commit in self.hub.git(
+            "log", "--first-parent", "--format=%H", f"{before}..", "--", "done"
+        ).split():
+            names = self.hub.git("ls-tree", "--name-only", f"{commit}:done").split()
+            assert {*names} in [{*row.split()} for row in passed.read_text().splitlines()], (
+                "unverified source"
+            )
 
     @rule(agent=agents, end=st.sampled_from(["land", "review", "set aside"]))
     def work_that_a_hook_refuses(self, agent, end):
@@ -360,7 +407,8 @@ class Team(RuleBasedStateMachine):
     def revert_a_landing(self, agent):
         self.land(agent, 0, "--no-ff" if self.is_protected else "helper")
         self.look()
-        landed = re.fullmatch(r"Merge ([A-Z]+-\d+) into main", self.hub.subjects("-1")[0])
+        message = self.hub.git("log", "-1", "--format=%B")
+        landed = re.match(r"(?s)(?:Merge |feat.*\nRefs: )([A-Z]+-\d+)( into main|$)", message)
         if landed and not self.hub.git("status", "--porcelain"):
             assert self.by_hand(self.hub, "revert", "-m", "1", "HEAD")
             self.share_the_hub()
@@ -379,6 +427,7 @@ class Team(RuleBasedStateMachine):
         assert changelog.endswith(self.released), "a release changed"
         self.released = "".join(changelog.split("## [", 2)[2:])
         assert not (self.hub.path / "bad").exists(), "a red regression landed"
+        assert len([*self.hub.path.glob("rivals/*")]) < 2, "trees landed that were never verified together"
         self.check_the_words(changelog)
         entries = re.findall(r"(?m)^- \*\*([A-Z]+-\d+)\*\* .*?Validated: `sh check.sh (\w+)`", changelog)
         assert len(entries) == changelog.count("\n- **"), "an entry names no check"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from todo_lint.formats.changelog.model import Entry
-from todo_lint.formats.tree.model import ACTIVE, DONE, Task
+from todo_lint.formats.tree.model import ACTIVE, DONE, OPEN, Task
 from todo_lint.repo.change import Change
 from todo_lint.repo.git import GitReader, merge_base, parents
 from todo_lint.repo.snapshot import Revision
@@ -49,7 +49,7 @@ class Arrivals:
         for commit in (*line, self._tree):
             archive = self._at(commit).archive
             if brought := [task_id for task_id in waiting if archive.archives(task_id)]:
-                start = self._start(commit, landings)
+                start = self._start(commit, brought[0], landings)
                 for task_id in brought:
                     task = self._task(task_id, commit, start)
                     arrival = Arrival(waiting.pop(task_id), commit, self._before_work(task_id, start), task)
@@ -98,12 +98,15 @@ class Arrivals:
         """Say whether a commit or a tree has the entry."""
         return bool(self._at(treeish).archive.archives(arrival.entry.id or ""))
 
-    def _start(self, commit: str, landings: list[str]) -> str:
+    def _start(self, commit: str, task_id: str, landings: list[str]) -> str:
         """Return what a commit's work was built on: the base, or else the last entry's commit after that."""
         git, change = self._git, self._change
         above = self._parents(commit)
-        if len(above) > 1 and (change.on_base or (change.targets_base and not change.branch)):
-            return above[0]
+        if above and (change.on_base or (change.targets_base and not change.branch)):
+            # A tree that was worked on in its own branch comes whole, by a merge or a squash.
+            root = self._at(above[0]).tree.by_id.get(task_id)
+            if len(above) > 1 or (root and root.branch and root.marker == OPEN):
+                return above[0]
         bases = [change.base_tip] if change.base_tip else [before.revision for before in change.befores]
         base = merge_base(git, above[0] if commit == self._tree else commit, bases) or bases[0]
         if base == commit:

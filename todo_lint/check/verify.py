@@ -1,5 +1,6 @@
 """`todo-lint verify`: proving each archive entry that is new in a change."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from todo_lint.check.project_tests import project_environment
 from todo_lint.check.run import in_order
 from todo_lint.formats.ids import prefix_of
 from todo_lint.formats.markdown import code
-from todo_lint.formats.tree.model import PLACEHOLDER
+from todo_lint.formats.tree.model import OPEN, PLACEHOLDER
 from todo_lint.proof import git, wording
 from todo_lint.proof.proving import prove
 from todo_lint.proof.runs import Site
@@ -120,9 +121,16 @@ class _Verifier:
             for child in root.subtree()
             if child.parent and (root is task or (child.id in entry.includes and child.has_check))
         }
-        below = [command for child in tasks.values() for command in child.commands]
-        checks = tuple(dict.fromkeys((*own, *below)))
+        children = (child for child in tasks.values() if child.id not in entry.dropped)
+        below = [command for child in children for command in child.commands]
         regression = (task and task.regression) or base.test_command
+        # After a squash the task is the base's copy, and only a waiver tells which commands were replaced.
+        if entry.waived and task and task.marker == OPEN:
+            below = [command for command in below if not _was_replaced(command, entry.waived)]
+            if regression and _was_replaced(regression, entry.waived):
+                now = Revision(self._reader, arrival.commit, settings_at(self._reader, arrival.commit))
+                regression = now.test_command if now.test_command != regression else None
+        checks = tuple(dict.fromkeys((*own, *below)))
         planned_regression = (planned.regression or base.test_command) if planned else regression
         return Case(
             checks,
@@ -181,6 +189,11 @@ class _Verifier:
             f"{arrival.entry.id}-verify",
         )
         return replace(site, holds_work=site.source_of(arrival.commit) == site.source_of(self._working))
+
+
+def _was_replaced(command: str, waiver: str) -> bool:
+    """Say whether the waiver records a correction of the check that this command was part of."""
+    return any(command in check for check in re.findall(r"`([^`]*)` was replaced", waiver))
 
 
 def _hint(finding: ProofFinding) -> str:

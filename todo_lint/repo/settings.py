@@ -31,6 +31,7 @@ class Settings:
     test_paths: Sequence[str] = ()
     require_review = False
     parallel_lanes = False
+    landing = "merge"
     remote: str | None = None
     protected_base = False
 
@@ -188,6 +189,7 @@ SCHEMA = _table(
         "test-paths": _key(_TEXTS, "Globs of further files that count as tests"),
         "require-review": _key(_SWITCH, "Whether a tree needs an approval before it lands"),
         "parallel-lanes": _key(_SWITCH, "Whether a named lane may have several trees claimed"),
+        "landing": _key({"enum": ["merge", "squash"]}, "Whether a root lands with its commits or as one"),
         "remote": _key(_TEXT, "The remote that decides races between clones"),
         "protected-base": _key(_SWITCH, "Whether the base changes only through pull requests"),
         "files": _key(_table(_FILES), "Where the files are, from the top of the repository"),

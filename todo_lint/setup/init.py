@@ -19,7 +19,7 @@ from todo_lint.setup.ci import add_job
 from todo_lint.setup.claude import install_claude
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic, obstacle
 from todo_lint.setup.driver import register_driver
-from todo_lint.setup.edits import set_key, with_paragraph
+from todo_lint.setup.edits import given_settings, set_key, with_paragraph
 from todo_lint.setup.hooks import install_hooks
 from todo_lint.setup.migrate import is_free_form, migrate
 from todo_lint.setup.project import builds_extension, detect_tests, worktree_commands
@@ -52,12 +52,15 @@ class Outcome(NamedTuple):
 def set_up(clone: Clone, options: Options) -> Outcome:
     """Create what is missing. A file that cannot be read stops it before anything is written."""
     draft = Draft(clone.here, clone.settings)
+    is_new = not draft.files.exists(draft.settings.tree)
     if clone.has_git:
         name_packages(draft)
     _create_backlog(draft, clone.name)
     _name_tests(draft, clone.name)
     if clone.has_git:
         _name_setup(draft)
+        if is_new and "landing" not in given_settings(draft.files):
+            set_key(draft, "landing", "squash")
     if options.migrate and is_free_form(draft.files):
         migrate(draft, Numbering(backends.read(clone)))
     if clone.has_git:

@@ -24,7 +24,15 @@ from todo_lint.repo.snapshot import Folder
 from todo_lint.store.errors import Busy, Refusal
 from todo_lint.store.notes import Notes, read_small_file
 
-_TEAM_KEYS = ("base", "remote", "protected_base", "lease_minutes", "parallel_lanes", "require_review")
+_TEAM_KEYS = (
+    "base",
+    "remote",
+    "protected_base",
+    "lease_minutes",
+    "parallel_lanes",
+    "require_review",
+    "landing",
+)
 _PLAIN = ("-c", "log.showSignature=false", "-c", "log.follow=false")  # whatever the user has set
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 

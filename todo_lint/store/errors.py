@@ -17,6 +17,7 @@ class Declined(Refusal):
     def __init__(self, what: str, words: list[str]) -> None:
         message = "\n  ".join([f"{what}; the task stays active and no attempt is spent", *words])
         super().__init__(message, "mend what it reports, then run `todo-flow done`")
+        self.summary = what  # without the hook's output, for what is stored or pushed
 
 
 class NotFound(Refusal):

@@ -2,6 +2,7 @@
 
 import json
 import os
+from typing import NamedTuple
 
 from todo_lint.formats.ids import find_ids
 from todo_lint.formats.tree.model import ACTIVE, DONE, Task
@@ -14,6 +15,11 @@ from todo_lint.store.notes import Started, UsedIds
 REDO = "redo after revert"  # the next step of a task whose merge was reverted
 
 _MANY = 500  # commits to read again, or to name on one command line
+
+
+class Commit(NamedTuple):
+    message: str
+    author: tuple[str, str] | None  # a name and an address; None stands for the caller
 
 
 def subject(verb: str, task_id: str) -> str:
@@ -56,6 +62,14 @@ class History:
     def messages(self, task: Task, branch: str) -> str:
         """Return the messages of the commits that the branch has beyond the base, the newest first."""
         return self._clone.ask("log", "--topo-order", "--format=%B", self._span(branch), "--") + "\n"
+
+    def work_on(self, branch: str) -> list[Commit]:
+        """Return the branch's commits beyond the base, the oldest first, less merges and backlog steps."""
+        options = ("-z", "--topo-order", "--reverse", "--no-merges", "--format=%an%n%ae%n%B")
+        log = self._clone.ask("log", *options, self._span(branch), "--")
+        rows = (row.split("\n", 2) for row in log.split("\0") if row)
+        commits = (Commit(message.strip(), (name, address)) for name, address, message in rows)
+        return [commit for commit in commits if not commit.message.startswith("chore(backlog): ")]
 
     def add_message(self, branch: str, message: str) -> None:
         """Put something on a task's branch that the files do not show, as a commit of no change."""

@@ -14,7 +14,7 @@ from todo_lint.store.backlog import Backlog
 from todo_lint.store.branches import Base, Branches
 from todo_lint.store.checkouts import Checkouts
 from todo_lint.store.clone import Clone
-from todo_lint.store.history import History
+from todo_lint.store.history import Commit, History
 from todo_lint.store.journal import Journal
 from todo_lint.store.notes import Intent
 from todo_lint.store.queue import NoQueue, Queue
@@ -133,8 +133,13 @@ class Transaction(ABC):
     def merge_child(self, branch: str, upstream: str, checkout: str) -> None:
         """Merge a verified child into its parent, and go on there."""
 
+    @property
+    def squashes(self) -> bool:
+        """Whether a root lands as one commit, which `deliver` must then be given."""
+        return False
+
     @abstractmethod
-    def deliver(self, root_id: str, *, land: bool) -> bool:
+    def deliver(self, root_id: str, *, land: bool, squash: Commit | None = None) -> bool:
         """Land a drained root if asked, or else leave it ready to land. Says whether it has landed."""
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from todo_lint.formats.changelog.edit import remove_entry
-from todo_lint.formats.ids import find_ids, is_id, prefix_of, root_of
+from todo_lint.formats.ids import find_ids, is_id, parent_of, prefix_of, root_of
 from todo_lint.formats.plan.edit import untick
 from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree import edit
@@ -107,8 +107,23 @@ def _reopen_root(txn: Transaction, board: Board, root_id: str) -> str:
     if plan := files.text(settings.plan):
         texts[settings.plan] = untick(plan, [task.id for task in root.subtree()])
     txn.journal.close(root_id)
-    txn.commit(txn.base, texts, subject("revert", new_id) + f"\n\nRefs: {root_id}")
+    lost = _newest_lost(txn, str(landing), root) if new_id == root_id else []
+    had = f" (had {', '.join(lost)})" if lost else ""
+    txn.commit(txn.base, texts, f"{subject('revert', new_id)}{had}\n\nRefs: {root_id}")
     return new_id
+
+
+def _newest_lost(txn: Transaction, landing: str, root: Task) -> list[str]:
+    """Return each parent's last child of those that only the entry knew, for a subject to keep their numbers.
+
+    After a squash, no other commit has them.
+    """
+    entry = txn.backlog.at(landing).archive.archive_entry(root.id)
+    kept = {task.id for task in root.subtree()}
+    known = (*entry.includes, *entry.dropped) if entry else ()
+    lost = [task_id for task_id in known if task_id not in kept and parent_of(task_id) in kept]
+    in_order = sorted(lost, key=lambda task_id: int(task_id.rpartition(".")[2]))
+    return list({parent_of(task_id): task_id for task_id in in_order}.values())
 
 
 def _require_revert(txn: Transaction, task_id: str, branch: str, merge: str | None) -> str:

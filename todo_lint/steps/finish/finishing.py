@@ -82,11 +82,12 @@ def finish(session: Session, request: Request, merge: bool, once: str | None) ->
 
     job, rewording = session.transact(locate, base=_base_of_job)
     rewording.show()
-    prover = Prover(session, job, request, command="todo-flow done --merge" if merge else "todo-flow done")
+    command = "todo-flow done --merge" if merge else "todo-flow done"
+    prover = Prover(session, job, request, lands=merge and not job.task.parent, command=command)
     prover.prove()
     if job.task.parent:
         return prover.settle(lambda txn: _merge_child(txn, prover), once)
-    return prover.settle(lambda txn: conclude(txn, prover, land=merge), once, lands=merge)
+    return prover.settle(lambda txn: conclude(txn, prover, land=merge), once)
 
 
 def _merge_child(txn: Transaction, prover: Prover) -> Finished:

@@ -21,6 +21,7 @@ class Job:
             hint = f"run `todo-flow resume {task.id}`, which makes it again"
             raise Refusal(f"{self.upstream} was deleted", hint)
         self.is_drained = board.live(self.root_id) is None
+        self.is_to_be_squashed = txn.squashes and not task.parent
 
     def follow_base(self, txn: Transaction) -> Rewording:
         """Take over the words and the checks that were changed on the base."""

@@ -58,7 +58,7 @@ def conclude(txn: Transaction, prover: Prover, *, land: bool) -> Finished:
         clone.notes.verified.put(source, root_id)
         for entry in txn.backlog.on(job.branch).archive.archive_entries(root_id):
             Memory(Path(clone.notes.folder)).keep_proved(entry.text, source)
-    if txn.deliver(root_id, land=land):
+    if txn.deliver(root_id, land=land, squash=prover.squash):
         claims.close_landed(txn, root_id)
         info["state"] = "archived"
         info["worktree"] = clone.home if clone.is_own_worktree(job.checkout) else job.checkout
@@ -126,7 +126,7 @@ def _go_on(session: Session, root_id: str | None, *, land: bool) -> Finished:
         return drained_job(board, wanted, checkout), here, not txn.checkouts.of_tree(wanted)
 
     job, branch_here, is_borrowed = session.transact(locate)
-    prover = Prover(session, job, Request(), commits=False)
+    prover = Prover(session, job, Request(), commits=False, lands=land)
     prover.trust(session.clone.notes.verified.get(job.root_id), job.checks)
 
     def finish_and_return(txn: Transaction) -> Finished:
@@ -138,7 +138,7 @@ def _go_on(session: Session, root_id: str | None, *, land: bool) -> Finished:
                 txn.checkouts.switch(job.checkout, branch_here)
         return finished
 
-    return prover.settle(finish_and_return, None, lands=land)
+    return prover.settle(finish_and_return, None)
 
 
 def _drained_root(board: Board, root_id: str | None) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -21,11 +20,13 @@ from todo_lint.steps.finish.job import Job
 from todo_lint.steps.finish.judging import UNTRACKED, Candidate, Judgement, Request, judge, refusal_for
 from todo_lint.steps.finish.queueing import Turn
 from todo_lint.steps.finish.records import Record, Records
+from todo_lint.steps.finish.squashing import Squash
 from todo_lint.steps.rewording import Rewording
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import set_up
 from todo_lint.store import changes, objects, worktrees
-from todo_lint.store.errors import Conflict
+from todo_lint.store.errors import Conflict, Declined
+from todo_lint.store.history import Commit
 from todo_lint.store.merging import MergeConflict
 from todo_lint.store.remarks import FilesKept, SubjectUnused
 from todo_lint.store.transaction import Transaction
@@ -54,7 +55,7 @@ class Prover:
     """Proves one job, as often as its source changes.
 
     With `commits=False` the checkout must be clean: the caller is landing work, not making it. `command` is
-    what the caller ran, for the hints.
+    what the caller ran, for the hints. A root that `lands` waits for its turn in the queue.
     """
 
     def __init__(
@@ -64,10 +65,13 @@ class Prover:
         request: Request,
         *,
         commits: bool = True,
+        lands: bool = False,
         command: str = "todo-flow done",
     ) -> None:
         self.session, self.job, self._request, self._commits = session, job, request, commits
         self._command, self._subject = command, request.subject
+        self._lands = lands
+        self._squash = Squash(session, job, request.subject) if lands and job.is_to_be_squashed else None
         self._proofs: dict[_Measured, tuple[Record, Evidence | None]] = {}
         self._source: str | None = None  # of the newest proof that was made in a checkout
         self._record: Record | None = None
@@ -86,6 +90,11 @@ class Prover:
     @property
     def proof(self) -> Proof:
         return Proof(self.record.evidence, self._evidence)
+
+    @property
+    def squash(self) -> Commit | None:
+        """The one commit that the root is to land as, if it does so."""
+        return self._squash.commit_for(self.record) if self._squash else None
 
     def trust(self, source: str | None, checks: list[str]) -> None:
         """Take over an earlier proof of this source by these commands, if the branch has its record."""
@@ -122,12 +131,10 @@ class Prover:
         request: object,
         before_proving: Callable[[Transaction, str], None] = lambda *_: None,
         resolves_conflicts: bool = True,
-        lands: bool = False,
     ) -> T:
         """Merge the upstream in and finish, in one transaction, as soon as that leaves verified source.
 
-        `before_proving` hears of each merge that must be verified, with the source before it. A root that
-        `lands` waits for its turn in the queue.
+        `before_proving` hears of each merge that must be verified, with the source before it.
         """
         job, turn = self.job, Turn(self.session, self.job.root_id)
 
@@ -142,17 +149,19 @@ class Prover:
             job.task = txn.backlog.on(job.branch).tree.by_id.get(job.task.id, job.task)
             self._waits = self._reopen_if_waiting(txn)
             proof = self._proofs.get(self._measured(txn, txn.history.source_of(job.branch)))
-            if lands and not turn.has_come(txn):
+            if self._lands and not turn.has_come(txn):
                 prove_on = partial(self._prove_ahead, turn, txn.branches.require_tip(job.branch))
                 self._to_do = partial(turn.wait, prove_on)
             elif not proof or self._waits or txn.branches.unsent_work(job.branch):
                 self._to_do = self.prove
             else:
                 self._record, self._evidence = proof
-                return finish(txn)
+                if self.squash or not self._squash:
+                    return finish(txn)
+                self._to_do = lambda: None
             before_proving(txn, before or "")
             txn.checkouts.switch(job.checkout, job.branch)
-            if lands and not self._waits:
+            if self._lands and not self._waits:
                 turn.take_place(txn)
             return None
 
@@ -165,6 +174,7 @@ class Prover:
         """Try to finish until that works, and in between do what each try found wanting."""
         session, job = self.session, self.job
         while True:
+            self._prepare_squash(self._record)
             try:
                 result = session.transact(step, request=request)
             except MergeConflict as clash:
@@ -210,7 +220,17 @@ class Prover:
         is_proved = holds_up(judgement, self._source, waivers)
         if is_proved:
             self._keep(txn, source, judgement)
+            self._prepare_squash(judgement.record)
         return is_proved
+
+    def _prepare_squash(self, record: Record | None) -> None:
+        try:
+            if self._squash and record:
+                self._squash.prepare(record)
+        except Declined as refusal:
+            resume = "" if self._commits else f"run `todo-flow resume {self.job.root_id}`, "
+            refusal.hint = f"{resume}mend that, then run `todo-flow done --merge`; -m gives a subject"
+            raise
 
     def _measured(self, txn: Transaction, source: str | None) -> _Measured:
         return _Measured(source, tuple(self.job.checks), regression_of(self.job.task, txn.files))
@@ -228,9 +248,11 @@ class Prover:
         job, paths, message = self.job, changes.edited(seen.status), (self._subject or "").strip()
         # Only a commit can keep a body, or the mark of a breaking change.
         if paths or "\n" in message or _BREAKING.match(message):
-            job.work.commit(job.task, paths, message, "\n".join(map(_wrapped, self.record.evidence)))
+            job.work.commit(job.task, paths, message, self.record.paragraph)
+            if self._squash:
+                self._squash.note_commit(seen.parents[0])
             job.work.require_source(seen.source, "in a commit hook")
-        elif message:
+        elif message and not self._squash:
             self.session.remarks.append(SubjectUnused())
         job.work.push()
         self._subject = None
@@ -268,8 +290,3 @@ class Prover:
         refusal = refusal_for(findings, self._when, then, self._command)
         session.clone.notes.failures.put(refusal.message, job.task.id)
         raise refusal
-
-
-def _wrapped(line: str) -> str:
-    """Fold a line for a commit message, whose width a hook may limit."""
-    return textwrap.fill(line, 72, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)

@@ -4,6 +4,7 @@ These are in commit messages since they must reach other clones with the branch,
 """
 
 import re
+import textwrap
 from typing import NamedTuple
 
 from todo_lint.formats.tree.model import PLACEHOLDER, Task
@@ -38,6 +39,11 @@ class Record(NamedTuple):
     @property
     def reasons(self) -> list[str]:
         return list(dict.fromkeys(waiver.reason for waiver in self.waivers))
+
+    @property
+    def paragraph(self) -> str:
+        """The evidence, for a commit that people read."""
+        return "\n".join(map(wrapped, self.evidence))
 
     def __str__(self) -> str:
         trailers = [
@@ -112,6 +118,11 @@ class Records:
         earlier = self.of_descendants[task.id].commands if task.id in self.of_descendants else intended
         is_from_base = planned and intended == now
         return None if is_from_base or earlier in (now, PLACEHOLDER, "") else earlier
+
+
+def wrapped(line: str) -> str:
+    """Fold a line for a commit message, whose width a hook may limit."""
+    return textwrap.fill(line, 72, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
 
 
 def _parsed(found: re.Match[str]) -> Record:

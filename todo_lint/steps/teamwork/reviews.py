@@ -17,7 +17,7 @@ from todo_lint.steps.site import set_up
 from todo_lint.steps.start.turns import handoffs
 from todo_lint.steps.teamwork.talk import post, unread_comments
 from todo_lint.store.branches import Base
-from todo_lint.store.errors import Conflict, NothingToDo, Refusal, VerificationFailed
+from todo_lint.store.errors import Conflict, Declined, NothingToDo, Refusal, VerificationFailed
 from todo_lint.store.history import subject
 from todo_lint.store.journal import Handoff
 from todo_lint.store.merging import MergeConflict
@@ -142,7 +142,7 @@ def approve(session: Session, root_id: str, text: str) -> Finished:
         return Job(board, board.find(root_id), txn.checkouts.choose(root_id, worktree=True)), hold
 
     job, hold = session.transact(locate, base=base_of_tree(root_id))
-    prover = Prover(session, job, Request(fewer_tests=hold.handoff["fewer_tests"]), commits=False)
+    prover = Prover(session, job, Request(fewer_tests=hold.handoff["fewer_tests"]), commits=False, lands=True)
     prover.trust(hold.handoff["verified"], hold.handoff["checks"])
 
     def follow_base(txn: Transaction, before: str) -> None:
@@ -155,9 +155,9 @@ def approve(session: Session, root_id: str, text: str) -> Finished:
         return conclude(txn, prover, land=True)
 
     try:
-        return prover.settle(land, ("approve", root_id), follow_base, resolves_conflicts=False, lands=True)
-    except (VerificationFailed, MergeConflict) as failure:
-        cause = failure.summary if isinstance(failure, VerificationFailed) else failure.message
+        return prover.settle(land, ("approve", root_id), follow_base, resolves_conflicts=False)
+    except (VerificationFailed, Declined, MergeConflict) as failure:
+        cause = failure.message if isinstance(failure, MergeConflict) else failure.summary
         why = f"Approved, but it does not fit the base as it is now. Hand it over again.\n{cause}"
         session.transact(lambda txn: _send_back(txn, root_id, why, Event.SEND_BACK))
         failure.hint = f"{root_id} went back to {hold.worker}; run `todo-flow next --review`"

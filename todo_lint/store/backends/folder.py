@@ -12,7 +12,7 @@ from todo_lint.repo.snapshot import Folder, Snapshot
 from todo_lint.store.backlog import Backlog
 from todo_lint.store.branches import Branches
 from todo_lint.store.checkouts import Checkouts
-from todo_lint.store.history import History, subject
+from todo_lint.store.history import Commit, History, subject
 from todo_lint.store.notes import Intent, Started
 from todo_lint.store.objects import PLANS
 from todo_lint.store.remarks import Remark
@@ -156,6 +156,6 @@ class PlainFolder(Transaction):
     def merge_child(self, branch: str, upstream: str, checkout: str) -> None:
         pass
 
-    def deliver(self, root_id: str, *, land: bool) -> bool:
+    def deliver(self, root_id: str, *, land: bool, squash: Commit | None = None) -> bool:
         self.clone.notes.log.drop(root_id)
         return True

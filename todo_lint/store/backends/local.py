@@ -10,10 +10,10 @@ from todo_lint.merge.tree import collisions
 from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.git import HEADS
 from todo_lint.repo.snapshot import Folder
-from todo_lint.store import merging, moves, replaying
+from todo_lint.store import merging, moves, objects, replaying
 from todo_lint.store.branches import Base, tree_of
 from todo_lint.store.errors import Busy
-from todo_lint.store.history import subject
+from todo_lint.store.history import Commit, subject
 from todo_lint.store.notes import Intent, Move, OwnClaim
 from todo_lint.store.numbering import Numbering
 from todo_lint.store.queue import Queue
@@ -114,14 +114,25 @@ class Local(Transaction):
         self.checkouts.switch(checkout, upstream)
         self.branches.move(branch, None)
 
-    def deliver(self, root_id: str, *, land: bool) -> bool:
+    @property
+    def squashes(self) -> bool:
+        return self.settings.landing == "squash"
+
+    def deliver(self, root_id: str, *, land: bool, squash: Commit | None = None) -> bool:
         branches, branch = self.branches, self.branches.of_tasks[root_id]
         if not land:
             branches.share(branch)
             return False
         # The branch has all of the base, so what lands is exactly its tree.
         tip, message = branches.require_tip(branch), merging.merge_subject(branch, self.base)
-        commit = branches.new_commit(f"{tip}^{{tree}}", [branches.base_tip, tip], message)
+        tree, base = f"{tip}^{{tree}}", branches.base_tip
+        if squash:  # its message stays as the hooks saw it
+            env = dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"), squash.author or (), strict=False))
+            commit = objects.write_commit(
+                self.clone, tree, [base], squash.message, sign=branches.signs, env=env
+            )
+        else:
+            commit = branches.new_commit(tree, [base, tip], message)
         self.backlog.lint(self.base, self.backlog.at(commit), self.settings.files, commit)
         branches.move(self.base, commit)
         self.checkouts.vacate(branch)

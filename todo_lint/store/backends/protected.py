@@ -14,7 +14,7 @@ from todo_lint.store.backends import arrivals, proposals
 from todo_lint.store.backends.local import Local
 from todo_lint.store.backlog import Backlog, require_clean
 from todo_lint.store.branches import NEW_ROOTS, PROPOSALS, tree_of
-from todo_lint.store.history import subject
+from todo_lint.store.history import Commit, subject
 from todo_lint.store.queue import NoQueue
 from todo_lint.store.remarks import PullRequest, Remark, Renumbered
 
@@ -110,7 +110,12 @@ class Protected(Local):
             text = edit.remove(files.tree.text, root_id)
             self.commit(branch, {self.settings.tree: text}, subject("edit", root_id))
 
-    def deliver(self, root_id: str, *, land: bool) -> bool:
+    @property
+    def squashes(self) -> bool:
+        """That is for the host to decide."""
+        return False
+
+    def deliver(self, root_id: str, *, land: bool, squash: Commit | None = None) -> bool:
         self.pull_request = self._pull_request_for(self.branches.of_tasks[root_id])
         return super().deliver(root_id, land=False)
 

@@ -1,0 +1,61 @@
+"""Putting a commit that the helper will write itself to the user's commit hooks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from todo_lint.repo.git import decode, encode, git_folder, portable
+from todo_lint.store import git, objects, worktrees
+from todo_lint.store.clone import Clone
+from todo_lint.store.errors import Declined
+
+_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg")
+_STAND_INS = "refs/todo/stand-ins/"
+
+
+def may_have_hooks(clone: Clone) -> bool:
+    if any(os.path.exists(os.path.join(clone.common, "hooks", name)) for name in _HOOKS):
+        return True
+    return bool(clone.git.ask("config", "--get-regexp", r"^(core\.hookspath|hook\..*\.event)$"))
+
+
+def check_changes(clone: Clone, checkout: str, start: str) -> None:
+    """Run the pre-commit hook as if all the source since `start` were staged. Raises Declined."""
+    with _as_if_staged(clone, checkout, start) as env:
+        _run(clone, checkout, "pre-commit", env=env)
+
+
+def check_message(clone: Clone, checkout: str, message: str) -> str:
+    """Return the message as the hooks leave it. Raises Declined."""
+    path = Path(git_folder(checkout), "COMMIT_EDITMSG")
+    path.write_bytes(encode(message + "\n"))
+    _run(clone, checkout, "prepare-commit-msg", portable(str(path)), "message")
+    _run(clone, checkout, "commit-msg", portable(str(path)))
+    return decode(path.read_bytes()).strip()
+
+
+def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str] | None = None) -> None:
+    worktrees.install_hooks(clone, checkout)
+    as_in_commit = {"GIT_INDEX_FILE": os.path.join(git_folder(checkout), "index"), "GIT_EDITOR": ":"}
+    command = ("hook", "run", "--ignore-missing", hook, "--", *args)
+    try:
+        git.run_as_user(checkout, *command, env=as_in_commit | (env or {}), limit=clone.settings.timeout)
+    except git.GitFailed as failure:
+        raise Declined(f"the {hook} hook refused the commit that would land", failure.words) from failure
+
+
+@contextmanager
+def _as_if_staged(clone: Clone, checkout: str, start: str) -> Iterator[dict[str, str]]:
+    """Yield variables under which git takes HEAD to have the start's source.
+
+    The files, the index and the branch stay as they are, so a kill leaves nothing to mend.
+    """
+    head = clone.head_of(checkout)[0]
+    backlog = {path: blob for path in clone.settings.files if (blob := clone.git.object_id(f"{head}:{path}"))}
+    stand_in = objects.write_commit(clone, objects.write_tree(clone, start, backlog), [start], "stand-in")
+    git.run(clone.home, "update-ref", _STAND_INS + head, stand_in, shielded=True)
+    try:
+        yield {"GIT_REPLACE_REF_BASE": _STAND_INS}
+    finally:
+        git.run(clone.home, "update-ref", "-d", _STAND_INS + head, shielded=True)
