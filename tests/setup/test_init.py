@@ -205,12 +205,13 @@ def test_pull_requests_use_the_existing_table_and_remote(repo, project):
     repo.git("remote", "add", "central", "../nowhere")
     repo.flow("init", "--pull-requests")
     old, new = (tomllib.loads(text)["tool"]["todo-lint"] for text in (project, repo.read("pyproject.toml")))
-    assert new == old | {"remote": "central", "protected-base": True}
+    assert new == old | {"remote": "central", "protected-base": True, "landing": "squash"}
     assert not (repo.path / ".todo-lint.toml").exists()
 
 
 def test_settings_and_other_drivers_are_kept(repo):
-    settings = 'protected-base = false\nremote = "up"\n[files]\ntree = "my docs/Work [1].md"\n'
+    settings = 'protected-base = false\nremote = "up"\nlanding = "merge"\n'
+    settings += '[files]\ntree = "my docs/Work [1].md"\n'
     repo.write(
         {".todo-lint.toml": settings, ".gitattributes": "CHANGELOG.md merge=mine\n*/TODO.md merge=union"}
     )

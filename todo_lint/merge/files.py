@@ -9,6 +9,8 @@ from todo_lint.merge.plan import merge_plan
 from todo_lint.merge.tree import merge_tree
 from todo_lint.repo.settings import Settings
 
+DRIVER = "todo-flow"  # the name under which git knows these merges
+
 
 def merge_backlog_file(path: str, settings: Settings, base: str, ours: str, theirs: str) -> str | None:
     """The merged text. None for a true conflict, a damaged side, or a file that has no merge of its own."""

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from todo_lint.merge.files import DRIVER
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import GitReader
 from todo_lint.repo.settings import Settings
 from todo_lint.setup.draft import Action, Draft, Note, Step, Topic
 from todo_lint.setup.edits import ATTRIBUTES, add_attribute
 
-NAME = "todo-flow"
-KEY = f"merge.{NAME}.driver"
+KEY = f"merge.{DRIVER}.driver"
 
 # A driver that is missing or fails leaves only our side in the file, with no markers. So anything but
 # a merge (0) or a marked conflict (3) goes on to git's own line merge.
@@ -28,10 +28,10 @@ def register_driver(draft: Draft) -> None:
     step = Step(Action.NAMED_DRIVER, ATTRIBUTES)
     for path, driver in drivers(git, draft.settings).items():
         is_glob = path in draft.settings.changelog_globs
-        if driver in REPLACEABLE and add_attribute(draft, path, f"merge={NAME}", step, is_glob=is_glob):
+        if driver in REPLACEABLE and add_attribute(draft, path, f"merge={DRIVER}", step, is_glob=is_glob):
             if driver == "union":
                 draft.notes.append(Note(Topic.UNION_REPLACED, path))
-        elif driver != NAME:
+        elif driver != DRIVER:
             draft.notes.append(Note(Topic.DRIVER_KEPT, path, found=driver))
     if not git.ask("config", "--get", KEY):
         draft.run(["git", "config", "--local", KEY, COMMAND], Step(Action.REGISTERED_DRIVER, KEY))

@@ -52,15 +52,13 @@ class Outcome(NamedTuple):
 def set_up(clone: Clone, options: Options) -> Outcome:
     """Create what is missing. A file that cannot be read stops it before anything is written."""
     draft = Draft(clone.here, clone.settings)
-    is_new = not draft.files.exists(draft.settings.tree)
     if clone.has_git:
+        _choose_landing(draft)
         name_packages(draft)
     _create_backlog(draft, clone.name)
     _name_tests(draft, clone.name)
     if clone.has_git:
         _name_setup(draft)
-        if is_new and "landing" not in given_settings(draft.files):
-            set_key(draft, "landing", "squash")
     if options.migrate and is_free_form(draft.files):
         migrate(draft, Numbering(backends.read(clone)))
     if clone.has_git:
@@ -88,6 +86,12 @@ def set_up(clone: Clone, options: Options) -> Outcome:
     return Outcome(
         draft.steps, draft.notes, uncommitted, is_first_commit, is_free_form(files), bool(files.tree.roots)
     )
+
+
+def _choose_landing(draft: Draft) -> None:
+    """Give a new project a quiet history. It is written first, as after a kill the tree would seem old."""
+    if not draft.files.exists(draft.settings.tree) and "landing" not in given_settings(draft.files):
+        set_key(draft, "landing", "squash")
 
 
 def _create_backlog(draft: Draft, project: str) -> None:

@@ -1,8 +1,10 @@
 """Merging branches: git merges the source, and the backlog files are merged by task, entry and box."""
 
+from contextlib import suppress
+
 from todo_lint.formats import MATRIX
 from todo_lint.formats.ids import task_of_branch
-from todo_lint.merge.files import merge_backlog_file
+from todo_lint.merge.files import DRIVER, merge_backlog_file
 from todo_lint.repo.git import on_disk
 from todo_lint.repo.snapshot import README
 from todo_lint.repo.writing import write_atomically
@@ -57,12 +59,11 @@ def merge(backlog: Backlog, into: str, source: str) -> bool:
     return True
 
 
-def merge_by_lines(clone: Clone, ours: str, theirs: str) -> tuple[str, set[str]]:
+def merge_by_lines(clone: Clone, ours: str, theirs: str, *config: str) -> tuple[str, set[str]]:
     """Make git's own merge without a checkout. Returns the tree, and the paths that conflict."""
     try:
-        report = git.run(
-            clone.home, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs
-        )
+        options = ("--write-tree", "--name-only", "--no-messages", "-z")
+        report = git.run(clone.home, *config, "merge-tree", *options, ours, theirs)
     except git.GitFailed as failure:
         # Status 1 is a conflict or a bad ref; only a conflict comes with a tree.
         if failure.code != 1 or not failure.output:
@@ -74,8 +75,15 @@ def merge_by_lines(clone: Clone, ours: str, theirs: str) -> tuple[str, set[str]]
 
 def merged_tree(backlog: Backlog, fork: str, ours: str, theirs: str, message: str) -> str:
     """Write the tree of both commits' changes since the fork. Raises MergeConflict."""
+    # Our driver would start a Python for each file, to do what is done here. A conflict may still need it.
+    with suppress(MergeConflict):
+        return _merged_tree(backlog, fork, ours, theirs, message, "-c", f"merge.{DRIVER}.driver=false")
+    return _merged_tree(backlog, fork, ours, theirs, message)
+
+
+def _merged_tree(backlog: Backlog, fork: str, ours: str, theirs: str, message: str, *config: str) -> str:
     clone, settings = backlog.clone, backlog.settings
-    tree, conflicts = merge_by_lines(clone, ours, theirs)
+    tree, conflicts = merge_by_lines(clone, ours, theirs, *config)
     texts = {}
     others = [path for path in conflicts if path in (README, MATRIX) or settings.is_changelog(path)]
     for path in dict.fromkeys((*settings.files, *others)):
