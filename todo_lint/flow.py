@@ -12,7 +12,7 @@ from todo_lint.report.replies.backlog import add, add_file, block, drop, edit, r
 from todo_lint.report.replies.finishing import done, fail, merge, refresh, review, stage, verify
 from todo_lint.report.replies.starting import claim, next_task, resume
 from todo_lint.report.replies.status import search, show, show_with_comments, status
-from todo_lint.report.replies.team import join, leave
+from todo_lint.report.replies.team import join, leave, team
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import Context
@@ -53,6 +53,7 @@ __all__ = [
     "show_with_comments",
     "stage",
     "status",
+    "team",
     "unclaim",
     "verify",
 ]

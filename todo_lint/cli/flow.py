@@ -18,10 +18,12 @@ from todo_lint.formats.text import Pattern
 from todo_lint.report.briefing import FIRST_COMMANDS
 from todo_lint.report.replies import NEXT, Reply, waiting_text
 from todo_lint.report.replies.status import context_lines, work_card
+from todo_lint.report.task_brief import EXIT_WHEN_READY, advice_for_a_driven_agent, is_open_to_a_driven_agent
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import StillActive
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import Waiting
+from todo_lint.unattended.seats import Seat
 
 _HANDS_OUT = ("next", "claim", "resume")
 _SUGGESTION = Pattern(r"`(todo-flow (?!join|team|init|doctor)[^`]*)`")
@@ -62,11 +64,15 @@ class _Output:
         self.as_json = as_json
         self.handle: str | None = None
         self.remote: str | None = None
+        self.is_driven = False  # the caller is an agent that `todo-flow run` has started
 
     def reply(self, session: Session, reply: Reply, *, started_in: str, hands_out: bool) -> None:
         self.handle = reply.get("handle", self.handle)
         if session.unread:
             reply["unread"] = session.unread
+        if self.is_driven and not is_open_to_a_driven_agent(reply.get("command", "")):
+            del reply["command"]
+            reply.setdefault("notes", []).append(f"{EXIT_WHEN_READY.capitalize()}.")
         if reply.get("command", "").startswith("todo-flow "):
             place = reply["task"]["worktree"] if hands_out else session.clone.here
             reply["command"] = _for_caller(session, reply["command"], started_in, place) + self._flags()
@@ -86,6 +92,7 @@ class _Output:
         terminal.write(harmless("".join(f"{line}\n" for line in lines if line)))
 
     def refusal(self, message: str, hint: str) -> None:
+        hint = advice_for_a_driven_agent(hint) if self.is_driven else hint
         hint = _SUGGESTION.sub(lambda found: f"`{found[1]}{self._flags()}`", hint)
         print(harmless(f"error: {message}\nhint: {hint}"), file=sys.stderr)
         if self.as_json:
@@ -107,6 +114,10 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
     with Session(handle=handle, remote=output.remote, echo=echo, on_wait=_say_waiting) as session:
         if not session.clone.has_git and name in _HANDS_OUT:
             print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
+        output.is_driven = bool(session.handle and Seat(session, session.handle).is_in_a_turn())
+        if output.is_driven and not is_open_to_a_driven_agent(f"todo-flow {name}"):
+            hint = f"`todo-flow resume` shows your task; {EXIT_WHEN_READY}"
+            raise Refusal(f"{name} is refused to an agent that `todo-flow run` has started", hint)
         here = session.clone.here
         reply = command(session, **options)
         hands_out = name in _HANDS_OUT and "task" in reply

@@ -143,6 +143,18 @@ def _done(parser: ArgumentParser) -> None:
     _go_on(parser)
 
 
+def _unattended(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--agent", metavar="COMMAND", required=True, help="starts the agent, which gets a task on its input"
+    )
+    parser.add_argument("--jobs", metavar="N", type=int, help="agents at work at once (default 1)")
+    _lane(parser)
+    parser.add_argument("--max-tasks", metavar="N", type=int, help="take no more tasks than this")
+    parser.add_argument(
+        "--timeout", metavar="T", help="for one run of the agent, such as 45m (default: the timeout setting)"
+    )
+
+
 def _status(parser: ArgumentParser) -> None:
     _lane(parser)
     parser.add_argument("--ready", action="store_true", help="only those that can start")
@@ -343,6 +355,7 @@ GROUPS = {
         "done": Command(
             "report.replies.finishing:done", "verify, commit and merge the active task; drain a root", _done
         ),
+        "run": Command("cli.flow_run:run", "have a coding agent work through the backlog", _unattended),
         "status": Command("report.replies.status:status", "list the tasks by lane", _status),
         "show": Command("report.replies.status:show_with_comments", "print tasks", _show),
         "edit": Command(

@@ -50,7 +50,7 @@ def run(
     with tempfile.TemporaryDirectory(prefix="todo-lint-", ignore_cleanup_errors=True) as reports:
         launch = Launch(command, Path(folder).resolve(), dict(environment), Path(reports), log)
         runners.prepare(launch)
-        with _Recording(log, echo) as recording:
+        with Recording(log, echo) as recording:
             process = _start(launch, recording)
             try:
                 status = _watch(process, timeout, [recording.relay, *launch.chores, heartbeat])
@@ -60,7 +60,7 @@ def run(
         return runners.read(launch, status, recording.text)
 
 
-class _Recording:
+class Recording:
     """Copies what is written to `pipe` into a log. Of a long output, the start and the end are kept."""
 
     def __init__(self, log: Path, echo: Callable[[str], object] | None) -> None:
@@ -121,7 +121,7 @@ def _remove_old_logs(folder: Path) -> None:
             log.unlink()
 
 
-def _start(launch: Launch, recording: _Recording) -> subprocess.Popen[bytes]:
+def _start(launch: Launch, recording: Recording) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         native(launch.line),
         shell=True,

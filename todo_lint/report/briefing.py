@@ -18,6 +18,7 @@ Loop:
    Exit 3 with a list of files: resolve the conflict markers and repeat.
    Stuck: `todo-flow block ID -m WHY --as {handle}`. Need other work first: `todo-flow need ID "what" --run "its check" --as {handle}`.
 4. Go to 1. On exit 4 run `todo-flow wait --as {handle}`; if that times out too, `todo-flow leave --as {handle}`.
+If you lose track, `todo-flow resume --as {handle}` gives your task, the work so far and the last failure.
 """
 
 _FINISH = "`todo-flow done --merge --as {handle}` proves and merges it."

@@ -27,7 +27,7 @@ def site_for(session: Session, txn: Transaction, checkout: str, label: str) -> S
         clean_environment(),
         label,
         echo=session.echo,
-        heartbeat=_lease_keeper(session) if session.handle else None,
+        heartbeat=lease_keeper(session) if session.handle else None,
         exclusively=lambda: publishing.lock(clone),
         around_run=lambda folder: txn.work_in(str(folder)).running(),
     )
@@ -50,7 +50,7 @@ def set_up(session: Session, checkout: str, root_id: str) -> None:
         Path(marker).touch()
 
 
-def _lease_keeper(session: Session) -> Callable[[], None]:
+def lease_keeper(session: Session) -> Callable[[], None]:
     seconds = min(max(session.settings.lease_minutes * 15, 0.2), 120)
     renewed = time.monotonic()
 

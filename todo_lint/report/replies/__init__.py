@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypedDict, TypeVar
 
 from todo_lint.formats.ids import find_ids, root_of
+from todo_lint.formats.tree.model import PLACEHOLDER
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.queries import Lane
 from todo_lint.steps.session import Repeated, Session
@@ -112,6 +113,13 @@ def pull_request_command(pull: PullRequest, title: str, lines: Sequence[str] = (
 def waiting_text(waiting: remarks.Waiting) -> str:
     root_id, base, ahead = waiting
     return f"{root_id} is number {len(ahead) + 1} in the queue for {base}, behind {listed(ahead, 3)}."
+
+
+def unblocking_command(task: TaskInfo) -> str:
+    """Return the next step for a blocked task. One that has no command cannot be made ready."""
+    if task["commands"] == [PLACEHOLDER]:
+        return f'todo-flow edit {task["id"]} --run "COMMAND"'
+    return f"todo-flow ready {task['id']}"
 
 
 def ended_text(ended: Ended) -> str:

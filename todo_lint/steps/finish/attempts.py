@@ -24,7 +24,8 @@ def spend_on_command(session: Session, task: Task, work: Work, failed: Result, t
     names = f", in {escape(wording.broken_tests(failed))}" if broken(failed) else ""
     error = f"{code(failed.command)} {wording.ending(failed)}{names} (log: {os.path.basename(failed.log)})"
     if is_offline(failed):
-        return _block(session, task, work, ("no network", error, "restore the network, then make it ready"))
+        blocker = "no network", error, "restore the network, then make it ready"
+        return block_with_work(session, task, work, blocker)
     return spend(session, task, work, error, then)
 
 
@@ -33,7 +34,7 @@ def spend(session: Session, task: Task, work: Work, error: str, then: str) -> st
     attempts = attempts_of(task) + 1
     if attempts >= ATTEMPTS:
         blocker = f"{ATTEMPTS} attempts failed", error, "find the cause, then make it ready"
-        return _block(session, task, work, blocker)
+        return block_with_work(session, task, work, blocker)
 
     def step(txn: Transaction) -> str:
         board = Board(txn)
@@ -49,7 +50,7 @@ def spend(session: Session, task: Task, work: Work, error: str, then: str) -> st
     return session.transact(step)
 
 
-def _block(session: Session, task: Task, work: Work, blocker: tuple[str, str, str]) -> str:
+def block_with_work(session: Session, task: Task, work: Work, blocker: tuple[str, str, str]) -> str:
     session.remarks += work.set_aside(task)
 
     def step(txn: Transaction) -> str:

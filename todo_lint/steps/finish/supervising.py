@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from todo_lint.formats.markdown import escape
+from todo_lint.formats.tree.model import MANUAL
 from todo_lint.steps import queries
 from todo_lint.steps.backlog import fields
 from todo_lint.steps.describe import TaskInfo
-from todo_lint.steps.finish.attempts import spend
+from todo_lint.steps.finish.attempts import block_with_work, spend
 from todo_lint.steps.finish.job import current_job
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store import staging
@@ -25,15 +25,19 @@ def stage(session: Session) -> Staged:
     return Staged(staging.stage_new_files(session.clone, job.checkout), job.work.source())
 
 
-def fail(session: Session, reason: str, *, details: str | None = None) -> TaskInfo:
+def fail(session: Session, reason: str, *, details: str | None = None, action: str | None = None) -> TaskInfo:
     """Spend an attempt of the active task, as a red command does. The third blocks it.
 
-    `reason` may be committed. `details` stay in this clone, for the next attempt to read.
+    `reason` may be committed. `details` stay in this clone, for the next attempt to read. With an
+    `action`, which says what a person must do, the task is blocked at once.
     """
     session.clone.require_git("a failure")
-    error = escape(fields.required(reason, "the reason"))
+    reason = fields.required(reason, "the reason")
     job = current_job(session.read(base_of_tree(None)))
     session.remarks += staging.abandon_merge(session.clone, job.checkout)
     session.clone.notes.failures.put(details or reason, job.task.id)
-    spend(session, job.task, job.work, error, "todo-flow done")
+    if action:
+        block_with_work(session, job.task, job.work, (reason, MANUAL, fields.required(action, "the action")))
+    else:
+        spend(session, job.task, job.work, reason, "todo-flow done")
     return queries.show(session, job.task.id)[0]

@@ -69,7 +69,7 @@ def triage(session: Session) -> Triage:
 
 def wait(session: Session, *, timeout: str | float = "9m") -> Woken:
     """Sleep until there is work or news. `timeout` is seconds, or text such as 90s, 9m or 1h."""
-    deadline = time.monotonic() + _seconds(str(timeout))
+    deadline = time.monotonic() + seconds_of(str(timeout))
     refs, reread = None, 0.0
     while True:
         is_due = time.monotonic() >= reread
@@ -187,7 +187,7 @@ def _reason_to_wake(board: Board) -> Woken | None:
     return Woken(role, root_id) if root_id or (agent and agent["news"]) else None
 
 
-def _seconds(text: str) -> float:
+def seconds_of(text: str) -> float:
     found = _DURATION.fullmatch(text.strip().lower())
     if not found:
         raise Refusal(f"{text!r} is not a duration", "write it as 90s, 9m or 1h")
