@@ -1,8 +1,11 @@
 import json
 import os
+import shutil
 import sys
+from importlib.metadata import version
 
 import pytest
+from projects import ShellProject
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, PROJECT, Scratch
 
 from todo_lint.formats.changelog.model import parse_changelog
@@ -119,7 +122,7 @@ def test_session_start(project):
         "Progress: [######!!--] 3/5 leaves · 1 active · 1 blocked · 2 roots open · 1 drained in [Unreleased]",
         "Active task: FEAT-007.2 Stream the rows",
         "Done when: memory stays flat; `pytest tests/rows`",
-        "When the work is ready, run `todo-flow done`.",
+        f"Work in {project.path}. There, `todo-flow resume` shows what is done and what is next.",
     ]
 
 
@@ -193,8 +196,84 @@ def test_the_status_line_is_kept_until_a_file_changes(project):
         assert run()[0] != before
 
 
+def test_stop_mentions_an_unfinished_task_and_holds_nobody_for_it(project):
+    done = hook(project, "Stop")
+    assert done.returncode == 0 and json.loads(done.stdout)["systemMessage"].startswith("FEAT-007.2 is not")
+    project.write(BROKEN)
+    assert "FEAT-007.2 is not finished" in hook(project, "Stop").stderr
+    project.write(FILES)
+    assert (
+        project.run("todo-lint", "claude", stdin=event(project, "Stop"), TODO_TASK="FEAT-007.2").stdout == ""
+    )
+
+
+@pytest.mark.parametrize("seen", ["next", "next --json", "an edit"])
+def test_a_session_is_followed_into_its_worktree_and_out_again(tmp_path, seen):
+    project = ShellProject(tmp_path / "prøject").start()
+    root, ours, other = project.add("one"), {"session_id": "a-1"}, {"session_id": "b-2"}
+    command = f"todo-flow next --worktree {'--json' * ('json' in seen)}"
+    output = project.run(*command.split()).stdout
+    place = project.at(f"{project.path}.todo/{root}")
+
+    def ran(command, session):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": output}}
+        stdin = json.dumps(json.loads(event(project, "PostToolUse", **session)) | call)
+        assert project.run("todo-lint", "claude", stdin=stdin).returncode == 0
+
+    def line(session):
+        return project.run("todo-lint", "statusline", stdin=event(project, "Status", **session)).stdout
+
+    ran(f"todo-flow show {root}", other)
+    if seen == "an edit":
+        hook(project, "PostToolUse", place.path / "one.src", **ours)
+    else:
+        ran(command, ours)
+    assert root in line(ours) and root not in line(other)
+    assert f"Active task: {root}" in hook(project, "SessionStart", source="compact", **ours).stdout
+    assert f"Claimed: {root}" in hook(project, "SessionStart", **other).stdout
+    assert root in hook(project, "Stop", **ours).stdout and hook(project, "Stop", **other).stdout == ""
+    for checkout in (place, project):
+        checkout.write({"TODO.md": checkout.read("TODO.md").replace("P1", "P9")})
+        assert hook(project, "Stop", **ours).returncode == 2
+        checkout.git("checkout", "TODO.md")
+
+    project.solve(project.task(root)).flow("done", "--merge")
+    assert line(ours) == "[##########] 1/1\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "status"),
+    [
+        ({}, 2),
+        ({"TODO.md": "- buy milk\n", "CHANGELOG.md": "Our own ways.\n"}, 0),
+        ({".claude/settings.json": '{"hooks": {"Stop": "todo-lint claude"}}'}, 0),
+    ],
+)
+def test_the_plugin_serves_only_a_task_tree_that_has_no_hooks_of_its_own(project, files, status):
+    project.write(BROKEN | files)
+    done = project.run("todo-lint", "claude", stdin=event(project, "Stop"), CLAUDE_PLUGIN_ROOT=str(PROJECT))
+    assert (done.returncode, done.stdout, bool(done.stderr)) == (status, "", bool(status))
+
+
+def test_the_plugin_has_the_version_of_the_package():
+    assert json.loads((PROJECT / ".claude-plugin/plugin.json").read_bytes())["version"] == version(
+        "todo-lint"
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("claude"), reason="Claude Code is not installed")
+@pytest.mark.parametrize("manifest", ["plugin.json", "marketplace.json"])
+def test_the_plugin_passes_its_makers_validator(folder, manifest):
+    path = PROJECT / ".claude-plugin" / manifest
+    offline = {"HOME": str(folder.path), "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    done = folder.run("claude", "plugin", "validate", path, **offline)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 def test_the_shipped_settings_name_commands_that_run(project):
-    settings = json.loads((PROJECT / "hooks/claude/settings.json").read_text("utf-8"))
+    project.flow("init", "--claude")
+    settings = json.loads(project.read(".claude/settings.json"))
     assert project.run(*settings["statusLine"]["command"].split()).stdout == LINE
     assert set(settings["hooks"]) == {"SessionStart", "PostToolUse", "FileChanged", "Stop"}
     for name, (group,) in settings["hooks"].items():

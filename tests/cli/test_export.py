@@ -86,6 +86,6 @@ def test_real_findings_fit(folder):
 
 
 def test_the_skills_example_fits():
-    skill = (PROJECT / "hooks/claude/SKILL.md").read_text("utf-8")
+    skill = (PROJECT / "skills/todo-flow/SKILL.md").read_text("utf-8")
     assert faults("tasks", json.loads(skill.partition("<<'JSON'")[2].partition("\nJSON\n")[0])) == []
     assert faults("tasks", {"tasks": [{"title": "A", "children": [{"title": "B", "runs": "tox"}]}]})

@@ -4,7 +4,12 @@ import zipfile
 import pytest
 from backlog_samples import BROKEN
 
-PLACES = {"todo_lint/": "todo_lint/", "hooks/": "todo_lint/hooks/", "ci/templates/": "todo_lint/templates/"}
+PLACES = {
+    "todo_lint/": "todo_lint/",
+    "hooks/": "todo_lint/hooks/",
+    "skills/": "todo_lint/skills/",
+    "ci/templates/": "todo_lint/templates/",
+}
 
 
 @pytest.mark.slow

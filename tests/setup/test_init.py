@@ -9,7 +9,7 @@ from scratch import EMPTY_TREE, PROJECT, Scratch
 
 from todo_lint.setup.project import detect_tests
 
-EVERYTHING = ("init", "--migrate", "--hooks", "--claude", "--ci", "gitlab", "--pull-requests")
+EVERYTHING = ("init", "--migrate", "--hooks", "--claude", "--agents", "--ci", "gitlab", "--pull-requests")
 RELEASE = "## [1.0.0] - 2026-01-31\n\n### Added\n\n- Invoices\n"
 
 
@@ -119,6 +119,7 @@ def test_crlf_files_keep_their_line_ends_and_their_text(repo):
         (".claude/settings.json", '{"hooks": {"Stop": {}}}'),
         (".claude/settings.json", '{"env": {}, "env": {}}'),
         (".claude/settings.json", "[]"),
+        (".claude/settings.json", '{"permissions": {"additionalDirectories": ".."}}'),
         (".pre-commit-config.yaml", "repos: [\n"),
         (".pre-commit-config.yaml", "repos: 3\n"),
         (".pre-commit-config.yaml", "repos:\n- repo: local\n"),
@@ -154,12 +155,26 @@ def test_claude_settings_are_merged(repo):
     repo.write({".claude/settings.json": json.dumps(old), skill: "mine\n"})
     repo.flow("init", "--claude")
     new = json.loads(repo.read(".claude/settings.json"))
-    assert (new["permissions"], new["statusLine"], repo.read(skill)) == (old["permissions"], line, "mine\n")
+    assert (new["statusLine"], repo.read(skill)) == (line, "mine\n")
+    assert new["permissions"] == {"allow": ["Bash"], "additionalDirectories": ["../project.todo"]}
     assert [group["hooks"][0]["command"] for group in new["hooks"]["Stop"]] == [
         "make lint",
         "todo-lint claude",
     ]
     assert set(new["hooks"]) == {"Stop", "SessionStart", "PostToolUse", "FileChanged"}
+
+
+@pytest.mark.parametrize("old", [None, "Use tabs.", "\ufeffUse tabs.\r\n", "Begin with `todo-flow\nnext`.\n"])
+def test_other_agents_are_told_once_and_get_the_same_skill(repo, old):
+    repo.write({"AGENTS.md": old} if old else {})
+    repo.flow("init", "--agents", "--claude")
+    text = repo.read("AGENTS.md")
+    assert "nothing was changed" in repo.flow("init", "--agents")["message"]
+    assert text.startswith(old or "## The backlog") and text.count("`todo-flow next`") == (
+        "Begin" not in text
+    )
+    assert text.count("\r\n") in (0, text.count("\n"))
+    assert repo.read(".agents/skills/todo-flow/SKILL.md") == repo.read(".claude/skills/todo-flow/SKILL.md")
 
 
 def test_claude_watches_the_files_by_the_names_they_have(repo):

@@ -23,11 +23,20 @@ def claude() -> int:
     """
     event = Event()
     name, path = event.text("hook_event_name"), ""
+    if name == "PostToolUse" and "todo-flow" in (command := event.text("tool_input", "command")):
+        from todo_lint.cli.claude_sessions import follow_command
+
+        follow_command(event.folder, event.session, command, event.text("tool_response", "stdout"))
+        return 0
     if name in ("PostToolUse", "FileChanged"):
         path = event.text("tool_input", "file_path") or event.text("file_path")
         if not path or event.text("tool_name") not in ("", "Write", "Edit", "MultiEdit"):
             return 0
         path = os.path.join(os.path.abspath(event.text("cwd")), path)
+        if name == "PostToolUse" and f".todo{os.sep}" in path:
+            from todo_lint.cli.claude_sessions import follow_edit
+
+            follow_edit(event.folder, event.session, path)
         if not _may_be_backlog(path):
             return 0
     elif not name:
@@ -39,7 +48,7 @@ def claude() -> int:
 
     from todo_lint.cli.claude_events import serve
 
-    return serve(name, event.folder, path)
+    return serve(name, event.folder, event.workplace, path)
 
 
 def _may_be_backlog(path: str) -> bool:
@@ -66,8 +75,21 @@ class Event:
         return value if isinstance(value, str) and "\0" not in value else ""
 
     @property
+    def session(self) -> str:
+        return self.text("session_id")
+
+    @property
+    def workplace(self) -> str:
+        """The checkout of the session's task, even where the agent's own folder has stayed behind."""
+        if not self.session:
+            return self.folder
+        from todo_lint.cli.claude_sessions import worktree_of
+
+        return worktree_of(self.folder, self.session) or self.folder
+
+    @property
     def folder(self) -> str:
-        """The top of the agent's checkout. Unlike the project's folder, it follows into a worktree."""
+        """The top of the checkout that holds the agent's current folder."""
         project = self.text("workspace", "project_dir") or os.environ.get("CLAUDE_PROJECT_DIR", "")
         here = os.path.abspath(self.text("cwd") or self.text("workspace", "current_dir") or project)
         above = list(_upwards(here))

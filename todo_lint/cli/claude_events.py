@@ -13,7 +13,7 @@ from todo_lint.cli.terminal import prepare_streams, write
 from todo_lint.formats.matrix import MATRIX, locate
 from todo_lint.formats.progress import Progress, current_phase, phase_summary
 from todo_lint.formats.readme import is_same_source
-from todo_lint.formats.tree.model import ACTIVE
+from todo_lint.formats.tree.model import ACTIVE, Task
 from todo_lint.repo.checkout import Checkout
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import on_disk
@@ -24,26 +24,46 @@ from todo_lint.rules.rule import ERROR
 _MOST_ERRORS, _LONGEST = 12, 700
 
 
-def serve(name: str, folder: str, path: str) -> int:
+def serve(name: str, folder: str, workplace: str, path: str) -> int:
     """Act on an event, and return the hook's exit status.
 
-    `path` is the file that changed, which may be in another worktree than `folder`.
+    `folder` is the agent's own checkout, and `workplace` that of its task.
+    `path` is the file that changed, which may be in any checkout.
     """
     prepare_streams()
+    if path:
+        return _serve_in(folder, name, path)
+    # The agent may have left errors behind in its own folder.
+    if name == "Stop" and workplace != folder and (status := _serve_in(folder, name, is_workplace=False)):
+        return status
+    return _serve_in(workplace, name)
+
+
+def _serve_in(folder: str, name: str, path: str | None = None, *, is_workplace: bool = True) -> int:
     if os.path.isdir(folder):
         os.chdir(folder)
     elif not path:  # a worktree goes when its tree lands
         return 0
     try:
-        with Checkout(path or None) as checkout:
-            return _serve(name, checkout)
+        with Checkout(path) as checkout:
+            files = checkout.working_files(checkout.settings())
+            if os.environ.get("CLAUDE_PLUGIN_ROOT") and not _is_for_the_plugin(files):
+                return 0
+            status = _serve(name, checkout, files)
+            if name == "Stop" and is_workplace:
+                _mention_unfinished(files, is_held=bool(status))
+            return status
     except UsageError as error:
         complain(error)
         return 2 if name in ("PostToolUse", "Stop") else 1
 
 
-def _serve(name: str, checkout: Checkout) -> int:
-    files = checkout.working_files(checkout.settings())
+def _is_for_the_plugin(files: Folder) -> bool:
+    """A plugin runs in all of a user's projects. It serves those with a task tree and no hooks of ours."""
+    return files.tree.is_task_tree and "todo-lint claude" not in (files.text(".claude/settings.json") or "")
+
+
+def _serve(name: str, checkout: Checkout, files: Folder) -> int:
     if name == "SessionStart":
         _introduce(files)
         return 0
@@ -109,7 +129,7 @@ def _introduce(files: Folder) -> None:
         write(json.dumps({"hookSpecificOutput": reply}, ensure_ascii=False) + "\n")
 
 
-def _briefing(files: Snapshot) -> Iterator[str]:
+def _briefing(files: Folder) -> Iterator[str]:
     for path in files.settings.files:
         if damage := files.damage(path):
             yield f"{path}:{damage.line}: {damage.message}; {damage.hint}"
@@ -118,9 +138,34 @@ def _briefing(files: Snapshot) -> Iterator[str]:
     tree = files.tree
     if tree.is_task_tree:
         yield Progress(tree.roots, files.archive).summary
-    if task := next((task for task in tree.tasks if task.marker == ACTIVE), None):
+    if task := _active_task(files):
         yield f"Active task: {task.id} {task.title}" + (f" (on {task.branch})" if task.branch else "")
         yield f"Done when: {'; '.join([task.criteria, *(f'`{command}`' for command in task.commands)])}"
-        yield "When the work is ready, run `todo-flow done`."
+        if not _is_driven():
+            yield f"Work in {files.top}. There, `todo-flow resume` shows what is done and what is next."
     elif tree.roots:
         yield "No task is active here. `todo-flow next` starts one."
+        if claimed := [root.id for root in tree.roots if root.branch]:
+            yield f"Claimed: {', '.join(claimed[:10])}. `todo-flow resume ID` returns to one that is yours."
+
+
+def _mention_unfinished(files: Folder, *, is_held: bool) -> None:
+    """Name the task that is left active. That alone holds no agent, which may be stopping to ask."""
+    task = _active_task(files)
+    if not task or task.state.get("next") == "drain" or _is_driven():  # it waits for a review
+        return
+    title = task.title[: _LONGEST // 2]
+    text = f"{task.id} is not finished: {title}. In {files.top}, `todo-flow resume` shows what is left."
+    if is_held:
+        print(text, file=sys.stderr)
+    else:
+        write(json.dumps({"systemMessage": text}, ensure_ascii=False) + "\n")
+
+
+def _active_task(files: Snapshot) -> Task | None:
+    return next((task for task in files.tree.tasks if task.marker == ACTIVE), None)
+
+
+def _is_driven() -> bool:
+    """Say whether `todo-flow run` has started the agent, and so will finish its task."""
+    return bool(os.environ.get("TODO_TASK"))

@@ -13,12 +13,13 @@ from typing import Any
 from todo_lint.cli import terminal
 from todo_lint.cli.flow_actions import go_on
 from todo_lint.cli.flow_arguments import COMMANDS, parse, whole_parser
+from todo_lint.cli.flow_suggestions import fit_hint, fit_reply
 from todo_lint.cli.reporting import explain_failure, harmless
 from todo_lint.formats.text import Pattern
 from todo_lint.report.briefing import FIRST_COMMANDS
 from todo_lint.report.replies import NEXT, Reply, waiting_text
 from todo_lint.report.replies.status import context_lines, work_card
-from todo_lint.report.task_brief import EXIT_WHEN_READY, advice_for_a_driven_agent, is_open_to_a_driven_agent
+from todo_lint.report.task_brief import EXIT_WHEN_READY, is_open_to_a_driven_agent
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import StillActive
 from todo_lint.store.errors import Refusal
@@ -64,15 +65,11 @@ class _Output:
         self.as_json = as_json
         self.handle: str | None = None
         self.remote: str | None = None
-        self.is_driven = False  # the caller is an agent that `todo-flow run` has started
 
     def reply(self, session: Session, reply: Reply, *, started_in: str, hands_out: bool) -> None:
         self.handle = reply.get("handle", self.handle)
         if session.unread:
             reply["unread"] = session.unread
-        if self.is_driven and not is_open_to_a_driven_agent(reply.get("command", "")):
-            del reply["command"]
-            reply.setdefault("notes", []).append(f"{EXIT_WHEN_READY.capitalize()}.")
         if reply.get("command", "").startswith("todo-flow "):
             place = reply["task"]["worktree"] if hands_out else session.clone.here
             reply["command"] = _for_caller(session, reply["command"], started_in, place) + self._flags()
@@ -92,7 +89,6 @@ class _Output:
         terminal.write(harmless("".join(f"{line}\n" for line in lines if line)))
 
     def refusal(self, message: str, hint: str) -> None:
-        hint = advice_for_a_driven_agent(hint) if self.is_driven else hint
         hint = _SUGGESTION.sub(lambda found: f"`{found[1]}{self._flags()}`", hint)
         print(harmless(f"error: {message}\nhint: {hint}"), file=sys.stderr)
         if self.as_json:
@@ -114,18 +110,33 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
     with Session(handle=handle, remote=output.remote, echo=echo, on_wait=_say_waiting) as session:
         if not session.clone.has_git and name in _HANDS_OUT:
             print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
-        output.is_driven = bool(session.handle and Seat(session, session.handle).is_in_a_turn())
-        if output.is_driven and not is_open_to_a_driven_agent(f"todo-flow {name}"):
-            hint = f"`todo-flow resume` shows your task; {EXIT_WHEN_READY}"
-            raise Refusal(f"{name} is refused to an agent that `todo-flow run` has started", hint)
+        is_driven = bool(session.handle and Seat(session, session.handle).is_in_a_turn())
         here = session.clone.here
-        reply = command(session, **options)
+        try:
+            if is_driven:
+                _admit_driven_agent(session, name)
+            reply = command(session, **options)
+        except Refusal as refusal:
+            refusal.hint = fit_hint(session, refusal.hint, is_driven=is_driven)
+            raise
         hands_out = name in _HANDS_OUT and "task" in reply
         if goes_on:
             reviews, in_worktree = name in ("approve", "reject"), session.clone.is_own_worktree(here)
             reply = go_on(session, reply, review=reviews, worktree=in_worktree)
             hands_out = reply["task"] is not reply["finished"]
+        fit_reply(session, reply, is_driven=is_driven)
     output.reply(session, reply, started_in=here, hands_out=hands_out)
+
+
+def _admit_driven_agent(session: Session, name: str) -> None:
+    """Refuse what `todo-flow run` keeps for itself. The agent is told not to stage, so `verify` does that."""
+    if not is_open_to_a_driven_agent(f"todo-flow {name}"):
+        hint = f"`todo-flow resume` shows your task; {EXIT_WHEN_READY}"
+        raise Refusal(f"{name} is refused to an agent that `todo-flow run` has started", hint)
+    if name == "verify":
+        from todo_lint.steps.finish.supervising import stage
+
+        stage(session)
 
 
 def _for_caller(session: Session, command: str, started_in: str, place: str | None) -> str:

@@ -249,6 +249,7 @@ def _init(parser: ArgumentParser) -> None:
     parser.add_argument("--migrate", action="store_true", help="convert a free-form TODO.md")
     parser.add_argument("--hooks", action="store_true", help="install the git hooks")
     parser.add_argument("--claude", action="store_true", help="install the Claude Code settings and skill")
+    parser.add_argument("--agents", action="store_true", help="tell other agents, in AGENTS.md and a skill")
     parser.add_argument(
         "--ci", metavar="SERVICE", choices=("github", "gitlab"), help="add a CI job: github or gitlab"
     )

@@ -46,6 +46,7 @@ def _next_command(outcome: Outcome, options: Options, top: str) -> str:
         flags = {
             "--hooks": options.hooks,
             "--claude": options.claude,
+            "--agents": options.agents,
             f"--ci {options.ci}": options.ci,
             "--pull-requests": options.pull_requests,
         }
@@ -71,6 +72,7 @@ def step_text(step: Step) -> str:
         Action.NAMED_DRIVER: f"Named the merge driver in {subject}.",
         Action.REGISTERED_DRIVER: "Registered the merge driver in this clone.",
         Action.ADDED_HOOKS: f"Added the hooks to {subject}.",
+        Action.ADDED_SECTION: f"Added a section to {subject}.",
         Action.INSTALLED_HOOK: f"Installed {subject}.",
         Action.INSTALLED_AFTER_OWN_HOOK: f"Installed {subject}. Your hook is now {detail}, and runs first.",
         Action.INSTALLED_THROUGH_FRAMEWORK: f"Installed {detail} through {subject}.",
@@ -109,6 +111,7 @@ def note_text(note: Note) -> str:
         ),
         Topic.STATUS_LINE_KEPT: "Your own status line was kept. Ours is the command `todo-lint statusline`.",
         Topic.SKILL_KEPT: f"{subject} differs from this version's and was kept. Delete it to get ours.",
+        Topic.WORKTREES_OPENED: f"{subject} lets Claude Code work in {found}, where tasks' worktrees go.",
         Topic.NO_SOURCE: f"Set TODO_LINT_SOURCE in {subject} to a git URL or a path that pip can install.",
         Topic.JOB_NEEDS_DEPENDENCIES: (
             f"The job todo-verify in {subject} runs your tests. See that it installs all they need."

@@ -14,7 +14,7 @@ from todo_lint.repo.snapshot import Folder
 def statusline() -> int:
     """Print the line. The status is always 0, because any other blanks it."""
     try:
-        line = _line(Event().folder)
+        line = _line(Event().workplace)
     except Exception:
         line = "backlog unreadable: run todo-lint"
     prepare_streams()

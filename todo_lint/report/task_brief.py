@@ -20,6 +20,7 @@ _TO_BUILD = """\
 Write the test first and see it fail, then change the source until the check passes. Keep the other tests passing.
 Never delete, skip or weaken a test, and leave TODO.md and CHANGELOG.md alone.
 Do not stage, commit or switch branches. Every new file that git does not ignore is committed, so remove your scratch files.
+`todo-flow verify` tries the whole proof, if you are allowed to run it.
 When the work is ready, exit. It is then proved and landed for you, and `todo-flow done` is refused."""
 
 _TO_RESOLVE = "A merge has stopped. Resolve the conflicts named above, keeping the work of both sides."

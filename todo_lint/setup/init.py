@@ -14,6 +14,7 @@ from todo_lint.formats.tree.edit import EMPTY
 from todo_lint.repo.git import GitReader, on_disk
 from todo_lint.repo.settings import SETTINGS_FILE
 from todo_lint.repo.snapshot import README
+from todo_lint.setup.agents import install_agents
 from todo_lint.setup.changelogs import create_archive, name_packages
 from todo_lint.setup.ci import add_job
 from todo_lint.setup.claude import install_claude
@@ -34,6 +35,7 @@ class Options(NamedTuple):
     migrate: bool = False
     hooks: bool = False
     claude: bool = False
+    agents: bool = False
     ci: str | None = None
     pull_requests: bool = False
 
@@ -68,7 +70,9 @@ def set_up(clone: Clone, options: Options) -> Outcome:
     else:
         draft.notes.append(Note(Topic.NO_GIT_FOR_HOOKS if options.hooks else Topic.NO_GIT))
     if options.claude:
-        install_claude(draft)
+        install_claude(draft, os.path.dirname(clone.worktree_for("")) if clone.has_git else None)
+    if options.agents:
+        install_agents(draft)
     if options.ci:
         add_job(draft, options.ci)
     if options.pull_requests:

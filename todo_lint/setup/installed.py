@@ -7,7 +7,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
-_SOURCES = {"hooks": "hooks", "templates": "ci/templates"}
+_SOURCES = {"hooks": "hooks", "skills": "skills", "templates": "ci/templates"}
 
 
 class Origin(NamedTuple):
@@ -16,7 +16,7 @@ class Origin(NamedTuple):
 
 
 def shipped(package: str, name: str) -> str:
-    """A file of hooks/ or ci/templates/. A wheel has them in the package; an editable install, beside it."""
+    """A file of one of `_SOURCES`. A wheel has them in the package; an editable install, beside it."""
     home = Path(__file__).parent.parent
     folder = home / package if (home / package).is_dir() else home.parent / _SOURCES[package]
     return (folder / name).read_text(encoding="utf-8")

@@ -17,7 +17,11 @@ def stage_new_files(clone: Clone, checkout: str) -> list[str]:
     """
     status = changes.status_of(checkout, untracked=True)
     # In a stopped merge, the other side's files are new to the index as well.
-    added = [] if unfinished(checkout) else [path for path, letters in status.items() if "A" in letters]
+    added = (
+        []
+        if unfinished(checkout)
+        else [path for path, letters in status.items() if letters in ("A ", "AM", " A")]
+    )
     new = {*added, *changes.strays(status, checkout)}
     ignored = _ignored(checkout, new) | _ignored(clone.home, new)
     _for_paths(checkout, ignored.intersection(added), "rm", "--cached", "--force", "--quiet")

@@ -127,6 +127,8 @@ class Others(Team):
         hold = self.holds.get(root_id)
         if hold and hold.actor != self.handle and not (to_land and hold.stage is DRAINED):
             hint = "run `todo-flow next`" if self.is_agent else f"if that is you, add `--as {hold.actor}`"
+            if not self.is_agent and hold.actor not in self.agents:
+                hint = f"{hold.actor} has left: run `todo-flow unclaim {root_id}`, and then claim it"
             raise Conflict(f"{root_id} is {hold}", hint)
 
     def needs_review(self, root_id: str) -> bool:

@@ -5,7 +5,6 @@ import re
 import shlex
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
@@ -18,6 +17,7 @@ from todo_lint.proof.running import Recording
 _MARK = "TODO_AGENT_RUN"  # in the environment, by which a process that has left the group is still known
 _GRACE = 5  # seconds for an agent to end by itself, once it is asked to
 _TICK = 0.1
+_SIGKILL = 9  # `signal` lacks the name on Windows, for which this file is type-checked too
 # It leads the agent's process group, and ends it when its input closes, as that does if we are killed.
 _GUARD = "trap '' TERM; read -r _; kill -KILL 0"
 _RELATIVE_PROGRAM = re.compile(r"\s*([\w.-]+/[\w./-]+)(?=\s|$)")
@@ -81,7 +81,6 @@ def run_agent(
 
 def _end(process: subprocess.Popen[bytes], group: int, token: str) -> None:
     """Ask an agent that still runs to end, and then kill all that is left of it."""
-    assert sys.platform != "win32"
     try:
         if process.poll() is None:
             _signal(group, token, signal.SIGTERM)
@@ -89,7 +88,7 @@ def _end(process: subprocess.Popen[bytes], group: int, token: str) -> None:
             while (process.poll() is None or _marked(token)) and time.monotonic() < deadline:
                 time.sleep(_TICK)
     finally:
-        _signal(group, token, signal.SIGKILL)
+        _signal(group, token, _SIGKILL)
         process.wait()
 
 

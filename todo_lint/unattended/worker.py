@@ -63,9 +63,8 @@ def main() -> None:
 
 
 def _interrupt_when_closed(line: Connection) -> None:
-    assert sys.platform != "win32"
     line.poll(None)  # nothing more is ever sent
-    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _interrupt_once(*_: object) -> None:

@@ -3,7 +3,7 @@
 import shlex
 
 from todo_lint.formats.ids import root_of
-from todo_lint.report.replies import NEXT, Reply, reply_to, with_pull_request
+from todo_lint.report.replies import NEXT, Reply, reply_to, unblocking_command, with_pull_request
 from todo_lint.steps import claims
 from todo_lint.steps.backlog import adding, blocking, dropping, editing, releasing, reverting
 from todo_lint.steps.backlog.amending import Amended
@@ -36,7 +36,7 @@ def add_file(added: adding.AddedTrees) -> Reply:
 def edit(changed: editing.Changed) -> Reply:
     task, command = changed.amended.task, None
     if task["state"] == "blocked":
-        command = f"todo-flow ready {task['id']}"
+        command = unblocking_command(task)
     elif task["state"] in ("active", "done") and changed.is_tree_active:
         command = "todo-flow done"
     return amended(changed.amended, f"Edited {task['id']}.", command)

@@ -1,0 +1,69 @@
+"""Seeing that a reply or a hint suggests no command which its caller would be refused.
+
+A step suggests what usually comes next. Whether that is open to this caller now is settled here, once.
+"""
+
+from contextlib import suppress
+
+from todo_lint.formats.text import Pattern
+from todo_lint.repo.errors import UsageError
+from todo_lint.report.replies import NEXT, Reply
+from todo_lint.report.task_brief import EXIT_WHEN_READY, advice_for_a_driven_agent, is_open_to_a_driven_agent
+from todo_lint.steps.session import Session
+from todo_lint.steps.start.context import StillActive
+from todo_lint.steps.start.standing import root_to_review
+from todo_lint.store.errors import NothingToDo
+from todo_lint.team.teams import WORKER
+
+_FINISH = Pattern(r"todo-flow (?:done(?: --merge)?|review \S+ -m \"[^\"]*\")(?=`|$| --waive)")
+_JOIN = "todo-flow join"
+
+
+def fit_reply(session: Session, reply: Reply, *, is_driven: bool) -> None:
+    command, note = reply.get("command", ""), None
+    if is_driven and not is_open_to_a_driven_agent(command):
+        del reply["command"]
+        note = f"{EXIT_WHEN_READY.capitalize()}."
+    elif command:
+        # The command has been done. No failure to look ahead may pass for its own.
+        with suppress(UsageError):
+            if command == NEXT and session.role == WORKER:
+                reply["command"] = command = _instead_of_next(session)
+            if _FINISH.fullmatch(command) and (root_id := root_to_review(session)):
+                reply["command"] = _review(root_id) if session.handle else _JOIN
+                note = None if session.handle else f"{root_id} needs a review: {_how_to_join(root_id)}."
+    if note:
+        reply.setdefault("notes", []).append(note)
+
+
+def fit_hint(session: Session, hint: str, *, is_driven: bool) -> str:
+    if is_driven:
+        return advice_for_a_driven_agent(hint)
+    with suppress(UsageError):
+        if _FINISH.search(hint) and (root_id := root_to_review(session)):
+            hint = _FINISH.sub(lambda found: _review(root_id) if "review" not in found[0] else found[0], hint)
+            return hint if session.handle else f"{_how_to_join(root_id)}; with that handle, {hint}"
+    return hint
+
+
+def _instead_of_next(session: Session) -> str:
+    from todo_lint.steps.start.picking import next_task  # most commands never suggest it
+
+    other_base, session.other_base = session.other_base, None
+    try:
+        next_task(session, dry_run=True)
+    except StillActive:
+        return "todo-flow done --merge"
+    except NothingToDo:
+        return "todo-flow wait" if session.handle else "todo-flow status"
+    finally:
+        session.other_base = other_base
+    return NEXT
+
+
+def _review(root_id: str) -> str:
+    return f'todo-flow review {root_id} -m "what to look at"'
+
+
+def _how_to_join(root_id: str) -> str:
+    return f"run `{_JOIN}` for a handle, then `todo-flow resume {root_id} --as HANDLE`"
