@@ -181,7 +181,7 @@ def test_each_printed_command_can_be_run_as_it_stands(project):
         "FEAT-001 is verified and landed on main.",
         "Red to green: tests/test_one.py::Test::test_one",
         "Tests that pass: 2",
-        f"next: cd {project.path} && todo-flow next",
+        f"next: cd {project.path} && todo-flow status",
     ]
 
 

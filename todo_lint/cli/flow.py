@@ -124,7 +124,7 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
             reviews, in_worktree = name in ("approve", "reject"), session.clone.is_own_worktree(here)
             reply = go_on(session, reply, review=reviews, worktree=in_worktree)
             hands_out = reply["task"] is not reply["finished"]
-        fit_reply(session, reply, is_driven=is_driven)
+        fit_reply(session, reply, is_driven=is_driven, hands_out=hands_out)
     output.reply(session, reply, started_in=here, hands_out=hands_out)
 
 

@@ -19,12 +19,13 @@ _FINISH = Pattern(r"todo-flow (?:done(?: --merge)?|review \S+ -m \"[^\"]*\")(?=`
 _JOIN = "todo-flow join"
 
 
-def fit_reply(session: Session, reply: Reply, *, is_driven: bool) -> None:
+def fit_reply(session: Session, reply: Reply, *, is_driven: bool, hands_out: bool) -> None:
     command, note = reply.get("command", ""), None
     if is_driven and not is_open_to_a_driven_agent(command):
         del reply["command"]
         note = f"{EXIT_WHEN_READY.capitalize()}."
-    elif command:
+    # A task that is handed out comes with the right command, unless that takes a handle.
+    elif command and (not hands_out or "needs_review" in reply):
         # The command has been done. No failure to look ahead may pass for its own.
         with suppress(UsageError):
             if command == NEXT and session.role == WORKER:
