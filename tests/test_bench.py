@@ -12,7 +12,7 @@ from todo_lint.formats.tree.parse import parse_tree
 
 sys.path.append(str(PROJECT / "ci"))
 
-from bench import jobs, race, stages, tables, texts, tools
+from bench import jobs, landing, race, stages, tables, texts, tools
 from bench.history import Shape
 from bench.session import Bench, Figure, Job
 from bench.sites import Call
@@ -87,6 +87,11 @@ def test_a_job_that_writes_starts_afresh_each_time(bench):
     for _ in range(2):
         bench.run(Shape(), jobs.NEXT)
     assert bench.site(Shape(), stages.fresh).run("git branch").output == "* main\n"
+
+
+@pytest.mark.slow
+def test_agents_land_their_backlog_and_their_runs_are_counted(bench):
+    assert 2 <= landing.work(bench, landing.Team(2, 2, clones=2), bench.env, sleep=0).runs <= 8
 
 
 @pytest.mark.slow

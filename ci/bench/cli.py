@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from bench import changelogs, groups, race, tools
+from bench import changelogs, groups, landing, race, tools
 from bench.replay import cli as replay
 from bench.session import Bench
 from bench.sites import Failure
@@ -30,6 +30,7 @@ GROUPS = {
     "journal": (groups.journal, 5),
     "large": (groups.large, 3),
     "race": (race.races, 1),
+    "landing": (landing.landings, 1),
 }
 
 

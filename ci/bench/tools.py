@@ -15,6 +15,7 @@ from bench.sites import Failure
 PROJECT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "todo-lint-bench")
 _SOURCES = ("pyproject.toml", "README.md", "todo_lint", "hooks", "ci/templates")
+FIRST_RELEASE = "cb1f54c8117aad74b300bbd1d853ad94958624dd"
 _PEERS = ("python-kacl", "rumdl", "pre-commit", "prek")
 _VERSIONED = ("todo-lint", "python", "git", "kacl-cli", "rumdl", "backlog", "pre-commit", "prek")
 _STRAY = ("GIT", "PRE_COMMIT", "PREK", "CI", "TODO_AS", "PYTHON", "CLAUDE", "BACKLOG")
@@ -41,6 +42,15 @@ def install(cache: Path, reinstall: bool) -> dict[str, str]:
     if not (launchers / "backlog-native").exists():
         (launchers / "backlog-native").symlink_to(next(node.glob(native)))
     return environment(cache, [product / "bin", peers / "bin", launchers])
+
+
+def with_first_release(cache: Path, env: dict[str, str]) -> dict[str, str]:
+    """The same environment with the first release in front, installed from this repository's history."""
+    release, source = cache / "first-release", cache / "first-release.tar.gz"
+    if not (release / "bin" / "todo-flow").exists():
+        _output("git", "-C", PROJECT, "archive", "-o", source, "--prefix=source/", FIRST_RELEASE)
+        _pip_install(release, str(source))
+    return env | {"PATH": f"{release / 'bin'}{os.pathsep}{env['PATH']}"}
 
 
 def environment(cache: Path, folders: list[Path]) -> dict[str, str]:
