@@ -210,6 +210,8 @@ class Prover:
         watched = partial(replace, heartbeat=turn.watch, await_start=turn.await_start)
         try:
             txn.branches.move(txn.base, base.commit)  # never published, as the transaction is only read
+            # The base's checkout has no say, as each landing rewrites its files.
+            txn.backlog.show_as(txn.base, txn.backlog.at(base.commit))
             if self._measured(txn, source) in self._proofs:
                 return True
             work = objects.write_commit(session.clone, tree, [tip, base.commit], "work")

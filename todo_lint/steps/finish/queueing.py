@@ -9,7 +9,7 @@ from contextlib import suppress
 from todo_lint.repo.errors import UsageError
 from todo_lint.steps.finish.forecast import Forecast, Forecaster
 from todo_lint.steps.session import Session
-from todo_lint.store.errors import Busy
+from todo_lint.store.errors import Busy, Refusal
 from todo_lint.store.journal import Place
 from todo_lint.store.landed import has_landed
 from todo_lint.store.queue import Ticket
@@ -120,7 +120,10 @@ class Turn:
 
     def _read(self) -> None:
         session = self._session
-        txn = session.read()
+        try:
+            txn = session.read()
+        except Refusal:  # git cannot list its worktrees while another command is making one
+            txn = session.transact(lambda txn: txn)
         if self._dead(txn):
             session.transact(self.has_come)
             txn = session.read()
