@@ -6,7 +6,7 @@ A plain merge would count the base's former commits as the tree's work, and brin
 import re
 import shlex
 from contextlib import suppress
-from functools import partial, reduce
+from functools import cache, partial, reduce
 
 from todo_lint.formats.ids import find_ids, root_of
 from todo_lint.repo.git import HEADS, parents
@@ -106,7 +106,7 @@ def _former_bases(backlog: Backlog, root_id: str, branch: str) -> list[str]:
     options = ("-z", "--topo-order", "--reverse", "--right-only", "--cherry-mark", "--format=%m %H %P%n%B")
     log = clone.ask("log", *options, f"{base}...{branches.require_tip(branch)}", "--")
     refs = branches.refs.keys() & branches.copies_of(HEADS + backlog.base)
-    visited = {*clone.ask("rev-list", "--walk-reflogs", *refs, "--").split()}
+    visited = cache(lambda: {*clone.ask("rev-list", "--walk-reflogs", *refs, "--").split()})
     merges_base = re.compile(rf"Merge (.*branch '([^']*/)?)?{re.escape(backlog.base)}('.*)? into ")
     commits, former = [], set()
     begun: set[str] = set()  # the tree's first commits, and all that follow them
@@ -126,7 +126,7 @@ def _former_bases(backlog: Backlog, root_id: str, branch: str) -> list[str]:
         elif is_about_tree and f"\n{BEGINS}" in message:
             beneath.update(above)
             begun.add(commit)
-        elif mark == "=" or commit in visited:
+        elif mark == "=" or commit in visited():
             former.add(commit)
         if is_about_tree and merges_base.match(message):
             former.update(above[1:])
