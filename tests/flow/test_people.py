@@ -14,7 +14,8 @@ def manual(task_id, title="Pick a name", *fields):
 
 
 def test_a_jotting_is_shown_and_then_numbered_after_every_number_in_use(project):
-    project.flow("drop", project.add("gone", "--commit"), "-m", "not wanted")
+    project.flow("drop", project.add("gone"), "-m", "not wanted")
+    assert project.flow("status")["tasks"] == [] and project.git("status", "--porcelain") == ""
     project.write({"TODO.md": f"{EMPTY_TREE}\n- [ ] Write the *guide*,\n  soon <!-- ask Ann -->\n"})
     assert brief(project.lint()) == ["W13:5"] and not project.errors()
     status = project.flow("status")

@@ -88,8 +88,10 @@ class Backlog:
         texts, waiting = self.write_ignored(texts), self.uncommitted(branch)
         private = self._not_to_carry(branch, waiting, Edited(self.at(old), {**waiting, **texts}))
         carried = {path: text for path, text in waiting.items() if path not in private}
+        # An edit may only take back one that waits, as when a task is dropped before it was ever committed.
+        takes_back = any(texts.get(path, text) != text for path, text in carried.items())
         texts = {path: text for path, text in {**carried, **texts}.items() if text != self.at(old).text(path)}
-        if texts:
+        if texts or takes_back:
             new = self.branches.new_commit(objects.write_files(self.clone, old, texts), [old], message)
             self.lint(branch, self.at(new), texts, new)
             self.branches.move(branch, new)
