@@ -62,55 +62,99 @@ BOARD = """\
 
 - Print invoices
 """
+SECTIONS = """\
+# ✅ Plans — DONE soon
+
+Rules we keep:
+
+- Small modules
+
+## 1. Export — DONE
+
+- [ ] Left behind
+
+### Follow-ups
+
+- [ ] Zip it
+
+## 2. 🔎 Search ✅
+
+- Indexes
+  - [ ] Authors, also in
+    Latin script
+    Owner: ann
+
+## Definition of done
+
+- [ ] Reviewed
+
+## Non-goals
+
+- [ ] A web app
+"""
 CASES = {
     "checklist": (
         CHECKLIST,
         [
-            "! FEAT-001 P0 Export invoices as `CSV`",
-            "FEAT-001.1 Write the header; `pytest tests/test_header.py` <pytest tests/test_header.py>",
-            "! FEAT-001.1.1 Quote it",
-            "! FEAT-001.1.2 Even deeper",
-            "! FEAT-002 P0 Leftover",
-            "! FIX-003 P2 Totals are off by a cent when the currency has no decimals",
+            "FEAT-001 P0 Export invoices as `CSV`",
+            "FEAT-001.1 Write the header; `pytest tests/test_header.py`",
+            "FEAT-001.1.1 Quote it",
+            "FEAT-001.1.2 Even deeper (Quote it)",
+            "FEAT-002 P0 Leftover (Print invoices)",
+            "FIX-003 P2 Totals are off by a cent when the currency has no decimals",
         ],
     ),
     "board": (
         BOARD,
         [
             "FIX-003 P2 Round tax <pytest tests/test_tax.py>",
-            "! FEAT-100 P1 Mail invoices",
+            "FEAT-100 P1 Mail invoices",
             "FEAT-007 P0 Export invoices <pytest tests/export> FIX-003",
-            "! TASK-101 P1 Update the manual",
-            "! FEAT-102 P1 Import rates <make test>",
+            "TASK-101 P1 Update the manual",
+            "! FEAT-102 P1 Import rates (Blocked) <make test>",
+        ],
+    ),
+    "sections": (
+        SECTIONS,
+        [
+            "FEAT-001 P1 Zip it (Follow-ups)",
+            "FEAT-002 P1 Authors, also in Latin script (Indexes) ann",
+            "FEAT-003 P1 Reviewed (Definition of done)",
         ],
     ),
     "no boxes": (
-        "1. One\n   - Part\n2. Fix two\n",
-        ["! FEAT-001 P1 One", "! FEAT-001.1 Part", "! FIX-002 P1 Fix two"],
+        "1. One\n   - Part\n2. Fix two\n3. ✅ Three\n4. `four.py`\n\n"
+        "## Notes\n\n- Five\n\n## High scores\n\n- Add six\n",
+        ["FEAT-001 P1 One", "FEAT-001.1 Part", "FIX-002 P1 Fix two", "FEAT-003 P1 Add six (High scores)"],
     ),
-    "no bullets": ("[ ] One\n[x] Two\n-[ ] Three\n", ["! FEAT-001 P1 One", "! FEAT-002 P1 Three"]),
-    "plain lines": ("One\nTwo\n", ["! FEAT-001 P1 One", "! FEAT-002 P1 Two"]),
-    "prose": ("# TODO\n\nNothing yet.\n", []),
-    "labels": ("Done:\n- One\n\nLater:\n- Two\n", ["! FEAT-001 P2 Two"]),
+    "no bullets": ("[ ] One\n[x] Two\n-[ ] Three\n", ["FEAT-001 P1 One", "FEAT-002 P1 Three"]),
+    "numbered on": (
+        "Prices\n1. One\n\nRisk\n2. Two\n\n## Finished TODO's:\n\n### May\n\n- Three\n",
+        ["FEAT-001 P1 One", "FEAT-002 P1 Two"],
+    ),
+    "indented": ("# TODO\n\n    - [ ] One\n    - [x] Two\n", ["FEAT-001 P1 One"]),
+    "plain lines": ("One\nTwo\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
+    "prose": (f"# TODO\n\n{'Nothing yet, ' * 6}\nand nothing soon.\n", []),
+    "labels": ("Done:\n- One\n\nLater:\n- Two\n", ["FEAT-001 P2 Two (Later)"]),
     "table": (
         "| Task | Status | Priority |\n|-|-|-|\n| One | done | low |\n| Two | open | high |\n",
-        ["! FEAT-001 P0 Two"],
+        ["FEAT-001 P0 Two"],
     ),
     "headings": (
         "## Ready\n\n### FEAT-004: One\n\nDone when: `go test ./...`\n\n### FEAT-004: Two\n",
-        ["FEAT-004 P1 One <go test ./...>", "! FEAT-005 P1 Two"],
+        ["FEAT-004 P1 One <go test ./...>", "FEAT-005 P1 Two"],
     ),
     "code that is no check": (
-        "- [ ] Move from `nose2` to `pytest`\n- [ ] Wipe\n  - Run: `sudo rm -rf x`\n  - Test: `true`\n",
-        ["! FEAT-001 P1 Move from `nose2` to `pytest`", "! FEAT-002 P1 Wipe"],
+        "- [ ] Move from `nose2` to `pytest`\n- [ ] Wipe\n  - Test: `sudo rm -rf x`, `true`\n",
+        ["FEAT-001 P1 Move from `nose2` to `pytest`", "FEAT-002 P1 Wipe"],
     ),
     "markup": (
         "- [ ] L · Vec<T> in __init__.py; [see](http://example.com) → x\n",
-        ["! FEAT-001 P1 L · Vec<T> in __init__.py; see (http://example.com) → x"],
+        ["FEAT-001 P1 L · Vec<T> in __init__.py; see (http://example.com) → x"],
     ),
     "a circle": (
         "- [ ] FIX-001 A\n  - Depends: FIX-002\n- [ ] FIX-002 B\n  - Depends: FIX-001\n",
-        ["! FIX-001 P1 A", "! FIX-002 P1 B"],
+        ["FIX-001 P1 A", "FIX-002 P1 B"],
     ),
 }
 
@@ -124,8 +168,8 @@ def migrated(place, text):
 
 def outline(tree):
     def words(task):
-        commands = [f"<{command}>" for command in task.commands if command != "false"]
-        return [task.marker.strip(), task.id, task.priority, task.title, *commands, *task.depends]
+        commands = [f"<{command}>" for command in task.commands]
+        return [task.marker.strip(), task.id, task.priority, task.title, *commands, *task.depends, task.owner]
 
     return [" ".join(filter(None, words(task))) for task in tree.tasks]
 
@@ -144,8 +188,15 @@ def test_notes_and_reasons_come_along(folder):
     assert first.criteria.endswith("(ask accounting first)") and first.ref == "docs/plans/TODO-original.md"
     folder.write({"docs/plans/TODO-original.md": None})
     tasks = {task.title: task for task in migrated(folder, BOARD).tasks}
-    assert tasks["Import rates"].blocked[0] == "no access"
-    assert tasks["Export invoices"].criteria == "a month exports"
+    assert tasks["Import rates (Blocked)"].blocked[0] == "no access"
+    assert tasks["Export invoices"].criteria == "a month exports (Depends: FIX-003, TASK-099)"
+
+
+def test_what_is_left_out_is_said(folder):
+    folder.write({"TODO.md": SECTIONS + "- [x] Ticked\n"})
+    notes = " ".join(folder.flow("init", "--migrate")["notes"])
+    told = ("1 finished item", '2 items under "Export — DONE", "Non-goals"', "1 item with no box", "3 tasks")
+    assert [words for words in told if words not in notes] == []
 
 
 def test_used_numbers_and_an_earlier_original_are_respected(repo):

@@ -19,7 +19,9 @@ _COMMIT_SUBJECT = "chore: set up todo-lint"
 def init(session: Session, **flags: Any) -> Reply:
     options = Options(**flags)
     outcome = set_up(session.clone, options)
-    steps = dict.fromkeys(map(step_text, outcome.steps))
+    steps = list(dict.fromkeys(map(step_text, outcome.steps)))
+    if steps and os.path.realpath(".") != session.clone.here:
+        steps.insert(0, f"In {session.clone.here}, the top of the project:")
     return {
         "message": "\n".join(steps) or "Already set up: nothing was changed.",
         "notes": [note_text(note) for note in outcome.notes],
@@ -78,6 +80,7 @@ def step_text(step: Step) -> str:
         Action.INSTALLED_THROUGH_FRAMEWORK: f"Installed {detail} through {subject}.",
         Action.EXTENDED_HUSKY: f"Added todo-lint to {subject}.",
         Action.KEPT_LINE_ENDS: f"Kept the hooks' line ends LF in {subject}.",
+        Action.NOTED_FOLDER: f"Told the hooks of this clone to look for todo-lint in {subject} too.",
         Action.ADDED_JOB: f"Added a job to {subject}.",
         Action.KEPT_ORIGINAL: f"Kept the original as {subject}.",
         Action.CONVERTED: f"Converted {subject} into {_count(number, 'task')}.",
@@ -105,7 +108,7 @@ def note_text(note: Note) -> str:
         Topic.NOT_EXECUTABLE: f"Git skips {subject} until it is executable.",
         Topic.LEFTHOOK_OVERWRITES: f"{replaces} Give todo-lint jobs in lefthook.yml.",
         Topic.MANAGER_OVERWRITES: f"{replaces} Repeat this command then.",
-        Topic.NOT_ON_PATH: "todo-lint is not on PATH, and the hooks refuse every commit until it is.",
+        Topic.NOT_ON_PATH: "todo-lint is not on PATH, so the hooks refuse commits of the backlog files.",
         Topic.RUNS_FROM_PATH: (
             f"{subject} runs todo-lint from PATH: install it wherever that runs, CI included."
         ),
@@ -122,13 +125,18 @@ def note_text(note: Note) -> str:
         Topic.VERIFY_STEP: f"To prove tasks in CI, add {wanted} to your test job, as {subject} explains.",
         Topic.NO_REMOTE: f"There is no remote {subject} yet. Add it with `git remote add {subject} URL`.",
         Topic.PUSH_FIRST: f"Get this set-up onto the base at {subject} before the first `todo-flow next`.",
-        Topic.FINISHED_LEFT_OUT: f"Only the original lists the {_count(number, 'finished item')}.",
+        Topic.FINISHED_LEFT_OUT: f"Left out: {_count(number, 'finished item')}.",
+        Topic.SECTIONS_LEFT_OUT: f"Left out, as finished or no goal: {_count(number, 'item')} under {found}.",
+        Topic.PLAIN_LEFT_OUT: (
+            f"Left out: {_count(number, 'item')} with no box. To make one a task, copy it from {subject} "
+            "with `- [ ]` in front, and run `todo-lint --fix`."
+        ),
         Topic.TOO_MANY_ITEMS: (
             f"For max-lines = {found}, only {subject} lists {_count(number, 'further open item')}."
         ),
-        Topic.NO_COMMAND: (
-            f"Blocked for want of a command: {_count(number, 'task')}. Free one with "
-            f'`todo-flow edit {subject} --run "COMMAND" && todo-flow ready {subject}`.'
+        Topic.MANUAL_TASKS: (
+            f"Manual, for want of a command: {_count(number, 'task')}. To let `next` hand one out, run "
+            f'`todo-flow edit {subject} --run "COMMAND"`.'
         ),
     }[topic]
 

@@ -36,6 +36,7 @@ class Action(Enum):
     INSTALLED_THROUGH_FRAMEWORK = auto()
     EXTENDED_HUSKY = auto()
     KEPT_LINE_ENDS = auto()
+    NOTED_FOLDER = auto()
     ADDED_JOB = auto()
     KEPT_ORIGINAL = auto()
     CONVERTED = auto()
@@ -80,7 +81,9 @@ class Topic(Enum):
     PUSH_FIRST = auto()
     FINISHED_LEFT_OUT = auto()
     TOO_MANY_ITEMS = auto()
-    NO_COMMAND = auto()
+    SECTIONS_LEFT_OUT = auto()
+    PLAIN_LEFT_OUT = auto()
+    MANUAL_TASKS = auto()
 
 
 class Note(NamedTuple):

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import posixpath
+from collections import Counter
+from collections.abc import Iterator
 
 from todo_lint.formats.ids import number_of, parent_of
 from todo_lint.formats.text import BOM, newline
 from todo_lint.formats.tree.edit import EMPTY, write_task
-from todo_lint.formats.tree.model import BLOCKED, MANUAL, PLACEHOLDER, Task, cycles
+from todo_lint.formats.tree.model import BLOCKED, MANUAL, PLAIN_CRITERIA, Task, cycles
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.repo.change import Change
 from todo_lint.repo.snapshot import Snapshot
 from todo_lint.repo.source import PLANS
-from todo_lint.setup.checklist import Item, Meaning, State, is_field, read_items
+from todo_lint.setup.checklist import Item, State, read_items
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import given_settings, set_key
-from todo_lint.steps.backlog.adding import LEVELS, NO_COMMAND
+from todo_lint.setup.meaning import Meaning, closed_section, context_of, is_background, is_field
+from todo_lint.steps.backlog.adding import LEVELS
 from todo_lint.store.backlog import require_clean
+from todo_lint.store.errors import listed
 from todo_lint.store.numbering import Numbering
 
-_TITLE, _NOTES = 160, 300  # characters; what is longer is reached through the task's Ref
+_TITLE, _NOTES = 300, 300  # characters; longer notes are reached through the task's Ref
 _HEADINGS = EMPTY.count("\n") + 1
 _ROOM = 30  # lines left free for the next tasks
 
@@ -46,73 +50,97 @@ def migrate(draft: Draft, numbering: Numbering) -> None:
     draft.put(kept, original, Step(Action.KEPT_ORIGINAL, kept))
     draft.put(path, text.replace("\n", newline(original)), Step(Action.CONVERTED, path, number=len(tasks)))
     require_clean(Change(draft.files), [path])
-    if builder.finished:
-        draft.notes.append(Note(Topic.FINISHED_LEFT_OUT, number=builder.finished))
-    if waiting := [task.id for task in tasks if task.commands == (PLACEHOLDER,)]:
-        draft.notes.append(Note(Topic.NO_COMMAND, waiting[0], number=len(waiting)))
+    draft.notes += builder.left_out()
+    if manual := [task.id for task in tasks if not task.commands]:
+        draft.notes.append(Note(Topic.MANUAL_TASKS, manual[0], number=len(manual)))
 
 
 class _Builder:
     """Makes tasks of items. `kept` is the path of the original, to which a task refers for what it lacks."""
 
     def __init__(self, draft: Draft, kept: str, numbering: Numbering) -> None:
-        self.finished = 0  # items that were left out as done
         self.depends: dict[Task, list[str]] = {}
         self._kept, self._archive = kept, draft.files.archive
         self._numbering = numbering
         self._taken: set[str | int] = set()  # the numbers of roots, and the IDs of children
         self._has_boxes = False
+        # What was left out: items that are done, items with no box, and the unticked ones of closed sections.
+        self._finished = self._plain = 0
+        self._closed: Counter[str] = Counter()
 
     def build(self, items: list[Item]) -> list[Task]:
         self._has_boxes = any(item.holds_a_box() for item in items)
         # Nothing on the base may be active. Started work gets the lowest numbers, and so comes first.
         started_first = sorted(items, key=lambda item: Meaning(item, []).state is not State.ACTIVE)
-        return [root for item in started_first for root in self._tasks(item, None)]
+        return [root for item in started_first for root in self._tasks(item, None, item.headings)]
 
-    def _tasks(self, item: Item, parent: Task | None) -> list[Task]:
-        """The item's task, then those that cannot stand below it."""
+    def left_out(self) -> Iterator[Note]:
+        if self._finished:
+            yield Note(Topic.FINISHED_LEFT_OUT, self._kept, number=self._finished)
+        if self._closed:
+            names = listed([f'"{name}"' for name in self._closed])
+            yield Note(Topic.SECTIONS_LEFT_OUT, self._kept, found=names, number=self._closed.total())
+        if self._plain:
+            yield Note(Topic.PLAIN_LEFT_OUT, self._kept, number=self._plain)
+
+    def _tasks(self, item: Item, parent: Task | None, above: list[str]) -> list[Task]:
+        """The item's task, then those that cannot stand below it. `above` is the context that they lack."""
         below = [child for child in item.children if self._is_task(child)]
         asides = [child for child in item.children if not self._is_task(child)]
         meaning = Meaning(item, [*item.notes, *(line for child in asides for line in _lines(child))])
-        if meaning.state in (State.DONE, State.ASIDE) or not meaning.title:
-            if meaning.state is State.DONE:
-                self.finished += 1
-            still_open = [child for child in below if child.holds_a_box() or not meaning.title]
-            return [task for child in still_open for task in self._tasks(child, parent)]
-        task = self._task(meaning, parent)
-        finished = self.finished
+        if self._leaves_out(item, meaning):
+            boxed = (child for child in below if child.holds_a_box() or not meaning.title)
+            return [task for child in boxed for task in self._tasks(child, parent, [*above, meaning.title])]
+        task = self._task(meaning, parent, context_of(above))
+        finished = self._finished
         is_deepest = len(task.lineage()) == LEVELS
-        others = [other for child in below for other in self._tasks(child, parent if is_deepest else task)]
-        if self.finished > finished:
+        place, context = (parent, [meaning.title]) if is_deepest else (task, [])
+        others = [other for child in below for other in self._tasks(child, place, context)]
+        if self._finished > finished:
             task.ref = self._kept
         if is_deepest:
             return [task, *others]
         task.children = others
         return [task]
 
+    def _leaves_out(self, item: Item, meaning: Meaning) -> bool:
+        """Say whether an item gives no task, and count it by the reason."""
+        if meaning.state is State.DONE:
+            self._finished += 1
+        elif not meaning.title or (item.holds_a_box() and not item.has_box):
+            pass  # it only groups others
+        elif section := closed_section(item):
+            self._closed[section] += 1
+        elif not item.has_box and (self._has_boxes or is_background(item)):
+            self._plain += 1
+        else:
+            return False
+        return True
+
     def _is_task(self, child: Item) -> bool:
         """Whether a nested item is a task. Where the file has boxes, a plain bullet is a note."""
-        return child.holds_a_box() or not (self._has_boxes or is_field(child.text))
+        return child.holds_a_box() or not (self._has_boxes or is_field(child.text) or is_background(child))
 
-    def _task(self, meaning: Meaning, parent: Task | None) -> Task:
+    def _task(self, meaning: Meaning, parent: Task | None, context: str) -> Task:
         task = Task(self._id(meaning, parent))
         task.parent, task.priority = parent, None if parent else meaning.priority
-        task.complexity, task.commands = meaning.complexity, meaning.commands or (PLACEHOLDER,)
-        is_long = len(meaning.title) > _TITLE
-        task.title = meaning.title[:_TITLE].rsplit(" ", 1)[0] + "…" if is_long else meaning.title
+        task.complexity, task.commands = meaning.complexity, meaning.commands
+        task.title, task.owner = meaning.title, meaning.fields.get("owner") or None
+        task.criteria = meaning.criteria or PLAIN_CRITERIA
+        if len(meaning.title) > _TITLE:  # the criteria then have all of it
+            task.title = meaning.title[: _TITLE // 2].rsplit(" ", 1)[0] + "…"
+            task.criteria = " / ".join(filter(None, (meaning.title, meaning.criteria)))
+        if context and context.casefold() not in task.title.casefold():
+            task.title = f"{task.title.removesuffix('.')} ({context})"
         notes = " / ".join(meaning.notes)
-        task.criteria = meaning.criteria or task.title
         if 0 < len(notes) <= _NOTES:
             task.criteria += f" ({notes})"
-        task.ref = self._kept if is_long or len(notes) > _NOTES or "depends" in meaning.fields else None
+        task.ref = self._kept if len(notes) > _NOTES else None
         self.depends[task] = meaning.depends
-
-        if not meaning.commands:
-            task.marker, task.blocked = BLOCKED, NO_COMMAND
-        if meaning.state is State.BLOCKED:
+        # A manual task is handed to nobody anyway.
+        if meaning.state is State.BLOCKED and meaning.commands:
             reason = meaning.fields.get("blocked") or "it was listed as blocked"
-            action = task.blocked[2] if task.blocked else "settle that, then make it ready"
-            task.marker, task.blocked = BLOCKED, (reason, MANUAL, action)
+            task.marker, task.blocked = BLOCKED, (reason, MANUAL, "settle that, then make it ready")
         return task
 
     def _id(self, meaning: Meaning, parent: Task | None) -> str:
@@ -141,7 +169,7 @@ def _place_for(draft: Draft, original: str) -> str:
 
 def _fitting(draft: Draft, roots: list[Task], kept: str) -> list[Task]:
     """The roots that fit in `max-lines`, which is raised for them unless the project has set it."""
-    lengths = {root: sum(3 if task.ref else 2 for task in root.subtree()) for root in roots}
+    lengths = {root: sum(3 if task.ref or task.owner else 2 for task in root.subtree()) for root in roots}
     needed, limit = _HEADINGS + sum(lengths.values()), draft.settings.max_lines
     if "max-lines" not in given_settings(draft.files):
         if needed + _ROOM // 3 > limit:

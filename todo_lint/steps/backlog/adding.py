@@ -8,7 +8,7 @@ from todo_lint.formats.changelog.edit import add_unreleased
 from todo_lint.formats.ids import KINDS
 from todo_lint.formats.plan.edit import add_phase, empty
 from todo_lint.formats.tree import edit
-from todo_lint.formats.tree.model import MANUAL, OPEN, Task
+from todo_lint.formats.tree.model import OPEN, Task
 from todo_lint.repo.snapshot import Snapshot
 from todo_lint.steps.backlog import fields
 from todo_lint.steps.backlog.amending import Amended, amend_base, amend_task, amended, editable
@@ -26,7 +26,6 @@ from todo_lint.team.teams import PM, team_of
 Spec = Mapping[str, Any]  # a task or a whole document, in the keys of `todo-lint schema tasks`
 
 LEVELS = 3
-NO_COMMAND = "no command yet", MANUAL, "give it one with todo-flow edit --run, then make it ready"
 
 
 class AddedTrees(NamedTuple):

@@ -1,0 +1,206 @@
+"""What the words of a free-form item say of its task. Only what is said outright counts."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
+
+from todo_lint.formats.command.calls import flatten, take_apart
+from todo_lint.formats.command.judge import refusal
+from todo_lint.formats.command.runners import HELPER, runner_of, runs_tests
+from todo_lint.formats.ids import ID, find_ids
+from todo_lint.formats.markdown import code, code_spans, code_text, mask
+from todo_lint.formats.tree.model import TIERS
+from todo_lint.setup.checklist import Item, State
+
+# Headings
+
+_DONE = r"done|completed?|finished|closed|shipped|released|resolved|fixed|implemented"
+_FINISHED = re.compile(
+    rf"""(?ix) ^(?:recently\ |already\ |what.s\ )?(?:{_DONE}|archived?)
+            (?:[^a-z]*$|\ *[(:—–]|\ -|\ (?:in|on|so\ far|this)\b)
+        | ^(?:recently\ )?(?:completed|finished|shipped|resolved|implemented|done(?!\ when))(?:\ \S+){{1,2}}$
+        | (?:[(\[—–:✅]|\ -)\ *(?:{_DONE})[^a-z]*$
+        | ^(?:tasks|steps|items|work|features|changes)\ (?:done|completed|made)$ | ^~~ | ^changelog$"""
+)
+_NON_GOAL = re.compile(
+    r"(?i)^(?:non.?goals?|not? (?:planned|goals?|doing)|out.of.scope|won.?t \w+"
+    r"|rejected|cancell?ed|dropped|abandoned)\b"
+)
+_STILL_OPEN = re.compile(r"(?i)^(?:to.?do|remaining|pending|open|next|follow.?ups?|outstanding|future)\b")
+_BACKGROUND = re.compile(
+    r"(?i)(?:^|\w )(?:notes?|links|references|legend|resources|conventions|contents|overview|summary"
+    r"|background|context|analysis|information gathered|files(?: \w+){0,3})$"
+)
+_STATES = {
+    State.DONE: re.compile(rf"(?i)^\W*(?:{_DONE}|cancell?ed|dropped)\b|^\W*[✅✔✓]\W*$|^\[x\]$"),
+    State.BLOCKED: re.compile(r"(?i)^\W*(?:blocked|on hold|waiting|stuck)\b"),
+    State.ACTIVE: re.compile(r"(?i)^\W*(?:in[ -]progress|doing|wip|started|now|in review)\W*$"),
+}
+_PRIORITIES = {
+    "P0": re.compile(
+        r"(?i)^\W*(?:(?:p0|critical|urgent)\b|(?:blocker|highest|high|a)\W*$)|high(?:est)?[ -]priority|^!!+$"
+    ),
+    "P1": re.compile(r"(?i)^\W*(?:p1\b|(?:medium|normal|b)\W*$)|medium[ -]priority"),
+    "P2": re.compile(
+        r"(?i)^\W*(?:(?:p[2-9]|someday|nice.to.have)\b|(?:lowest|low|later|c)\W*$)|low(?:er|est)?[ -]priority"
+    ),
+}
+_KINDS = {
+    "FIX": re.compile(r"(?i)^\W*(?:bug ?fix(?:es)?|fix(?:es)?|bugs?|known issues)\b|\bbugs$"),
+    "TASK": re.compile(
+        r"(?i)^\W*(?:chores?|refactor\w*|clean ?up|maintenance|tech(?:nical)? debt|docs|document\w*"
+        r"|test(?:s|ing)?|upgrade|update|bump|remove|rename)\b"
+    ),
+}
+# A heading made of these words alone tells nothing that the task's header does not.
+_EMPTY_WORDS = re.compile(
+    r"(?i)\b(?:to.?dos?|tasks?|list|backlog|ready|open|pending|remaining|next|steps|items|work|in.progress|doing|now"
+    r"|general|features|bugs|priority|p\d|high(?:est)?|medium|low(?:er|est)?)\b|\W"
+)
+_DECORATION = re.compile(r"^(?:[^\w`(\[\"'./@#]|\d+[.)] )+|[^\w`)\]\"'+#?]+$")
+_CONTEXT = 60  # characters of a heading
+
+# Items
+
+_WORD = "critical|urgent|blocker|high|medium|low"
+_TAG = re.compile(
+    rf"(?i)[\[(](?:priority:? ?)?(p\d|{_WORD})(?: priority)?[\])]|^\(([abc])\)|^(!!+)|^({_WORD}):"
+    rf"|(?<!\S)(?:priority: ?|#)(p\d|{_WORD})\b|^(p\d)\b"
+)
+_LEAD = re.compile(rf"(?i)\[?({ID})\]?")
+_SEPARATORS = " :·|–—"
+_FIELD = re.compile(
+    r"(?i)(?:(?P<proof>done when|acceptance(?: criteria)?|verif(?:y|ication)|validat(?:e|ion)|tests?|check)"
+    r"|(?P<priority>priority)|(?P<state>status|state)|(?P<complexity>complexity)|(?P<owner>owner|assignee)"
+    r"|(?P<blocked>blocked(?: by| on)?|blocker|waiting (?:on|for))|(?P<depends>depends(?: on)?)"
+    r"|(?P<id>id)|notes?|ref|see|due) ?: *"
+)
+_NO_WORDS = re.compile(r"(?:`[^`]*`|https?://\S+|\W)*+")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_LONGEST = 5000  # characters of one line that are read
+
+_Name = TypeVar("_Name")
+
+
+class Meaning:
+    """What an item says of its task, given the lines under it that are notes and not tasks."""
+
+    def __init__(self, item: Item, notes: list[str]) -> None:
+        self.fields: dict[str, str] = {}
+        self.notes: list[str] = []
+        for note in map(_one_line, notes):
+            field = _FIELD.match(note)
+            name = field.lastgroup if field else None
+            is_new = name not in self.fields
+            if field and name and is_new:
+                self.fields[name] = note[field.end() :]
+            if not is_new or name in (None, "blocked", "depends"):
+                self.notes.append(note)
+        title, tag = _without_tag(_one_line(item.text))
+        lead = _LEAD.match(title)
+        self.id = next(iter(find_ids(lead[1] if lead else self.fields.get("id", ""))), None)
+        title, later_tag = _without_tag(title[lead.end() if lead else 0 :].lstrip(_SEPARATORS))
+        self.title = title.removeprefix("- ").removesuffix(":") or item.text
+
+        above = [_bare(heading) for heading in reversed(item.headings)]
+        marked = None if item.state is State.OPEN else item.state
+        self.state: State | None = marked or _first(_STATES, [self.fields.get("state", "")])
+        if self.state is None and (section := _first(_STATES, above)) is not State.DONE:
+            self.state = section
+        if "blocked" in self.fields and self.state is not State.DONE:
+            self.state = State.BLOCKED
+        self.priority = _first(_PRIORITIES, [tag, later_tag, self.fields.get("priority", ""), *above]) or "P1"
+        self.kind = _first(_KINDS, [self.title, *above]) or "FEAT"
+        tier = self.fields.get("complexity", "").lower()
+        self.complexity = tier if tier in TIERS else "mid"
+        self.depends = find_ids(self.fields.get("depends", ""))
+
+        proof = self.fields.get("proof", "")
+        self.commands = tuple(dict.fromkeys(_commands(proof)))
+        self.criteria = _without_trailing(proof, self.commands)
+
+
+def closed_section(item: Item) -> str | None:
+    """Return the heading above an item that says it is finished, or no goal at all."""
+    for heading in reversed(item.headings):
+        bare = _bare(heading)
+        is_ticked = "✅" in heading and not item.holds_a_box()  # above boxes, it may be mere decoration
+        if is_ticked or heading.startswith("~~") or _FINISHED.search(bare) or _NON_GOAL.match(bare):
+            return bare or heading
+        if _STILL_OPEN.match(bare):
+            break
+    return None
+
+
+def is_background(item: Item) -> bool:
+    """Say whether an item with no box is plainly no work: a mere name or link, or one of some notes."""
+    is_bare = not item.children and _NO_WORDS.fullmatch(item.text[:_LONGEST])
+    return bool(is_bare) or any(_BACKGROUND.search(_bare(heading)) for heading in item.headings[-1:])
+
+
+def context_of(headings: list[str]) -> str:
+    """Return the nearest heading that says what its items are about."""
+    bare = next((bare for bare in map(_bare, reversed(headings)) if _EMPTY_WORDS.sub("", bare)), "")
+    return bare if len(bare) <= _CONTEXT else bare[:_CONTEXT].rsplit(" ", 1)[0] + "…"
+
+
+def is_field(text: str) -> bool:
+    """Whether a line is a detail of a task, such as `Priority: low`."""
+    return bool(_FIELD.match(text))
+
+
+def _bare(heading: str) -> str:
+    """Return a heading without its emoji, its number and its colon."""
+    return _DECORATION.sub("", _one_line(heading[:200]))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text[:_LONGEST]).split())
+
+
+def _first(patterns: Mapping[_Name, re.Pattern[str]], texts: list[str]) -> _Name | None:
+    """The name of the pattern that is found in the earliest of the texts."""
+    for text in texts:
+        for name, pattern in patterns.items():
+            if pattern.search(text[:200]):
+                return name
+    return None
+
+
+def _without_tag(title: str) -> tuple[str, str]:
+    """Split a title into its words and its priority tag, if it has one."""
+    tag = _TAG.search(mask(title))
+    if not tag:
+        return title, ""
+    rest = f"{title[: tag.start()].rstrip()} {title[tag.end() :].lstrip()}"
+    return rest.strip(_SEPARATORS), tag[tag.lastindex or 0]
+
+
+def _commands(proof: str) -> Iterator[str]:
+    """The commands in a line such as `Done when:`: known programs in backticks, or a bare test command."""
+    if proof and "`" not in proof and proof[0].islower() and _runs_tests(proof):
+        yield proof
+    spans = (code_text(proof[start:stop]) for start, stop in code_spans(proof, escapes=False))
+    yield from filter(_is_known, spans)
+
+
+def _is_known(command: str) -> bool:
+    """Whether the command is allowed, and runs a known program or a script of the project."""
+    if refusal(command):
+        return False
+    runners = map(runner_of, flatten(take_apart(command)))
+    return command.startswith("./") or any(runner and runner.kind != HELPER for runner in runners)
+
+
+def _runs_tests(command: str) -> bool:
+    """Whether the command is allowed, and runs tests."""
+    if refusal(command):
+        return False
+    return any(runs_tests(segment.call, runner_of(segment)) for segment in flatten(take_apart(command)))
+
+
+def _without_trailing(proof: str, commands: tuple[str, ...]) -> str:
+    """The words of a `Done when` that come before its commands."""
+    for command in reversed(commands):
+        proof = proof.rstrip(" ,;.").removesuffix(code(command))
+    return "" if proof in commands else proof.rstrip(" ,;:")
