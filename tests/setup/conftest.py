@@ -35,6 +35,6 @@ def bare_path(tmp_path):
 
     folder = tmp_path / "bin"
     folder.mkdir()
-    for name in ("git", "sh", "cat", "dirname"):
+    for name in ("git", "sh", "cat", "dirname", "env", "grep"):
         (folder / name).symlink_to(shutil.which(name))
     return str(folder)

@@ -134,6 +134,36 @@ def test_husky(clone, follow, contents, home):
     assert_guarded(clone)
 
 
+@pytest.mark.parametrize("home", [".githooks", ".husky"])
+def test_hooks_serve_an_editor_and_let_someone_with_nothing_installed_work(clone, follow, bare_path, home):
+    clone.git("config", "core.hooksPath", home)
+    follow(clone, clone.flow("init", "--hooks"))
+    clone.git("push", "origin", "main")
+    clone.git("clone", "-qb", "main", "-c", f"core.hooksPath={home}", "../server", "../teammate")
+    teammate = Scratch(clone.path.parent / "teammate")
+    entry = "\n### Added\n\n- Tax.\n"
+    clone.commit({"CHANGELOG.md": clone.read("CHANGELOG.md") + entry})
+    clone.git("push", "origin", "main")
+
+    teammate.env["PATH"] = bare_path
+    teammate.write({"README.md": "# Our shop\n"})
+    teammate.git("commit", "-am", "docs: name")
+    teammate.git("pull", "--no-rebase", "--no-edit")
+    teammate.git("push", "origin", "HEAD:side")
+    teammate.write({"TODO.md": teammate.read("TODO.md") + "\n- [ ] Guide\n"})
+    refused = teammate.run("git", "commit", "-am", "docs: jot")
+    assert refused.returncode == 1 and "pip install" in refused.stderr
+
+    clone.env["PATH"] = bare_path
+    clone.write({"TODO.md": clone.read("TODO.md") + "\n## Done\n"})
+    assert "I6" in clone.run("git", "commit", "-am", "chore: break").stderr
+
+
+def test_init_in_a_subfolder_says_where_it_wrote(clone):
+    below = Scratch(clone.path / "src")
+    assert below.flow("init")["message"].startswith(f"In {clone.path.resolve()}, the top")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("runner", ["pre-commit", "prek"])
 def test_through_the_framework(clone, follow, contents, runner):

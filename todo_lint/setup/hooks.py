@@ -20,19 +20,21 @@ from todo_lint.repo.git import GitReader, native
 from todo_lint.repo.snapshot import Folder
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import ATTRIBUTES, add_attribute
-from todo_lint.setup.installed import shipped
+from todo_lint.setup.installed import hook_script
+from todo_lint.setup.launcher import LAUNCH, add_launcher, note_folder
 from todo_lint.setup.pre_commit import CONFIG, STAGES, add_hooks, stages_of_prek
 
 _FRAMEWORKS = ("pre-commit", "prek")
 # Hook managers that write over whatever they find, by a word that only their scripts hold.
 _OVERWRITERS = {"call_lefthook": "lefthook", "SKIP_SIMPLE_GIT_HOOKS": "simple-git-hooks"}
 _LEFTHOOK = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml")
-_CALL = re.compile(r"(?m)^[^#\n]*?(?<![\w.-])todo-lint(?![\w./-])")
+_CALL = re.compile(r"(?m)^[^#\n]*?(?<![\w.-])(?:todo-lint|\.todo-lint\.sh)(?![\w./-])")
 
 _OWN_NAME = re.compile(r"basename|##\*/|argv\[0\]|\$0|__file__|__FILE__|__filename|PROGRAM_NAME")
 _OWN_PATH = re.compile(r"\$0|\$\{0|husky\.sh")
 _SHELL = re.compile(r"#![ \t]*(\S*(?:/env[ \t]+|/)(?:sh|bash|dash)(?:[ \t]+-\w+)?)[ \t]*\n")
 _FOLDER = '"$(dirname "$0")"'
+_ARGUMENTS = {"commit-msg": ' message "$1"', "pre-push": ' push "$@"'}
 # Git gives pre-push its refs once, and two programs need them.
 _SAVE_REFS = ["refs=$(cat)", """replay() { [ -z "$refs" ] || printf '%s\\n' "$refs"; }"""]
 
@@ -62,8 +64,7 @@ def install_hooks(draft: Draft) -> None:
     for name in sorted(set(filter(None, map(stages.overwriter, missing)))):
         topic = Topic.LEFTHOOK_OVERWRITES if name == "lefthook" else Topic.MANAGER_OVERWRITES
         draft.notes.append(Note(topic, name))
-    if not shutil.which("todo-lint"):
-        draft.notes.append(Note(Topic.NOT_ON_PATH))
+    note_folder(draft)
 
 
 def _hand_over(draft: Draft, stages: Stages, wanted: list[str]) -> list[str]:
@@ -180,7 +181,7 @@ def _install_plain(draft: Draft, stages: Stages, stage: str) -> None:
     """Put the shipped script in place. A hook of the user's is moved aside, and ours runs it first."""
     name = stages.own_name(stage)
     path = stages.path(name)
-    lines = [line for line in shipped("hooks", stage).splitlines() if not line.startswith("# Copy")]
+    lines = hook_script(stage)
     step = Step(Action.INSTALLED_HOOK, draft.relative(path))
     if os.path.lexists(path):
         kept, call = _new_home(stages, name)
@@ -238,7 +239,8 @@ def _extend_husky(draft: Draft, stages: Stages, stage: str) -> None:
     """Add todo-lint to husky's list of commands. It goes first, since a later one may be an `exit`."""
     path = stages.path(stage)
     old = draft.read(path)
-    call = shipped("hooks", stage).splitlines()[-1].removeprefix("exec ") + " || exit"
+    add_launcher(draft)
+    call = f"{LAUNCH}{_ARGUMENTS.get(stage, '')} || exit"
     lines = [call]
     if old and stage == "pre-push":
         lines = [*_SAVE_REFS, f"replay | {call}", '[ -z "$refs" ] || exec <<REFS', "$refs", "REFS"]

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import json
+import os
+import shutil
+import sysconfig
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
 _SOURCES = {"hooks": "hooks", "skills": "skills", "templates": "ci/templates"}
+_SOME_SOURCE = "URL-OR-PATH-OF-TODO-LINT"
 
 
 class Origin(NamedTuple):
@@ -20,6 +24,20 @@ def shipped(package: str, name: str) -> str:
     home = Path(__file__).parent.parent
     folder = home / package if (home / package).is_dir() else home.parent / _SOURCES[package]
     return (folder / name).read_text(encoding="utf-8")
+
+
+def hook_script(stage: str) -> list[str]:
+    """The lines of a shipped hook. Its advice on installing names this copy's origin, if that is known."""
+    text = shipped("hooks", stage)
+    if source := origin():
+        text = text.replace(_SOME_SOURCE, pip_source(*source).replace("'", "%27"))
+    return [line for line in text.splitlines() if not line.startswith("# Copy")]
+
+
+def scripts_folder() -> str | None:
+    """The folder that holds the program `todo-lint`: this copy's, or else the one on PATH."""
+    program = shutil.which("todo-lint", path=sysconfig.get_path("scripts")) or shutil.which("todo-lint")
+    return program and os.path.dirname(os.path.abspath(program))
 
 
 def origin() -> Origin | None:

@@ -13,6 +13,7 @@ from todo_lint.repo.snapshot import Snapshot
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import extend_list, prepend_keys, yaml_entries, yaml_root
 from todo_lint.setup.installed import origin
+from todo_lint.setup.launcher import LAUNCH, add_launcher
 
 CONFIG = ".pre-commit-config.yaml"
 STAGES = ("pre-commit", "pre-merge-commit", "commit-msg", "pre-push")
@@ -62,6 +63,8 @@ def add_hooks(draft: Draft, installed: list[str]) -> set[str]:
     after = _with_stages(_with_hooks(before), installed)
     if not before.listed and not origin():
         draft.notes.append(Note(Topic.RUNS_FROM_PATH, CONFIG))
+    if LAUNCH in after.text:
+        add_launcher(draft)
     text = BOM + after.text if old.startswith(BOM) else after.text
     draft.put(CONFIG, text, Step(Action.ADDED_HOOKS, CONFIG))
     return after.stages
@@ -119,8 +122,8 @@ def _repo(names: list[str]) -> dict[str, Any]:
     if source := origin():
         return {"repo": source.url, "rev": source.commit, "hooks": [{"id": name} for name in names]}
     hooks = [
-        {"id": name, "name": entry, "entry": entry, "language": "system", "stages": stages}
-        | {"always_run": True, "pass_filenames": name == "todo-message", "verbose": True}
+        {"id": name, "name": entry, "entry": entry.replace("todo-lint", LAUNCH), "language": "system"}
+        | {"stages": stages, "always_run": True, "pass_filenames": name == "todo-message", "verbose": True}
         for name, (entry, stages) in _HOOKS.items()
         if name in names
     ]
@@ -139,7 +142,10 @@ def _edited(config: Config, text: str, changes: dict[str, Any]) -> Config:
 def _our_hooks(repo: dict[str, Any]) -> list[str]:
     """Our hooks in an entry of `repos`. A local hook may have any id, so its command counts as well."""
     by_entry = {entry: name for name, (entry, _) in _HOOKS.items()}
-    names = (by_entry.get(str(hook.get("entry")), str(hook.get("id"))) for hook in repo["hooks"])
+    names = (
+        by_entry.get(str(hook.get("entry")).replace(LAUNCH, "todo-lint"), str(hook.get("id")))
+        for hook in repo["hooks"]
+    )
     return [name for name in (_IN_PLACE_OF.get(name, name) for name in names) if name in _HOOKS]
 
 
