@@ -59,4 +59,14 @@ def test_any_text_reads_back_and_renders_without_markup():
     random = Random(1)
     for text in (hostile_text(random) for _ in range(600)):
         assert unescape(escape(text, ";")) == " ".join(text.split())
-        assert mistletoe.markdown("x " + escape(text, keep_code=False)).count("<") == 2
+        page = mistletoe.markdown("x " + escape(text, keep_code=False))
+        assert page.count("<") - 2 * page.count('<a href="http') == 2
+
+
+def test_an_address_is_written_as_a_link_and_read_without_its_brackets():
+    text = "See https://example.com/a_(b), <http://example.com> or ann@example.com. Not a@1.2 or `a@b.org`"
+    assert escape(text) == (
+        "See <https://example.com/a_(b)>, \\<<http://example.com>> or <ann@example.com>. "
+        "Not a@1.2 or `a@b.org`"
+    )
+    assert unescape(escape(text)) == text

@@ -207,7 +207,7 @@ def test_phases_are_added_in_order():
     text = edit.empty("Ledger")
     for label in ("2", "10", "0", "2a"):
         text = edit.add_phase(text, label, "Work", "done", ["0"] * (label == "10"))
-    phases = "".join(f"\n## Phase {label}: Work\n> Goal: done\n" for label in ("0", "2", "2a", "10"))
+    phases = "".join(f"\n## Phase {label}: Work\n\n> Goal: done\n" for label in ("0", "2", "2a", "10"))
     assert text == f"# TODO — Ledger\n{phases}> Depends: Phase 0\n"
 
 

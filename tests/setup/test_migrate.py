@@ -132,6 +132,14 @@ CASES = {
         "Prices\n1. One\n\nRisk\n2. Two\n\n## Finished TODO's:\n\n### May\n\n- Three\n",
         ["FEAT-001 P1 One", "FEAT-002 P1 Two"],
     ),
+    "loosely typed": (
+        "Window\n    * Size\n\nOne file\n",
+        ["FEAT-001 P1 Window", "FEAT-001.1 Size", "FEAT-002 P1 One file"],
+    ),
+    "tight headings": (
+        "###Cart\n* Sort\n###Shelf\n* Sort\n* Fill (done)\n",
+        ["FEAT-001 P1 Sort (Cart)", "FEAT-002 P1 Sort (Shelf)"],
+    ),
     "indented": ("# TODO\n\n    - [ ] One\n    - [x] Two\n", ["FEAT-001 P1 One"]),
     "plain lines": ("One\nTwo\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
     "prose": (f"# TODO\n\n{'Nothing yet, ' * 6}\nand nothing soon.\n", []),
@@ -197,6 +205,8 @@ def test_what_is_left_out_is_said(folder):
     notes = " ".join(folder.flow("init", "--migrate")["notes"])
     told = ("1 finished item", '2 items under "Export — DONE", "Non-goals"', "1 item with no box", "3 tasks")
     assert [words for words in told if words not in notes] == []
+    folder.write({"TODO.md": "# Sort\n# Fill\n"})
+    assert "no list was found" in " ".join(folder.flow("init", "--migrate")["notes"])
 
 
 def test_used_numbers_and_an_earlier_original_are_respected(repo):

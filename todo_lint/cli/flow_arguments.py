@@ -221,6 +221,7 @@ def _merge(parser: ArgumentParser) -> None:
 def _refresh(parser: ArgumentParser) -> None:
     parser.add_argument("root_id", metavar="ROOT", nargs="?", help="a root task")
     parser.add_argument("--all", action="store_true", dest="every", help="every drained tree")
+    parser.add_argument("--rebase", action="store_true", help="leave no merge, for a host that rebases")
 
 
 def _drop(parser: ArgumentParser) -> None:

@@ -274,7 +274,14 @@ def _indent(line: str) -> int:
 GUARD = "&nbsp;"
 
 _ENTITY = r"&#?[A-Za-z0-9]{1,32};"
-_ESCAPED = Pattern(rf"\\([!-/:-@\[-`{{-~])|{_ENTITY}")
+_IN_URL = r"[A-Za-z0-9!#$%&'+,./:;=?@_~-]"
+# A web or mail address, less the punctuation after it. markdownlint wants it in angle brackets.
+_ADDRESS = (
+    rf"https?://(?:{_IN_URL}|\({_IN_URL}*+\)){{0,2000}}(?:[A-Za-z0-9/=]|\({_IN_URL}*+\))"
+    r"|[A-Za-z0-9][A-Za-z0-9._+-]{0,63}@(?:[A-Za-z0-9]{1,63}[.-]){1,9}[A-Za-z]{2,63}"
+)
+_BARE_ADDRESS = Pattern(rf"(?<![^\W_])({_ADDRESS})(?![^\W_])")
+_ESCAPED = Pattern(rf"\\([!-/:-@\[-`{{-~])|<({_ADDRESS})>|{_ENTITY}")
 _MARKUP = Pattern(
     rf"[\\`*\[]|<(?! )|(?={_ENTITY})&|(?<![^\W_])_|_(?![^\W_])"
     r"|(?<![^ ])(?:-(?=-++(?![^ ]))|=(?==*+$|=++ ))"  # wrapped onto a line of its own, it would be a rule
@@ -290,6 +297,10 @@ def escape(text: str, separators: str = "", *, keep_code: bool = True) -> str:
     paired = [mark for mark in "~$" if text.count(mark) > 1]
 
     def prose(part: str) -> str:
+        pieces = _BARE_ADDRESS.split(part) if "://" in part or "@" in part else [part]
+        return "".join(f"<{piece}>" if place % 2 else words(piece) for place, piece in enumerate(pieces))
+
+    def words(part: str) -> str:
         part = _MARKUP.sub(r"\\\g<0>", part)
         for mark in paired:
             part = part.replace(mark, "\\" + mark)
@@ -305,7 +316,7 @@ def escape(text: str, separators: str = "", *, keep_code: bool = True) -> str:
 
 def unescape(text: str) -> str:
     """What a reader sees, with whitespace runs collapsed. Code spans keep their backticks."""
-    if "\\" in text or "&" in text:
+    if "\\" in text or "&" in text or "<" in text:
         text = _outside(text, code_spans(text), _read_escapes)
     return " ".join(text.split())
 
@@ -414,7 +425,7 @@ def _outside(
 
 
 def _read_escapes(text: str) -> str:
-    return _ESCAPED.sub(lambda found: found[1] or _read_entity(found[0]), text)
+    return _ESCAPED.sub(lambda found: found[1] or found[2] or _read_entity(found[0]), text)
 
 
 def _read_entity(entity: str) -> str:

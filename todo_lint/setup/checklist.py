@@ -38,6 +38,8 @@ _FRONT_MATTER = re.compile(r"(?s)\A---\n(?=\w+:).*?\n---\n")
 _DETAIL = re.compile(r"[A-Z][a-z]+(?: [A-Za-z]+)?: ")  # a line such as `Priority: low`, under an item's own
 # Markdown lets only the number 1 begin a list right under a line of text. People number on.
 _NUMBER_AFTER_TEXT = re.compile(r"(?m)^(?![-*+] |\d+[.)] )\S.*\n(?=\d+[.)] )")
+_TIGHT_HEADING = re.compile(r"(?m)^#{1,6}(?=[^\W\d])")
+_BULLET = re.compile(r"\s*[-*+•] ")  # in a paragraph, where it was indented too far to begin a list
 _STRUCK = "~~"
 _WRAPPED = 60  # characters; a line of prose that is this long may go on in the next
 _LABEL_LEVEL = 7  # a line such as "Later:" ranks below every heading
@@ -52,7 +54,8 @@ class Item:
         # A tick or a word such as TODO marks one item, and does not make a checklist of the file.
         self.has_box = bool(box and box.lastindex in (1, 2))
         self.text = " ".join(text[box.end() if box else 0 :].split())
-        if self.text.startswith((_STRUCK, "✅")) or (not self.has_box and self.text.endswith("✅")):
+        ticks = ("(done)",) if self.has_box else ("(done)", "✅")
+        if self.text.startswith((_STRUCK, "✅")) or self.text.lower().endswith(ticks):
             self.state = State.DONE
         self.headings = headings
         self.notes: list[str] = []
@@ -65,13 +68,10 @@ class Item:
 def read_items(text: str) -> list[Item]:
     """The top-level items of a file. Raises RecursionError for absurdly deep nesting."""
     body = _FRONT_MATTER.sub("", text.removeprefix(BOM).replace("\r\n", "\n"))
-    body = _NUMBER_AFTER_TEXT.sub(r"\g<0>\n", body)
-    # Only inside a renderer are comments known as such.
-    with HtmlRenderer():  # type: ignore[no-untyped-call]
-        document = Document([line + "\n" for line in body.split("\n")])
-    blocks = list(document.children or ())
+    body = _NUMBER_AFTER_TEXT.sub(r"\g<0>\n", _TIGHT_HEADING.sub(r"\g<0> ", body))
+    blocks = _blocks(body)
     headings = [block for block in blocks if _kind(block) in _HEADINGS]
-    levels = [heading.level for heading in headings]  # type: ignore[attr-defined]
+    levels = [heading.level for heading in headings]
     # The file's title is about every item, and so says nothing of any one.
     if headings and blocks[0] is headings[0] and all(level > levels[0] for level in levels[1:]):
         blocks = blocks if _is_task(_plain(headings[0])) else blocks[1:]
@@ -79,7 +79,13 @@ def read_items(text: str) -> list[Item]:
     for block in blocks:
         reader.read(block)
     # With no list at all, the lines themselves are the list.
-    return reader.items or (reader.loose if len(reader.loose) > 1 else [])
+    return reader.items or [item for item in reader.loose if len(reader.loose) > 1 or item.children]
+
+
+def _blocks(text: str) -> list[Any]:
+    # Only inside a renderer are comments known as such.
+    with HtmlRenderer():  # type: ignore[no-untyped-call]
+        return list(Document([line + "\n" for line in text.split("\n")]).children or ())
 
 
 class _Reader:
@@ -124,8 +130,9 @@ class _Reader:
                 self._content(inner, owner)
         elif kind == "Paragraph":
             self._lines(_plain(block).split("\n"), owner, owner)
-        elif kind == "BlockCode" and _BOX.match(block.content):  # a list that is indented too far
-            self._lines(block.content.split("\n"), owner, owner)
+        elif kind == "BlockCode" and (_BOX.match(block.content) or _BULLET.match(block.content)):
+            for inner in _blocks(block.content.lstrip()):  # a list that is indented too far
+                self._content(inner, owner)
         elif kind in ("CodeFence", "BlockCode") and owner:
             owner.notes += [
                 code(line.removeprefix("$ ")) for line in block.content.split("\n") if line.strip()
@@ -145,6 +152,8 @@ class _Reader:
         for before, line in pairwise(["", *filter(str.strip, lines)]):
             if _BOX.match(line) or line.startswith("•"):
                 item = self._add(line.removeprefix("•"), owner)
+            elif (bullet := _BULLET.match(line)) and (above := owner or next(reversed(self.loose), None)):
+                self._add(line[bullet.end() :], above)
             elif len(before) > _WRAPPED and not _DETAIL.match(line) and (item or line[0].islower()):
                 self._go_on(item or self.loose[-1], line.strip())
             elif item:

@@ -40,7 +40,8 @@ def migrate(draft: Draft, numbering: Numbering) -> None:
     kept = _place_for(draft, original)
     builder = _Builder(draft, kept, numbering)
     try:
-        roots = builder.build(read_items(original))
+        items = read_items(original)
+        roots = builder.build(items)
     except RecursionError:
         raise LeftAlone(path, "its lists are nested too deeply to read", "flatten them") from None
     roots = _fitting(draft, roots, kept)
@@ -50,7 +51,7 @@ def migrate(draft: Draft, numbering: Numbering) -> None:
     draft.put(kept, original, Step(Action.KEPT_ORIGINAL, kept))
     draft.put(path, text.replace("\n", newline(original)), Step(Action.CONVERTED, path, number=len(tasks)))
     require_clean(Change(draft.files), [path])
-    draft.notes += builder.left_out()
+    draft.notes += builder.left_out() if items else [Note(Topic.NO_LIST, kept)]
     if manual := [task.id for task in tasks if not task.commands]:
         draft.notes.append(Note(Topic.MANUAL_TASKS, manual[0], number=len(manual)))
 

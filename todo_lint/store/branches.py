@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from todo_lint.formats.ids import root_of, task_of_branch
+from todo_lint.formats.messages import fitted
 from todo_lint.formats.tree.model import Task
 from todo_lint.repo.branches import USUAL_NAMES
 from todo_lint.repo.change import JOURNAL
@@ -105,7 +106,7 @@ class Branches:
         return any(self.clone.git.object_id(ref) != self.refs.get(ref) for ref in refs)
 
     def new_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
-        return objects.write_commit(self.clone, tree, parents, message, sign=self.signs)
+        return objects.write_commit(self.clone, tree, parents, fitted(message), sign=self.signs)
 
     @cached_property
     def signs(self) -> bool:

@@ -5,6 +5,7 @@ import os
 from typing import NamedTuple
 
 from todo_lint.formats.ids import find_ids
+from todo_lint.formats.messages import unfolded
 from todo_lint.formats.tree.model import ACTIVE, DONE, Task
 from todo_lint.repo.checkout import settings_at
 from todo_lint.repo.settings import Settings
@@ -61,7 +62,9 @@ class History:
 
     def messages(self, task: Task, branch: str) -> str:
         """Return the messages of the commits that the branch has beyond the base, the newest first."""
-        return self._clone.ask("log", "--topo-order", "--format=%B", self._span(branch), "--") + "\n"
+        return (
+            unfolded(self._clone.ask("log", "--topo-order", "--format=%B", self._span(branch), "--")) + "\n"
+        )
 
     def work_on(self, branch: str) -> list[Commit]:
         """Return the branch's commits beyond the base, the oldest first, less merges and backlog steps."""
@@ -138,6 +141,15 @@ class History:
         return (
             self._clone.ask("log", f"--max-count={most}", "--format=%s", tip, "--").split("\n") if tip else []
         )
+
+    def lands_by_rebase(self) -> bool:
+        """Say whether the last tree to land put its own commits on the base, and no merge."""
+        options = ("--first-parent", f"--max-count={_MANY}", "--format=%P%x00%s")
+        for row in self._clone.ask("log", *options, self._branches.base_tip, "--").split("\n"):
+            parents, _, words = row.partition("\0")
+            if " " in parents or words.startswith(subject("start", "")):
+                return " " not in parents
+        return False
 
     def used_ids(self) -> set[str]:
         """Return the IDs in the subjects of all refs. A long history is read once, and then noted."""

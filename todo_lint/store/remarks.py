@@ -13,6 +13,8 @@ class PullRequest(NamedTuple):
     is_on_gitlab: bool
     is_new: bool = True  # or else it is open already, and has only gained a commit
     offers_roots: bool = False
+    title: str = ""
+    footers: tuple[str, ...] = ()  # such as `Closes #12`, which a squash might otherwise lose
 
 
 class LeftUncommitted(NamedTuple):

@@ -83,6 +83,27 @@ def replay(backlog: Backlog, names: list[str], former: list[str]) -> None:
         branches.move(name, copies.get(tip, base))
 
 
+def straighten(backlog: Backlog, branch: str) -> None:
+    """Rebase a branch that has all of the base. A host that merges by rebase would drop its merges.
+
+    Its files stay exactly as they are. What a commit cannot bring without a conflict comes with the last.
+    """
+    clone, branches = backlog.clone, backlog.branches
+    tip = branches.require_tip(branch)
+    listing = clone.ask("rev-list", "--topo-order", "--reverse", "--parents", f"{branches.base_tip}..{tip}")
+    rows = [row.split() for row in listing.splitlines()]
+    own = [row for row in rows if len(row) == 2]
+    if not own or len(own) == len(rows) or branches.unsent_work(branch):
+        return
+    copy = branches.base_tip
+    for commit, parent in own[:-1]:
+        tree = f"{copy}^{{tree}}"
+        with suppress(MergeConflict):
+            tree = merged_tree(backlog, parent, objects.write_commit(clone, tree, [parent], copy), commit, "")
+        copy = _copy(backlog, commit, tree, [copy])
+    branches.move(branch, _copy(backlog, own[-1][0], f"{tip}^{{tree}}", [copy]))
+
+
 def _joined(backlog: Backlog, older: str, newer: str) -> str:
     """Return a commit with what both have. They are unrelated where a rewritten base was merged by hand."""
     fork = backlog.clone.fork(older, newer)

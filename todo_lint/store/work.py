@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from todo_lint.formats import readme
 from todo_lint.formats.ids import KINDS, prefix_of, task_of_branch
+from todo_lint.formats.messages import folded, header, issue_footers
 from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree.model import Task
 from todo_lint.repo.git import GitReader, on_disk
@@ -24,9 +25,10 @@ from todo_lint.store.remarks import LeftUntracked, Remark, WorkRefused
 PAGE_SIGNATURE = b'name="generator" content="todo-flow report"'
 
 _MARKER = Pattern(rb"(?m)^(<{7}|>{7}) ")
-_CONVENTIONAL = Pattern(r"[a-z]+(\([^()]+\))?!?: \S")
+_CONVENTIONAL = Pattern(r"[a-z][a-z0-9]*(\([^()]+\))?!?: \S")
 _TRAILERS = Pattern(r"(?:[\w-]+: .*\n?)+")
 _SCOPE = Pattern(r"[\w.-]+")
+_LONGEST_SCOPE = 30
 
 
 class Inspection(NamedTuple):
@@ -113,8 +115,13 @@ class Work:
 
     def commit(self, task: Task, paths: Collection[str], message: str | None, evidence: str = "") -> None:
         """Commit the work. The message's first line is the subject, and the rest is kept as it is."""
-        first, _, body = (message or "").strip().partition("\n")
+        message = (message or "").strip()
+        first, _, body = message.partition("\n")
+        if issue_footers(first):  # footers alone were given
+            first, body = "", message
         subject = self.subject_for(task, paths, first)
+        if subject.endswith("…"):
+            body = f"{folded(first or task.title)}\n\n{body}"
         _, branch = self.clone.head_of(self.checkout)
         if task_of_branch(branch) != task.id:
             raise Conflict(
@@ -124,14 +131,16 @@ class Work:
         # Git reads only the last paragraph as trailers, so ours joins those that the message ends in.
         text, _, last = body.strip("\n").rpartition("\n\n")
         text, trailers = (text, f"{last}\n") if _TRAILERS.fullmatch(last) else (body, "")
-        paragraphs = (subject, text, evidence, f"{trailers}Refs: {task.id}")
+        footers = issue_footers(text)
+        text = "\n".join(line for line in text.split("\n") if line not in footers)
+        paragraphs = (subject, text, folded(evidence), "\n".join(footers), f"{trailers}Refs: {task.id}")
         self._commit("--cleanup=whitespace", "--message=" + "\n\n".join(paragraphs))
 
     def subject_for(self, task: Task, paths: Collection[str], given: str = "") -> str:
         """Return the subject that was given, or else the task's title, as a Conventional Commit's."""
         subject = " ".join((given or task.title).split())
         if subject == task.title or not _CONVENTIONAL.match(subject):
-            return f"{KINDS[prefix_of(task.id)][1]}{self._scope(paths)}: {subject}"
+            return header(f"{KINDS[prefix_of(task.id)][1]}{self._scope(paths)}", subject)
         return subject
 
     def push(self) -> None:
@@ -146,7 +155,7 @@ class Work:
         left: list[Remark] = []
         try:
             if paths := changes.edited(status):
-                self.commit(task, paths, f"chore(wip): {task.title}")
+                self.commit(task, paths, header("chore(wip)", task.title))
             self.push()
         except Declined:
             left.append(WorkRefused(task.id, self.checkout))
@@ -171,7 +180,7 @@ class Work:
         best = min(
             folders, key=lambda name: (name in ("test", "tests", "spec"), -folders[name], name), default=""
         )
-        return f"({'-'.join(_SCOPE.findall(best))})" if _SCOPE.search(best) else ""
+        return f"({'-'.join(_SCOPE.findall(best))[:_LONGEST_SCOPE]})" if _SCOPE.search(best) else ""
 
     def _working_tree(self) -> str:
         # A command that proves nothing should not wait for proof/ to load.

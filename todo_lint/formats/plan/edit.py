@@ -119,7 +119,7 @@ def _phase_lines(level: int, label: str, title: str, goal: str, depends: list[st
         lines.append("> Goal: " + replace_spans(goal, ((at, f"&#{ord(goal[at[0]])};") for at in colons)))
     if depends:
         lines.append("> Depends: " + ", ".join(f"Phase {needed}" for needed in depends))
-    return lines
+    return [lines[0], "", *lines[1:]] if lines[1:] else lines
 
 
 def _insert_block(text: str, after: int, lines: list[str]) -> str:

@@ -84,8 +84,7 @@ def with_pull_request(reply: Reply, pull: PullRequest | None) -> Reply:
     """Add that a protected base sent the edit to a branch. The next step is then its pull request."""
     if not pull:
         return reply
-    title = _NEW_ROOTS_TITLE if pull.offers_roots else reply["message"].rstrip(".")
-    reply["pull_request"] = pull_request_command(pull, title)
+    reply["pull_request"] = pull_request_command(pull)
     note = f"{pull.base} is protected, so the edit is on {pull.branch}"
     if pull.is_new:
         reply["command"] = reply["pull_request"]
@@ -95,16 +94,16 @@ def with_pull_request(reply: Reply, pull: PullRequest | None) -> Reply:
     return reply
 
 
-def pull_request_command(pull: PullRequest, title: str, lines: Sequence[str] = ()) -> str:
+def pull_request_command(pull: PullRequest, lines: Sequence[str] = ()) -> str:
     """Return the one-line command that opens it. Without `lines` for its text, the commits give that."""
-    text = " ".join(f"{line.removesuffix('.')}." for line in lines)
+    text = " ".join(f"{line.removesuffix('.')}." for line in (*lines, *pull.footers))
     if pull.is_on_gitlab:
         words = ["glab", "mr", "create", "--target-branch", pull.base, "--source-branch", pull.branch]
         words += ["--fill", "--yes", *([f"--description={text}"] if text else [])]
     else:
         words = ["gh", "pr", "create", "--base", pull.base, "--head", pull.branch, "--fill"]
         words += [f"--body={text}"] if text else []
-    command = shlex.join([*words, "--title", title])
+    command = shlex.join([*words, "--title", _NEW_ROOTS_TITLE if pull.offers_roots else pull.title])
     return (
         command if pull.remote else f"{shlex.join(['git', 'push', '-u', 'origin', pull.branch])} && {command}"
     )
@@ -129,7 +128,7 @@ def ended_text(ended: Ended) -> str:
 def _remark_text(remark: Remark) -> str:
     match remark:
         case remarks.PullRequest(base, branch):
-            command = pull_request_command(remark, _NEW_ROOTS_TITLE)
+            command = pull_request_command(remark)
             return f"The tasks that {base} still lacks are on {branch}: run `{command}`"
         case remarks.Renumbered(old_id, new_id, base):
             return f"{old_id} is now {new_id}, as {base} has another task of that number."

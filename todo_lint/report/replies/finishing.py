@@ -155,7 +155,7 @@ def _finished(finished: Finished) -> Reply:
         )
         reply["command"] = f"todo-flow merge {task_id}"
     if pull := finished.pull_request:
-        command = pull_request_command(pull, f"{task_id}: {task['title']}", finished.proof.lines)
+        command = pull_request_command(pull, finished.proof.lines)
         reply["command"] = reply["pull_request"] = command
     return _with_proof(reply, finished.proof)
 

@@ -94,7 +94,7 @@ def with_box(text: str | None, phase: object, task_id: str, title: str) -> str:
     boxes = [box for known in plan.phases for box in known.boxes if box.task_id == task_id]
     text = splice(text or "", [(box.line, box.end, []) for box in boxes])
     if not plan.phases and str(phase) == "1":
-        text = add_phase(text or empty("Plan"), "1", title, title)
+        text = add_phase(text or empty("Plan"), "1", title.rstrip(".,;:!"), title)
     try:
         return add_box(text, str(phase), task_id, title)
     except KeyError:

@@ -17,6 +17,7 @@ from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store import changes, landed
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import Ended, PullRequest
+from todo_lint.store.replaying import straighten
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import Event
 from todo_lint.team.teams import team_of
@@ -92,8 +93,13 @@ def merge(session: Session, root_id: str | None = None) -> Finished | AlreadyLan
     return session.transact(find_landed, base=base_of_tree(root_id)) or _go_on(session, root_id, land=True)
 
 
-def refresh(session: Session, root_id: str | None = None, *, every: bool = False) -> Refreshed:
-    """Merge the base into waiting branches, so that their pull requests stop conflicting."""
+def refresh(
+    session: Session, root_id: str | None = None, *, every: bool = False, rebase: bool = False
+) -> Refreshed:
+    """Merge the base into waiting branches, so that their pull requests stop conflicting.
+
+    With `rebase`, or where the last tree landed by rebase, they are left with no merge.
+    """
     session.clone.require_git("refresh")
 
     def survey(txn: Transaction) -> tuple[Refreshed, list[str | None]]:
@@ -108,13 +114,13 @@ def refresh(session: Session, root_id: str | None = None, *, every: bool = False
     refreshed, waiting = session.transact(survey, base=None if every else base_of_tree(root_id))
     for name in waiting:
         try:
-            refreshed.tasks.append(_go_on(session, name, land=False).task)
+            refreshed.tasks.append(_go_on(session, name, land=False, rebase=rebase).task)
         except Refusal as refusal:
             refreshed.failures[name if every else None] = refusal
     return refreshed
 
 
-def _go_on(session: Session, root_id: str | None, *, land: bool) -> Finished:
+def _go_on(session: Session, root_id: str | None, *, land: bool, rebase: bool = False) -> Finished:
     """Bring a drained root up to date and finish it. A checkout is borrowed only if tests must run."""
 
     def locate(txn: Transaction) -> tuple[Job, str | None, bool]:
@@ -131,6 +137,8 @@ def _go_on(session: Session, root_id: str | None, *, land: bool) -> Finished:
 
     def finish_and_return(txn: Transaction) -> Finished:
         finished = conclude(txn, prover, land=land)
+        if rebase:
+            straighten(txn.backlog, job.branch)
         if is_borrowed and job.branch in txn.checkouts.of:
             if txn.clone.is_own_worktree(job.checkout):
                 txn.checkouts.remove(job.checkout)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from todo_lint.formats.messages import issue_footers
 from todo_lint.formats.tree.model import DONE
 from todo_lint.proof.verdict import Evidence
 from todo_lint.repo.errors import UsageError
@@ -248,8 +249,8 @@ class Prover:
 
     def _commit(self, seen: Inspection) -> None:
         job, paths, message = self.job, changes.edited(seen.status), (self._subject or "").strip()
-        # Only a commit can keep a body, or the mark of a breaking change.
-        if paths or "\n" in message or _BREAKING.match(message):
+        # Only a commit can keep a body, a footer, or the mark of a breaking change.
+        if paths or "\n" in message or issue_footers(message) or _BREAKING.match(message):
             job.work.commit(job.task, paths, message, self.record.paragraph)
             if self._squash:
                 self._squash.note_commit(seen.parents[0])

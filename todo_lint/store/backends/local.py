@@ -122,6 +122,8 @@ class Local(Transaction):
         branches, branch = self.branches, self.branches.of_tasks[root_id]
         if not land:
             branches.share(branch)
+            if self.history.lands_by_rebase():
+                replaying.straighten(self.backlog, branch)
             return False
         # The branch has all of the base, so what lands is exactly its tree.
         tip, message = branches.require_tip(branch), merging.merge_subject(branch, self.base)

@@ -5,6 +5,8 @@ The base is shown as if it had them, and an edit of it is taken apart again, so 
 
 from collections.abc import Mapping
 
+from todo_lint.formats.ids import KINDS, prefix_of
+from todo_lint.formats.messages import fitted, header, issue_footers
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import Task
 from todo_lint.formats.tree.parse import parse_tree
@@ -116,7 +118,13 @@ class Protected(Local):
         return False
 
     def deliver(self, root_id: str, *, land: bool, squash: Commit | None = None) -> bool:
-        self.pull_request = self._pull_request_for(self.branches.of_tasks[root_id])
+        branch = self.branches.of_tasks[root_id]
+        entry = self.backlog.on(branch).archive.archive_entry(root_id)
+        kind = (entry.type if entry else None) or KINDS[prefix_of(root_id)][1]
+        self.pull_request = self._pull_request_for(branch)._replace(
+            title=header(kind, entry.title if entry else "finish", f" ({root_id})"),
+            footers=tuple(issue_footers(self.history.messages(Task(root_id), branch))),
+        )
         return super().deliver(root_id, land=False)
 
     def _propose(self, texts: Mapping[str, str], message: str) -> None:
@@ -142,7 +150,8 @@ class Protected(Local):
             branch = self.pull_request.branch if self.pull_request else PROPOSALS + self.branches.token[:8]
             self.branches.open(branch, self.base)
             self.backlog.commit(branch, rest, message)
-            self.pull_request = self._pull_request_for(branch)
+            title = fitted(message).partition("\n")[0]
+            self.pull_request = self._pull_request_for(branch)._replace(title=title)
 
     def _absorb(self, base: Snapshot, edited: str) -> str:
         """Store the edited tree's claims and new roots. Returns what is left for a pull request."""
