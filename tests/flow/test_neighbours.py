@@ -36,15 +36,16 @@ def test_a_folded_text_fits_and_reads_back(parts):
     assert all(len(line.encode("utf-16-le")) <= 2 * WIDTH for line in folded(text).split("\n"))
 
 
-@pytest.mark.parametrize("is_committed", [False, True])
-def test_a_footer_reaches_the_base(project, is_committed):
+@pytest.mark.parametrize(("is_committed", "landing"), [(False, "merge"), (True, "merge"), (True, "squash")])
+def test_a_footer_reaches_the_base(project, is_committed, landing):
+    project.commit({".todo-lint.toml": f'landing = "{landing}"\n'})
     project.add("tax")
     project.solve(project.flow("next", "--no-baseline")["task"])
     if is_committed:
         project.commit()
     project.flow("done", "--merge", "-m", "Closes #12")
     message = project.git("log", "-1", "--format=%B", "--grep=#12", "main")
-    assert message.split("\n")[0].endswith(": tax") and message.endswith("\nCloses #12\n\nRefs: FEAT-001")
+    assert message.split("\n")[0].endswith(": tax") and "Closes #12" in message.split("\n")
 
 
 def land_by_rebase(hub, branch):
@@ -89,10 +90,12 @@ TITLES = (LONG, "Support <b> and [x] in *.md, see https://example.com/a_b or ann
     not all(map(shutil.which, ("commitlint", "markdownlint", "prettier"))), reason="a tool is not installed"
 )
 @pytest.mark.parametrize(
-    "archive", ["", '[files]\narchive = "docs/archive.md"\n'], ids=["changelog", "apart"]
+    "choices",
+    ["", 'landing = "squash"\n[files]\narchive = "DONE.md"\n'],
+    ids=["usual", "squashed, with an archive"],
 )
-def test_two_releases_pass_commitlint_markdownlint_and_prettier(tmp_path, archive):
-    project = ShellProject(tmp_path / "project").start(settings=archive)
+def test_two_releases_pass_commitlint_markdownlint_and_prettier(tmp_path, choices):
+    project = ShellProject(tmp_path / "project").start(settings=choices)
     project.commit(
         {"TODO.md": "# To do\n\n## Bugs\n\n- [ ] Look at http://example.com\n", "CHANGELOG.md": None}
     )

@@ -2,6 +2,7 @@
 
 import re
 
+from todo_lint.formats.messages import folded, issue_footers
 from todo_lint.steps.finish.job import Job
 from todo_lint.steps.finish.records import Record, wrapped
 from todo_lint.steps.session import Session
@@ -19,7 +20,8 @@ class Squash:
 
     def __init__(self, session: Session, job: Job, subject: str | None) -> None:
         self._session, self._job = session, job
-        self._subject = (subject or "").strip().partition("\n")[0]
+        first = (subject or "").strip().partition("\n")[0]
+        self._subject = "" if issue_footers(first) else first
         self._commits: dict[Record, Commit] = {}
         self._has_met_hook = False
         self._committed_on: str | None = None
@@ -78,7 +80,7 @@ class Squash:
         if any((found := _SUBJECT.match(commit.message)) and found[2] for commit in work):
             subject = _SUBJECT.sub(r"\1!: ", subject, count=1)
         footer = "\n".join([*dict.fromkeys(trailers), f"Refs: {job.root_id}"])
-        return Commit("\n\n".join(filter(None, [subject, *body, record.paragraph, footer])), author)
+        return Commit("\n\n".join(filter(None, [subject, *body, folded(record.paragraph), footer])), author)
 
     def _choose_subject(self, txn: Transaction, work: list[Commit]) -> str:
         """Take the caller's, or that of a lone task's work, or else make one of the title."""
