@@ -230,6 +230,7 @@ HEADINGS = ("Added", "Changed", "Deprecated", "Removed", "Fixed", "Security")
 LINK_LINE = Pattern(r"""\[((?!\^)[^\[\]]+)\]: *(?:(\S+)(?: +["'(].*)?)?$""")
 _FRONT_MATTER = Pattern(r"\ufeff?---\r?\n[\w-]+:(?s:.*?)\n---")
 _LONGEST_TEXT = 20_000
+_MOST_SEARCHES = 4  # after these, one pass finds every ID
 
 
 class Section:
@@ -325,6 +326,7 @@ class Changelog:
         )
         self._preamble = Section(text, Block("heading", 0, 1, 0), Title("", None, None, False), is_notes)
         self._cut: list[Section] = []
+        self._mentions: dict[str, dict[str, list[int]]] = {}  # by how a number starts, then by the number
 
     @property
     def preamble(self) -> Section:
@@ -390,24 +392,30 @@ class Changelog:
     def archive_entries(self, task_id: str) -> Iterator[Entry]:
         """Every entry that archives the ID, from the top."""
         last = None
-        for offset in self._mentions.get(_number(task_id), ()):
+        for offset in self._offsets(_number(task_id)):
             if (last and offset < last.stop) or not (last := self._section_at(offset)):
                 continue
             yield from last.archive_entries(task_id)
 
     def archived(self) -> list[Entry]:
         """Every archive entry, from the top."""
-        if not self._mentions:
+        if not ID_TAIL.search(self.text):
             return []
         return [entry for section in self.sections for entry in section.records if entry.id]
 
-    @cached_property
-    def _mentions(self) -> dict[str, list[int]]:
-        """The offsets of what may be an ID, by its text from the hyphen on."""
-        mentions: dict[str, list[int]] = {}
-        for found in ID_TAIL.finditer(self.text):
-            mentions.setdefault(found[0], []).append(found.start())
-        return mentions
+    def _offsets(self, number: str) -> list[int]:
+        """Where an ID's text from the hyphen on stands.
+
+        The open tasks have numbers close together, so a long file is searched for a hundred at a time.
+        """
+        start = number.partition(".")[0][:-2]
+        if len(start) < 3 or (start not in self._mentions and len(self._mentions) >= _MOST_SEARCHES):
+            start = "-"
+        if start not in self._mentions:
+            self._mentions[start] = mentions = {}
+            for found in ID_TAIL.finditer(self.text) if start == "-" else _ids_from(self.text, start):
+                mentions.setdefault(found[0], []).append(found.start())
+        return self._mentions[start].get(number, [])
 
     def _section_at(self, offset: int) -> Section | None:
         from bisect import bisect
@@ -461,6 +469,13 @@ class SeparateArchive(Changelog):
 def heading_name(heading: str) -> str:
     """The heading less its case and decoration: `Added` for `added:` and `✨ Added`."""
     return " ".join("".join(char if char.isalnum() else " " for char in heading).split()).capitalize()
+
+
+def _ids_from(text: str, start: str) -> Iterator[re.Match[str]]:
+    offset = -1
+    while (offset := text.find(start, offset + 1)) >= 0:
+        if found := ID_TAIL.match(text, offset):
+            yield found
 
 
 def _number(task_id: str) -> str:
