@@ -42,29 +42,16 @@ def test_a_correction_is_told_from_a_change_in_either_direction(table, expected)
 
 
 def test_plain_text_reads_as_the_library_reads_it():
-    words = [
-        "word",
-        "é",
-        "a_b",
-        "`c`",
-        "**b c**",
-        "[t](u/v)",
-        "[r]",
-        "1.",
-        "\n",
-        "\n  ",
-        *"*_`[]()!:#-&=.",
-        *"      ",
-    ]
+    words = ["word", "é", "a_b", "`c<`", "**b c:**", "*(e)*", "_e_", "[t](u/v)", "[`t`](u)", "[r]"]
+    others = ["1.", "\n", "\n  ", *"*_`[]()!:#-&=.<|~\\", *" " * 12]
     choose, plain = random.Random(1), 0
     for _ in range(3000):
-        text = choose.choice(["- ", "", "### "]) + "".join(
-            choose.choices(words[:7]) + choose.choices(words, k=5)
-        )
+        parts = choose.choices(["- ", "*   ", "", "### "]) + choose.choices(words)
+        text = "".join(parts + choose.choices(words + others, k=4))
         if (seen := plain_reading(lines := text.split("\n"))) is not None:
             assert seen == library_reading(lines), text
             plain += 1
-    assert plain > 500
+    assert plain > 300
 
 
 def test_one_bullet_may_archive_several_tasks():

@@ -37,6 +37,7 @@ class Difference:
         self.removed: dict[Piece, int] = {}
         self.corrected: list[int] = []
         self._readings: dict[Piece, str] = {}
+        self._pairs: list[tuple[Piece, Piece]] = []  # each corrected piece, with what it became
         was, now = ([], []) if old.lines == new.lines else (_visible(old), _visible(new))
         self._align(was, now)
         if self and self._may_be_recut() and _reads_alike(was, now):
@@ -78,6 +79,7 @@ class Difference:
                 lost.append(piece)
             else:
                 self.corrected.append(_first_changed_line(piece, now[place]))
+                self._pairs.append((piece, now[place]))
                 gained += now[start:place]
                 start = place + 1
         return lost, gained + now[start:]
@@ -92,7 +94,12 @@ class Difference:
         return not any(records) or (records[0] == records[1] and is_correction(old, new, may_respell=False))
 
     def _may_be_recut(self) -> bool:
-        """Whether a formatter may have cut the same text into other pieces. A new word rules that out."""
+        """Whether a formatter may have cut the same text into other pieces.
+
+        A plain piece rules that out if it is corrected, or has a new word.
+        """
+        if any(plain_reading(old.lines) and plain_reading(new.lines) for old, new in self._pairs):
+            return False
         for pieces, other in ((self.added, self.old), (self.removed, self.new)):
             text = other.text
             for piece in pieces:

@@ -53,41 +53,42 @@ def library_reading(lines: Sequence[str]) -> str:
     return _tidy(text)
 
 
-# Most entries are one paragraph with code, bold words and links. Those are read without the library.
-_PLAIN_START = Pattern(r"[^\W\d_]|`[^`]|\*\*\w|\[[^\[\]]*\](?!:)")
-_SIGNS = r"*_`<\\~|\[\]\x00-\x08"
+# Most entries are one paragraph with code, emphasis and links. Those are read without the library.
+_PLAIN_LEAD = Pattern(r"([-*+]) {1,4}(?! )|#{1,6} +(?!.*#)|")
+_PLAIN_START = Pattern(r"[^\W\d_]|`[^`]|[*_]{1,2}[\w(]|\[[^\[\]]*\](?!:)")
+_PROSE = r"(?:[^*_`<\\~&\[\]]|(?<=[^\W_])_(?=[^\W_]))++"
 _PLAIN_MARKUP = Pattern(
-    r"(?=[`*\[_\]])(?:"
-    r"(?<!`)`(?P<code>[^` ](?:[^`]*[^` ])?)`(?!`)"
-    rf"|(?<![^ (])\*\*(?P<strong>[^\W_](?:[^{_SIGNS}]*[^\W_])?)\*\*(?![^ .,:;)])"
-    rf"|(?<![!\]])\[(?P<link>[^{_SIGNS}]++)\](?:\([\w:/.#?=%+@-]++\)|(?![(\[]))"
-    r"|(?<=[^\W_])_(?=[^\W_])|(?P<other>.))"
+    r"(?=[*_`<\\~&\[\]])(?:"
+    r"(?<![`!])`(?P<code>[^` ](?:[^`]*[^` ])?)`(?!`)"
+    rf"|(?<![^ (])(?P<mark>\*\*?|__?)(?! )(?P<stressed>{_PROSE})(?<! )(?P=mark)(?![^ .,:;)])"
+    rf"|(?<![!\]])\[(?:(?P<link>{_PROSE})|`(?P<linked>[\w.:()-]++)`)\]"
+    r"(?:\([\w:/.#?=%+@-]++\)|(?![(\[]))"
+    r"|(?P<sign>(?<=[^\W_])_(?=[^\W_])|[&<](?= ))|.)"
 )
-_UNPLAIN = Pattern(r"[<\\~|\x00-\x08]|&[#\w]")
+_UNPLAIN = "\0"
 
 
 def plain_reading(lines: Sequence[str]) -> str | None:
     """The same as `reading`, many times faster. None unless it is one plain paragraph, item or heading."""
-    first = lines[0]
-    bullet = "• " if first[:2] in ("- ", "* ", "+ ") else ""
-    is_heading = first.startswith(("## ", "### ", "#### ")) and len(lines) == 1 and "#" not in first[4:]
-    rows = [first.partition(" ")[2] if bullet or is_heading else first, *map(str.lstrip, lines[1:])]
+    lead = _PLAIN_LEAD.match(lines[0])
+    assert lead
+    rows = [lines[0][lead.end() :], *map(str.lstrip, lines[1:])]
     text = " ".join(rows)
-    if len(text) > _MOST_MARKS or not all(map(_PLAIN_START.match, rows)) or _UNPLAIN.search(text):
+    if len(text) > _MOST_MARKS or not text.isprintable() or not all(map(_PLAIN_START.match, rows)):
+        return None
+    if len(rows) > 1 and (lead[0].startswith("#") or "|" in text):
         return None
     seen = _PLAIN_MARKUP.sub(_plain_seen, text)
-    return None if "\0" in seen else _tidy(bullet + seen)
+    return None if _UNPLAIN in seen else _tidy(f"• {seen}" if lead[1] else seen)
 
 
 def _plain_seen(found: re.Match[str]) -> str:
-    match found.lastgroup:
-        case "code":
-            return CODE + found["code"] + CODE
-        case "strong":
-            return STRONG + found["strong"] + STRONG
-        case "other":
-            return "\0"
-    return found["link"] or "_"
+    if code := found["code"] or found["linked"]:
+        return CODE + code + CODE
+    if found["mark"]:
+        mark = STRONG if len(found["mark"]) == 2 else EMPHASIS
+        return mark + found["stressed"] + mark
+    return found["link"] or found["sign"] or _UNPLAIN
 
 
 def _tidy(text: str) -> str:
