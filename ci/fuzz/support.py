@@ -46,7 +46,7 @@ class Files(Snapshot):
     revision = "before"
 
     def __init__(self, texts):
-        super().__init__(Settings())
+        super().__init__("", Settings())
         self.texts = {path: text for path, text in texts.items() if text}
 
     def read(self, path):

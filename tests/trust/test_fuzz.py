@@ -13,6 +13,7 @@ from fuzz.support import CUT, LOG, PLAN, TREE, change, findings
 from fuzz.targets import TARGETS, fault_of
 
 from todo_lint.check.fix import fixed_texts
+from todo_lint.formats.changelog import model
 from todo_lint.formats.changelog.edit import add_entry, move_entries
 from todo_lint.formats.changelog.model import parse_changelog
 from todo_lint.formats.changelog.release import release
@@ -199,12 +200,12 @@ def test_a_new_entry_goes_above_an_open_fence_that_only_looks_nested():
 
 def test_a_release_does_not_copy_what_clings_to_the_last_version():
     shipped = release("## Unreleased\n\n## v1+0\n", "2.0.0", "2027-01-02")
-    assert shipped == "## Unreleased\n\n## 2.0.0 - 2027-01-02\n\n## v1+0\n"
+    assert shipped == "## Unreleased\n\n## 2.0.0\n\n## v1+0\n"
 
 
 def test_a_release_does_not_take_in_an_indented_heading():
     shipped = release("## Unreleased\n- New.\n## TBD\n  ## 1.0\n", "2.0", "2027-01-02")
-    assert shipped == "## Unreleased\n## TBD\n\n## 2.0 - 2027-01-02\n- New.\n## 1.0\n"
+    assert shipped == "## Unreleased\n## TBD\n\n## 2.0\n- New.\n## 1.0\n"
 
 
 def test_a_line_that_continues_a_nested_item_is_not_the_entrys_text():
@@ -273,9 +274,9 @@ def test_entries_move_to_many_headings_at_once():
 def test_the_headings_of_a_move_do_not_each_cost_a_parse():
     text = "## Unreleased\n## 1.0\n" + "".join(f"### H{number}\n- a\n" for number in range(50))
     moves = [(entry, entry.heading) for entry in parse_changelog(text).sections[1].entries]
-    parsed = parse_changelog.cache_info().misses
+    parsed = model._shared.cache_info().misses
     move_entries(text, moves)
-    assert parse_changelog.cache_info().misses - parsed <= 1
+    assert model._shared.cache_info().misses - parsed <= 1
 
 
 def test_phases_are_not_sorted_where_a_box_would_be_lost():

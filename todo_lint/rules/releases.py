@@ -202,8 +202,7 @@ class Rewrites:
     @cached_property
     def _is_regenerated(self) -> bool:
         """Whether a tool writes the releases from their commits, and so may add the release's own."""
-        git = self._change.git
-        generator = find_generator(git.top) if git and self._after.is_notes else None
+        generator = find_generator(self._change.after.top) if self._after.is_notes else None
         return bool(generator and generator.rewrites)
 
     @cached_property
