@@ -412,7 +412,7 @@ class Changelog:
         if len(start) < 3 or (start not in self._mentions and len(self._mentions) >= _MOST_SEARCHES):
             start = "-"
         if start not in self._mentions:
-            self._mentions[start] = mentions = {}
+            mentions = self._mentions.setdefault(start, {})
             for found in ID_TAIL.finditer(self.text) if start == "-" else _ids_from(self.text, start):
                 mentions.setdefault(found[0], []).append(found.start())
         return self._mentions[start].get(number, [])
