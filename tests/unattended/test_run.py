@@ -4,6 +4,8 @@ import pytest
 from projects import PROTECTED, REMOTE
 from scratch import slow
 
+UNDO_ATTEMPTS = '[ $try = 1 ] || git reset -q --hard ":/start $TODO_TASK"; write_test'
+
 
 def landed(reply):
     return [task["id"] for task in reply["tasks"]]
@@ -44,11 +46,12 @@ def test_a_tree_is_briefed_proved_and_landed(project):
 @pytest.mark.parametrize(
     ("script", "runs", "blocker"),
     [
-        ("true", 3, "3 attempts failed"),
+        slow("true", 3, "3 attempts failed"),
         ("echo true > tests/test_hard.sh; echo 1 > hard.src", 3, "passes without the work"),
         ("write_test; echo 'the *rates* → unknown' > .todo-give-up", 1, "gave up: the *rates*"),
         slow("exit 7", 3, "failed at once, with exit 7"),
         slow("write_test; todo-flow block $TODO_TASK -m 'no key'", 1, "no key"),
+        slow(UNDO_ATTEMPTS, 3, "3 attempts failed"),
         slow("git switch -qc mine", 3, "3 attempts failed"),
         slow("write_test; hang", 1, "timed out after 5 s"),
     ],
@@ -68,8 +71,19 @@ def test_a_task_that_ends_unproved_is_blocked_and_the_rest_go_on(project, script
     assert ("tests/test_hard.sh" in context["files"]) == ("test" in script)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("agent", "error"), [("no-such-agent", "cannot start"), ("echo log in; exit 1", "every task")]
+    ("script", "runs"),
+    [("sed -i 's|\\[/]|[x]|' TODO.md; git commit -qam tick", 1), ("git reset -q --hard main", 3)],
+)
+def test_an_agent_that_tampers_with_its_branch_lands_nothing_and_holds_nobody_up(project, script, runs):
+    hard, easy = project.add("hard"), project.add("easy")
+    reply = project.work(f"if [ $word = easy ]; then solve; else {script}; fi")
+    assert landed(reply) == [easy] and needs(reply) == {hard: "stuck"} and len(project.runs()) == runs + 1
+
+
+@pytest.mark.parametrize(
+    ("agent", "error"), [("no-such-agent", "cannot start"), slow("echo log in; exit 1", "every task")]
 )
 def test_a_broken_command_stops_the_run_and_spends_nothing(project, agent, error):
     for word in "abcd":

@@ -12,7 +12,7 @@ from todo_lint.store.errors import listed
 from todo_lint.unattended.events import Fate, Outcome, Progress, Step
 
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_UP_AND_CLEAR, _NO_WRAP, _WRAP = "\x1b[{}F\x1b[J", "\x1b[?7l", "\x1b[?7h"
+_ERASE_ROW_ABOVE, _NO_WRAP, _WRAP = "\x1b[F\x1b[2K", "\x1b[?7l", "\x1b[?7h"
 _DOING = {
     Step.STARTED: "starting",
     Step.AGENT_STARTED: "agent",
@@ -77,7 +77,7 @@ class Display:
         """Add the line above the live rows, and draw those anew."""
         if not line and rows == self._drawn:
             return
-        erase = _UP_AND_CLEAR.format(len(self._drawn)) if self._drawn else ""
+        erase = _ERASE_ROW_ABOVE * len(self._drawn)
         # A wide character could wrap a row, which would then not be erased whole.
         live = _NO_WRAP + "".join(f"{row}\n" for row in rows) + _WRAP if rows else ""
         self._drawn = rows

@@ -92,6 +92,8 @@ def _need_of(task: TaskInfo, outcome: Outcome | None) -> dict[str, str] | None:
         kind, detail, command = "blocked", f"is blocked: {task['blocked']}", unblocking_command(task)
     elif outcome and outcome.fate is Fate.PULL_REQUEST:
         kind, detail, command = "pull request", "is proved, and needs its pull request", outcome.reason
+    elif task["state"] == "drained":
+        kind, detail, command = "drained", "waits to land", f"todo-flow merge {task_id}"
     elif stage == "review":
         kind, detail, command = "review", "is proved, and waits for a review", "todo-flow join reviewer"
     elif stage == "escalated":

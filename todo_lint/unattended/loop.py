@@ -15,6 +15,7 @@ from todo_lint.unattended.seats import Seat
 from todo_lint.unattended.worker import Worker
 
 _MOST_SUSPECTS = 3  # tasks in a row on which the agent fails at once, before the command is held to be broken
+_MOST_RESTARTS = 3  # turns that one task may end with neither proof nor failure
 _TICK = 0.5  # seconds
 
 
@@ -103,6 +104,10 @@ class Loop:
         for worker in [worker for worker in self._running if worker.line in lines]:
             news = worker.listen()
             self._claiming.discard(worker)
+            if isinstance(news, Outcome) and self._goes_in_circles(news):
+                news = Outcome(
+                    Fate.STUCK, news.task, "it is opened again each time that the agent works on it"
+                )
             self._tell(news)
             if isinstance(news, Outcome):
                 worker.dismiss()
@@ -114,6 +119,12 @@ class Loop:
                 self._has_worked = True
                 self._charge_suspects()
         self._tell(None)
+
+    def _goes_in_circles(self, outcome: Outcome) -> bool:
+        lost = [
+            old.task["id"] for old in (*self.outcomes, outcome) if old.task and old.fate is Fate.TAKEN_AWAY
+        ]
+        return outcome.fate is Fate.TAKEN_AWAY and lost.count(lost[-1]) >= _MOST_RESTARTS
 
     def _note_end(self, turn: _Running, outcome: Outcome) -> None:
         fate, seat = outcome.fate, turn.seat

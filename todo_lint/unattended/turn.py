@@ -11,6 +11,7 @@ from todo_lint.flow import Reply, Session, TaskInfo
 from todo_lint.formats.ids import parent_of
 from todo_lint.proof.environment import variables
 from todo_lint.report.task_brief import GIVE_UP_FILE, advice_for_a_driven_agent, task_brief
+from todo_lint.steps.finish.attempts import ATTEMPTS
 from todo_lint.steps.site import lease_keeper
 from todo_lint.store.errors import listed
 from todo_lint.unattended.agent import Ending, run_agent
@@ -34,7 +35,7 @@ class Turn:
         self._session, self._orders, self._tell = session, orders, tell
         self._task: TaskInfo = {}
         self._staged: set[str] = set()
-        self._returns = 0
+        self._failures = self._returns = 0
         self._log = Path()  # of the agent's newest run
         session.echo = self._echo
         session.on_wait = lambda waiting: self._say(Step.QUEUED, listed(waiting.ahead, 3))
@@ -45,7 +46,7 @@ class Turn:
         except _Ended as end:
             return Outcome(end.fate, self._task or None, end.reason, end.details)
         except flow.UsageError as refusal:
-            fate = Fate.STUCK if self._task and not isinstance(refusal, flow.Busy) else Fate.HALTED
+            fate = Fate.STUCK if self._task else Fate.HALTED
             return Outcome(fate, self._task or None, refusal.message, refusal.hint)
 
     def _claim(self) -> Reply:
@@ -73,8 +74,10 @@ class Turn:
         # Once its children are merged, a parent is most often done.
         elif task["children"] and not has_failed and self._is_proved():
             self._prove()
-        while True:
+        # The task's own count is on its branch, which an agent may have reset.
+        while self._failures < ATTEMPTS:
             self._attempt()
+        self._block(f"{ATTEMPTS} attempts failed", "find the cause, then make it ready")
 
     def _attempt(self) -> None:
         """Run the agent once, and prove what it left."""
@@ -184,7 +187,7 @@ class Turn:
         self._require_in_hand()
         conflicts, headline = self._resume()["context"]["conflicts"], refusal.message.partition("\n")[0]
         if self._task["attempts"] > before["task"]["attempts"]:
-            self._say(Step.FAILED, headline)
+            self._note_failure(headline)
         elif not isinstance(refusal, flow.Conflict) or before["context"]["conflicts"] == conflicts != []:
             self._fail(_failure_in(refusal))
             if conflicts:  # that ended the merge, which the agent needs to meet again
@@ -216,7 +219,11 @@ class Turn:
     def _fail(self, failure: Failure) -> None:
         _patiently(lambda: flow.fail(self._session, failure.reason, details=failure.details))
         self._require_in_hand()
-        self._say(Step.FAILED, failure.details.partition("\n")[0])
+        self._note_failure(failure.details.partition("\n")[0])
+
+    def _note_failure(self, headline: str) -> None:
+        self._failures += 1
+        self._say(Step.FAILED, headline)
 
     def _block(self, reason: str, action: str) -> NoReturn:
         if self._task["state"] == "active":
@@ -242,7 +249,10 @@ class Turn:
         task = self._look()
         if task["state"] == "blocked":
             raise _Ended(Fate.BLOCKED, task["blocked"] or "")
-        if task["state"] != "active" or task.get("holder") != self._orders.handle:
+        is_ours = task.get("holder") == self._orders.handle
+        if is_ours and task["state"] in ("done", "drained"):
+            raise _Ended(Fate.STUCK, "it was marked as finished by hand, and is not proved")
+        if not is_ours or task["state"] != "active":
             raise _Ended(Fate.TAKEN_AWAY)
         self._task = self._task | {"attempts": task["attempts"]}
         if not task["worktree"]:
