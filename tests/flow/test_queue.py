@@ -45,10 +45,10 @@ class Line:
             project.git("push", "-q")
         project.write({"../runs": "", "../gate": ""})
 
-    def enter(self, word, seen):
-        """Start `done --merge`, and return once the regression has seen these files."""
+    def enter(self, word, seen, *words):
+        """Start `done --merge` or another command, and return once the regression has seen these files."""
         place, pipes = self.places[word], {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        command = ["todo-flow", "--json", "done", "--merge"]
+        command = ["todo-flow", "--json", *(words or ("done", "--merge"))]
         self.processes.append(subprocess.Popen(command, cwd=place.path, env=place.env, text=True, **pipes))
         until(lambda: seen in self.runs() or self.processes[-1].poll() is not None)
 
@@ -162,6 +162,25 @@ def test_a_tree_that_conflicts_with_one_ahead_hears_of_it_only_once_that_has_lan
     assert line.places["two"].read("both.txt") == "two"
     assert [status for status, _, _ in line.finish()] == [0, 3, 0]
     assert line.landed() == "moved one three" and "<<<<<<<" in line.places["two"].read("both.txt")
+
+
+@pytest.mark.slow
+def test_merge_and_approve_take_their_turn_too(line):
+    line = line({"one": "", "two": ""}, settings=SQUASH)
+    project = line.project
+    worker, line.places["three"] = project.join(), project.join("reviewer")
+    worker.add("child", "--parent", root := worker.add("three"))
+    worker.solve(worker.flow("next")["task"])
+    worker.flow("done")
+    worker.solve(worker.flow("next")["task"])
+    worker.flow("review", root, "-m", "look")
+    line.places["two"].flow("done")
+    line.enter("one", "moved one")
+    line.enter("two", "moved one two", "merge")
+    line.enter("three", "child moved one three two", "approve", root, "-m", "fine")
+    assert project.flow("status")["queue"] == ["FEAT-001", "FEAT-002", root]
+    assert [reply["landed"] for _, reply, _ in line.finish()] == [True] * 3
+    assert line.runs().count(line.landed()) == line.runs().count("moved one two") == 1
 
 
 @pytest.mark.slow
