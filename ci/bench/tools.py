@@ -14,7 +14,7 @@ from bench.sites import Failure
 
 PROJECT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "todo-lint-bench")
-_SOURCES = ("pyproject.toml", "README.md", "todo_lint", "hooks", "ci/templates")
+_SOURCES = ("pyproject.toml", "README.md", "todo_lint", "hooks", "skills", "ci/templates")
 FIRST_RELEASE = "cb1f54c8117aad74b300bbd1d853ad94958624dd"
 _PEERS = ("python-kacl", "rumdl", "pre-commit", "prek")
 _VERSIONED = ("todo-lint", "python", "git", "kacl-cli", "rumdl", "backlog", "pre-commit", "prek")

@@ -8,7 +8,15 @@ from backlog_samples import FILES, add_remote
 from scratch import PROJECT, slow
 
 STAGES = ["pre-commit", "pre-merge-commit", "commit-msg", "pre-push"]
-SHIPPED = ["pyproject.toml", "README.md", ".pre-commit-hooks.yaml", "todo_lint", "hooks", "ci/templates"]
+SHIPPED = [
+    "pyproject.toml",
+    "README.md",
+    ".pre-commit-hooks.yaml",
+    "todo_lint",
+    "hooks",
+    "skills",
+    "ci/templates",
+]
 
 
 @pytest.fixture(scope="session")

@@ -38,6 +38,7 @@ def start(project, agent, *options):
         env=project.env,
         stdout=subprocess.PIPE,
         process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     )
 
 
