@@ -112,7 +112,9 @@ def test_two_releases_pass_commitlint_markdownlint_and_prettier(tmp_path, choice
             assert done.returncode == 0, done.stdout + done.stderr
 
     project.run(
-        "sh", "-c", project.flow("init", "--migrate", "--hooks", "--claude", "--ci", "github")["command"]
+        "sh",
+        "-c",
+        project.flow("init", "--migrate", "--hooks", "--claude", "--agents", "--ci", "github")["command"],
     )
     for number, version in enumerate(("0.1.0", "0.2.0")):
         project.write({"TODO.md": project.read("TODO.md") + "- [ ] Write the guide\n"})

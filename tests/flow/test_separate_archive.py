@@ -23,9 +23,8 @@ def test_a_task_goes_to_the_archive_and_those_in_the_changelog_stay_archived(pro
     assert project.add("export", "--depends", "FEAT-007") == "FEAT-008"
     assert project.finish()["landed"]
     assert project.read("CHANGELOG.md") == NOTES
-    assert project.read("DONE.md").startswith(
-        "# Finished tasks\n\n## [Unreleased]\n\n### Added\n\n- **FEAT-008**"
-    )
+    assert project.read("DONE.md").startswith("# Finished tasks\n")
+    assert "\n## [Unreleased]\n\n### Added\n\n- **FEAT-008**" in project.read("DONE.md")
     assert [project.task(name)["state"] for name in ("FEAT-007", "FEAT-008")] == ["archived"] * 2
 
     project.git("revert", "--no-edit", "-m1", "HEAD")

@@ -170,7 +170,7 @@ def test_other_agents_are_told_once_and_get_the_same_skill(repo, old):
     repo.flow("init", "--agents", "--claude")
     text = repo.read("AGENTS.md")
     assert "nothing was changed" in repo.flow("init", "--agents")["message"]
-    assert text.startswith(old or "## The backlog") and text.count("`todo-flow next`") == (
+    assert text.startswith(old or "# Instructions") and text.count("`todo-flow next`") == (
         "Begin" not in text
     )
     assert text.count("\r\n") in (0, text.count("\n"))

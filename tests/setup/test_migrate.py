@@ -137,7 +137,7 @@ CASES = {
         ["FEAT-001 P1 Window", "FEAT-001.1 Size", "FEAT-002 P1 One file"],
     ),
     "tight headings": (
-        "###Cart\n* Sort\n###Shelf\n* Sort\n* Fill (done)\n",
+        "###Cart\n* Sort\n###Shelf\n* Sort\n* Fill (done)\n* Dust [x]\n",
         ["FEAT-001 P1 Sort (Cart)", "FEAT-002 P1 Sort (Shelf)"],
     ),
     "indented": ("# TODO\n\n    - [ ] One\n    - [x] Two\n", ["FEAT-001 P1 One"]),

@@ -31,7 +31,11 @@ def install_agents(draft: Draft) -> None:
     if not _TELLS_OF_THE_LOOP.search(old or ""):
         lines = _SECTION.format(tree=draft.settings.tree, skill=f"{SKILLS}/{_SKILL}").split("\n")
         action = Action.CREATED if old is None else Action.ADDED_SECTION
-        draft.put(INSTRUCTIONS, with_paragraph(old or "", lines), Step(action, INSTRUCTIONS))
+        draft.put(
+            INSTRUCTIONS,
+            with_paragraph(old or "# Instructions for agents\n", lines),
+            Step(action, INSTRUCTIONS),
+        )
     install_skill(draft, SKILLS)
 
 

@@ -3,7 +3,14 @@
 import posixpath
 from itertools import groupby
 
-from todo_lint.formats.changelog.edit import EMPTY_ARCHIVE, add_unreleased, content, move_in, remove_pieces
+from todo_lint.formats.changelog.edit import (
+    EMPTY,
+    EMPTY_ARCHIVE,
+    add_unreleased,
+    content,
+    move_in,
+    remove_pieces,
+)
 from todo_lint.formats.changelog.model import Changelog, Section, parse_changelog
 from todo_lint.formats.text import splice
 from todo_lint.repo.generators import find_generator
@@ -12,8 +19,6 @@ from todo_lint.setup.draft import Action, Draft, Note, Step, Topic
 from todo_lint.setup.edits import given_settings, set_key, with_paragraph
 
 _ARCHIVES = ("DONE.md", "TODO-DONE.md", "TODO-ARCHIVE.md")
-# Each release has its own Added and Fixed, which markdownlint would take for duplicates.
-_REPEATED_HEADINGS = '<!-- markdownlint-configure-file { "MD024": { "siblings_only": true } } -->'
 _PLAIN_FILE = "100"  # how git's mode starts, where a link's does not
 # A changelog in one of these folders is another project's, or a sample.
 _FOREIGN = {"vendor", "vendored", "third_party", "third-party", "node_modules", "external", "deps"}
@@ -43,9 +48,7 @@ def create_archive(draft: Draft) -> None:
         draft.notes.append(Note(Topic.GENERATOR, settings.changelog, generator.name, settings.archive))
     path = settings.archive
     old = draft.read(path) or ""
-    text = add_unreleased(old or (EMPTY_ARCHIVE if settings.separate_archive else ""))
-    if not old:
-        text = text.replace("\n\n", f"\n\n{_REPEATED_HEADINGS}\n\n", 1)
+    text = add_unreleased(old or (EMPTY_ARCHIVE if settings.separate_archive else EMPTY))
     draft.put(path, text, Step(Action.ADDED_UNRELEASED if old else Action.CREATED, path))
     if settings.separate_archive and draft.read(settings.changelog):
         _move_over(draft)

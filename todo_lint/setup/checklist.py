@@ -54,7 +54,7 @@ class Item:
         # A tick or a word such as TODO marks one item, and does not make a checklist of the file.
         self.has_box = bool(box and box.lastindex in (1, 2))
         self.text = " ".join(text[box.end() if box else 0 :].split())
-        ticks = ("(done)",) if self.has_box else ("(done)", "✅")
+        ticks = ("(done)",) if self.has_box else ("(done)", "✅", " [x]")
         if self.text.startswith((_STRUCK, "✅")) or self.text.lower().endswith(ticks):
             self.state = State.DONE
         self.headings = headings

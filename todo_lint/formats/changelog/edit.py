@@ -20,8 +20,10 @@ from todo_lint.formats.ids import KINDS, prefix_of
 from todo_lint.formats.markdown import GUARD, code, escape
 from todo_lint.formats.text import BOM, Splice, confirm, set_apart, splice
 
-EMPTY = "# Changelog\n\n## [Unreleased]\n"
-EMPTY_ARCHIVE = "# Finished tasks\n\n## [Unreleased]\n"
+# Each release has its own Added and Fixed, which markdownlint would take for duplicates.
+_REPEATED_HEADINGS = '<!-- markdownlint-configure-file { "MD024": { "siblings_only": true } } -->'
+EMPTY = f"# Changelog\n\n{_REPEATED_HEADINGS}\n\n## [Unreleased]\n"
+EMPTY_ARCHIVE = f"# Finished tasks\n\n{_REPEATED_HEADINGS}\n\n## [Unreleased]\n"
 
 
 def archive_text(
@@ -152,7 +154,7 @@ def _rank(name: str) -> int:
 def add_unreleased(text: str) -> str:
     """Give the file an open section if it has none."""
     if not text.removeprefix(BOM).strip():
-        return splice(text, [(1, text.count("\n") + 1, EMPTY.splitlines())])
+        return splice(text, [(1, text.count("\n") + 1, ["# Changelog", "", "## [Unreleased]"])])
     changelog = parse_changelog(text)
     if changelog.unreleased:
         return text

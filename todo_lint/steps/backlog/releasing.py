@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from todo_lint.formats.changelog import release as changelog
+from todo_lint.formats.changelog.edit import EMPTY
 from todo_lint.formats.changelog.headings import version_order
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.generators import find_generator
@@ -76,7 +77,7 @@ def _to_close(files: Snapshot) -> dict[str, str]:
     settings, finished = files.settings, files.archive.unreleased
     if not (settings.separate_archive and finished and finished.entries):
         return {settings.changelog: files.changelog.text}
-    notes = changelog.with_titles(files.changelog.text, finished)
+    notes = changelog.with_titles(files.changelog.text or EMPTY, finished)
     return {settings.changelog: notes, settings.archive: files.archive.text}
 
 
