@@ -48,6 +48,13 @@ def test_a_footer_reaches_the_base(project, is_committed, landing):
     assert message.split("\n")[0].endswith(": tax") and "Closes #12" in message.split("\n")
 
 
+def test_a_subject_may_have_any_type_that_the_specification_allows(project):
+    project.install_hooks()
+    project.add("tax")
+    project.solve(project.flow("next", "--no-baseline")["task"]).flow("done", "-m", "i18n: name the tax")
+    assert "i18n: name the tax" in project.subjects()
+
+
 def land_by_rebase(hub, branch):
     """Rebase a branch with plain git, which has no merge driver, and put it on the base as a host does."""
     hub.git("fetch", "-q")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from projects import PROTECTED, ShellProject, merge_pull_request, served
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, brief
 
@@ -25,6 +26,24 @@ def test_a_jotting_is_shown_and_then_numbered_after_every_number_in_use(project)
         "- [ ] **TASK-002** · P1 · mid · Write the *guide*, soon <!-- ask Ann -->\n"
         "  - Done when: this is done; manual\n"
     )
+
+
+def test_jottings_of_two_branches_merge_and_outlast_a_landing(project):
+    project.add("tax", "--commit")
+    task = project.flow("next", "--worktree", "--no-baseline")["task"]
+    place = project.solve(task)
+    place.commit({"TODO.md": place.read("TODO.md") + "- [ ] Theirs\n"})
+    project.commit({"TODO.md": project.read("TODO.md") + "- [ ] Ours\n"})
+    place.flow("done", "--merge")
+    assert sorted(project.flow("status")["jottings"]) == ["Ours", "Theirs"]
+
+
+@pytest.mark.parametrize(
+    "line", ["- [ ] **FAET-001** · P1 · low · Tax", "- [ ] FEAT-1 Tax", "- [ ] Tax\n  - [ ] Rate"]
+)
+def test_a_mistyped_task_is_no_jotting(project, line):
+    project.write({"TODO.md": f"{EMPTY_TREE}\n{line}\n"})
+    assert {finding["rule"] for finding in project.lint()} == {"I3"}
 
 
 def test_next_leaves_a_manual_task_until_it_has_a_command(project):

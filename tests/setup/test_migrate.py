@@ -127,7 +127,7 @@ CASES = {
         "## Notes\n\n- Five\n\n## High scores\n\n- Add six\n",
         ["FEAT-001 P1 One", "FEAT-001.1 Part", "FIX-002 P1 Fix two", "FEAT-003 P1 Add six (High scores)"],
     ),
-    "no bullets": ("[ ] One\n[x] Two\n-[ ] Three\n", ["FEAT-001 P1 One", "FEAT-002 P1 Three"]),
+    "no bullets": ("-\xa0[\xa0]\xa0One\n[x] Two\n-[ ] Three\n", ["FEAT-001 P1 One", "FEAT-002 P1 Three"]),
     "numbered on": (
         "Prices\n1. One\n\nRisk\n2. Two\n\n## Finished TODO's:\n\n### May\n\n- Three\n",
         ["FEAT-001 P1 One", "FEAT-002 P1 Two"],

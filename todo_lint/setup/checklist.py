@@ -67,7 +67,7 @@ class Item:
 
 def read_items(text: str) -> list[Item]:
     """The top-level items of a file. Raises RecursionError for absurdly deep nesting."""
-    body = _FRONT_MATTER.sub("", text.removeprefix(BOM).replace("\r\n", "\n"))
+    body = _FRONT_MATTER.sub("", text.removeprefix(BOM).replace("\r\n", "\n").replace("\xa0", " "))
     body = _NUMBER_AFTER_TEXT.sub(r"\g<0>\n", _TIGHT_HEADING.sub(r"\g<0> ", body))
     blocks = _blocks(body)
     headings = [block for block in blocks if _kind(block) in _HEADINGS]

@@ -17,6 +17,7 @@ from todo_lint.setup.installed import shipped
 SETTINGS, SKILLS = ".claude/settings.json", ".claude/skills"
 _STATUS_LINE = {"type": "command", "command": "todo-lint statusline"}
 
+_LONE_STRING = re.compile(r'\[\n\s+("[^"\n]{0,45}")\n\s+\]')  # a short list, which prettier keeps on one line
 _INDENT = re.compile(r"\n([ \t]+)")
 
 
@@ -80,4 +81,4 @@ def _written(settings: dict[str, Any], old: str) -> str:
     """The settings as JSON, indented as the old file was."""
     indent = _INDENT.search(old)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
-    return encoded_like(old, text + "\n")
+    return encoded_like(old, _LONE_STRING.sub(r"[\1]", text) + "\n")
