@@ -1,7 +1,12 @@
-"""The commands in the README and the manual really run, page by page, and their links lead somewhere."""
+"""The commands in the README and the manual run and print what is shown, and their links lead somewhere.
+
+A page's blocks run in order, in one shell. An `sh` block must succeed. In a `console` block, each line that
+starts with `$ ` is a command, and the lines under it are all that it prints.
+"""
 
 import re
 import sys
+from pathlib import Path
 
 import pytest
 from projects import Project, unit_test
@@ -9,32 +14,78 @@ from scratch import PROJECT
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 # These are run by tests of their own, or are the suite itself.
-ELSEWHERE = ("./ci/", "python3 ci/", "pip install", "TODO_LINT_THOROUGH")
+ELSEWHERE = ("./ci/", ".ci/", "python3 ci/", "pip install", "TODO_LINT_THOROUGH")
+RELEASED = "# Changelog\n\n## [Unreleased]\n\n## [1.0.0] - 2026-01-15\n\n### Added\n\n- A shopping cart.\n"
+
+
+def fences(page):
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return [text for name, text in fences(page) if name == language]
 
 
-def script(page):
-    lines = "".join(blocks(page, "sh")).splitlines()
-    return "\n".join(line for line in lines if not line.startswith(ELSEWHERE))
+def steps(page):
+    """Each command of a page, with the output that the page shows for it. An `sh` block shows none."""
+    found = []
+    for language, text in fences(page):
+        if language == "console":
+            found += re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", text)
+        elif language == "sh" and (
+            lines := [one for one in text.splitlines() if not one.startswith(ELSEWHERE)]
+        ):
+            found.append(("\n".join(lines), None))
+    return found
 
 
-@pytest.mark.parametrize(
-    "page", [one for one in PAGES if script(one) or blocks(one, "python")], ids=lambda page: page.name
-)
-def test_the_commands_run(page, tmp_path):
-    project = Project(tmp_path / "project").init()
+def starting_point(page, folder):
+    """An empty folder for the tutorial, and else a small project. The README's has the TODO.md it shows."""
+    if page.name == "tutorial.md":
+        return Project(folder)
+    project = Project(folder / "shop").init()
     files = {
         "README.md": "Tests: `pytest`\n",
         ".gitignore": "__pycache__/\n",
         "tests/test_first.py": unit_test("first"),
     }
+    if page.name == "README.md":
+        files |= {"TODO.md": blocks(page, "markdown")[0], "CHANGELOG.md": RELEASED}
     project.commit(files)
     project.publish()
-    done = project.run("sh", "-ex", "-c", script(page), TARGET_BRANCH="main")
-    assert done.returncode == 0, done.stdout + done.stderr
+    if page.name == "README.md":
+        project.install_hooks()
+    return project
+
+
+def replay(project, commands):
+    """Run the steps in one shell, and return the output and exit status of each."""
+    script = "".join(
+        f"set {'-e' if shown is None else '+e'}\n{command}\nprintf '\\0%s\\0' $?\n"
+        for command, shown in commands
+    )
+    done = project.run("sh", "-c", f"exec 2>&1\n{script}", TARGET_BRANCH="main", COLUMNS="80")
+    assert done.returncode == 0, done.stdout
+    return re.findall(r"([^\0]*)\0(\d+)\0", done.stdout)
+
+
+def masked(output, folder):
+    """The output with the pages' two made-up folders in place of the real ones, and with no date."""
+    output = output.replace(str(folder), "/src").replace(str(Path(sys.executable).parent), "/opt/venv/bin")
+    return re.sub(r"\d{4}-\d\d-\d\d", "DATE", output)
+
+
+@pytest.mark.parametrize(
+    "page", [one for one in PAGES if steps(one) or blocks(one, "python")], ids=lambda page: page.name
+)
+def test_the_commands_run_and_print_what_is_shown(page, tmp_path):
+    project, commands = starting_point(page, tmp_path), steps(page)
+    on_page, printed = [], []
+    for (command, shown), (output, status) in zip(commands, replay(project, commands), strict=True):
+        if shown is not None:
+            on_page.append(f"$ {command}\n{shown}fails: {'error' in shown}\n")
+            printed.append(f"$ {command}\n{output}fails: {status != '0'}\n")
+    assert masked("".join(printed), tmp_path) == masked("".join(on_page), tmp_path)
     for program in blocks(page, "python"):
         done = project.run(sys.executable, "-c", program)
         assert "landed" in done.stdout, done.stdout + done.stderr
@@ -57,4 +108,4 @@ def test_the_links_lead_somewhere(page):
 def test_the_readme_snippet_names_published_hooks():
     (snippet,) = blocks(PROJECT / "README.md", "yaml")
     published = (PROJECT / ".pre-commit-hooks.yaml").read_text("utf-8")
-    assert [f"- id: {name}\n" in published for name in re.findall(r"id: (\S+)", snippet)] == [True] * 3
+    assert [f"- id: {name}\n" in published for name in re.findall(r"id: ([\w-]+)", snippet)] == [True] * 3
