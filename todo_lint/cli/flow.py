@@ -134,7 +134,7 @@ def _admit_driven_agent(session: Session, name: str) -> None:
         hint = f"`todo-flow resume` shows your task; {EXIT_WHEN_READY}"
         raise Refusal(f"{name} is refused to an agent that `todo-flow run` has started", hint)
     if name == "verify":
-        from todo_lint.steps.finish.supervising import stage
+        from todo_lint.steps.finish.supervising import stage  # it loads proof/, which few commands need
 
         stage(session)
 

@@ -57,7 +57,7 @@ class Group:
 
 
 def groups_of(rows: dict[str, Row], phases: dict[str, PhaseCard], history: History) -> list[Group]:
-    """In the order that their tasks are taken, so the pressing ones come first."""
+    """Return the groups in the order that their tasks are taken, so the pressing ones come first."""
 
     def node(anchor: str, cell: Cell) -> Node:
         x, y = MARGIN + cell[0] * (WIDTH + GAP), MARGIN + cell[1] * (HEIGHT + GUTTER)

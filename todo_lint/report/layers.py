@@ -20,7 +20,7 @@ def lay_out(edges: list[tuple[str, str]]) -> list[dict[str, Cell]]:
 
 
 def _groups(before: Graph, after: Graph) -> list[list[str]]:
-    """Depth first, which keeps neighbours close together in a column."""
+    """Return the connected groups. Each is depth first, which keeps neighbours close together in a column."""
     groups, seen = [], set()
     for first in after:
         group, pending = [], [first]
@@ -73,5 +73,8 @@ def _cells(columns: list[list[str]], before: Graph, after: Graph) -> dict[str, C
 
 
 def _middle(rows: list[int]) -> float:
-    """The middle of a wide fan would be out of sight, so its node stays near the top."""
+    """Return the row for a node whose neighbours are in these.
+
+    The middle of a wide fan would be out of sight, so its node stays near the top.
+    """
     return min(fmean(rows), min(rows) + _REACH)

@@ -23,7 +23,7 @@ def inline(markdown: str) -> Markup:
     marks = len(_MARK.findall(markdown))
     if not marks or marks > _MOST_MARKS or len(markdown) > _LONGEST:
         return escape(unescape(markdown))
-    from mistletoe.block_token import Document
+    from mistletoe.block_token import Document  # slow to load, and most lines have no markup
 
     # As a heading, the text cannot turn out to be a list, a fence or a link definition.
     document: Any = Document([f"# {' '.join(markdown.split())} #\n"])

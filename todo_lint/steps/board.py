@@ -68,7 +68,7 @@ def is_kept_from(root: Task, handle: str | None) -> bool:
 
 
 class Board:
-    """One reading of a transaction. After that changes the backlog, make a new one."""
+    """Every task, as a transaction has it now. After that changes the backlog, make a new board."""
 
     def __init__(self, txn: Transaction, files: Snapshot | None = None) -> None:
         """`files` stand in for the base's, as on a branch of the user's own."""

@@ -33,8 +33,9 @@ class Repeated(Exception):
 
 
 class Session:
-    """`handle` is the caller's name in a team. `echo` is given a running command's output.
+    """One caller in one checkout, through which every command reads and writes.
 
+    `handle` is the caller's name in a team. `echo` is given a running command's output.
     `on_wait` is told where a tree stands in the landing queue, whenever that changes.
     """
 

@@ -34,6 +34,8 @@ def correction(task: Task) -> str:
 
 
 class History:
+    """Questions to the commits of the base and of the tasks' branches."""
+
     def __init__(self, backlog: Backlog) -> None:
         self._backlog, self._branches, self._clone = backlog, backlog.branches, backlog.clone
 

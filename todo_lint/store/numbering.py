@@ -10,7 +10,7 @@ from todo_lint.store.transaction import Transaction
 
 
 class Numbering:
-    """Gives one above the highest in the tree, the changelog, the plans and all commit subjects."""
+    """Gives new IDs: one above the highest in the tree, the changelog, the plans and all commit subjects."""
 
     def __init__(self, txn: Transaction, *branches: str) -> None:
         self._highest = dict(txn.journal.state["highest"])  # by parent; "" for roots

@@ -46,7 +46,7 @@ class Ticket:
         """Say whether its command has ended. That is not known of another clone's."""
         if self.is_held or not os.path.isdir(self._folder):
             return False
-        from filelock import FileLock, Timeout
+        from filelock import FileLock, Timeout  # it takes longer to load than `status` takes to run
 
         try:
             with FileLock(self._lock, blocking=False):
@@ -73,7 +73,7 @@ class Queue:
 
     @property
     def places(self) -> list[Place]:
-        """They are in order: the first lands next."""
+        """The places in order: the first lands next."""
         return [place for place in self._journal.state.get("queue", ()) if place["base"] == self._base]
 
     def ticket_of(self, place: Place) -> Ticket:
@@ -99,7 +99,7 @@ class Queue:
 
 
 class NoQueue(Queue):
-    """For a base on which the helper lands nothing, or nothing side by side."""
+    """The empty queue, for a base on which the helper lands nothing, or nothing side by side."""
 
     @property
     def places(self) -> list[Place]:

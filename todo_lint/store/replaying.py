@@ -33,7 +33,7 @@ class Stranded(MergeConflict):
         self.hint = f"in its checkout, run `{shlex.join(words)}`{push}; then run `todo-flow done`"
 
     def leave_in(self, clone: Clone, checkout: str) -> None:
-        """There is no merge to start."""
+        """Leave the checkout alone, as there is no merge to start."""
 
 
 class Unaccounted(Stranded):

@@ -25,7 +25,10 @@ NO_GIT = "no git"  # the item in State that stands for a branch in a plain folde
 
 
 class Transaction(ABC):
-    """Staged changes show in its own reads, and nowhere else until it is published."""
+    """One step's reading of the project, and its changes.
+
+    Staged changes show in its own reads, and nowhere else until it is published.
+    """
 
     # A back end may bring its own version of any part.
     branches_type = Branches

@@ -42,7 +42,10 @@ class Inspection(NamedTuple):
 
 
 class Work:
-    """Nothing here runs under the lock, since the user's hooks may take long."""
+    """Inspects and commits one checkout's work.
+
+    Nothing here runs under the lock, since the user's hooks may take long.
+    """
 
     def __init__(self, clone: Clone, checkout: str) -> None:
         self.clone, self.checkout = clone, checkout

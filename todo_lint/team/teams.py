@@ -100,7 +100,7 @@ class Others(Team):
 
     @cached_property
     def holds(self) -> dict[str, Hold]:
-        """A hold dies with its claim, as when a pull request lands."""
+        """Every held tree, by its root. A hold dies with its claim, as when a pull request lands."""
         found = self._all_holds()
         tasks = self.txn.files.tree.by_id if found else {}
         return {
@@ -132,7 +132,7 @@ class Others(Team):
             raise Conflict(f"{root_id} is {hold}", hint)
 
     def needs_review(self, root_id: str) -> bool:
-        """A root that was rejected or has an agent's sign-off does, whatever the settings say."""
+        """Say whether the root must be approved. A rejected one must, as must one that an agent signed off."""
         hold = self.hold(root_id)
         if hold and hold.stored.get("approved"):
             return False
@@ -162,12 +162,12 @@ class OwnTeam(Others):
         return self.agent(self.handle)
 
     def trees_in_hand(self) -> list[str]:
-        """That is the one that it has a lease on, wherever the call comes from."""
+        """Return the tree that the agent has a lease on, wherever the call comes from."""
         holds = self.holds.values()
         return [hold.root_id for hold in holds if hold.stage in LEASED and hold.actor == self.handle]
 
     def take(self, root_id: str) -> None:
-        """What is known of the tree's reviews stays."""
+        """Give the agent the tree's hold. What is known of its reviews stays."""
         stored = self.txn.journal.record(root_id).setdefault(
             "hold",
             {"handle": self.handle, "status": WORKING, "base": self.txn.base, "renewed": 0, "clock": ""},
@@ -192,7 +192,10 @@ class OwnTeam(Others):
             )
 
     def is_renewal_due(self) -> bool:
-        """Every write to the journal can cost another clone its race, so one is made only now and then."""
+        """Say whether the agent's leases or its last sign of life need a new stamp.
+
+        Every write to the journal can cost another clone its race, so one is made only now and then.
+        """
         now, slack = time.time(), min(60, self.txn.settings.lease_minutes * 3)
         is_aging = any(abs(now - hold.stored["renewed"]) > slack for hold in self._expiring())
         return abs(now - self.me["seen"]) > _SEEN_EVERY or is_aging

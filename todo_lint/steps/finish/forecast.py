@@ -19,13 +19,19 @@ class Forecast(NamedTuple):
 
 
 class Forecaster:
-    """It remembers its merges by source, so a tree that lands as foreseen costs the others no new ones."""
+    """Works out the base that the trees ahead will leave.
+
+    It remembers its merges by source, so a tree that lands as foreseen costs the others no new ones.
+    """
 
     def __init__(self) -> None:
         self._landings: dict[tuple[str, str], str | None] = {}  # a base's source and a tip: the new base
 
     def after(self, txn: Transaction, ahead: list[Place]) -> Forecast:
-        """Leave out the trees that stand aside or conflict, as they are not likely to land."""
+        """Return the base with the trees ahead merged in.
+
+        Leave out the trees that stand aside or conflict, as they are not likely to land.
+        """
         commit = txn.branches.base_tip
         forecast = Forecast(commit, objects.source_id(txn.clone, commit), [])
         for place in ahead:

@@ -26,7 +26,10 @@ class _Outdated(Exception):
 
 
 class Turn:
-    """Use it in a `with` block. It takes no place until it must, so a lone landing writes nothing."""
+    """One command's wait for its turn to land.
+
+    Use it in a `with` block. It takes no place until it must, so a lone landing writes nothing.
+    """
 
     def __init__(self, session: Session, root_id: str) -> None:
         self._session, self._root_id = session, root_id
@@ -44,7 +47,10 @@ class Turn:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        """A landing takes its place along. One that cannot be given up is found dead by those behind."""
+        """Give up the place in the queue.
+
+        A landing takes its place along. One that cannot be given up is found dead by those behind.
+        """
         if not self._ticket.is_held:
             return
         self._is_over.set()

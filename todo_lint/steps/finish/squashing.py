@@ -16,7 +16,10 @@ _TRAILERS = re.compile(r"(?:[\w-]+: .*\n?)+")
 
 
 class Squash:
-    """It is prepared outside the lock, and before the tree's turn, since hooks may take long."""
+    """The one commit that a root lands as.
+
+    It is prepared outside the lock, and before the tree's turn, since hooks may take long.
+    """
 
     def __init__(self, session: Session, job: Job, subject: str | None) -> None:
         self._session, self._job = session, job

@@ -51,7 +51,10 @@ class Handout(NamedTuple):
 
 
 class Start:
-    """One start. A baseline that must be measured makes it two transactions: no test runs under the lock."""
+    """Claims and starts the task that `choose` names.
+
+    A baseline that must be measured makes it two transactions: no test runs under the lock.
+    """
 
     is_exact = False  # whether a root's ID stands for the root itself, and not for its tree's next task
 

@@ -52,9 +52,10 @@ class Local(Transaction):
             self.commit(self.base, texts, message)
 
     def base_of_checkout(self, *, to_edit: bool) -> Base | None:
-        """Someone on another branch, such as a release branch, edits the backlog that they see.
+        """Return the current branch, such as a release branch, if it is to serve as the base.
 
-        That branch then serves as the base while the edit waits, or if the real base has no backlog.
+        People edit the backlog that they see. It also serves while that edit waits, or if the real base has
+        no backlog.
         """
         if self.is_shared or self.checkouts.branch_here is not None:
             return None
@@ -77,13 +78,19 @@ class Local(Transaction):
         self.clone.notes.claims.put(OwnClaim(self.base, self.branches.token, since, in_place), root.id)
 
     def claim_message(self, root: Task) -> str:
-        """Its trailer tells this claim from any other of the same tree, which TODO.md has no room for."""
+        """Return the message of the commit that claims a root.
+
+        Its trailer tells this claim from any other of the same tree, which TODO.md has no room for.
+        """
         return (
             f"{subject('claim', root.id)} on {self.branches.name_for(root)}\n\nClaim: {self.branches.token}"
         )
 
     def owns_claim(self, root_id: str) -> bool:
-        """No other claim has come since this clone's, or since its branch began if it was claimed by hand."""
+        """Say whether the root's live claim is this clone's.
+
+        It is, if no other has come since this clone's, or since its branch began if it was claimed by hand.
+        """
         noted = self.clone.notes.claims.get(root_id)
         since = noted.since if noted else self.branches.local.get(self.branches.of_tasks.get(root_id, ""))
         if not since or not self.clone.git.commit_id(since):

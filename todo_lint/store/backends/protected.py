@@ -23,7 +23,10 @@ from todo_lint.store.remarks import PullRequest, Remark, Renumbered
 
 class _WithJournal(Backlog):
     def uncommitted(self, branch: str) -> dict[str, str]:
-        """What is typed on the base counts only once a pull request has brought it."""
+        """Return the edits that wait. On the base, those are the journal's claims and new roots.
+
+        What is typed on the base counts only once a pull request has brought it.
+        """
         return {self.settings.tree: self._overlay()} if branch == self.base else super().uncommitted(branch)
 
     def as_change(self, branch: str, after: Snapshot, commit: str | None) -> Change:
@@ -96,7 +99,10 @@ class Protected(Local):
         self.set_task(self.base, root.id, message, **fields)
 
     def open_tree(self, root: Task) -> bool:
-        """The claim is the branch's first commit, and brings the root along if the base lacks it."""
+        """Give a claimed root its branch.
+
+        The claim is the branch's first commit, and brings the root along if the base lacks it.
+        """
         is_new = super().open_tree(root)
         if is_new:
             branch = self.branches.name_for(root)
@@ -114,7 +120,7 @@ class Protected(Local):
 
     @property
     def squashes(self) -> bool:
-        """That is for the host to decide."""
+        """Never, as the host decides how a pull request lands."""
         return False
 
     def deliver(self, root_id: str, *, land: bool, squash: Commit | None = None) -> bool:

@@ -23,7 +23,7 @@ from todo_lint.store.work import Work
 
 
 class _SharedBranches(Branches):
-    """Each ref has two copies, ours and the server's."""
+    """The branches of a clone with a remote. Each ref has two copies, ours and the server's."""
 
     def __init__(self, clone: Clone, base: Base) -> None:
         self.remote = clone.remote or ""
@@ -65,7 +65,10 @@ class _SharedBranches(Branches):
         return bool(self.base.is_protected and ours and theirs and self.clone.fork(ours, theirs) != ours)
 
     def unsent_work(self, branch: str) -> set[str]:
-        """Work is any commit that changes more than the three files, whatever its subject."""
+        """Return the branch's commits of work that the server lacks.
+
+        Work is any commit that changes more than the three files, whatever its subject.
+        """
         ours, theirs = self.local.get(branch), self.on_server(HEADS + branch)
         fork = ours and theirs and self.clone.fork(ours, theirs)
         if not ours or ours == fork:
@@ -84,7 +87,10 @@ class _SharedBranches(Branches):
         return work
 
     def pushes(self, refs: Mapping[str, str | None]) -> Updates:
-        """A task's branch stays behind while it has work that never passed the pre-push hook."""
+        """Return the moves to push.
+
+        A task's branch stays behind while it has work that never passed the pre-push hook.
+        """
         base = HEADS + self.base.name
         unpushed = {*self.only_here, *([base] if self.base.is_protected or self.base.is_users_own else [])}
         refs = {ref: new for ref, new in refs.items() if ref not in unpushed and new != self.on_server(ref)}
@@ -151,7 +157,7 @@ class _PushedWork(Work):
         self._base = base
 
     def push(self) -> None:
-        """If the pre-push hook refuses, our commits are undone and their changes stay staged.
+        """Push the work. If the pre-push hook refuses, our commits are undone and their changes stay staged.
 
         Otherwise the next push would carry them along, under the commit that mends them.
         """
