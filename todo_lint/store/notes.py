@@ -28,6 +28,13 @@ class Started(NamedTuple):
     baseline: str | None
 
 
+class StartCommands(NamedTuple):
+    """The commands that a task had when it first became active, where no commit keeps them."""
+
+    checks: tuple[str, ...] = ()
+    regression: str | None = None
+
+
 class Sighting(NamedTuple):
     """A lease that another machine stamped, and when this one first saw that stamp."""
 
@@ -136,7 +143,7 @@ class Notes:
         self.set_up: Note[dict[str, str | None]] = note("init.json", json.loads, json.dumps)
         # Without git, these stand in for the commits.
         self.log = note("log", str, str)  # by root: the messages of its steps
-        self.started_with: Note[list[Any]] = note("commands", json.loads, json.dumps)  # by task
+        self.started_with = note("commands", _parse_start_commands, json.dumps)  # by task
         self.baselines = note("started", _parse_baseline, "- {}".format)  # by task
 
     def path(self, *names: str) -> str:
@@ -179,6 +186,11 @@ def _parse_claim(text: str) -> OwnClaim:
 
 def _show_claim(claim: OwnClaim) -> str:
     return f"{claim.base} {claim.token} {claim.since} {'here' if claim.is_in_place else 'worktree'}"
+
+
+def _parse_start_commands(text: str) -> StartCommands:
+    checks, regression = json.loads(text)
+    return StartCommands(tuple(checks), regression)
 
 
 def _parse_baseline(text: str) -> str:

@@ -13,7 +13,7 @@ from todo_lint.store.backlog import Backlog
 from todo_lint.store.branches import Branches
 from todo_lint.store.checkouts import Checkouts
 from todo_lint.store.history import Commit, History, subject
-from todo_lint.store.notes import Intent, Started
+from todo_lint.store.notes import Intent, StartCommands, Started
 from todo_lint.store.objects import PLANS
 from todo_lint.store.remarks import Remark
 from todo_lint.store.transaction import NO_GIT, Transaction, empty_intent, is_placed
@@ -69,12 +69,12 @@ class _NotedHistory(History):
 
     def as_started(self, task_id: str, branch: str) -> Started | None:
         notes = self._clone.notes
-        commands, regression = notes.started_with.get(task_id) or ([], None)
-        return Started(tuple(commands), regression, notes.baselines.get(task_id) or None)
+        commands, regression = notes.started_with.get(task_id) or StartCommands()
+        return Started(commands, regression, notes.baselines.get(task_id) or None)
 
     def note_start(self, task: Task) -> None:
         notes, regression = self._clone.notes, task.regression or self._backlog.on("").test_command
-        notes.started_with.put([task.commands, regression], task.id)
+        notes.started_with.put(StartCommands(task.commands, regression), task.id)
         notes.baselines.put(task.state.get("baseline", ""), task.id)
 
     def base_settings(self, commit: str | None = None) -> Settings:
