@@ -133,9 +133,9 @@ class Arrivals:
         """Follow the entry through merges to where it was written, and return the task it replaced."""
         while True:
             above = self._parents(commit)
-            earlier = next((one for one in above if self._at(one).archive.archives(task_id)), None)
+            earlier = next((parent for parent in above if self._at(parent).archive.archives(task_id)), None)
             if not earlier:
-                tasks = (self._at(one).tree.by_id.get(task_id) for one in (*above, start))
+                tasks = (self._at(source).tree.by_id.get(task_id) for source in (*above, start))
                 return next(filter(None, tasks), None)
             commit = earlier
 

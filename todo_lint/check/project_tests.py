@@ -34,7 +34,7 @@ def project_environment() -> dict[str, str]:
         if not name.startswith(("PRE_COMMIT_", "GITHEAD_")) or name == "PRE_COMMIT_HOME"
     }
     folders = environment.get("PATH", os.defpath).split(os.pathsep)
-    environment["PATH"] = os.pathsep.join(one for one in folders if not _is_private(os.path.dirname(one)))
+    environment["PATH"] = os.pathsep.join(path for path in folders if not _is_private(os.path.dirname(path)))
     if _is_private(environment.get("VIRTUAL_ENV", "")):
         del environment["VIRTUAL_ENV"]
     return environment

@@ -32,7 +32,7 @@ class Node:
     def label(self) -> str:
         """The title, cut to fit."""
         start = self.title[: _LETTERS + 1]
-        widths = accumulate(2 if unicodedata.east_asian_width(one) in "WF" else 1 for one in start)
+        widths = accumulate(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in start)
         fitting = sum(width <= _LETTERS for width in widths)
         return start if fitting == len(self.title) else start[: fitting - 1].rstrip() + "…"
 
@@ -53,7 +53,7 @@ class Group:
     @property
     def size(self) -> tuple[int, int]:
         nodes = self.nodes.values()
-        return max(one.x for one in nodes) + WIDTH + MARGIN, max(one.y for one in nodes) + HEIGHT + MARGIN
+        return max(node.x for node in nodes) + WIDTH + MARGIN, max(node.y for node in nodes) + HEIGHT + MARGIN
 
 
 def groups_of(rows: dict[str, Row], phases: dict[str, PhaseCard], history: History) -> list[Group]:
@@ -73,7 +73,10 @@ def groups_of(rows: dict[str, Row], phases: dict[str, PhaseCard], history: Histo
     edges = {
         (need, row.id): is_inherited for row in rows.values() for need, is_inherited in _needs(row, rows)
     }
-    groups = [Group({one: node(one, cell) for one, cell in cells.items()}) for cells in lay_out(list(edges))]
+    groups = [
+        Group({anchor: node(anchor, cell) for anchor, cell in cells.items()})
+        for cells in lay_out(list(edges))
+    ]
     group_of = {anchor: group for group in groups for anchor in group.nodes}
     for (need, task_id), is_inherited in edges.items():
         group = group_of[task_id]

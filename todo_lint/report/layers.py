@@ -43,7 +43,7 @@ def _columns(group: list[str], before: Graph, after: Graph) -> list[list[str]]:
         node = free.pop() if free else next(stuck)
         if node in column:
             continue
-        column[node] = max((column[one] + 1 for one in before[node] if one in column), default=0)
+        column[node] = max((column[source] + 1 for source in before[node] if source in column), default=0)
         for target in after[node]:
             unmet[target] -= 1
             if not unmet[target]:
@@ -51,7 +51,7 @@ def _columns(group: list[str], before: Graph, after: Graph) -> list[list[str]]:
     # Edges get shorter when a node that more leave than enter stands just before its first successor.
     for node in reversed(list(column)):
         if len(after[node]) >= len(before[node]):
-            column[node] = max(column[node], min(column[one] for one in after[node]) - 1)
+            column[node] = max(column[node], min(column[target] for target in after[node]) - 1)
     columns = defaultdict(list)
     for node in group:
         columns[column[node]].append(node)
@@ -65,9 +65,9 @@ def _cells(columns: list[list[str]], before: Graph, after: Graph) -> dict[str, C
     forth, back = (columns, before), (columns[::-1], after)
     for sweep, neighbours in (forth, back, forth, back, forth):
         for nodes in sweep:
-            wishes = {node: _middle([rows[one] for one in neighbours[node] or [node]]) for node in nodes}
+            wishes = {node: _middle([rows[other] for other in neighbours[node] or [node]]) for node in nodes}
             row = -1
-            for rank, node in enumerate(sorted(nodes, key=lambda one: (wishes[one], rows[one]))):
+            for rank, node in enumerate(sorted(nodes, key=lambda node: (wishes[node], rows[node]))):
                 rows[node] = row = min(max(row + 1, int(wishes[node])), height - len(nodes) + rank)
     return {node: (column, rows[node]) for column, nodes in enumerate(columns) for node in nodes}
 

@@ -200,7 +200,8 @@ def _topics(section: Section) -> list[Piece]:
 def _heading(changelog: Changelog, section: Section, version: str, date: str) -> list[str]:
     recent = _recent(changelog)
     model = next(iter(recent), None)
-    suffix = f" - {date}" if version != date and (not recent or any(one.date for one in recent[:3])) else ""
+    is_dated = not recent or any(release.date for release in recent[:3])
+    suffix = f" - {date}" if version != date and is_dated else ""
     title = f"[{version}]{suffix}" if section.title.startswith("[") else version + suffix
     if model and model.version and (model.version == model.date) == (version == date):
         styled = _retitle(model, model.version, version, date) + ("" if model.date else suffix)
@@ -208,7 +209,7 @@ def _heading(changelog: Changelog, section: Section, version: str, date: str) ->
         read = read_title(styled, nested=False)
         title = styled if read and read.version == version else title
     # Some files set a patch one level below the other releases.
-    alike = (one for one in recent if _is_patch(one.version or "") == _is_patch(version))
+    alike = (release for release in recent if _is_patch(release.version or "") == _is_patch(version))
     return heading_like(next(alike, model or section), title)
 
 

@@ -27,7 +27,6 @@ class Runner:
 # These mean the same to whichever runner a script hands them.
 _FILTERS = "-k -run -t --filter --testNamePattern --test-name-pattern --grep"
 _IDLERS = "--collect-only --collectonly --co --passWithNoTests --no-run --listTests -DskipTests"
-TOLERANT = ("--passWithNoTests", "--pass-with-no-tests", "--if-present")  # tests may still run
 _HELP = "--help --version"
 _JS_FILTERS = "-t --testNamePattern --test-name-pattern -g --grep"
 

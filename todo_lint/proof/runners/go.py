@@ -28,7 +28,9 @@ class _AsText:
         self.held: dict[tuple[str, str], list[str]] = defaultdict(list)  # by package and running test
 
     def __call__(self, chunk: bytes) -> bytes:
-        *lines, self.rest = (self.rest + (chunk or b"\n" * bool(self.rest))).split(b"\n")
+        if not chunk and self.rest:
+            chunk = b"\n"  # the last line had no end
+        *lines, self.rest = (self.rest + chunk).split(b"\n")
         return "".join(self._show(line.decode(errors="replace")) for line in lines).encode(errors="replace")
 
     def _show(self, line: str) -> str:
