@@ -16,8 +16,8 @@ from todo_lint.proof.results import Result, broken, is_green, ran
 from todo_lint.proof.rules import Inquiry
 from todo_lint.proof.runs import Runs, Site
 from todo_lint.proof.verdict import Case, Fault, Finding, Verdict
-from todo_lint.repo.caches import without_caches
 from todo_lint.repo.git import native
+from todo_lint.repo.untracked import without_caches
 
 
 def prove(case: Case, site: Site) -> Verdict:

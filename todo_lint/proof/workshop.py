@@ -17,8 +17,8 @@ from filelock import FileLock, Timeout
 
 from todo_lint.proof import git
 from todo_lint.proof.environment import furnish
-from todo_lint.repo.caches import without_caches
 from todo_lint.repo.git import git_folder, native, portable
+from todo_lint.repo.untracked import without_caches
 
 
 class Workshop:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.caches import without_caches
 from todo_lint.repo.git import GitReader, encode, git_folder, on_disk
+from todo_lint.repo.untracked import without_caches
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git
 

@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 
-from todo_lint.repo.caches import without_caches
 from todo_lint.repo.git import HEADS, GitReader, encode, on_disk
 from todo_lint.repo.snapshot import README, Folder, Revision
+from todo_lint.repo.untracked import without_caches
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git, objects
 from todo_lint.store.backlog import Backlog

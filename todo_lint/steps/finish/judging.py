@@ -20,7 +20,7 @@ from todo_lint.steps.finish.manual import require_no_source, require_sign_off
 from todo_lint.steps.finish.records import Record, Records
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import site_for
-from todo_lint.steps.starts import start_of, verified_part
+from todo_lint.steps.start_commit import start_of, verified_part
 from todo_lint.store.errors import Refusal, VerificationFailed
 from todo_lint.store.transaction import Transaction
 

@@ -4,7 +4,7 @@ from todo_lint.formats import matrix
 from todo_lint.formats.tree.model import Task
 from todo_lint.repo.snapshot import Snapshot
 from todo_lint.steps.finish.job import Job
-from todo_lint.steps.starts import start_of, verified_part
+from todo_lint.steps.start_commit import start_of, verified_part
 from todo_lint.store import objects
 from todo_lint.store.errors import Refusal, listed
 from todo_lint.store.transaction import Transaction

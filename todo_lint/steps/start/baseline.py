@@ -12,7 +12,7 @@ from todo_lint.proof.verdict import Case, Finding
 from todo_lint.steps.describe import regression_of
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import site_for
-from todo_lint.steps.starts import start_of
+from todo_lint.steps.start_commit import start_of
 from todo_lint.store.transaction import Transaction
 
 
