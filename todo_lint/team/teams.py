@@ -132,7 +132,7 @@ class Others(Team):
             raise Conflict(f"{root_id} is {hold}", hint)
 
     def needs_review(self, root_id: str) -> bool:
-        """Say whether the root must be approved. A rejected one must, as must one that an agent signed off."""
+        """Say whether the root must be approved. One that was rejected or an agent signed off must."""
         hold = self.hold(root_id)
         if hold and hold.stored.get("approved"):
             return False
