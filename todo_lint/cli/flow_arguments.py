@@ -73,6 +73,14 @@ def _proof_options(parser: ArgumentParser) -> None:
     )
 
 
+def _message(
+    parser: ArgumentParser, metavar: str, *, dest: str, purpose: str, required: bool = False
+) -> None:
+    parser.add_argument(
+        "-m", "--message", metavar=metavar, dest=dest, required=required, action=_Paragraphs, help=purpose
+    )
+
+
 def _task(parser: ArgumentParser) -> None:
     parser.add_argument("task_id", metavar="ID", help="a task")
 
@@ -130,14 +138,7 @@ def _done(parser: ArgumentParser) -> None:
         help="a task that you did on a branch of your own, or a manual one",
     )
     parser.add_argument("--signed-off", metavar="WHAT", help="close a manual task, saying what was done")
-    parser.add_argument(
-        "-m",
-        "--message",
-        metavar="MESSAGE",
-        dest="subject",
-        action=_Paragraphs,
-        help="the commit's subject, and any body",
-    )
+    _message(parser, "MESSAGE", dest="subject", purpose="the commit's subject, and any body")
     parser.add_argument("--merge", action="store_true", help="land a drained root")
     _proof_options(parser)
     _go_on(parser)
@@ -184,22 +185,13 @@ def _edit(parser: ArgumentParser) -> None:
 
 
 def _verify(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "-m",
-        "--message",
-        metavar="SUBJECT",
-        dest="subject",
-        action=_Paragraphs,
-        help="the subject that done will be given",
-    )
+    _message(parser, "SUBJECT", dest="subject", purpose="the subject that done will be given")
     _proof_options(parser)
 
 
 def _block(parser: ArgumentParser) -> None:
     _task(parser)
-    parser.add_argument(
-        "-m", "--message", metavar="WHY", dest="reason", required=True, action=_Paragraphs, help="the reason"
-    )
+    _message(parser, "WHY", dest="reason", purpose="the reason", required=True)
     parser.add_argument("--action", metavar="TEXT", help="what would unblock it")
 
 
@@ -226,9 +218,7 @@ def _refresh(parser: ArgumentParser) -> None:
 
 def _drop(parser: ArgumentParser) -> None:
     _task(parser)
-    parser.add_argument(
-        "-m", "--message", metavar="WHY", dest="reason", action=_Paragraphs, help="the reason"
-    )
+    _message(parser, "WHY", dest="reason", purpose="the reason")
     parser.add_argument("--duplicate-of", metavar="ID", help="the task that stays")
 
 
@@ -303,38 +293,20 @@ def _need(parser: ArgumentParser) -> None:
 
 def _review(parser: ArgumentParser) -> None:
     _root(parser)
-    parser.add_argument(
-        "-m",
-        "--message",
-        metavar="NOTE",
-        dest="note",
-        required=True,
-        action=_Paragraphs,
-        help="what to look at",
-    )
+    _message(parser, "NOTE", dest="note", purpose="what to look at", required=True)
     _proof_options(parser)
     _go_on(parser)
 
 
 def _approve(parser: ArgumentParser) -> None:
     _root(parser)
-    parser.add_argument(
-        "-m", "--message", metavar="TEXT", dest="text", required=True, action=_Paragraphs, help="why"
-    )
+    _message(parser, "TEXT", dest="text", purpose="why", required=True)
     _go_on(parser)
 
 
 def _reject(parser: ArgumentParser) -> None:
     _root(parser)
-    parser.add_argument(
-        "-m",
-        "--message",
-        metavar="TEXT",
-        dest="text",
-        required=True,
-        action=_Paragraphs,
-        help="what to change",
-    )
+    _message(parser, "TEXT", dest="text", purpose="what to change", required=True)
     _go_on(parser)
 
 
