@@ -9,9 +9,9 @@ from todo_lint.formats.text import Pattern
 from todo_lint.repo.errors import UsageError
 from todo_lint.report.replies import NEXT, Reply
 from todo_lint.report.task_brief import EXIT_WHEN_READY, advice_for_a_driven_agent, is_open_to_a_driven_agent
+from todo_lint.steps.queries import root_to_review
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import StillActive
-from todo_lint.steps.start.standing import root_to_review
 from todo_lint.store.errors import NothingToDo
 from todo_lint.team.teams import WORKER
 
