@@ -44,12 +44,16 @@ class Replay:
                 continue
             line = f"refs/heads/{_BASE} {new} refs/heads/{_BASE} {parents[0]}\n"
             said = self.run("todo-lint", "push", "--format", "json", stdin=line, statuses=(0, 1)).stdout
-            found = [one for one in json.loads(said)["findings"] if one["path"] == self.path]
-            shown = [one for one in found if one["severity"] == "error" or one["rule"] == "C6"]
-            is_refused = any(one["severity"] == "error" for one in shown)
+            found = [finding for finding in json.loads(said)["findings"] if finding["path"] == self.path]
+            shown = [
+                finding for finding in found if finding["severity"] == "error" or finding["rule"] == "C6"
+            ]
+            is_refused = any(finding["severity"] == "error" for finding in shown)
             outcome = REFUSED if is_refused else CORRECTED if shown else PASSED
             if shown:
-                notes = (f"line {one['line']}: {one['rule']} {one['message']}" for one in shown)
+                notes = (
+                    f"line {finding['line']}: {finding['rule']} {finding['message']}" for finding in shown
+                )
                 diff = self.git("diff", "--word-diff", "-U0", parents[0], new, "--", self.path)
                 self.note(new, outcome, [*notes, *diff.splitlines()[4:]])
             yield outcome

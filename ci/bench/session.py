@@ -66,8 +66,11 @@ class Bench:
         finally:
             if job.proof:
                 site.restore()
-        seconds = (float(one.output.split()[-1]) if job.is_self_timed else one.seconds for one in outcomes)
-        return Figure(sum(seconds), max(one.megabytes for one in outcomes))
+        seconds = (
+            float(outcome.output.split()[-1]) if job.is_self_timed else outcome.seconds
+            for outcome in outcomes
+        )
+        return Figure(sum(seconds), max(outcome.megabytes for outcome in outcomes))
 
     def site(self, shape: Shape, stage: Stage | None) -> Site:
         name = f"{shape.name}.{stage.__name__}" if stage else f"t{shape.tasks}.backlog-md"
@@ -123,5 +126,6 @@ def _validate(site: Site, job: Job) -> None:
 
 def _median(samples: list[Figure]) -> Figure:
     return Figure(
-        statistics.median(one.seconds for one in samples), statistics.median(one.megabytes for one in samples)
+        statistics.median(sample.seconds for sample in samples),
+        statistics.median(sample.megabytes for sample in samples),
     )

@@ -24,7 +24,7 @@ def fix(data):
     # Beside a line that cannot be read, what belongs to which task is a guess.
     assert old.tree.unread_lines or _tasks(new, drained) == _tasks(old, drained), "--fix changes a task"
     assert _entries(new) == _entries(old), "--fix loses an entry"
-    assert Counter(one.text for one in new.plan.boxes) == Counter(one.text for one in old.plan.boxes), (
+    assert Counter(box.text for box in new.plan.boxes) == Counter(box.text for box in old.plan.boxes), (
         "--fix loses a box"
     )
     for path, text in after.items():
@@ -39,9 +39,9 @@ def _prose(path, text):
     lines = dict(enumerate(text.split("\n"), 1))
     for section in parse_changelog(text).sections if path == LOG else ():
         filled = {entry.heading for entry in section.entries}
-        for one in section.subheadings:
-            if one.text in filled or heading_name(one.text) in HEADINGS:
-                lines |= dict.fromkeys(range(one.line, one.end + 1), "")
+        for subheading in section.subheadings:
+            if subheading.text in filled or heading_name(subheading.text) in HEADINGS:
+                lines |= dict.fromkeys(range(subheading.line, subheading.end + 1), "")
     return {word for word in words("\n".join(lines.values())) if len(word) > 4 and word.isalpha()}
 
 

@@ -45,7 +45,7 @@ def tree(data):
         same = {"title": task.title, "commands": task.commands, "depends": task.depends}
         assert tree_edit.update(text, task.id, **same) == text, "an edit that changes nothing writes"
         left = parse_tree(tree_edit.remove(text, task.id))
-        expected = [one.meaning() for one in parsed.tasks if task not in one.lineage()]
+        expected = [other.meaning() for other in parsed.tasks if task not in other.lineage()]
         assert _meanings(left) == expected, "removing a task changes another"
     for task in _tasks_with(one_line(typed) or "x"):
         added = tree_edit.add(text, task)
@@ -80,7 +80,7 @@ def changelog(data):
     if not is_readable(text, typed) or NEW[4:] in text:
         return
     parsed = parse_changelog(text)
-    assert "".join(one.text for one in (parsed.preamble, *parsed.sections)) == text, "sections lose text"
+    assert "".join(part.text for part in (parsed.preamble, *parsed.sections)) == text, "sections lose text"
     unchanged = judge_however_saved({LOG: text}, {LOG: text})
     assert not unchanged, f"an unchanged changelog gets {unchanged[0][0]}"
 
@@ -108,7 +108,11 @@ def _entries(text):
 
 def _released(text):
     sections = parse_changelog(text).sections
-    return [(one.name, [entry.text for entry in one.entries]) for one in sections if not one.is_open]
+    return [
+        (section.name, [entry.text for entry in section.entries])
+        for section in sections
+        if not section.is_open
+    ]
 
 
 @_may_refuse

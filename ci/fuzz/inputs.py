@@ -135,7 +135,9 @@ def _edited(path, text, rng):
 def _cases():
     """The files after and before, of each case."""
     tables = (tomllib.loads(path.read_text("utf-8")) for path in sorted((TESTS / "cases").glob("*.toml")))
-    return [(_texts(case["files"]), _texts(case.get("before", {}))) for one in tables for case in one["case"]]
+    return [
+        (_texts(case["files"]), _texts(case.get("before", {}))) for table in tables for case in table["case"]
+    ]
 
 
 def _texts(files):

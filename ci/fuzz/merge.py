@@ -39,7 +39,7 @@ def _compare(path, old_letters, *versions):
             continue
         base, ours, theirs = (version.get(name) for version in marks)
         # What both sides added may stand twice, but not in one place.
-        most = len({home for one, _, home in versions[-1] if one == name}) if base is None else 1
+        most = len({home for other, _, home in versions[-1] if other == name}) if base is None else 1
         assert merged_count[name] <= most, f"the merge of {path} doubles something"
         if (base is None and letters(name) not in old_letters) or None not in (ours, theirs):
             assert name in merged, f"the merge of {path} loses something"
@@ -54,13 +54,13 @@ def _tasks(text):
 def _entries(text):
     changelog = parse_changelog(text)
     for section in (changelog.preamble, *changelog.sections):
-        for one in section.pieces:
-            home = section.is_open or (section.line, one.heading)
-            if one.kind == "entry":
-                yield one.id or letters(one.text), "", (home, one.id or one.body)
-            elif one.kind in ("text", "code"):  # prose merges line by line, each with its continuation
-                for block in blocks("\n".join(one.lines)):
-                    yield _SIGNS[one.kind] + letters(block.text), "", one
+        for piece in section.pieces:
+            home = section.is_open or (section.line, piece.heading)
+            if piece.kind == "entry":
+                yield piece.id or letters(piece.text), "", (home, piece.id or piece.body)
+            elif piece.kind in ("text", "code"):  # prose merges line by line, each with its continuation
+                for block in blocks("\n".join(piece.lines)):
+                    yield _SIGNS[piece.kind] + letters(block.text), "", piece
 
 
 def _boxes(text):
@@ -68,7 +68,7 @@ def _boxes(text):
     for block in blocks(text):
         if block.kind == "heading":
             above = []
-        above = [one for one in above if one.kind == "heading" or one.indent + 2 <= block.indent]
+        above = [outer for outer in above if outer.kind == "heading" or outer.indent + 2 <= block.indent]
         for box in boxes_of(text, block):
             home = "" if box.task_id else (*above, box.text)
             yield box.task_id or letters(box.text), box.mark.lower(), home

@@ -11,7 +11,7 @@ from fuzz.targets import fault_of
 def shrink(target, data):
     fault = fault_of(target, data)
     for pattern in (rf"[^\n{CUT}]*\n|[^\n{CUT}]+", rf" ?[^ \n{CUT}]+"):
-        while smaller := next((one for one in _cuts(data, pattern) if fault_of(target, one) == fault), None):
+        while smaller := next((cut for cut in _cuts(data, pattern) if fault_of(target, cut) == fault), None):
             data = smaller
     return data
 
@@ -19,9 +19,9 @@ def shrink(target, data):
 def _cuts(data, pattern):
     """Less one line or word: first wherever it stands, as in all three sides of a merge, then once."""
     found = list(re.finditer(pattern, data))[::-1]
-    for piece in dict.fromkeys(one[0] for one in found):
-        yield re.sub(pattern, lambda one, piece=piece: "" if one[0] == piece else one[0], data)
-    yield from (data[: one.start()] + data[one.end() :] for one in found)
+    for piece in dict.fromkeys(match[0] for match in found):
+        yield re.sub(pattern, lambda match, piece=piece: "" if match[0] == piece else match[0], data)
+    yield from (data[: match.start()] + data[match.end() :] for match in found)
 
 
 if __name__ == "__main__":

@@ -63,11 +63,13 @@ def change(after, before=None):
 def findings(after, before=None):
     """Each finding as (rule, path, line). All have a hint, and a place in the file."""
     found = run_checks(change(after, before))
-    for one in found:
-        assert one.message and one.hint and one.line > 0 and one.column > 0, "a finding lacks a part"
-        assert "\n" not in one.message + one.hint, f"{one.rule} takes more than one line"
-        assert one.line <= after.get(one.path, "").count("\n") + 1, f"{one.rule} is past the end"
-    return [(one.rule, one.path, one.line) for one in found]
+    for finding in found:
+        assert finding.message and finding.hint and finding.line > 0 and finding.column > 0, (
+            "a finding lacks a part"
+        )
+        assert "\n" not in finding.message + finding.hint, f"{finding.rule} takes more than one line"
+        assert finding.line <= after.get(finding.path, "").count("\n") + 1, f"{finding.rule} is past the end"
+    return [(finding.rule, finding.path, finding.line) for finding in found]
 
 
 def judge_however_saved(after, before=None):
