@@ -22,7 +22,11 @@ def fix(data):
 
     drained = {task.id for task in old.tree.tasks if old.changelog.archives(task.id)}
     # Beside a line that cannot be read, what belongs to which task is a guess.
-    assert old.tree.unread_lines or _tasks(new, drained) == _tasks(old, drained), "--fix changes a task"
+    if not old.tree.unread_lines:
+        tasks = _tasks(new, drained)
+        kept = [task for task in tasks if task[0] in old.tree.by_id]
+        assert kept == _tasks(old, drained), "--fix changes a task"
+        assert len(tasks) - len(kept) <= len(old.tree.jottings), "--fix makes a task of what is no jotting"
     assert _entries(new) == _entries(old), "--fix loses an entry"
     assert Counter(box.text for box in new.plan.boxes) == Counter(box.text for box in old.plan.boxes), (
         "--fix loses a box"

@@ -155,8 +155,8 @@ def test_only_the_shells_own_blanks_part_words():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("```\n", "## Phase 2: New\n> Goal: done\n\n```\n"),
-        ("## Phase 1\nNotes\n---\n", "## Phase 1\n\n## Phase 2: New\n> Goal: done\n\nNotes\n---\n"),
+        ("```\n", "## Phase 2: New\n\n> Goal: done\n\n```\n"),
+        ("## Phase 1\nNotes\n---\n", "## Phase 1\n\n## Phase 2: New\n\n> Goal: done\n\nNotes\n---\n"),
     ],
 )
 def test_a_new_phase_neither_hides_nor_is_hidden(text, expected):
