@@ -259,3 +259,22 @@ def test_the_finding_on_a_ticked_root_gives_an_entry_that_passes(project):
     heading, entry = re.search(r"`(### \w+)` in Unreleased of CHANGELOG.md: (.+)", hint).groups()
     project.commit({"TODO.md": EMPTY_TREE, "CHANGELOG.md": f"{EMPTY_CHANGELOG}\n{heading}\n\n{entry}\n"})
     assert project.lint() == verdict(project, "main") == []
+
+
+def test_a_task_is_not_closed_under_words_or_a_check_that_the_caller_has_not_seen(tmp_path):
+    project, server = served(tmp_path)
+    root, by_hand = project.add("tax"), project.flow("add", "Read the guide")["task"]["id"]
+    other = project.clone(server.path, "other")
+    other.flow("edit", by_hand, "--title", "Audit the guide")
+    refusal = project.flow("done", by_hand, "--signed-off", "read it", status=3)
+    assert '"Read the guide" is now "Audit the guide"' in refusal["error"]
+    sign_off(project, by_hand)
+
+    project.git("switch", "-c", "mine")
+    project.commit(project.work_for("tax"))
+    other.flow("edit", root, "--run", project.check("vat"))
+    assert "test_vat.sh" in project.flow("done", root, status=3)["error"]
+    project.git("merge", "origin/main")
+    project.commit(project.work_for("vat"))
+    project.flow("done", root)
+    assert "test_vat.sh" in project.read("CHANGELOG.md")

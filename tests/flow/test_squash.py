@@ -146,3 +146,18 @@ def test_ci_proves_a_squashed_tree_against_its_parent_and_by_its_corrected_check
     assert message(server).endswith(f"Refs: {root}")
     ci = project.clone(server.path, "ci")
     assert [finding["rule"] for finding in ci.lint("verify", "--base", before)] == ["V2"]
+
+
+def test_the_commit_has_nothing_of_what_a_rewritten_base_lost(project):
+    project.write({"key": "SECRET"})
+    project.git("add", "key")
+    project.git("commit", "-qm", "fix!: use SECRET", "--author", "Other <other@example.com>")
+    leak = project.git("rev-parse", "main")
+    project.add("tax")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.commit(message="feat: tax")
+    project.git("rebase", "-q", "--onto", f"{leak}~", leak)
+    project.hook("pre-commit", "#!/bin/sh\n! git diff --cached | grep -q SECRET\n")
+    place.flow("done", "--merge")
+    history = project.git("log", "--patch", "main")
+    assert "SECRET" not in history and "Other" not in history and project.subjects("-1") == ["feat: tax"]

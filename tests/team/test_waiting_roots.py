@@ -257,3 +257,52 @@ def test_a_root_that_was_drained_is_not_opened_again_by_its_late_proposal(team):
     merge(person, branch)
     agent.flow("sync")
     assert titles(agent) == {} and agent.task(root)["state"] == "archived"
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_plan_that_a_ref_names_goes_with_the_proposal_and_the_claim(team, is_refused):
+    agent, person, server = team
+    agent.write({"docs/plans/one.md": "# The plan\n", "docs/plans/mine.md": "# Private\n"})
+    if is_refused:
+        agent.hook("pre-commit", "#!/bin/sh\n! git diff --cached | grep -q 'The plan'\n")
+    agent.add("one", "--ref", "docs/plans/one.md")
+    history = server.git("log", "--all", "--patch")
+    assert "Private" not in history and ("The plan" in history) is not is_refused
+    if not is_refused:
+        (proposal,) = proposals(server)
+        (agent.path / "docs/plans/mine.md").unlink()
+        place = agent.solve(agent.flow("next")["task"])
+        branch = place.flow("done")["task"]["branch"]
+        assert server.git("show", f"{branch}:docs/plans/one.md") == "# The plan"
+        merge(person, branch)
+        agent.flow("sync")
+        assert agent.read("docs/plans/one.md") == "# The plan\n" and proposal not in proposals(server)
+
+
+@pytest.mark.parametrize("order", ["box refresh work", "box work", "work box", "work sync box", "drop box"])
+def test_a_proposed_box_is_closed_whichever_pull_request_is_merged_first(team, order):
+    agent, person, server = team
+    root = agent.add("one", "--phase", "1")
+    (proposal,) = proposals(server)
+    branch = None if "drop" in order else agent.finish("--worktree")["task"]["branch"]
+    commands = {"refresh": ("refresh", root), "sync": ("sync",), "drop": ("drop", root, "-m", "no")}
+    for step in order.split():
+        if step in commands:
+            agent.flow(*commands[step])
+        else:
+            merge(person, proposal if step == "box" else branch)
+    agent.flow("sync")
+    if order in ("box work", "work box"):  # no command ran in between, so the tick is proposed now
+        merge(person, *proposals(server))
+    assert f"[{'-' if 'drop' in order else 'x'}] {root}" in person.read(".claude/TODO.md")
+    assert proposals(server) == []
+
+
+def test_a_root_that_is_signed_off_stays_until_its_pull_request_is_merged(team):
+    agent, person, _ = team
+    root = agent.flow("add", "Read the guide")["task"]["id"]
+    branch = agent.flow("done", root, "--signed-off", "read it")["task"]["branch"]
+    assert person.flow("sync") and root in titles(person)
+    merge(person, branch)
+    agent.flow("sync")
+    assert agent.task(root)["state"] == "archived"

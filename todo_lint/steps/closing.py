@@ -20,6 +20,7 @@ from todo_lint.steps.finish.judging import Request
 from todo_lint.steps.finish.landing import Finished
 from todo_lint.steps.finish.manual import require_sign_off
 from todo_lint.steps.finish.records import Record
+from todo_lint.steps.rewording import require_same_words
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.steps.start.picking import start_manual
 from todo_lint.steps.teamwork.reviews import hand_over
@@ -66,7 +67,7 @@ def done(
     team = team_of(txn)
     # The helper knows the checkouts of the base and of the tasks. Any other is on a branch of the user's own.
     if what and (team.is_agent or txn.checkouts.branch_here is not None):
-        return _sign_off(session, task_id, request, merge)
+        return _sign_off(session, task_id, request, merge, txn.files.tree.by_id.get(task_id))
     if root_of(task_id) in team.trees_in_hand():
         if (active := current_job(txn).task.id) != task_id:
             raise Refusal(f"the active task is {active}", "finish that first, with `todo-flow done`")
@@ -81,9 +82,12 @@ def done(
 
 
 def _sign_off(
-    session: Session, task_id: str, request: Request, merge: bool
+    session: Session, task_id: str, request: Request, merge: bool, seen: Task | None
 ) -> Finished | SignedOff | InReview:
-    """Close a manual task at once, unless it has work under it or the caller's word must be reviewed."""
+    """Close a manual task at once, unless it has work under it or the caller's word must be reviewed.
+
+    `seen` is the task before this command fetched, which is all that the caller can have judged.
+    """
     what = request.signed_off or ""
 
     def close_at_once(txn: Transaction) -> SignedOff | None:
@@ -91,6 +95,8 @@ def _sign_off(
         task, bases = board.find(task_id), (txn.files, txn.backlog.committed(txn.base))
         require_sign_off(task, what, *bases)
         require_ready(board, task)
+        hint = "repeat the command if your sign-off holds for that too"
+        require_same_words(seen, txn.files.tree.by_id.get(task_id), txn.base, hint)
         if board.team.is_agent:
             return None
         if not task.parent:
@@ -99,7 +105,11 @@ def _sign_off(
             require_no_review(board, task_id)
         copies = (files.tree.by_id.get(task_id) for files in bases)
         has_checks = any(member.has_check for copy in (task, *copies) if copy for member in copy.subtree())
-        return None if has_checks or task_id in txn.branches.of_tasks else _close(board, task, what)
+        # A root that the base has never had needs a claim, or it would be gone if its pull request is closed.
+        is_waiting = task_id in txn.journal.waiting_roots.by_id and not task.parent
+        if has_checks or is_waiting or task_id in txn.branches.of_tasks:
+            return None
+        return _close(board, task, what)
 
     def require_review(txn: Transaction) -> None:
         if hold := team_of(txn).hold(task_id):

@@ -26,10 +26,7 @@ class Rewording:
         self._seen = _last_seen(txn, root_id)
         hold = team_of(txn).hold(root_id)
         self._is_in_review = bool(hold and hold.stage is REVIEWING)
-        self.changes: Wording = {}
-        for task_id in self._seen.keys() & self._now.keys():
-            if changed := _changed(self._seen[task_id], self._now[task_id]):
-                self.changes[task_id] = changed
+        self.changes = _changes(self._seen, self._now)
         self.stops = any(name in _WORDS for fields in self.changes.values() for name in fields)
 
     def apply(self, drained: Task | None) -> None:
@@ -50,16 +47,28 @@ class Rewording:
         if self.changes:
             self._txn.clone.notes.wording.put(self._now, self.root_id)
         if self.stops:
-            lines = [
-                f"{task_id} {name}: {_quoted(self._seen[task_id][name])} is now {_quoted(value)}"
-                for task_id, fields in sorted(self.changes.items())
-                for name, value in fields.items()
-            ]
             hint = f"see that the work fits (`todo-flow resume {self.root_id}`), then run `todo-flow done`"
             if self._is_in_review:
                 hint = f"approve it again if the work fits, or run `todo-flow reject {self.root_id} -m WHY`"
             headline = f"{self.root_id} was changed on {self._txn.base} after its claim"
-            raise Conflict("\n  ".join([headline, *lines]), hint)
+            raise Conflict(_described(headline, self._seen, self.changes), hint)
+
+
+def require_same_words(
+    was: Task | None, now: Task | None, base: str, hint: str, *, known: Task | None = None
+) -> None:
+    """Stop if a task with no claim has changed on the base, unless the `known` copy has the change too."""
+    seen, wanted = _wording(was), _wording(now)
+    changes = _changes(seen, wanted)
+    if known:
+        lacking = _changes(_wording(known), wanted)
+        changes = {
+            task_id: fields
+            for task_id, fields in changes.items()
+            if fields.keys() & lacking.get(task_id, {}).keys()
+        }
+    if now and changes:
+        raise Conflict(_described(f"{now.id} was changed on {base}", seen, changes), hint)
 
 
 def note_wording(txn: Transaction, root: Task) -> None:
@@ -76,6 +85,20 @@ def _wording(root: Task | None) -> Wording:
         }
         for task in (root.subtree() if root else ())
     }
+
+
+def _changes(old: Wording, new: Wording) -> Wording:
+    changed = {task_id: _changed(old[task_id], new[task_id]) for task_id in old.keys() & new.keys()}
+    return {task_id: fields for task_id, fields in changed.items() if fields}
+
+
+def _described(headline: str, old: Wording, changes: Wording) -> str:
+    lines = [
+        f"{task_id} {name}: {_quoted(old[task_id][name])} is now {_quoted(value)}"
+        for task_id, fields in sorted(changes.items())
+        for name, value in fields.items()
+    ]
+    return "\n  ".join([headline, *lines])
 
 
 def _changed(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from todo_lint.store.changes import compare, status_of
 from todo_lint.store.clone import Clone, require_idle
 from todo_lint.store.errors import Conflict
 from todo_lint.store.notes import Move, Write
-from todo_lint.store.pending import carry, ignored, require_sound
+from todo_lint.store.pending import carry, ignored, plans_in, require_sound
 
 
 def plan_move(backlog: Backlog, path: str, source: tuple[str, str], target: tuple[str, str]) -> Move:
@@ -37,7 +37,10 @@ def plan_move(backlog: Backlog, path: str, source: tuple[str, str], target: tupl
     }
     before, after, working = backlog.at(old), backlog.at(new), Folder(path, settings)
     blobs = {}
-    for name in {*settings.files, README, *carried}:
+    # An untracked plan that was proposed from here comes back, and is not in its own way.
+    plans = (f"{objects.PLANS}/{name}" for name in plans_in(path) if name.endswith(".md"))
+    arriving = [name for name in plans if not before.exists(name) and after.text(name) == working.text(name)]
+    for name in {*settings.files, README, *carried, *arriving}:
         blob = clone.git.object_id(f"{new}:{name}")
         if not blob or (blob == clone.git.object_id(f"{old}:{name}") and name not in carried):
             continue

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from todo_lint.formats import readme
 from todo_lint.formats.text import newline
+from todo_lint.formats.tree.model import Task
 from todo_lint.merge.files import merge_backlog_file
 from todo_lint.merge.tree import collisions
 from todo_lint.repo.errors import Damage
@@ -58,8 +59,12 @@ def private_plans(clone: Clone, checkout: str, paths: Iterable[str], files: Snap
     if not plans:
         return set()
     tracked = clone.ask("ls-files", "-z", "--", PLANS, checkout=checkout).split("\0")
-    named = map(Refs(files).path, filter(None, (task.ref for task in files.tree.tasks)))
-    return set(plans).difference(tracked, named)
+    return set(plans).difference(tracked, named_by(files.tree.tasks, files))
+
+
+def named_by(tasks: Iterable[Task], files: Snapshot) -> set[str]:
+    """Return the files that the tasks' `Ref:` links lead to."""
+    return set(filter(None, map(Refs(files).path, filter(None, (task.ref for task in tasks)))))
 
 
 def refusing_hook(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]) -> str | None:

@@ -53,6 +53,10 @@ def replay_tree(backlog: Backlog, root_id: str, branch: str) -> bool:
     return bool(former)
 
 
+def needs_replay(backlog: Backlog, root_id: str, branch: str) -> bool:
+    return bool(_former_bases(backlog, root_id, branch))
+
+
 def replay(backlog: Backlog, names: list[str], former: list[str]) -> None:
     """Copy onto the base what the branches have beyond its former commits. Raises Stranded."""
     clone, branches, base = backlog.clone, backlog.branches, backlog.branches.base_tip

@@ -23,6 +23,7 @@ from todo_lint.steps.finish.job import checks_of
 from todo_lint.steps.finish.judging import UNTRACKED, Request, refusal_for
 from todo_lint.steps.finish.manual import require_sign_off
 from todo_lint.steps.finish.proving import Proof
+from todo_lint.steps.rewording import require_same_words
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import site_for
 from todo_lint.store.backlog import require_clean
@@ -91,6 +92,7 @@ class _Place:
         self.board = Board(txn, self._files)
         self.task = self._find(task_id)
         require_sign_off(self.task, request.signed_off, self._planned, *self._bases)
+        self._require_current(tips)
 
     def prove(self, request: Request) -> Verdict:
         txn, checkout = self._txn, self._session.clone.here
@@ -150,7 +152,11 @@ class _Place:
         if task_id not in self._files.tree.by_id and task_id in self._txn.files.tree.by_id:
             if self._files.archive.archives(task_id):
                 raise Refusal(f"{task_id} is archived here already", "commit that, and merge this branch")
-            raise Refusal(f"{task_id} is not on this branch yet", f"merge {self._txn.base} in, then repeat")
+            base = self._txn.base
+            if task_id not in self._txn.backlog.committed(base).tree.by_id:
+                hint = f"get it there and merge {base} in, or run `todo-flow claim {task_id}`"
+                raise Refusal(f"{task_id} is not committed on {base} yet", hint)
+            raise Refusal(f"{task_id} is not on this branch yet", f"merge {base} in, then repeat")
         task = self._files.tree.by_id.get(task_id) or self.board.find(task_id)
         require_ready(self.board, task)
         # A block that came to the base after this branch left it counts too.
@@ -162,6 +168,16 @@ class _Place:
                 )
         require_no_review(self.board, root_id)
         return task
+
+    def _require_current(self, tips: list[str]) -> None:
+        """Refuse if the base asks for something else by now. The old check would prove the wrong thing."""
+        txn, task = self._txn, self.task
+        hint = f"bring {txn.base} into this branch, see that the work fits, then repeat the command"
+        for tip in tips:
+            if fork := self._head and txn.clone.fork(self._head, tip):
+                files = txn.files if tip == txn.branches.base_tip else txn.backlog.at(tip)
+                was, now = txn.backlog.at(fork).tree.by_id.get(task.id), files.tree.by_id.get(task.id)
+                require_same_words(was, now, txn.base, hint, known=task)
 
     def _case(self, work: str | None) -> Case:
         task, known = self.task, self._planned.tree.by_id

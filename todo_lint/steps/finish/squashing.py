@@ -7,7 +7,7 @@ from todo_lint.steps.finish.job import Job
 from todo_lint.steps.finish.records import Record, wrapped
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import set_up
-from todo_lint.store import hooks, objects
+from todo_lint.store import hooks, objects, replaying
 from todo_lint.store.history import Commit
 from todo_lint.store.transaction import Transaction
 
@@ -28,6 +28,7 @@ class Squash:
         self._commits: dict[Record, Commit] = {}
         self._has_met_hook = False
         self._committed_on: str | None = None
+        self._base_seen: str | None = None
 
     def commit_for(self, record: Record) -> Commit | None:
         """Return the commit with this evidence. None until it is prepared."""
@@ -42,6 +43,10 @@ class Squash:
         if record in self._commits:
             return
         session, job, txn = self._session, self._job, self._session.read()
+        # Until the next try to land has replayed the tree, what a rewritten base lost looks like its work.
+        was, self._base_seen = self._base_seen, txn.branches.base_tip
+        if was != self._base_seen and replaying.needs_replay(txn.backlog, job.root_id, job.branch):
+            return
         commit = self._draft(txn, record)
         if hooks.may_have_hooks(session.clone):
             if txn.checkouts.of.get(job.branch) != job.checkout:

@@ -7,6 +7,7 @@ journal's root takes another.
 from contextlib import suppress
 
 from todo_lint.formats.ids import is_within, prefix_of, with_new_id
+from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import DONE_WHEN, Task
 from todo_lint.merge.three_way import wording
@@ -53,11 +54,22 @@ def settle(txn: Transaction) -> dict[str, str] | None:
         before = with_new_id(before, old_id, new_id)
         relinked = _relinked(txn, relinked, arrived[old_id], old_id, new_id)
     txn.journal.state["settled"] = txn.branches.base_tip
-    links = {txn.settings.tree: relinked} if relinked != base else {}
-    if links and (branch := proposals.open_branch(txn)) and not proposals.follow_base(txn, branch):
+    texts = {txn.settings.tree: relinked} if relinked != base else {}
+    texts |= _tick_landed(txn, [task.id for root_id in own for task in waiting.by_id[root_id].subtree()])
+    if texts and (branch := proposals.open_branch(txn)) and not proposals.follow_base(txn, branch):
         del txn.journal.state["proposal"]  # it cannot carry them, so a new one does
-    proposals.update(txn, before, subject("add", "the tasks that wait in the journal"), links)
+    proposals.update(txn, before, subject("add", "the tasks that wait in the journal"), texts)
     return followed | new_ids
+
+
+def _tick_landed(txn: Transaction, task_ids: list[str]) -> dict[str, str]:
+    """Tick the boxes that the work's pull request never had. Returns the base's plan, if it has got one."""
+    base, path = txn.backlog.committed(txn.base), txn.settings.plan
+    landed = list(filter(base.archive.archives, task_ids))
+    proposals.close_boxes(txn, landed, base)
+    text = base.text(path) or ""
+    ticked = plan.tick(text, landed)
+    return {path: ticked} if ticked != text else {}
 
 
 def _is_same(root: Task, other: Task) -> bool:

@@ -4,11 +4,14 @@ One branch carries them all, as two that each add a task conflict on a server. I
 and so keeps whatever a reviewer adds to it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
+from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.tree import edit
+from todo_lint.repo.snapshot import Snapshot
 from todo_lint.store import merging, objects
 from todo_lint.store.branches import NEW_ROOTS
+from todo_lint.store.history import subject
 from todo_lint.store.journal import Journal
 from todo_lint.store.pending import carry
 from todo_lint.store.transaction import Transaction
@@ -58,6 +61,14 @@ def update(txn: Transaction, before: str, message: str, texts: Mapping[str, str]
         txn.branches.move(branch, None)
         return None
     return branch
+
+
+def close_boxes(txn: Transaction, task_ids: Collection[str], files: Snapshot) -> None:
+    """Tick the proposed boxes of tasks that `files` has archived, and cancel those of the others."""
+    branch, path = open_branch(txn), txn.settings.plan
+    if task_ids and branch and (text := txn.backlog.committed(branch).text(path)):
+        text = plan.cancel(plan.tick(text, filter(files.archive.archives, task_ids)), task_ids)
+        commit(txn, branch, {path: text}, subject("edit", min(task_ids)))
 
 
 def follow_base(txn: Transaction, branch: str) -> bool:

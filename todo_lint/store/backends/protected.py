@@ -5,8 +5,9 @@ The base is shown as if it had them, and an edit of it is taken apart again, so 
 
 from collections.abc import Mapping
 
-from todo_lint.formats.ids import KINDS, prefix_of
+from todo_lint.formats.ids import KINDS, is_within, prefix_of
 from todo_lint.formats.messages import fitted, header, issue_footers
+from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import Task
 from todo_lint.formats.tree.parse import parse_tree
@@ -17,8 +18,10 @@ from todo_lint.store.backends.local import Local
 from todo_lint.store.backlog import Backlog, require_clean
 from todo_lint.store.branches import NEW_ROOTS, PROPOSALS, tree_of
 from todo_lint.store.history import Commit, subject
+from todo_lint.store.objects import PLANS
+from todo_lint.store.pending import edits, named_by, refusing_hook
 from todo_lint.store.queue import NoQueue
-from todo_lint.store.remarks import PullRequest, Remark, Renumbered
+from todo_lint.store.remarks import LeftUncommitted, PullRequest, Remark, Renumbered
 
 
 class _WithJournal(Backlog):
@@ -38,6 +41,22 @@ class _WithJournal(Backlog):
         """Return the IDs that an edit may name. A `From:` on the base may outlive a dropped waiting root."""
         origins = (task.origin for task in self.committed(self.base).tree.tasks if task.origin)
         return frozenset((*self.on(self.base).tree.by_id, *origins))
+
+    def untracked_plans(self, checkout: str, tasks: list[Task], files: Snapshot) -> dict[str, str]:
+        """Return the checkout's new plans that these tasks name, unless a hook refuses them."""
+        head = self.clone.head_of(checkout)[0]
+        typed = edits(self.clone, checkout, self.at(head))
+        new = {
+            path: text
+            for path, text in typed.items()
+            if path.startswith(f"{PLANS}/") and not files.exists(path) and not self.at(head).exists(path)
+        }
+        plans = {path: new[path] for path in named_by(tasks, Edited(files, new)) & new.keys()}
+        # The hooks are asked about the plans alone, so on a commit that the server has.
+        if plans and (hook := refusing_hook(self.clone, checkout, self.branches.base_tip, plans)):
+            self.left_uncommitted.append(LeftUncommitted(hook, sorted(plans)))
+            return {}
+        return plans
 
     def _overlay(self) -> str:
         base, waiting = self.committed(self.base), self.journal.waiting_roots
@@ -101,22 +120,29 @@ class Protected(Local):
     def open_tree(self, root: Task) -> bool:
         """Give a claimed root its branch.
 
-        The claim is the branch's first commit, and brings the root along if the base lacks it.
+        The claim is the branch's first commit, and brings along a root or plan that the base lacks.
         """
         is_new = super().open_tree(root)
         if is_new:
             branch = self.branches.name_for(root)
             text = edit.put(self.backlog.on(branch).tree.text, edit.source(self.files.tree.text, root.id))
-            self.backlog.commit(branch, {self.settings.tree: text}, self.claim_message(root))
+            texts = {**self._proposed_plans(root), self.settings.tree: text}
+            self.backlog.commit(branch, texts, self.claim_message(root))
         return is_new
 
     def bring_in(self, branch: str, source: str) -> None:
         super().bring_in(branch, source)
-        # The base may get a root, by its proposal, only after the branch has drained it.
-        root_id, files = tree_of(branch) or "", self.backlog.on(branch)
-        if root_id in files.tree.by_id and files.archive.archives(root_id):
-            text = edit.remove(files.tree.text, root_id)
-            self.commit(branch, {self.settings.tree: text}, subject("edit", root_id))
+        # The base may get a root or its box, by its proposal, only after the branch has drained it.
+        root_id, files, texts = tree_of(branch) or "", self.backlog.on(branch), {}
+        if not files.archive.archives(root_id):
+            return
+        if root_id in files.tree.by_id:
+            texts[self.settings.tree] = edit.remove(files.tree.text, root_id)
+        named = (box.task_id for box in files.plan.boxes if box.task_id and box.is_open)
+        if ids := [name for name in named if is_within(name, root_id) and files.archive.archives(name)]:
+            texts[self.settings.plan] = plan.tick(files.text(self.settings.plan) or "", ids)
+        if texts:
+            self.commit(branch, texts, subject("edit", root_id))
 
     @property
     def squashes(self) -> bool:
@@ -136,7 +162,10 @@ class Protected(Local):
     def _propose(self, texts: Mapping[str, str], message: str) -> None:
         """Send claims and new roots to the journal, and anything else to a branch for a pull request."""
         base, path = self.backlog.committed(self.base), self.settings.tree
+        texts = {**self._plans_to_propose(Edited(self.files, texts)), **texts}
         edited, offered = Edited(self.files, texts), proposals.on_offer(self.journal)
+        gone = self.journal.waiting_roots.by_id.keys() - edited.tree.by_id.keys()
+        proposals.close_boxes(self, gone, edited)
         change = Change(edited)
         change.journal_ids = self.backlog.known_ids() - self.files.tree.by_id.keys()
         rest = {**texts, path: self._absorb(base, edited.tree.text)}
@@ -158,6 +187,22 @@ class Protected(Local):
             self.backlog.commit(branch, rest, message)
             title = fitted(message).partition("\n")[0]
             self.pull_request = self._pull_request_for(branch)._replace(title=title)
+
+    def _plans_to_propose(self, edited: Snapshot) -> dict[str, str]:
+        """Return the untracked plans here that the edit's new `Ref:` links name."""
+        known = self.files.tree.by_id
+        tasks = [
+            task for task in edited.tree.tasks if task.ref and task.ref != known.get(task.id, Task("")).ref
+        ]
+        return self.backlog.untracked_plans(self.clone.here, tasks, edited) if tasks else {}
+
+    def _proposed_plans(self, root: Task) -> dict[str, str]:
+        """Return the plans that the tree names, and that only the proposal has so far."""
+        if not (branch := proposals.open_branch(self)):
+            return {}
+        offered = self.backlog.committed(branch)
+        paths = (path for path in named_by(root.subtree(), offered) if path.startswith(f"{PLANS}/"))
+        return {path: text for path in paths if not self.files.exists(path) and (text := offered.text(path))}
 
     def _absorb(self, base: Snapshot, edited: str) -> str:
         """Store the edited tree's claims and new roots. Returns what is left for a pull request."""
