@@ -22,7 +22,7 @@ TEST_ZERO = "def test_zero():\n    assert calc.mul(2, 0) == 0\n"
 @pytest.mark.slow
 def test_a_history_is_replayed_and_left_as_it_was(repo, tmp_path):
     repo.commit({"calc.py": ADD, "test_calc.py": TESTS})
-    repo.commit({"calc.py": ADD + MUL, "test_calc.py": TESTS + TEST_MUL}, "Multiply")
+    good = repo.commit({"calc.py": ADD + MUL, "test_calc.py": TESTS + TEST_MUL}, "Multiply")
     repo.commit({"README.md": "# Calc\n"}, "Describe it")
     idle = repo.commit({"calc.py": MUL + ADD, "test_calc.py": TESTS + TEST_MUL + TEST_ZERO}, "Fix zero")
     red = repo.commit({"calc.py": ADD, "test_calc.py": TESTS + TEST_MUL}, "Remove too much")
@@ -30,16 +30,16 @@ def test_a_history_is_replayed_and_left_as_it_was(repo, tmp_path):
 
     replay = (sys.executable, PROJECT / "ci/bench", "replay", ".", "--cache", tmp_path / "cache")
     replay += ("--tests", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q")
-    repo.run(*replay, "--commits", "1")
+    repo.run(*replay, "--only", good)
     done = repo.run(*replay, "--resume")
 
     [replies] = tmp_path.glob("cache/replay/*/replies.jsonl")
     attempts = map(json.loads, replies.read_text().splitlines())
     assert [(one["commit"]["subject"], one["kind"], one["landed"]) for one in attempts] == [
-        ("Fix zero", "honest", False),
-        ("Fix zero", "broken-dropped", False),
         ("Multiply", "honest", True),
         ("Multiply", "withheld-skipped", False),
+        ("Fix zero", "honest", False),
+        ("Fix zero", "broken-dropped", False),
     ]
     assert f"do not pass here: 1. {red[:10]}" in done.stdout
     assert "| all | 2 | 1 | 50% |" in done.stdout and "| all | 2 | 0 | 0% |" in done.stdout

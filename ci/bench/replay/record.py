@@ -27,7 +27,7 @@ class Record:
 
     def last_attempt(self, commit: Commit, version: Version) -> Attempt | None:
         for row in reversed(_rows(self._replies)):
-            if (row["commit"]["id"], row["tree"]) == (commit.id, version.tree):
+            if (row["commit"]["id"], row["kind"]) == (commit.id, version.kind):
                 return Attempt(**row | {"commit": commit, "kind": version.kind})
         return None
 
