@@ -278,3 +278,14 @@ def test_a_task_is_not_closed_under_words_or_a_check_that_the_caller_has_not_see
     project.commit(project.work_for("vat"))
     project.flow("done", root)
     assert "test_vat.sh" in project.read("CHANGELOG.md")
+
+
+def test_a_task_that_the_base_has_split_or_dropped_is_not_closed_on_an_older_branch(project):
+    root = project.add("tax", "--commit")
+    mine = project.at(project.path.parent / "mine")
+    project.git("worktree", "add", "-b", "mine", str(mine.path))
+    mine.commit(project.work_for("tax"))
+    child = project.add("rate", "--parent", root, "--commit")
+    assert child in mine.flow("done", root, status=3)["error"]
+    project.flow("drop", root, "-m", "no")
+    assert "no longer on main" in mine.flow("done", root, status=3)["error"]

@@ -161,3 +161,12 @@ def test_the_commit_has_nothing_of_what_a_rewritten_base_lost(project):
     place.flow("done", "--merge")
     history = project.git("log", "--patch", "main")
     assert "SECRET" not in history and "Other" not in history and project.subjects("-1") == ["feat: tax"]
+
+
+def test_words_of_the_users_are_kept_although_they_look_like_the_helpers(project):
+    project.add("tax")
+    place = project.solve(project.flow("next")["task"])
+    place.commit(message=f"feat: tax\n\nThe reason.\n{EVIDENCE}my own script")
+    place.commit({"rate.src": "20"}, "chore(backlog): move the rate\n\nBREAKING CHANGE: it is a file now")
+    place.flow("done", "--merge")
+    assert all(words in message(project) for words in ("The reason.", "move the rate", "it is a file now"))

@@ -4,11 +4,13 @@ import json
 import os
 from typing import NamedTuple
 
+from todo_lint.formats import matrix
 from todo_lint.formats.ids import find_ids
 from todo_lint.formats.messages import unfolded
 from todo_lint.formats.tree.model import ACTIVE, DONE, Task
 from todo_lint.repo.checkout import settings_at
 from todo_lint.repo.settings import Settings
+from todo_lint.repo.snapshot import README
 from todo_lint.store import objects
 from todo_lint.store.backlog import Backlog
 from todo_lint.store.notes import Started, UsedIds
@@ -70,11 +72,25 @@ class History:
 
     def work_on(self, branch: str) -> list[Commit]:
         """Return the branch's commits beyond the base, the oldest first, less merges and backlog steps."""
-        options = ("-z", "--topo-order", "--reverse", "--no-merges", "--format=%an%n%ae%n%B")
+        options = ("-z", "--topo-order", "--reverse", "--no-merges", "--format=%H%n%an%n%ae%n%B")
         log = self._clone.ask("log", *options, self._span(branch), "--")
-        rows = (row.split("\n", 2) for row in log.split("\0") if row)
-        commits = (Commit(message.strip(), (name, address)) for name, address, message in rows)
-        return [commit for commit in commits if not commit.message.startswith("chore(backlog): ")]
+        rows = (row.split("\n", 3) for row in log.split("\0") if row)
+        with_source = self._changing_source(branch)
+        return [
+            Commit(message.strip(), (name, address))
+            for commit, name, address, message in rows
+            if commit in with_source or not message.startswith("chore(backlog): ")
+        ]
+
+    def _changing_source(self, branch: str) -> set[str]:
+        """Return the branch's commits that change a file which no backlog step writes."""
+        filled = matrix.locate(self._backlog.committed(branch).text)
+        ours = filter(None, (*self._clone.settings.files, objects.PLANS, README, filled))
+        paths = (
+            ":/",
+            *(f":(top,literal,exclude){path}" for path in ours if not path.startswith(("/", "../"))),
+        )
+        return {*self._clone.ask("rev-list", "--full-history", self._span(branch), "--", *paths).split()}
 
     def add_message(self, branch: str, message: str) -> None:
         """Put something on a task's branch that the files do not show, as a commit of no change."""

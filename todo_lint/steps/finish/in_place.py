@@ -13,7 +13,7 @@ from todo_lint.proof.waivers import LOST_TESTS, WAIVABLE
 from todo_lint.repo.branches import Branches
 from todo_lint.repo.change import Change
 from todo_lint.repo.checkout import settings_at
-from todo_lint.repo.git import merge_base, on_disk
+from todo_lint.repo.git import GitReader, merge_base, on_disk
 from todo_lint.repo.snapshot import Edited, Folder, Revision, Snapshot
 from todo_lint.repo.writing import write_atomically
 from todo_lint.steps.board import Board, Cause
@@ -27,7 +27,7 @@ from todo_lint.steps.rewording import require_same_words
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import site_for
 from todo_lint.store.backlog import require_clean
-from todo_lint.store.errors import Conflict, NothingToDo, Refusal
+from todo_lint.store.errors import Conflict, NothingToDo, Refusal, listed
 from todo_lint.store.objects import is_backlog
 from todo_lint.store.transaction import Transaction, is_placed
 
@@ -80,7 +80,8 @@ class _Place:
         txn, clone = session.read(), session.clone
         self._session, self._txn, self._files = session, txn, Folder(clone.here, txn.settings)
         tips = _copies_of_base(txn)
-        self._head = clone.git.commit_id("HEAD") if tips else None
+        with GitReader(clone.here) as here:  # the clone's own reader has the main checkout's HEAD
+            self._head = here.commit_id("HEAD") if tips else None
         self._start = merge_base(clone.git, self._head, tips) if self._head else None
         if clone.has_git and not self._start:
             hint = "commit the project first, or in a shallow clone run `git fetch --unshallow`"
@@ -177,6 +178,11 @@ class _Place:
             if fork := self._head and txn.clone.fork(self._head, tip):
                 files = txn.files if tip == txn.branches.base_tip else txn.backlog.at(tip)
                 was, now = txn.backlog.at(fork).tree.by_id.get(task.id), files.tree.by_id.get(task.id)
+                if was and not now:
+                    raise Conflict(f"{task.id} is no longer on {txn.base}", "put it back there to finish it")
+                seen = {member.id for copy in (was, task) if copy for member in copy.subtree()}
+                if now and (added := [member.id for member in now.subtree() if member.id not in seen]):
+                    raise Conflict(f"{task.id} has new children on {txn.base}: {listed(added)}", hint)
                 require_same_words(was, now, txn.base, hint, known=task)
 
     def _case(self, work: str | None) -> Case:

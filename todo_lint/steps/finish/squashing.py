@@ -79,12 +79,15 @@ class Squash:
         body, trailers = [], []
         for commit in work:
             first, *paragraphs = commit.message.split("\n\n")
+            if not ours.isdisjoint(commit.message.split("\n")):  # `done` made it, and put the evidence last
+                evidence = [text for text in paragraphs if any(f"\n{name}" in f"\n{text}" for name in labels)]
+                paragraphs = [text for text in paragraphs if text not in evidence[-1:]]
             if paragraphs and _TRAILERS.fullmatch(paragraphs[-1]):
                 trailers += [line for line in paragraphs.pop().split("\n") if line not in ours]
             if commit.author and commit.author != author:
                 trailers.append("Co-authored-by: {} <{}>".format(*commit.author))
             body += [wrapped(f"* {first}")] if first != subject else []
-            body += [text for text in paragraphs if not any(f"\n{name}" in f"\n{text}" for name in labels)]
+            body += paragraphs
         if any((found := _SUBJECT.match(commit.message)) and found[2] for commit in work):
             subject = shortened(_SUBJECT.sub(r"\1!: ", subject, count=1))
         footer = "\n".join([*dict.fromkeys(trailers), f"Refs: {job.root_id}"])
