@@ -19,6 +19,7 @@ _INTRODUCTION = """# Rules
 
 <!-- Generated from the rules' definitions: python -m todo_lint.cli.explain > docs/rules.md -->
 
+These are the rules that `todo-lint` checks. [Concepts](concepts.md) defines the terms that they use.
 `todo-lint explain CODE` prints any rule below. The level shown is the usual one, and
 [`[rules]`](settings.md#rule-levels) changes it. The test suite runs every example.
 """
