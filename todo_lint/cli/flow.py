@@ -19,7 +19,7 @@ from todo_lint.formats.text import Pattern
 from todo_lint.report.briefing import FIRST_COMMANDS
 from todo_lint.report.replies import NEXT, Reply, waiting_text
 from todo_lint.report.replies.status import context_lines, work_card
-from todo_lint.report.task_brief import EXIT_WHEN_READY, is_open_to_a_driven_agent
+from todo_lint.report.task_brief import EXIT_WHEN_READY, OPEN_TO_A_DRIVEN_AGENT
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import StillActive
 from todo_lint.store.errors import Refusal
@@ -130,7 +130,7 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
 
 def _admit_driven_agent(session: Session, name: str) -> None:
     """Refuse what `todo-flow run` keeps for itself. The agent is told not to stage, so `verify` does that."""
-    if not is_open_to_a_driven_agent(f"todo-flow {name}"):
+    if name not in OPEN_TO_A_DRIVEN_AGENT:
         hint = f"`todo-flow resume` shows your task; {EXIT_WHEN_READY}"
         raise Refusal(f"{name} is refused to an agent that `todo-flow run` has started", hint)
     if name == "verify":

@@ -7,7 +7,7 @@ from todo_lint.steps.start.context import Context
 
 GIVE_UP_FILE = ".todo-give-up"
 # The commands that an agent keeps. Any other would finish its task, change what is asked, or take another.
-_OPEN_TO_A_DRIVEN_AGENT = (
+OPEN_TO_A_DRIVEN_AGENT = (
     *("verify", "resume", "status", "show", "search", "add", "need", "block"),
     *("comment", "check", "attach", "attachments", "team", "lanes", "doctor"),
 )
@@ -59,7 +59,7 @@ def task_brief(task: TaskInfo, lineage: list[TaskInfo], context: Context | None)
 
 def is_open_to_a_driven_agent(text: str) -> bool:
     """Say whether a command, or each one that a text quotes, is left to an agent that `run` has started."""
-    return all(name in _OPEN_TO_A_DRIVEN_AGENT for name in _COMMAND.findall(text))
+    return all(name in OPEN_TO_A_DRIVEN_AGENT for name in _COMMAND.findall(text))
 
 
 def advice_for_a_driven_agent(hint: str) -> str:
