@@ -140,6 +140,12 @@ CASES = {
         "###Cart\n* Sort\n###Shelf\n* Sort\n* Fill (done)\n* Dust [x]\n",
         ["FEAT-001 P1 Sort (Cart)", "FEAT-002 P1 Sort (Shelf)"],
     ),
+    "ticked off a plain list": ("* One\n\n[x] Two\n[x] Three\n", ["FEAT-001 P1 One"]),
+    "marked lines": (
+        "TODO: One with\n- data\n- logs\nTODO: Two\n\nTODO:\n- Three\n",
+        ["FEAT-001 P1 One with", "FEAT-002 P1 Two", "FEAT-003 P1 Three"],
+    ),
+    "large print": ("# TODO\n## - One\n## - Two\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
     "indented": ("# TODO\n\n    - [ ] One\n    - [x] Two\n", ["FEAT-001 P1 One"]),
     "plain lines": ("One\nTwo\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
     "prose": (f"# TODO\n\n{'Nothing yet, ' * 6}\nand nothing soon.\n", []),
@@ -205,6 +211,8 @@ def test_what_is_left_out_is_said(folder):
     notes = " ".join(folder.flow("init", "--migrate")["notes"])
     told = ("1 finished item", '2 items under "Export — DONE", "Non-goals"', "1 item with no box", "3 tasks")
     assert [words for words in told if words not in notes] == []
+    folder.write({"TODO.md": "Export as JSON\n\n- Sort\n"})
+    assert "1 line of text" in " ".join(folder.flow("init", "--migrate")["notes"])
     folder.write({"TODO.md": "# Sort\n# Fill\n"})
     assert "no list was found" in " ".join(folder.flow("init", "--migrate")["notes"])
 

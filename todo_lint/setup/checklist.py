@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from mistletoe.block_token import Document
 from mistletoe.html_renderer import HtmlRenderer
@@ -39,6 +39,8 @@ _DETAIL = re.compile(r"[A-Z][a-z]+(?: [A-Za-z]+)?: ")  # a line such as `Priorit
 # Markdown lets only the number 1 begin a list right under a line of text. People number on.
 _NUMBER_AFTER_TEXT = re.compile(r"(?m)^(?![-*+] |\d+[.)] )\S.*\n(?=\d+[.)] )")
 _TIGHT_HEADING = re.compile(r"(?m)^#{1,6}(?=[^\W\d])")
+_BULLET_IN_HEADING = re.compile(r"(?m)^#{1,6} +(?=[-*+] )")  # an item in large print
+_MARKED_LINE = re.compile(r"(?im)^(?=(?:todo|fixme):)")  # it ends the list above it
 _BULLET = re.compile(r"\s*[-*+•] ")  # in a paragraph, where it was indented too far to begin a list
 _STRUCK = "~~"
 _WRAPPED = 60  # characters; a line of prose that is this long may go on in the next
@@ -57,6 +59,7 @@ class Item:
         ticks = ("(done)",) if self.has_box else ("(done)", "✅", " [x]")
         if self.text.startswith((_STRUCK, "✅")) or self.text.lower().endswith(ticks):
             self.state = State.DONE
+        self.is_marked = bool(box)
         self.headings = headings
         self.notes: list[str] = []
         self.children: list[Item] = []
@@ -65,11 +68,16 @@ class Item:
         return self.has_box or any(child.holds_a_box() for child in self.children)
 
 
-def read_items(text: str) -> list[Item]:
-    """The top-level items of a file. Raises RecursionError for absurdly deep nesting."""
+class Checklist(NamedTuple):
+    items: list[Item]  # those at the top level
+    prose: int  # the lines of text that belong to none of them
+
+
+def read_checklist(text: str) -> Checklist:
+    """Raises RecursionError for absurdly deep nesting."""
     body = _FRONT_MATTER.sub("", text.removeprefix(BOM).replace("\r\n", "\n").replace("\xa0", " "))
     body = _NUMBER_AFTER_TEXT.sub(r"\g<0>\n", _TIGHT_HEADING.sub(r"\g<0> ", body))
-    blocks = _blocks(body)
+    blocks = _blocks(_MARKED_LINE.sub("\n", _BULLET_IN_HEADING.sub("", body)))
     headings = [block for block in blocks if _kind(block) in _HEADINGS]
     levels = [heading.level for heading in headings]
     # The file's title is about every item, and so says nothing of any one.
@@ -78,8 +86,10 @@ def read_items(text: str) -> list[Item]:
     reader = _Reader()
     for block in blocks:
         reader.read(block)
+    if reader.items:
+        return Checklist(reader.items, len(reader.loose))
     # With no list at all, the lines themselves are the list.
-    return reader.items or [item for item in reader.loose if len(reader.loose) > 1 or item.children]
+    return Checklist([item for item in reader.loose if len(reader.loose) > 1 or item.children], 0)
 
 
 def _blocks(text: str) -> list[Any]:
@@ -97,15 +107,23 @@ class _Reader:
         self._headings: dict[int, str] = {}  # by level
         self._owner: Item | None = None  # a heading that is itself a task
         self._owner_level = 0
+        self._lead: Item | None = None  # a line such as "TODO: …" that was read last
 
     def read(self, block: Any) -> None:
+        lead, self._lead = self._lead, None
         if _kind(block) in _HEADINGS:
             self._heading(block.level, _plain(block))
+        elif _kind(block) == "List" and lead:
+            self._content(block, lead)
         elif _kind(block) == "Paragraph" and _plain(block).rstrip().endswith(":") and not self._owner:
             self._content(block, None)
             self._headings[_LABEL_LEVEL] = _plain(block).split("\n")[-1].strip(": ")
         else:
+            known = len(self.items)
             self._content(block, self._owner)
+            if _kind(block) == "Paragraph" and len(self.items) > known:
+                last = self.items[-1]
+                self._lead = last if last.is_marked and last.text and last.state is State.OPEN else None
 
     def _heading(self, level: int, title: str) -> None:
         if self._owner and level > self._owner_level and not _STARTS_WITH_ID.match(title):
@@ -152,6 +170,8 @@ class _Reader:
         for before, line in pairwise(["", *filter(str.strip, lines)]):
             if _BOX.match(line) or line.startswith("•"):
                 item = self._add(line.removeprefix("•"), owner)
+                # With no bullet, `[x]` is a mere tick: people put it before what they take off a plain list.
+                item.has_box &= not (item.state is State.DONE and line.startswith("["))
             elif (bullet := _BULLET.match(line)) and (above := owner or next(reversed(self.loose), None)):
                 self._add(line[bullet.end() :], above)
             elif len(before) > _WRAPPED and not _DETAIL.match(line) and (item or line[0].islower()):

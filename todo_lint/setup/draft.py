@@ -83,6 +83,7 @@ class Topic(Enum):
     TOO_MANY_ITEMS = auto()
     SECTIONS_LEFT_OUT = auto()
     PLAIN_LEFT_OUT = auto()
+    PROSE_LEFT_OUT = auto()
     NO_LIST = auto()
     MANUAL_TASKS = auto()
 

@@ -14,7 +14,7 @@ from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.repo.change import Change
 from todo_lint.repo.snapshot import Snapshot
 from todo_lint.repo.source import PLANS
-from todo_lint.setup.checklist import Item, State, read_items
+from todo_lint.setup.checklist import Item, State, read_checklist
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import given_settings, set_key
 from todo_lint.setup.meaning import Meaning, closed_section, context_of, is_background, is_field
@@ -40,7 +40,7 @@ def migrate(draft: Draft, numbering: Numbering) -> None:
     kept = _place_for(draft, original)
     builder = _Builder(draft, kept, numbering)
     try:
-        items = read_items(original)
+        items, prose = read_checklist(original)
         roots = builder.build(items)
     except RecursionError:
         raise LeftAlone(path, "its lists are nested too deeply to read", "flatten them") from None
@@ -52,6 +52,8 @@ def migrate(draft: Draft, numbering: Numbering) -> None:
     draft.put(path, text.replace("\n", newline(original)), Step(Action.CONVERTED, path, number=len(tasks)))
     require_clean(Change(draft.files), [path])
     draft.notes += builder.left_out() if items else [Note(Topic.NO_LIST, kept)]
+    if prose:
+        draft.notes.append(Note(Topic.PROSE_LEFT_OUT, kept, number=prose))
     if manual := [task.id for task in tasks if not task.commands]:
         draft.notes.append(Note(Topic.MANUAL_TASKS, manual[0], number=len(manual)))
 
@@ -86,8 +88,8 @@ class _Builder:
 
     def _tasks(self, item: Item, parent: Task | None, above: list[str]) -> list[Task]:
         """The item's task, then those that cannot stand below it. `above` is the context that they lack."""
-        below = [child for child in item.children if self._is_task(child)]
-        asides = [child for child in item.children if not self._is_task(child)]
+        below = [child for child in item.children if self._is_task(child, item)]
+        asides = [child for child in item.children if not self._is_task(child, item)]
         meaning = Meaning(item, [*item.notes, *(line for child in asides for line in _lines(child))])
         if self._leaves_out(item, meaning):
             boxed = (child for child in below if child.holds_a_box() or not meaning.title)
@@ -118,9 +120,10 @@ class _Builder:
             return False
         return True
 
-    def _is_task(self, child: Item) -> bool:
-        """Whether a nested item is a task. Where the file has boxes, a plain bullet is a note."""
-        return child.holds_a_box() or not (self._has_boxes or is_field(child.text) or is_background(child))
+    def _is_task(self, child: Item, above: Item) -> bool:
+        """Whether a nested item is a task. Among boxes, or under a "TODO:", a plain bullet is a note."""
+        is_plain = self._has_boxes or (above.is_marked and above.text and not child.is_marked)
+        return child.holds_a_box() or not (is_plain or is_field(child.text) or is_background(child))
 
     def _task(self, meaning: Meaning, parent: Task | None, context: str) -> Task:
         task = Task(self._id(meaning, parent))
