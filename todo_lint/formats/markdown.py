@@ -281,6 +281,7 @@ _ADDRESS = (
     r"|[A-Za-z0-9][A-Za-z0-9._+-]{0,63}@(?:[A-Za-z0-9]{1,63}[.-]){1,9}[A-Za-z]{2,63}"
 )
 _BARE_ADDRESS = Pattern(rf"(?<![^\W_])({_ADDRESS})(?![^\W_])")
+_BRACKETED_ADDRESS = Pattern(rf"<({_ADDRESS})>")
 _ESCAPED = Pattern(rf"\\([!-/:-@\[-`{{-~])|<({_ADDRESS})>|{_ENTITY}")
 _MARKUP = Pattern(
     rf"[\\`*\[]|<(?! )|(?={_ENTITY})&|(?<![^\W_])_|_(?![^\W_])"
@@ -322,7 +323,9 @@ def unescape(text: str) -> str:
 
 
 def without_emphasis(text: str) -> str:
-    """Remove `*` and `_`, for comparing text in which a formatter may have swapped them."""
+    """Remove `*`, `_` and the brackets round an address, for comparing text that a tool may have respelt."""
+    if "<" in text:
+        text = _BRACKETED_ADDRESS.sub(r"\1", text)
     return text.replace("*", "").replace("_", "")
 
 
