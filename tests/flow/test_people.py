@@ -1,10 +1,13 @@
 """People who edit the backlog by hand: jottings, manual tasks, owners, and work on an ordinary branch."""
 
 import re
+import shlex
 
 import pytest
 from projects import PROTECTED, ShellProject, merge_pull_request, served
 from scratch import EMPTY_CHANGELOG, EMPTY_TREE, brief
+
+from todo_lint.formats.tree import edit
 
 
 def manual(task_id, title="Pick a name", *fields):
@@ -289,3 +292,23 @@ def test_a_task_that_the_base_has_split_or_dropped_is_not_closed_on_an_older_bra
     assert child in mine.flow("done", root, status=3)["error"]
     project.flow("drop", root, "-m", "no")
     assert "no longer on main" in mine.flow("done", root, status=3)["error"]
+
+
+def test_a_sign_off_on_ones_own_branch_keeps_its_words_and_may_leave_a_child_dropped(project):
+    root = project.flow("add", "Launch")["task"]["id"]
+    gone = project.add("tax", "--parent", root)
+    child = project.flow("add", "Ask", "--parent", root, "--commit")["task"]["id"]
+    project.git("switch", "-c", "mine")
+    project.git(*shlex.split(sign_off(project, child)["command"])[1:])
+    assert "Signed off: agreed at stand-up" in project.git("log", "-1", "--format=%B")
+    project.write({"TODO.md": edit.remove(project.read("TODO.md"), gone)})
+    sign_off(project, root)
+    project.commit()
+    assert f"Dropped: {gone}" in project.read("CHANGELOG.md") and verdict(project, "main") == []
+
+
+def test_an_address_in_angle_brackets_is_the_same_title_however_it_was_archived(project):
+    project.commit({"TODO.md": f"{EMPTY_TREE}\n{manual('TASK-001', 'Read <https://example.com/a_b>')}"})
+    entry = "- **TASK-001** (chore): Read \\<https://example.com/a_b>. Validated: signed off, read.\n"
+    project.write({"CHANGELOG.md": f"{EMPTY_CHANGELOG}\n### Changed\n\n{entry}"})
+    assert project.lint("--fix") == [] and "TASK-001" not in project.read("TODO.md")

@@ -21,9 +21,10 @@ class Arrival:
 
     @property
     def is_bare_sign_off(self) -> bool:
-        """Whether no task of its tree has a command, so that it vouches for no source."""
+        """Whether no task that it closes has a command, so that it vouches for no source."""
         tasks = self.task.subtree() if self.task else ()
-        return bool(self.entry.signed_off) and not any(task.has_check for task in tasks)
+        kept = (task for task in tasks if task.id not in self.entry.dropped)
+        return bool(self.entry.signed_off) and not any(task.has_check for task in kept)
 
 
 class Arrivals:

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import asdict
 
 from todo_lint.formats.ids import root_of
+from todo_lint.proof.wording import sign_off
 from todo_lint.report.replies import (
     NEXT,
     Reply,
@@ -20,6 +21,7 @@ from todo_lint.steps.finish.landing import Finished
 from todo_lint.steps.finish.proving import Proof
 from todo_lint.steps.teamwork import reviews
 from todo_lint.store.errors import listed
+from todo_lint.store.history import subject
 from todo_lint.team.holds import ESCALATED
 
 _NEXT_REVIEW = "todo-flow next --review"
@@ -33,6 +35,9 @@ def done(result: Finished | ClosedInPlace | closing.SignedOff | closing.InReview
                 f"{task['id']} is {_how(task)} and {_where(task)} in {listed(files)}, for you to commit."
             )
             command = shlex.join(["git", "add", "--", *(f":/{path}" for path in files)])
+            if task["parent"] and (what := task.get("signed_off")):  # a tick has no room for the words
+                words = ("-m", subject("edit", task["id"]), "-m", sign_off(what))
+                command = shlex.join(["git", "commit", *words, "--", *(f":/{path}" for path in files)])
             reply: Reply = {"message": message, "task": task, "files": files, "command": command}
             return _with_proof(reply | {"landed": False}, proof)
         case closing.SignedOff(task, pull):
