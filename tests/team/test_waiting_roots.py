@@ -270,6 +270,9 @@ def test_a_plan_that_a_ref_names_goes_with_the_proposal_and_the_claim(team, is_r
     assert "Private" not in history and ("The plan" in history) is not is_refused
     if not is_refused:
         (proposal,) = proposals(server)
+        agent.write({"docs/plans/one.md": "# The plan, and more\n"})
+        agent.flow("drop", agent.add("two", "--ref", "docs/plans/one.md"), "-m", "no")
+        agent.write({"docs/plans/one.md": "# The plan\n"})
         (agent.path / "docs/plans/mine.md").unlink()
         place = agent.solve(agent.flow("next")["task"])
         branch = place.flow("done")["task"]["branch"]

@@ -140,7 +140,8 @@ class Start:
             and not team.is_agent
             and (branch != txn.checkouts.branch_here or must_measure)
         ):
-            hint = "commit or stash them" if worktree else "commit or stash them, or add `--worktree`"
+            has_choice = not worktree and not self.is_exact  # a sign-off has no such flag
+            hint = "commit or stash them, or add `--worktree`" if has_choice else "commit or stash them"
             txn.work_in(checkout).require_committed(hint)
         txn.checkouts.switch(checkout, branch)
         if is_new:

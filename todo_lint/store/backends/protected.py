@@ -194,7 +194,10 @@ class Protected(Local):
         tasks = [
             task for task in edited.tree.tasks if task.ref and task.ref != known.get(task.id, Task("")).ref
         ]
-        return self.backlog.untracked_plans(self.clone.here, tasks, edited) if tasks else {}
+        plans = self.backlog.untracked_plans(self.clone.here, tasks, edited) if tasks else {}
+        # One that is proposed already is edited there, where a reviewer may have changed it too.
+        offered = self.backlog.committed(proposals.open_branch(self) or self.base)
+        return {path: text for path, text in plans.items() if not offered.exists(path)}
 
     def _proposed_plans(self, root: Task) -> dict[str, str]:
         """Return the plans that the tree names, and that only the proposal has so far."""
