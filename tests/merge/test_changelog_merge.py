@@ -236,3 +236,8 @@ def test_no_entry_is_lost_doubled_or_moved():
 
 def test_a_remark_above_a_rule_outlasts_the_entry_below_it():
     assert "Remark\n---" in merge_changelog("", log("- One."), log("Remark\n---", "- One."))
+
+
+def test_two_spellings_of_a_new_unreleased_heading_become_ours():
+    plain = log(FIXED, OLD).replace("[Unreleased]", "Unreleased")
+    assert merge_changelog(bare(OLD), log(A, OLD), plain) == log(A, FIXED, OLD)

@@ -73,12 +73,30 @@ def _merge_open(key: Key, texts: Sequence[str], releases: Sequence[Sequence[Sect
 
     Where that fails, settle the clear cases first.
     """
+    texts = _under_one_heading(texts)
     if not any(releases):
         with suppress(Conflict):
             merged = _merge_part(key, texts)
             if merged in texts or count_entries(merged) <= count_entries(texts[1]) | count_entries(texts[2]):
                 return merged
     return _merge_part(key, settle(texts, releases, is_main=key == OPEN))
+
+
+def _under_one_heading(texts: Sequence[str]) -> Sequence[str]:
+    """Where each side began an Unreleased section in its own spelling, give theirs the heading of ours."""
+    base, ours, theirs = texts
+    if base or not ours or not theirs:
+        return texts
+    mine, other = _sections(ours)[0], _sections(theirs)[0]
+    if (
+        mine.version
+        or other.version
+        or mine.level != other.level
+        or letters(mine.title) != letters(other.title)
+    ):
+        return texts
+    heading = ours.split("\n")[mine.line - 1 : mine.heading_end]
+    return base, ours, splice(theirs, [(other.line, other.heading_end, heading)])
 
 
 def _merge_part(key: Key, texts: Sequence[str]) -> str:
