@@ -146,6 +146,29 @@ CASES = {
         ["FEAT-001 P1 One with", "FEAT-002 P1 Two", "FEAT-003 P1 Three"],
     ),
     "large print": ("# TODO\n## - One\n## - Two\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
+    "words for boxes": (
+        "- [DONE] One\n- [WIP] Two\n- Three - DONE\n- [Done](http://example.com) page\n",
+        ["FEAT-001 P1 Two", "FEAT-002 P1 Done (http://example.com) page"],
+    ),
+    "marked headings": ("# TODO: Shop\n- One\n# TODO: Two\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
+    "a sentence above": (
+        "# A\n## Types\nTo use it, two things are required:\n- One\n",
+        ["FEAT-001 P1 One (Types)"],
+    ),
+    "explained": (
+        "- Mail\n\tMake it plainer\n- TODO: Port to\n  Windows\n",
+        ["FEAT-001 P1 Mail", "FEAT-002 P1 Port to Windows"],
+    ),
+    "described": (
+        "## Workflow\n\nAlways:\n1. Ask\n\n"
+        "## 1. It hangs\n- **Problem**: no end\n- **Impact**: bad\n## Next\n- Two\n",
+        ["FEAT-001 P1 It hangs", "FEAT-002 P1 Two"],
+    ),
+    "labelled lines": (
+        "Cart：\n\nOne\n\nShelf:\n\nTwo\n",
+        ["FEAT-001 P1 One (Cart)", "FEAT-002 P1 Two (Shelf)"],
+    ),
+    "typeset": ("Stack\n● One\nmore\n•Two\n", ["FEAT-001 P1 One more", "FEAT-002 P1 Two"]),
     "indented": ("# TODO\n\n    - [ ] One\n    - [x] Two\n", ["FEAT-001 P1 One"]),
     "plain lines": ("One\nTwo\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
     "prose": (f"# TODO\n\n{'Nothing yet, ' * 6}\nand nothing soon.\n", []),

@@ -31,6 +31,10 @@ _BACKGROUND = re.compile(
     r"(?i)(?:^|\w )(?:notes?|links|references|legend|resources|conventions|contents|overview|summary"
     r"|background|context|analysis|information gathered|files(?: \w+){0,3})$"
 )
+_WAY_OF_WORKING = re.compile(
+    r"(?i)\b(?:guidelines|principles|(?:management|development|project) (?:rules|workflow))$"
+    r"|^(?:rules|workflow)$"
+)
 _STATES = {
     State.DONE: re.compile(rf"(?i)^\W*(?:{_DONE}|cancell?ed|dropped)\b|^\W*[✅✔✓]\W*$|^\[x\]$"),
     State.BLOCKED: re.compile(r"(?i)^\W*(?:blocked|on hold|waiting|stuck)\b"),
@@ -57,7 +61,7 @@ _EMPTY_WORDS = re.compile(
     r"(?i)\b(?:to.?dos?|tasks?|list|backlog|ready|open|pending|remaining|next|steps|items|work|in.progress|doing|now"
     r"|general|features|bugs|priority|p\d|high(?:est)?|medium|low(?:er|est)?)\b|\W"
 )
-_DECORATION = re.compile(r"^(?:[^\w`(\[\"'./@#]|\d+[.)] )+|[^\w`)\]\"'+#?]+$")
+_DECORATION = re.compile(r"^(?:[^\w`(\[\"'./@#]|\d+[.)] )+|[^\w`)）\]\"'+#?]+$")
 _CONTEXT = 60  # characters of a heading
 
 # Items
@@ -135,7 +139,10 @@ def closed_section(item: Item) -> str | None:
 def is_background(item: Item) -> bool:
     """Say whether an item with no box is plainly no work: a mere name or link, or one of some notes."""
     is_bare = not item.children and _NO_WORDS.fullmatch(item.text[:_LONGEST])
-    return bool(is_bare) or any(_BACKGROUND.search(_bare(heading)) for heading in item.headings[-1:])
+    above = [_bare(heading) for heading in item.headings]
+    return (
+        bool(is_bare) or any(map(_BACKGROUND.search, above[-1:])) or any(map(_WAY_OF_WORKING.search, above))
+    )
 
 
 def context_of(headings: list[str]) -> str:
