@@ -175,6 +175,18 @@ def test_what_is_for_people_is_listed_and_left_alone(project):
     )
     project.commit({"TODO.md": project.read("TODO.md") + tasks})
     assert needs(project.flow("run", "--agent", "false")) == {"TASK-001": "manual", "FEAT-002": "owned"}
+    project.commit({".todo-lint.toml": "require-review = true\n"})
+    project.run("sh", "-c", project.flow("run", "--agent", "false")["items"][0]["command"])
+    assert project.flow("team")["agents"]
+
+
+def test_a_manual_root_is_signed_off_from_the_base_once_a_run_has_done_its_children(project):
+    root = project.flow("add", "Launch")["task"]["id"]
+    project.add("one", "--parent", root)
+    (item,) = project.work("solve")["items"]
+    done = project.run("sh", "-c", f"{item['command']} --merge")
+    assert done.returncode == 0, done.stderr
+    assert project.read("one.src") and project.branches() == ["main"]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from todo_lint import flow
 from todo_lint.cli.flow_progress import Display
 from todo_lint.flow import Refusal, Reply, Session, TaskInfo
 from todo_lint.formats.ids import root_of
+from todo_lint.repo.settings import Settings
 from todo_lint.report.replies import unblocking_command
 from todo_lint.steps.teamwork.triage import seconds_of
 from todo_lint.unattended.events import Fate, Outcome
@@ -43,7 +44,7 @@ def run(
         except KeyboardInterrupt:
             message = "\n".join(["interrupted; all work is kept", *_landed_lines(loop.outcomes)])
             raise _Interrupted(message, "repeat the command, which resumes") from None
-        reply = _summary(loop.outcomes, flow.status(home, lane=lane)["tasks"])
+        reply = _summary(loop.outcomes, flow.status(home, lane=lane)["tasks"], home.settings)
     if halt := loop.halt:
         raise _halted(halt, reply["message"])
     return reply
@@ -57,9 +58,9 @@ def _halted(halt: Outcome, summary: str) -> Refusal:
     return Refusal(f"{message}\n{halt.details}\n{summary}", "mend the command, then repeat")
 
 
-def _summary(outcomes: list[Outcome], tasks: list[TaskInfo]) -> Reply:
+def _summary(outcomes: list[Outcome], tasks: list[TaskInfo], settings: Settings) -> Reply:
     last = {outcome.task["id"]: outcome for outcome in outcomes if outcome.task}
-    items = [item for task in tasks if (item := _need_of(task, last.get(task["id"])))]
+    items = [item for task in tasks if (item := _need_of(task, last.get(task["id"]), settings))]
     lines = [*_landed_lines(outcomes)] or ["Nothing landed."]
     if items:
         lines.append(f"Needs a person ({len(items)}):")
@@ -80,7 +81,7 @@ def _landed_lines(outcomes: list[Outcome]) -> Iterator[str]:
         yield from (f"  {task['id']} {task['title']}" for task in landed)
 
 
-def _need_of(task: TaskInfo, outcome: Outcome | None) -> dict[str, str] | None:
+def _need_of(task: TaskInfo, outcome: Outcome | None, settings: Settings) -> dict[str, str] | None:
     """Say what a person must do about a task, if anything."""
     task_id, stage = task["id"], None if task["parent"] else task.get("stage")
     if outcome and outcome.fate is Fate.STUCK:
@@ -93,13 +94,16 @@ def _need_of(task: TaskInfo, outcome: Outcome | None) -> dict[str, str] | None:
     elif outcome and outcome.fate is Fate.PULL_REQUEST:
         kind, detail, command = "pull request", "is proved, and needs its pull request", outcome.reason
     elif task["state"] == "drained":
-        kind, detail, command = "drained", "waits to land", f"todo-flow merge {task_id}"
+        detail = "waits for its pull request to be merged" if settings.protected_base else "waits to land"
+        kind, command = "drained", f"todo-flow merge {task_id}"
     elif stage == "review":
         kind, detail, command = "review", "is proved, and waits for a review", "todo-flow join reviewer"
     elif stage == "escalated":
         kind, detail, command = "escalated", "was rejected three times", "todo-flow triage"
     elif task["manual"] and task["state"] == "open" and task["waits_for"] == [f"a sign-off of {task_id}"]:
         kind, detail, command = "manual", "is a manual task", f'todo-flow done {task_id} --signed-off "WHAT"'
+        if settings.require_review and not task["parent"]:
+            detail, command = f"{detail}, which needs a review: with a handle, `{command}`", "todo-flow join"
     elif task["owner"] and task["state"] == "open" and not task["waits_for"]:
         kind, detail, command = "owned", f"is kept for {task['owner']}", f"todo-flow show {task_id}"
     else:

@@ -121,7 +121,7 @@ def _sign_off(
     session.transact(require_review)
     if session.handle and task_id == root_of(task_id):
         return InReview(hand_over(session, task_id, sign_off(what), request))
-    return finish(session, request, merge, "done")
+    return finish(session, request, merge, "done", root_of(task_id))
 
 
 def _close(board: Board, task: Task, what: str) -> SignedOff:

@@ -69,18 +69,20 @@ def _base_of_job(txn: Transaction) -> Base | None:
     return base_of_tree(roots[0])(txn) if roots else None
 
 
-def finish(session: Session, request: Request, merge: bool, once: str | None) -> Finished:
+def finish(
+    session: Session, request: Request, merge: bool, once: str | None, root_id: str | None = None
+) -> Finished:
     """Prove and commit the active task, then merge a child or drain a root. `merge` lands the root too."""
 
     def locate(txn: Transaction) -> tuple[Job, Rewording]:
         session.stop_if_repeated(once)
-        job = current_job(txn)
+        job = current_job(txn, root_id)
         rewording = job.follow_base(txn)
         if not job.task.parent and (merge or not job.is_drained):
             require_reviewed(txn, job)
         return job, rewording
 
-    job, rewording = session.transact(locate, base=_base_of_job)
+    job, rewording = session.transact(locate, base=base_of_tree(root_id) if root_id else _base_of_job)
     rewording.show()
     command = "todo-flow done --merge" if merge else "todo-flow done"
     prover = Prover(session, job, request, lands=merge and not job.task.parent, command=command)

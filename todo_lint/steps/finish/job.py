@@ -46,10 +46,10 @@ def checks_of(task: Task) -> tuple[str, ...]:
     return tuple(dict.fromkeys(command for member in (*below, task) for command in member.commands))
 
 
-def current_job(txn: Transaction) -> Job:
-    """Return the caller's active task, or its drained root."""
+def current_job(txn: Transaction, named_root: str | None = None) -> Job:
+    """Return the caller's active task, or its drained root. A named tree may be in another checkout."""
     board = Board(txn)
-    roots = board.team.trees_in_hand() or txn.trees_here()
+    roots = [named_root] if named_root else board.team.trees_in_hand() or txn.trees_here()
     if not roots:
         raise _nothing_active(board)
     root_id = next(filter(board.active, roots), roots[0])
