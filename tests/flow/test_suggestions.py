@@ -55,3 +55,12 @@ def test_a_tree_whose_holder_has_left_is_not_to_be_had_by_that_handle(project):
     agent.flow("leave")
     assert f"todo-flow unclaim {root}" in project.flow("resume", root, status=3)["hint"]
     project.flow("unclaim", root)
+
+
+def test_next_is_fitted_to_a_checkout_with_changes_and_to_an_empty_backlog(project):
+    assert project.flow("done", status=1)["hint"] == "run `todo-flow status`"
+    project.commit({"notes.txt": "old\n"})
+    project.write({"notes.txt": "new\n"})
+    added = project.flow("add", "one", "--run", project.check("one"))
+    assert project.flow("done", status=1)["hint"] == "run `todo-flow next --worktree`"
+    assert follow(project, added) == "todo-flow next --worktree"

@@ -5,6 +5,7 @@ A step suggests what usually comes next. Whether that is open to this caller now
 
 from contextlib import suppress
 
+from todo_lint.formats.ids import root_of
 from todo_lint.formats.text import Pattern
 from todo_lint.repo.errors import UsageError
 from todo_lint.report.replies import NEXT, Reply
@@ -16,6 +17,7 @@ from todo_lint.store.errors import NothingToDo
 from todo_lint.team.teams import WORKER
 
 _FINISH = Pattern(r"todo-flow (?:done(?: --merge)?|review \S+ -m \"[^\"]*\")(?=`|$| --waive)")
+_COMMAND = Pattern(r"`([^`]*)`")
 _JOIN = "todo-flow join"
 
 
@@ -41,6 +43,9 @@ def fit_hint(session: Session, hint: str, *, is_driven: bool) -> str:
     if is_driven:
         return advice_for_a_driven_agent(hint)
     with suppress(UsageError):
+        # After another command, `next` may well have a task that it has not now.
+        if (first := _COMMAND.search(hint)) and first[1] == NEXT and session.role == WORKER:
+            hint = hint.replace(first[0], f"`{_instead_of_next(session)}`", 1)
         if _FINISH.search(hint) and (root_id := root_to_review(session)):
             hint = _FINISH.sub(lambda found: _review(root_id) if "review" not in found[0] else found[0], hint)
             return hint if session.handle else f"{_how_to_join(root_id)}; with that handle, {hint}"
@@ -52,14 +57,23 @@ def _instead_of_next(session: Session) -> str:
 
     other_base, session.other_base = session.other_base, None
     try:
-        next_task(session, dry_run=True)
+        task = next_task(session, dry_run=True).task
+        return f"{NEXT} --worktree" if _needs_worktree(session, root_of(task["id"])) else NEXT
     except StillActive:
         return "todo-flow done --merge"
     except NothingToDo:
         return "todo-flow wait" if session.handle else "todo-flow status"
     finally:
         session.other_base = other_base
-    return NEXT
+
+
+def _needs_worktree(session: Session, root_id: str) -> bool:
+    """Say whether the tree would be started in this checkout, and uncommitted changes are in its way."""
+    clone = session.clone
+    if session.handle or clone.is_own_worktree(clone.here):
+        return False
+    txn = session.read()
+    return not txn.checkouts.of_tree(root_id) and bool(txn.work_in(clone.here).source_changes())
 
 
 def _review(root_id: str) -> str:
