@@ -50,6 +50,7 @@ def test_a_tree_lands_as_one_commit_that_keeps_what_its_commits_said(project):
     assert body[5].split("\n") == [
         "Signed-off-by: Test <test@example.com>",
         "Co-authored-by: Other <other@example.com>",
+        "Child-check: sh tests/test_two.sh",
         f"Refs: {root}",
     ]
     assert project.branches() == ["main"] and project.git("status", "--porcelain") == ""
@@ -170,3 +171,22 @@ def test_words_of_the_users_are_kept_although_they_look_like_the_helpers(project
     place.commit({"rate.src": "20"}, "chore(backlog): move the rate\n\nBREAKING CHANGE: it is a file now")
     place.flow("done", "--merge")
     assert all(words in message(project) for words in ("The reason.", "move the rate", "it is a file now"))
+
+
+def test_verify_runs_the_check_of_a_child_that_the_base_never_had(project):
+    root = project.flow("add", "whole", "--run", project.regression, "--commit")["task"]["id"]
+    project.flow("edit", root, "--next", "decompose")
+    project.flow("next")
+    start, check = project.git("rev-parse", "main"), f"sh tests/extra.sh {'x' * 120} 'a  b'"
+    project.flow("add", "part", "--parent", root, "--run", check)
+    project.flow("next")
+    project.commit({"tests/extra.sh": 'test -e part.src && test "$2" = "a  b"\n', "part.src": "1"})
+    project.flow("done")
+    project.flow("next")
+    project.flow("done", "--merge")
+    assert max(map(len, message(project).split("\n"))) <= 100
+    assert (passed := project.run("todo-lint", "verify", "--base", start)).returncode == 0, passed.stdout
+
+    project.git("mv", "part.src", "other.src")
+    project.git("commit", "-q", "--amend", "--no-edit")
+    assert "sh tests/extra.sh" in project.run("todo-lint", "verify", "--base", start).stdout

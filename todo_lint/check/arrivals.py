@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from todo_lint.formats.changelog.model import Entry
+from todo_lint.formats.messages import child_checks
 from todo_lint.formats.tree.model import ACTIVE, DONE, OPEN, Task
 from todo_lint.repo.change import Change
 from todo_lint.repo.git import GitReader, merge_base, parents
@@ -18,13 +19,15 @@ class Arrival:
     commit: str  # the one that brought it; a tree, if it is not committed yet
     start: str  # the base as it was then
     task: Task | None  # as it stood before it was archived
+    child_checks: tuple[str, ...]  # those that only the message of its squash has
 
     @property
     def is_bare_sign_off(self) -> bool:
         """Whether no task that it closes has a command, so that it vouches for no source."""
         tasks = self.task.subtree() if self.task else ()
         kept = (task for task in tasks if task.id not in self.entry.dropped)
-        return bool(self.entry.signed_off) and not any(task.has_check for task in kept)
+        has_checks = self.child_checks or any(task.has_check for task in kept)
+        return bool(self.entry.signed_off) and not has_checks
 
 
 class Arrivals:
@@ -52,8 +55,9 @@ class Arrivals:
             if brought := [task_id for task_id in waiting if archive.archives(task_id)]:
                 start = self._start(commit, brought[0], landings)
                 for task_id in brought:
-                    task = self._task(task_id, commit, start)
-                    arrival = Arrival(waiting.pop(task_id), commit, self._before_work(task_id, start), task)
+                    entry, origin = waiting.pop(task_id), self._origin(task_id, commit)
+                    task, checks = self._task(task_id, origin, start), self._child_checks(entry, origin)
+                    arrival = Arrival(entry, commit, self._before_work(task_id, start), task, checks)
                     yield arrival
                     if not arrival.is_bare_sign_off:
                         landings.append(commit)
@@ -130,15 +134,24 @@ class Arrivals:
                 start = above[0]
         return start
 
-    def _task(self, task_id: str, commit: str, start: str) -> Task | None:
-        """Follow the entry through merges to where it was written, and return the task it replaced."""
+    def _origin(self, task_id: str, commit: str) -> str:
+        """Follow the entry through merges to where it was written."""
         while True:
             above = self._parents(commit)
             earlier = next((parent for parent in above if self._at(parent).archive.archives(task_id)), None)
             if not earlier:
-                tasks = (self._at(source).tree.by_id.get(task_id) for source in (*above, start))
-                return next(filter(None, tasks), None)
+                return commit
             commit = earlier
+
+    def _task(self, task_id: str, origin: str, start: str) -> Task | None:
+        """Return the task that the entry replaced."""
+        tasks = (self._at(source).tree.by_id.get(task_id) for source in (*self._parents(origin), start))
+        return next(filter(None, tasks), None)
+
+    def _child_checks(self, entry: Entry, origin: str) -> tuple[str, ...]:
+        if origin == self._tree or not entry.includes:
+            return ()
+        return child_checks(self._git.ask("cat-file", "commit", origin) or "")
 
     def _parents(self, commit: str) -> list[str]:
         return [self._change.tips[0]] if commit == self._tree else parents(self._git, commit)

@@ -130,7 +130,7 @@ class _Verifier:
             if regression and _was_replaced(regression, entry.waived):
                 now = Revision(self._reader, arrival.commit, settings_at(self._reader, arrival.commit))
                 regression = now.test_command if now.test_command != regression else None
-        checks = tuple(dict.fromkeys((*own, *below)))
+        checks = tuple(dict.fromkeys((*own, *below, *arrival.child_checks)))
         planned_regression = (planned.regression or base.test_command) if planned else regression
         return Case(
             checks,
@@ -155,7 +155,7 @@ class _Verifier:
             return proof
         case, site = self._case(arrival), self._site(arrival)
         found = prove(case, site).findings
-        # A squash loses the checks of children that were added on the branch. Their tests can still be red.
+        # A host's squash loses the checks of children added on the branch. Their tests can still be red.
         known = {task.id for task in arrival.task.subtree()} if arrival.task else set()
         is_not_red = any(finding.fault is Fault.NOT_RED for finding in found)
         if is_not_red and case.regression and not known.issuperset(arrival.entry.includes):
