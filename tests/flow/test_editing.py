@@ -230,7 +230,7 @@ def test_status_show_and_search_cover_branches_and_the_archive(project):
     assert "    [x] FEAT-002.1 · rows" in lines and "    [/] FEAT-002.2 · totals" in lines
     assert (
         lines[-1] == "Progress: [#####!!---] 2/4 leaves · 1 active · 1 blocked"
-        " · 2 roots open · 1 drained in [Unreleased]"
+        " · 2 roots open · 1 archived in [Unreleased]"
     )
     assert project.flow("status", "--ready")["tasks"] == []
     assert [one["id"] for one in project.flow("search", "SHIPPED")["tasks"]] == ["FEAT-001"]

@@ -90,6 +90,14 @@ def test_done_next_goes_on_and_reports_the_end(project):
     assert reply["landed"] and reply["task"]["id"] == second
 
 
+def test_done_next_prints_the_evidence_above_the_new_task(project):
+    first, second = project.add("one"), project.add("two")
+    project.solve(project.flow("next")["task"])
+    finished, _, following = project.run("todo-flow", "done", "--merge", "--next").stdout.partition(second)
+    assert finished.startswith(f"{first} is verified") and len(finished.splitlines()) > 1
+    assert following.splitlines()[-2].startswith("baseline: ")
+
+
 def test_a_hotfix_lands_on_the_branch_it_was_claimed_from(project):
     root = project.add("patch", "--type", "fix", "--commit")
     project.git("branch", "release/1.x")

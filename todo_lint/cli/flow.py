@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from todo_lint.cli import terminal
-from todo_lint.cli.flow_actions import go_on
+from todo_lint.cli.flow_actions import closing_notes, go_on
 from todo_lint.cli.flow_arguments import COMMANDS, parse, whole_parser
 from todo_lint.cli.flow_suggestions import fit_hint, fit_reply
 from todo_lint.cli.reporting import explain_failure, harmless
@@ -66,7 +66,8 @@ class _Output:
         self.handle: str | None = None
         self.remote: str | None = None
 
-    def reply(self, session: Session, reply: Reply, *, started_in: str, hands_out: bool) -> None:
+    def reply(self, session: Session, reply: Reply, *, started_in: str, hands_out: bool, closing: int) -> None:
+        """Print a reply. Its first `closing` notes are of a finished task, and go above the next."""
         self.handle = reply.get("handle", self.handle)
         if session.unread:
             reply["unread"] = session.unread
@@ -76,11 +77,13 @@ class _Output:
         if self.as_json:
             terminal.write(json.dumps({"ok": True, **reply}) + "\n")
             return
+        notes = reply.get("notes", [])
         lines = [
             reply.get("message"),
+            *notes[:closing],
             work_card(reply["task"]) if hands_out else None,
             *(context_lines(reply["context"]) if "context" in reply else ()),
-            *reply.get("notes", ()),
+            *notes[closing:],
         ]
         if "command" in reply:
             lines.append(f"next: {reply['command']}")
@@ -120,12 +123,13 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
             refusal.hint = fit_hint(session, refusal.hint, is_driven=is_driven)
             raise
         hands_out = name in _HANDS_OUT and "task" in reply
+        closing = len(closing_notes(reply)) if goes_on else 0
         if goes_on:
             reviews, in_worktree = name in ("approve", "reject"), session.clone.is_own_worktree(here)
             reply = go_on(session, reply, review=reviews, worktree=in_worktree)
             hands_out = reply["task"] is not reply["finished"]
         fit_reply(session, reply, is_driven=is_driven, hands_out=hands_out)
-    output.reply(session, reply, started_in=here, hands_out=hands_out)
+    output.reply(session, reply, started_in=here, hands_out=hands_out, closing=closing)
 
 
 def _admit_driven_agent(session: Session, name: str) -> None:

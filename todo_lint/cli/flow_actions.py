@@ -46,11 +46,17 @@ def next_task(session: Session, review: bool = False, **options: Any) -> Reply:
     return reply
 
 
-def go_on(session: Session, reply: Reply, *, review: bool, worktree: bool) -> Reply:
-    """Take the next task, for `--next`. What was just finished stays finished, whatever stops this."""
+def closing_notes(reply: Reply) -> list[str]:
+    """What is left to say of a finished task, when the reply goes on to another."""
     notes = list(reply.get("notes", ()))
     if "pull_request" in reply:
         notes.append(f"Open its pull request: {reply['pull_request']}")
+    return notes
+
+
+def go_on(session: Session, reply: Reply, *, review: bool, worktree: bool) -> Reply:
+    """Take the next task, for `--next`. What was just finished stays finished, whatever stops this."""
+    notes = closing_notes(reply)
     reply["finished"] = reply["task"]
     base = {"base": session.other_base.name} if session.other_base and not review else {}
     try:

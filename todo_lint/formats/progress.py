@@ -50,7 +50,7 @@ class Progress:
         release = f" · {self.since} is released" if self.is_just_released else ""
         return (
             f"Progress: {self._cells} leaves · {self.active} active · {self.blocked} blocked"
-            f" · {roots} open · {self.drained} drained in [Unreleased]{release}"
+            f" · {roots} open · {self.drained} archived in [Unreleased]{release}"
         )
 
     @property
