@@ -119,7 +119,8 @@ def test_session_start(project):
     assert str(project.path.resolve() / PLAN) in reply["watchPaths"]
     assert reply["additionalContext"].split("\n") == [
         "Phase 2/2 Export 1/2 · goal: sent",
-        "Progress: [######!!--] 3/5 leaves · 1 active · 1 blocked · 2 roots open · 1 archived in [Unreleased]",
+        "Progress: [######!!--] 3/5 leaves · 1 active · 1 blocked"
+        " · 2 roots open · 1 archived in [Unreleased]",
         "Active task: FEAT-007.2 Stream the rows",
         "Done when: memory stays flat; `pytest tests/rows`",
         f"Work in {project.path}. There, `todo-flow resume` shows what is done and what is next.",

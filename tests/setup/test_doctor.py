@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -35,6 +36,36 @@ def test_a_disabled_hook_no_identity_and_no_test_command(healthy):
     found = troubles(healthy, GIT_AUTHOR_NAME="")
     assert [kind for kind, _ in found] == ["tests", "identity", "hook"]
     assert found[-1][1].startswith("chmod +x ")
+
+
+def test_outdated_copies_are_renewed_by_the_commands_given_and_edited_ones_pass(project, follow):
+    skill, hook, settings = (
+        ".claude/skills/todo-flow/SKILL.md",
+        ".git/hooks/commit-msg",
+        ".claude/settings.json",
+    )
+    project.write({hook: "#!/bin/sh\necho mine ran >&2\n"})
+    (project.path / hook).chmod(0o755)
+    follow(project, project.flow("init", "--hooks", "--claude"))
+    project.write({path: project.read(path) + "# My edit.\n" for path in (skill, hook)})
+    assert troubles(project) == []
+
+    project.write(
+        {path: re.sub(r".*todo-lint-revision.*\n", "", project.read(path)) for path in (skill, hook)}
+    )
+    project.write({settings: project.read(settings).replace("|Bash", "").replace('"todo-', '"uv run todo-')})
+    assert "commit-msg is outdated" in project.flow("init", "--hooks")["notes"][0]
+    found = troubles(project)
+    assert [kind for kind, _ in found] == ["agent", "agent", "hook"]
+    assert project.flow("init", "--claude")["message"] == f"Added hooks to {settings} for PostToolUse (Bash)."
+    for _, command in found:
+        follow(project, {"command": command})
+    assert troubles(project) == []
+    groups = json.loads(project.read(settings))["hooks"]["PostToolUse"]
+    assert [group["matcher"] for group in groups] == ["Write|Edit", "Bash"]
+    assert groups[1]["hooks"][0]["command"] == "uv run todo-lint claude"
+    assert all("My edit" in project.read(f"{path}.old") for path in (skill, hook))
+    assert "mine ran" in project.run("git", "commit", "-am", "chore: renew").stderr
 
 
 def test_versions(healthy, tmp_path):

@@ -66,7 +66,9 @@ class _Output:
         self.handle: str | None = None
         self.remote: str | None = None
 
-    def reply(self, session: Session, reply: Reply, *, started_in: str, hands_out: bool, closing: int) -> None:
+    def reply(
+        self, session: Session, reply: Reply, *, started_in: str, hands_out: bool, closing: int
+    ) -> None:
         """Print a reply. Its first `closing` notes are of a finished task, and go above the next."""
         self.handle = reply.get("handle", self.handle)
         if session.unread:

@@ -74,6 +74,9 @@ def step_text(step: Step) -> str:
         Action.NAMED_DRIVER: f"Named the merge driver in {subject}.",
         Action.REGISTERED_DRIVER: "Registered the merge driver in this clone.",
         Action.ADDED_HOOKS: f"Added the hooks to {subject}.",
+        Action.ADDED_CLAUDE_HOOKS: f"Added hooks to {subject} for {detail}.",
+        Action.ADDED_STATUS_LINE: f"Added the status line to {subject}.",
+        Action.OPENED_WORKTREES: f"Set {subject} to let Claude Code work in {detail}, where worktrees go.",
         Action.ADDED_SECTION: f"Added a section to {subject}.",
         Action.INSTALLED_HOOK: f"Installed {subject}.",
         Action.INSTALLED_AFTER_OWN_HOOK: f"Installed {subject}. Your hook is now {detail}, and runs first.",
@@ -106,6 +109,7 @@ def note_text(note: Note) -> str:
         Topic.UNION_REPLACED: f"{subject} had merge=union, which can double a line. todo-flow now merges it.",
         Topic.DRIVER_KEPT: f"{subject} keeps its merge attribute ({found}), so todo-flow does not merge it.",
         Topic.NOT_EXECUTABLE: f"Git skips {subject} until it is executable.",
+        Topic.HOOK_KEPT: f"{subject} is outdated and was kept. `todo-flow doctor` says how to renew it.",
         Topic.LEFTHOOK_OVERWRITES: f"{replaces} Give todo-lint jobs in lefthook.yml.",
         Topic.MANAGER_OVERWRITES: f"{replaces} Repeat this command then.",
         Topic.NOT_ON_PATH: "todo-lint is not on PATH, so the hooks refuse commits of the backlog files.",
@@ -114,7 +118,6 @@ def note_text(note: Note) -> str:
         ),
         Topic.STATUS_LINE_KEPT: "Your own status line was kept. Ours is the command `todo-lint statusline`.",
         Topic.SKILL_KEPT: f"{subject} differs from this version's and was kept. Delete it to get ours.",
-        Topic.WORKTREES_OPENED: f"{subject} lets Claude Code work in {found}, where tasks' worktrees go.",
         Topic.NO_SOURCE: f"Set TODO_LINT_SOURCE in {subject} to a git URL or a path that pip can install.",
         Topic.JOB_NEEDS_DEPENDENCIES: (
             f"The job todo-verify in {subject} runs your tests. See that it installs all they need."
@@ -161,6 +164,9 @@ def trouble_line(trouble: Trouble) -> Line:
         if target
         else "make the test command run every test"
     )
+    # An outdated copy may have the user's edits, so it is kept.
+    set_aside = shlex.join(["mv", target, f"{target}.old"])
+    put_back = f" && {shlex.join(['mv', found, target])}" if found else ""
     kind, detail, command = {
         Fault.DAMAGED: ("file", f"cannot be used: {found}", "todo-lint"),
         Fault.NO_FOLDER: (
@@ -230,6 +236,14 @@ def trouble_line(trouble: Trouble) -> Line:
         Fault.NO_HUSKY: ("hook", "is not installed in this checkout, so git runs no hook", "npx husky"),
         Fault.NOT_SERVED: ("hook", "does not run todo-lint", "todo-flow init --hooks"),
         Fault.NOT_EXECUTABLE: ("hook", "is not executable", f"chmod +x {shlex.quote(target)}"),
+        Fault.OLD_HOOK: (
+            "hook",
+            "is from an older todo-lint",
+            f"{set_aside}{put_back} && todo-flow init --hooks",
+        ),
+        Fault.BAD_CLAUDE_SETTINGS: ("agent", f"cannot be used ({found})", f"mend {subject}"),
+        Fault.MISSED_EVENTS: ("agent", f"does not run todo-lint at {wanted}", "todo-flow init --claude"),
+        Fault.OLD_SKILL: ("agent", "is from an older todo-lint", f"{set_aside} && todo-flow init {wanted}"),
         Fault.DRIVER_NOT_NAMED: ("merge driver", f"does not name it for {wanted}", "todo-flow init"),
         Fault.DRIVER_NOT_SET: ("merge driver", "is not set in this clone", "todo-flow init"),
         Fault.NO_REMOTE: ("remote", "is not a remote of this clone", f"git remote add {subject} URL"),

@@ -9,7 +9,7 @@ from todo_lint.setup.edits import with_paragraph
 from todo_lint.setup.installed import shipped
 
 INSTRUCTIONS, SKILLS = "AGENTS.md", ".agents/skills"
-_SKILL = "todo-flow/SKILL.md"
+SKILL = "todo-flow/SKILL.md"
 
 _SECTION = """\
 ## The backlog
@@ -29,7 +29,7 @@ def install_agents(draft: Draft) -> None:
     """Add the section, unless the file tells of the loop already, in our words or the project's own."""
     old = draft.read(INSTRUCTIONS)
     if not _TELLS_OF_THE_LOOP.search(old or ""):
-        lines = _SECTION.format(tree=draft.settings.tree, skill=f"{SKILLS}/{_SKILL}").split("\n")
+        lines = _SECTION.format(tree=draft.settings.tree, skill=f"{SKILLS}/{SKILL}").split("\n")
         action = Action.CREATED if old is None else Action.ADDED_SECTION
         draft.put(
             INSTRUCTIONS,
@@ -41,7 +41,7 @@ def install_agents(draft: Draft) -> None:
 
 def install_skill(draft: Draft, folder: str) -> None:
     """Copy the skill into a folder of skills, unless the project has its own there."""
-    path, skill = f"{folder}/{_SKILL}", shipped("skills", _SKILL)
+    path, skill = f"{folder}/{SKILL}", shipped("skills", SKILL)
     draft.create(path, skill)
     if (draft.read(path) or "").split() != skill.split():
         draft.notes.append(Note(Topic.SKILL_KEPT, path))

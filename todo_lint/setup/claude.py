@@ -6,15 +6,19 @@ import json
 import os
 import posixpath
 import re
+from contextlib import suppress
 from typing import Any
 
 from todo_lint.formats.text import BOM
+from todo_lint.repo.settings import Settings
+from todo_lint.repo.snapshot import Snapshot
 from todo_lint.setup.agents import install_skill
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import encoded_like
 from todo_lint.setup.installed import shipped
 
 SETTINGS, SKILLS = ".claude/settings.json", ".claude/skills"
+_COMMAND = "todo-lint claude"
 _STATUS_LINE = {"type": "command", "command": "todo-lint statusline"}
 
 _LONE_STRING = re.compile(r'\[\n\s+("[^"\n]{0,45}")\n\s+\]')  # a short list, which prettier keeps on one line
@@ -27,26 +31,73 @@ def install_claude(draft: Draft, worktrees: str | None) -> None:
     `worktrees` is the folder that tasks' worktrees go in, beside the main checkout.
     """
     old = draft.read(SETTINGS) or ""
-    theirs, ours = _parse(old), json.loads(shipped("hooks", "hooks.json"))
-    # FileChanged fires only for the names in its matcher, and the project may have chosen others.
-    names = dict.fromkeys(map(posixpath.basename, draft.settings.files))
-    ours["hooks"]["FileChanged"][0]["matcher"] = "|".join(names)
-    hooks = dict(theirs.get("hooks", {}))
-    for event, groups in ours["hooks"].items():
-        if "todo-lint claude" not in json.dumps(hooks.get(event)):
-            hooks[event] = [*hooks.get(event, ()), *groups]
-    merged = theirs | {"hooks": hooks, "statusLine": theirs.get("statusLine", _STATUS_LINE)}
+    theirs = _parse(old)
+    merged, steps = dict(theirs), []
+    if lacking := _lacking_hooks(theirs, draft.settings):
+        hooks = theirs.get("hooks", {})
+        merged["hooks"] = hooks | {event: [*hooks.get(event, ()), group] for event, group in lacking.items()}
+        steps.append(Step(Action.ADDED_CLAUDE_HOOKS, SETTINGS, _named(lacking)))
+    if "statusLine" not in theirs:
+        merged["statusLine"] = _STATUS_LINE
+        steps.append(Step(Action.ADDED_STATUS_LINE, SETTINGS))
+    elif "todo-lint statusline" not in json.dumps(theirs["statusLine"]):
+        draft.notes.append(Note(Topic.STATUS_LINE_KEPT))
     if worktrees:
         # Claude Code goes back to the project after a `cd` to any folder that is not named here.
         folder, permissions = f"../{os.path.basename(worktrees)}", theirs.get("permissions", {})
         if folder not in (folders := permissions.get("additionalDirectories", [])):
             merged["permissions"] = permissions | {"additionalDirectories": [*folders, folder]}
-            draft.notes.append(Note(Topic.WORKTREES_OPENED, SETTINGS, folder))
-    if "todo-lint statusline" not in json.dumps(merged["statusLine"]):
-        draft.notes.append(Note(Topic.STATUS_LINE_KEPT))
-    if merged != theirs:
-        draft.put(SETTINGS, _written(merged, old), Step(Action.ADDED_HOOKS, SETTINGS))
+            steps.append(Step(Action.OPENED_WORKTREES, SETTINGS, folder))
+    if steps:
+        draft.put(SETTINGS, _written(merged, old), steps[0])
+        draft.steps += steps[1:]
     install_skill(draft, SKILLS)
+
+
+def missed_events(files: Snapshot) -> str:
+    """Name the events that do not run todo-lint, in a project that has some of our hooks."""
+    text = files.text(SETTINGS) or ""
+    return _named(_lacking_hooks(_parse(text), files.settings)) if _COMMAND in text else ""
+
+
+def _lacking_hooks(theirs: dict[str, Any], settings: Settings) -> dict[str, dict[str, Any]]:
+    """By event, the group of hooks to add, for the tools or files at which todo-lint does not run yet."""
+    ours = json.loads(shipped("hooks", "hooks.json"))["hooks"]
+    # FileChanged fires only for the names in its matcher, and the project may have chosen others.
+    ours["FileChanged"][0]["matcher"] = "|".join(dict.fromkeys(map(posixpath.basename, settings.files)))
+    lacking = {}
+    for event, (group,) in ours.items():
+        groups = theirs.get("hooks", {}).get(event, ())
+        present = [other for other in groups if isinstance(other, dict) and _COMMAND in json.dumps(other)]
+        if not present:
+            lacking[event] = group
+        elif names := _unmatched(group.get("matcher", ""), present):
+            lacking[event] = {"matcher": "|".join(names), "hooks": _our_calls(present[0]) or group["hooks"]}
+    return lacking
+
+
+def _unmatched(wanted: str, groups: list[dict[str, Any]]) -> list[str]:
+    """The names in our matcher that no group's matcher takes. One that is empty or `*` takes all."""
+    names = wanted.split("|") if wanted else []
+    for group in groups:
+        matcher = str(group.get("matcher") or "*")
+        listed = re.split(r"\s*[|,]\s*", matcher)
+        names = [name for name in names if matcher != "*" and name not in listed]
+        with suppress(re.error):
+            names = [name for name in names if not re.fullmatch(matcher, name)]
+    return names
+
+
+def _our_calls(group: dict[str, Any]) -> list[Any]:
+    """The group's hooks that run todo-lint, which the project may do its own way, as with `uv run`."""
+    hooks = group.get("hooks")
+    return [hook for hook in hooks if _COMMAND in json.dumps(hook)] if isinstance(hooks, list) else []
+
+
+def _named(groups: dict[str, dict[str, Any]]) -> str:
+    return ", ".join(
+        f"{event} ({group['matcher']})" if "matcher" in group else event for event, group in groups.items()
+    )
 
 
 def _parse(text: str) -> dict[str, Any]:

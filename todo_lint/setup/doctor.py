@@ -17,14 +17,14 @@ from typing import NamedTuple
 from todo_lint.check.run import run_checks
 from todo_lint.repo.change import JOURNAL, Change
 from todo_lint.repo.errors import UsageError
-from todo_lint.repo.git import HEADS, GitReader, is_shallow
+from todo_lint.repo.git import HEADS, GitReader, is_shallow, on_disk
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.rules.rule import ERROR
-from todo_lint.setup import ci, driver, project
+from todo_lint.setup import agents, ci, claude, driver, project
 from todo_lint.setup.draft import obstacle
 from todo_lint.setup.edits import ATTRIBUTES
 from todo_lint.setup.hooks import Stages
-from todo_lint.setup.installed import origin, pip_source
+from todo_lint.setup.installed import is_outdated, origin, pip_source
 from todo_lint.setup.migrate import is_free_form
 from todo_lint.setup.pre_commit import CONFIG, STAGES, Config, stages_of_prek
 from todo_lint.steps.board import Board
@@ -75,8 +75,13 @@ class Fault(Enum):
     NO_HUSKY = auto()
     NOT_SERVED = auto()
     NOT_EXECUTABLE = auto()
+    OLD_HOOK = auto()
     DRIVER_NOT_NAMED = auto()
     DRIVER_NOT_SET = auto()
+    # Coding agents
+    BAD_CLAUDE_SETTINGS = auto()
+    MISSED_EVENTS = auto()
+    OLD_SKILL = auto()
     # The remote
     NO_REMOTE = auto()
     NOT_ATOMIC = auto()
@@ -108,6 +113,7 @@ def find_troubles(clone: Clone) -> Iterator[Trouble | Item]:
     yield from _files(files, git)
     yield from _tests(files)
     yield from _jobs(files)
+    yield from _agents(files)
     if git is None:
         yield Trouble(Fault.NO_GIT, clone.here)
         return
@@ -163,6 +169,19 @@ def _jobs(files: Folder) -> Iterator[Trouble]:
             yield Trouble(Fault.JOB_LACKS_JOURNAL, path)
 
 
+def _agents(files: Folder) -> Iterator[Trouble]:
+    """Find what is behind in the set-up of coding agents. A project may well have none."""
+    try:
+        if events := claude.missed_events(files):
+            yield Trouble(Fault.MISSED_EVENTS, claude.SETTINGS, wanted=events)
+    except UsageError as error:
+        yield Trouble(Fault.BAD_CLAUDE_SETTINGS, claude.SETTINGS, error.message)
+    for flag, folder in (("--claude", claude.SKILLS), ("--agents", agents.SKILLS)):
+        path = f"{folder}/{agents.SKILL}"
+        if (text := files.text(path)) and is_outdated(text, "skills", agents.SKILL):
+            yield Trouble(Fault.OLD_SKILL, path, wanted=flag, target=on_disk(files.top, path))
+
+
 def _git(git: GitReader) -> Iterator[Trouble]:
     numbers = re.findall(r"\d+", git.ask("version") or "")[:2]
     if list(map(int, numbers)) < list(map(int, _OLDEST_GIT.split("."))):
@@ -216,6 +235,8 @@ def _hooks(files: Folder) -> Iterator[Trouble]:
             yield Trouble(Fault.NOT_SERVED, stage)
         elif not stages.is_live(stage):
             yield Trouble(Fault.NOT_EXECUTABLE, stage, target=stages.path(stage))
+        if path := stages.outdated(stage):
+            yield Trouble(Fault.OLD_HOOK, stage, stages.kept_hook(stage) or "", target=path)
 
 
 def _pins(config: Config) -> Iterator[Trouble]:

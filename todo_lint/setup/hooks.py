@@ -20,7 +20,7 @@ from todo_lint.repo.git import GitReader, native
 from todo_lint.repo.snapshot import Folder
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import ATTRIBUTES, add_attribute
-from todo_lint.setup.installed import hook_script
+from todo_lint.setup.installed import hook_script, is_outdated
 from todo_lint.setup.launcher import LAUNCH, add_launcher, note_folder
 from todo_lint.setup.pre_commit import CONFIG, STAGES, add_hooks, stages_of_prek
 
@@ -29,6 +29,8 @@ _FRAMEWORKS = ("pre-commit", "prek")
 _OVERWRITERS = {"call_lefthook": "lefthook", "SKIP_SIMPLE_GIT_HOOKS": "simple-git-hooks"}
 _LEFTHOOK = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml")
 _CALL = re.compile(r"(?m)^[^#\n]*?(?<![\w.-])(?:todo-lint|\.todo-lint\.sh)(?![\w./-])")
+_PLAIN_HOOK = re.compile(r"#!.*\n# todo-lint: checks ")
+_KEPT_HOOK = re.compile(r'(?m)^if \[ -x "\$\(dirname "\$0"\)"/(\S+) \]; then$')
 
 _OWN_NAME = re.compile(r"basename|##\*/|argv\[0\]|\$0|__file__|__FILE__|__filename|PROGRAM_NAME")
 _OWN_PATH = re.compile(r"\$0|\$\{0|husky\.sh")
@@ -52,6 +54,8 @@ def install_hooks(draft: Draft) -> None:
     for stage in served:
         if not stages.is_live(stage):
             draft.notes.append(Note(Topic.NOT_EXECUTABLE, draft.relative(stages.path(stage))))
+        if path := stages.outdated(stage):
+            draft.notes.append(Note(Topic.HOOK_KEPT, draft.relative(path)))
     missing = [stage for stage in STAGES if stage not in served]
     handed = _hand_over(draft, stages, [stage for stage in missing if stage in listed])
     for stage in missing:
@@ -148,6 +152,17 @@ class Stages:
         if stage in self._lefthook and self.overwriter(stage) == "lefthook":
             return True
         return bool(_CALL.search(calls) or (stage in listed and self.framework(stage)))
+
+    def outdated(self, stage: str) -> str | None:
+        """The path of the stage's plain hook, if it comes from an older todo-lint."""
+        name = self.own_name(stage)
+        is_old = _PLAIN_HOOK.match(text := self.text(name)) and is_outdated(text, "hooks", stage)
+        return self.path(name) if is_old else None
+
+    def kept_hook(self, stage: str) -> str | None:
+        """The path of the user's own hook, if the plain hook took its place and runs it first."""
+        found = _KEPT_HOOK.search(self.text(self.own_name(stage)))
+        return os.path.normpath(self.path(found[1])) if found and self.text(found[1]) else None
 
     def _generator(self, stage: str) -> str | None:
         head = self.text(stage)[:200]

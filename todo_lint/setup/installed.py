@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import sysconfig
 from importlib.metadata import distribution
@@ -12,6 +13,8 @@ from typing import NamedTuple
 
 _SOURCES = {"hooks": "hooks", "skills": "skills", "templates": "ci/templates"}
 _SOME_SOURCE = "URL-OR-PATH-OF-TODO-LINT"
+# The hooks and the skill carry this number. Raise it with a change that installed copies should get.
+_REVISION = re.compile(r'todo-lint-revision: "?(\d{1,9})')
 
 
 class Origin(NamedTuple):
@@ -24,6 +27,16 @@ def shipped(package: str, name: str) -> str:
     home = Path(__file__).parent.parent
     folder = home / package if (home / package).is_dir() else home.parent / _SOURCES[package]
     return (folder / name).read_text(encoding="utf-8")
+
+
+def is_outdated(copy: str, package: str, name: str) -> bool:
+    """Whether a copy was made from an earlier revision of a shipped file. A user's edits do not count."""
+    return _revision(copy) < _revision(shipped(package, name))
+
+
+def _revision(text: str) -> int:
+    found = _REVISION.search(text)
+    return int(found[1]) if found else 0
 
 
 def hook_script(stage: str) -> list[str]:
