@@ -54,6 +54,7 @@ def test_outdated_copies_are_renewed_by_the_commands_given_and_edited_ones_pass(
         {path: re.sub(r".*todo-lint-revision.*\n", "", project.read(path)) for path in (skill, hook)}
     )
     project.write({settings: project.read(settings).replace("|Bash", "").replace('"todo-', '"uv run todo-')})
+    project.write({f"{hook}.old": "a backup"})
     assert "commit-msg is outdated" in project.flow("init", "--hooks")["notes"][0]
     found = troubles(project)
     assert [kind for kind, _ in found] == ["agent", "agent", "hook"]
@@ -64,7 +65,8 @@ def test_outdated_copies_are_renewed_by_the_commands_given_and_edited_ones_pass(
     groups = json.loads(project.read(settings))["hooks"]["PostToolUse"]
     assert [group["matcher"] for group in groups] == ["Write|Edit", "Bash"]
     assert groups[1]["hooks"][0]["command"] == "uv run todo-lint claude"
-    assert all("My edit" in project.read(f"{path}.old") for path in (skill, hook))
+    assert "My edit" in project.read(f"{skill}.old") and "My edit" in project.read(f"{hook}.old.old")
+    assert project.read(f"{hook}.old") == "a backup"
     assert "mine ran" in project.run("git", "commit", "-am", "chore: renew").stderr
 
 

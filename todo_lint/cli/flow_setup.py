@@ -164,8 +164,7 @@ def trouble_line(trouble: Trouble) -> Line:
         if target
         else "make the test command run every test"
     )
-    # An outdated copy may have the user's edits, so it is kept.
-    set_aside = shlex.join(["mv", target, f"{target}.old"])
+    set_aside = shlex.join(["mv", target, _spare_name(target)])  # it may have the user's edits
     put_back = f" && {shlex.join(['mv', found, target])}" if found else ""
     kind, detail, command = {
         Fault.DAMAGED: ("file", f"cannot be used: {found}", "todo-lint"),
@@ -286,6 +285,12 @@ def trouble_line(trouble: Trouble) -> Line:
         Fault.BAD_CLAIMS: ("claims", f"cannot be read: {found}", wanted),
     }[fault]
     return Line(kind, subject, detail, command)
+
+
+def _spare_name(path: str) -> str:
+    """A name for a file's old copy that no other file has."""
+    spare = f"{path}.old"
+    return _spare_name(spare) if os.path.lexists(spare) else spare
 
 
 def _count(number: int, thing: str) -> str:
