@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from proof.calc import ADD, ALL, BAD_MUL, DIVISION, DIVS, SUMS, TEST_DIV, Calc
+from proof.calc import ADD, ALL, BAD_MUL, BREAKS_MUL, CHECK, DIVISION, DIVS, SUMS, TEST_DIV, Calc
 
 pytestmark = pytest.mark.slow
 
@@ -50,6 +50,26 @@ def test_a_child_that_was_added_on_the_branch_counts_after_a_squash(calc):
     calc.git("merge", "--squash", branch)
     calc.commit()
     assert errors(calc) == []
+
+
+@pytest.fixture
+def squashing(tmp_path):
+    return Calc(tmp_path / "calc").begin(settings='landing = "squash"\n')
+
+
+def test_a_squash_keeps_a_corrected_check_whose_old_one_passes_too(squashing):
+    task = squashing.plan(check=f"pytest -q {SUMS}")
+    squashing.take().stage(DIVISION).flow("edit", task, "--run", CHECK)
+    assert not squashing.land().get("waived") and errors(squashing) == []
+
+
+def test_a_corrected_check_that_began_like_the_regression_does_not_replace_it(squashing):
+    calc = squashing
+    task = calc.plan(check=f"{ALL} tests/test_typo.py")
+    calc.take().stage(DIVISION).flow("edit", task, "--run", CHECK)
+    calc.land()
+    calc.stage(BREAKS_MUL).git("commit", "-q", "--amend", "--no-edit")
+    assert "test_mul" in errors(calc)[0]
 
 
 def test_a_tree_that_was_fast_forwarded_is_proved_from_its_own_start(calc):

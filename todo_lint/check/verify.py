@@ -114,6 +114,8 @@ class _Verifier:
         # After a squash, only the entry knows of a check that was corrected on the branch.
         if entry.waived and entry.validated:
             own = entry.validated
+        elif task and task.branch and task.marker == OPEN:
+            own = (*own, *entry.validated)
         # A child that was taken out of the tree, and yet is archived with it, has its check from the base.
         tasks = {
             child.id: child
@@ -193,7 +195,8 @@ class _Verifier:
 
 def _was_replaced(command: str, waiver: str) -> bool:
     """Say whether the waiver records a correction of the check that this command was part of."""
-    return any(command in check for check in re.findall(r"`([^`]*)` was replaced", waiver))
+    checks = re.findall(r"`([^`]*)` was replaced", waiver)
+    return any(f" && {command} && " in f" && {check} && " for check in checks)
 
 
 def _hint(finding: ProofFinding) -> str:
