@@ -352,6 +352,31 @@ def test_a_flaky_test_is_run_again_and_named_but_the_check_is_not(calc, tmp_path
 
 
 @pytest.mark.slow
+def test_a_flaky_test_is_not_taken_for_a_weakened_one(calc, tmp_path):
+    count = tmp_path / "count"
+    count.touch()
+    body = f"    runs = open({str(count)!r}, 'ab', 0)\n    assert runs.write(b'x') and runs.tell() % 2 == 0\n"
+    calc.begin({"tests/test_flaky.py": f"def test_flaky():\n{body}"}).plan()
+    assert calc.take().stage(DIVISION).land()["flaky"] == ["tests/test_flaky.py::test_flaky"]
+
+
+@pytest.mark.slow
+def test_an_old_failure_may_move_but_covers_for_no_other(calc):
+    calc.begin({"tests/test_a.py": "def test_mul():\n    assert 0\n"}).plan()
+    swapped = {"tests/test_a.py": None, SUMS: TEST_ADD, "tests/test_b.py": "import calc\n" + TEST_MUL}
+    assert f"{SUMS}::test_mul" in calc.take().stage(BREAKS_MUL | swapped).refusal()
+    moved = {SUMS: TEST_ADD + TEST_MUL, "tests/test_b.py": "def test_mul():\n    assert 0\n"}
+    assert calc.stage(DIVISION | moved).land()["excused"] == ["tests/test_b.py::test_mul"]
+
+
+@pytest.mark.slow
+def test_a_new_test_that_patches_a_break_away_is_in_the_evidence(calc):
+    calc.begin().plan()
+    evidence = calc.take().stage(BREAKS_MUL | {DIVS: TEST_DIV + "    calc.mul = lambda a, b: 6\n"}).land()
+    assert evidence["failing_as_they_were"] == [f"{SUMS}::test_mul"] and evidence["edited_files"] == [DIVS]
+
+
+@pytest.mark.slow
 def test_a_test_about_the_network_does_not_block_its_task(calc):
     calc.begin().plan()
     calc.take().stage(

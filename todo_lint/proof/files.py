@@ -33,6 +33,7 @@ _DEFINED_NAME = re.compile(
 _AROUND_IMPORTED_NAMES = re.compile(
     r"\bfrom\s+\S+|\brequire\(.*|\b(?:import|use|using|const|let|var|as|static|type)\b"
 )
+_ASSIGNED_INTO = re.compile(r"^[ \t]*((\w+)\.[^\s=(]+) *=(?!=)", re.MULTILINE)
 _AROUND_A_DEFINITION = re.compile(r"@|#\[|\[\w|[{})\]]|end\b")
 _TEST_NAMES = (
     re.compile(r"\b(?:def|fn|func|function|fun|void|sub)\s+((?i:test)\w+)"),
@@ -133,6 +134,12 @@ def only_gains_tests(old: str, new: str) -> bool:
     helpers = [name for name in defined if name not in tests and not name.startswith("Test")]
     is_used = all(uses[name] > 1 for name in helpers) and all(uses.keys() & names for names in imported)
     return is_used and "TestMain" not in defined
+
+
+def rebound_imports(python: str) -> set[str]:
+    """Return what a module assigns inside the modules that it imports. That outlasts its own tests."""
+    imported = set(_words("\n".join(_IMPORT.findall(python))))
+    return {target for target, owner in _ASSIGNED_INTO.findall(python) if owner in imported}
 
 
 def test_names(text: str) -> set[str]:

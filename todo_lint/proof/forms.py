@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from todo_lint.proof import git
-from todo_lint.proof.files import Role, only_gains_tests, role_of
+from todo_lint.proof.files import Role, only_gains_tests, rebound_imports, role_of
 from todo_lint.proof.git import Blob
 from todo_lint.proof.mixed import Mixture, holds_inline_tests, mixture_of
 from todo_lint.repo.git import GitReader
@@ -31,6 +31,9 @@ class TestChange:
     def is_edit(self) -> bool:
         """Whether tests that the start has may now do something else."""
         if self.role is Role.RUNNER_SETTINGS:
+            return True
+        was, is_now = (rebound_imports(text or "") for text in (self.old_text, self.new_text))
+        if self.path.endswith(".py") and is_now - was:
             return True
         if not self.old or self.old_text == "":
             return False

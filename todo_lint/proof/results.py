@@ -186,6 +186,15 @@ def departed(before: Result, now: Result) -> set[str]:
     }
 
 
+def moved_failures(before: Result, now: Result) -> dict[str, str]:
+    """Return each old failure that now fails in another file or class, with its name there."""
+    free: dict[str, list[str]] = {}
+    for name in sorted(now.failures.difference(before.tests or (), before.failures)):
+        free.setdefault(_own_name(name), []).append(name)
+    gone = sorted(before.failures.difference(now.tests or (), now.failures))
+    return {name: free[_own_name(name)].pop() for name in gone if free.get(_own_name(name))}
+
+
 def without_successor(names: Collection[str], newcomers: Collection[str]) -> set[str]:
     """Return the tests that no newcomer succeeds. Each succeeds one, whose own name it has or nearly has."""
     free = Counter(map(_own_name, newcomers))

@@ -6,7 +6,7 @@ Rule 6, that a leaf changes something, is one line of `proving`.
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from todo_lint.proof.results import (
     is_empty,
     is_green,
     labels,
+    moved_failures,
     ran,
     unnamed_failures,
     without_successor,
@@ -186,7 +187,8 @@ def check_old_tests(inquiry: Inquiry, now: Result) -> None:
 def _check_named(inquiry: Inquiry, before: Result, now: Result) -> None:
     """Judge a command whose tests have names, test by test."""
     changes, evidence, outcomes = inquiry.changes, inquiry.evidence, Outcomes(now)
-    gone = dict.fromkeys(departed(before, now), before) | _owed_since_claim(inquiry, before, now)
+    left = departed(before, now).difference(moved_failures(before, now))
+    gone = dict.fromkeys(left, before) | _owed_since_claim(inquiry, before, now)
     mended = {name for name in before.failures - gone.keys() if outcomes.of(name, before) is Outcome.PASSED}
     loaded = set(before.unloaded).difference(now.unloaded)
     earlier = tuple(filter(None, (before, inquiry.at_claim(now.command))))
@@ -197,6 +199,8 @@ def _check_named(inquiry: Inquiry, before: Result, now: Result) -> None:
         form: Result | None = now
     elif changes and (gone or mended or loaded or changes.edited):
         form = inquiry.runs.on(changes.start_form, now.command, "start-form")
+        if form and mended & form.failures:
+            form = _without_flaky(inquiry, changes, form)
     else:
         form = None
 
@@ -218,6 +222,14 @@ def _check_named(inquiry: Inquiry, before: Result, now: Result) -> None:
         )
     if weakened:
         inquiry.report(Finding(Fault.WEAKENED, now.command, _sorted(weakened), form, earlier))
+
+
+def _without_flaky(inquiry: Inquiry, changes: Changes, form: Result) -> Result:
+    """Run the start's form once more, and let a test pass that did so either time."""
+    again = inquiry.runs.again(changes.start_form, form.command, "start-form-again")
+    flaky = form.failures & again.named(Outcome.PASSED)
+    _extend(inquiry.evidence.flaky, labels(flaky, form))
+    return replace(form, tests={**(form.tests or {}), **dict.fromkeys(flaky, Outcome.PASSED)})
 
 
 def _falls_short(outcome: Outcome | None, is_whole: bool) -> bool:
@@ -413,6 +425,7 @@ def _passes(result: Result) -> bool:
 def _new_failures(before: Result, now: Result) -> set[str]:
     outcomes = Outcomes(before)
     failing = {name for name in now.failures if outcomes.of(name, now) is not Outcome.FAILED}
+    failing -= set(moved_failures(before, now).values())
     return failing | set(now.unloaded).difference(before.unloaded)
 
 

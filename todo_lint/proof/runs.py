@@ -126,6 +126,10 @@ class Runs:
         """Run a command on other files for what it reaches, and not for whether it passes."""
         return self._results.get((tree, command)) or self._run(tree, command, name)
 
+    def again(self, tree: str, command: str, name: str) -> Result:
+        """Repeat a run on other files, to see whether its failures recur."""
+        return self._run(tree, command, name)
+
     def lacking(self) -> tuple[str, ...]:
         """Return what the checkout has and the workshop has not, if that was used."""
         return tuple(self._workshop.lacking()) if self._trees else ()
