@@ -107,6 +107,23 @@ def slow(*values, **options):
     return pytest.param(*values, marks=pytest.mark.slow, **options)
 
 
+def lines_run(function, *args):
+    """Count the lines of Python that a call runs: a measure of its work that no other load disturbs."""
+    count, before = 0, sys.gettrace()
+
+    def note(*_):
+        nonlocal count
+        count += 1
+        return note
+
+    sys.settrace(note)
+    try:
+        function(*args)
+    finally:
+        sys.settrace(before)
+    return count
+
+
 def brief(findings):
     """Findings as "RULE:line"."""
     return [f"{finding['rule']}:{finding['line']}" for finding in findings]

@@ -75,6 +75,7 @@ def masked(output, folder):
     return re.sub(r"\d{4}-\d\d-\d\d", "DATE", output)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [one for one in PAGES if steps(one) or blocks(one, "python")], ids=lambda page: page.name
 )

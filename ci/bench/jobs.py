@@ -203,6 +203,9 @@ OTHERS = {
     ),
     "todo-flow verify": _reads(at.started, "todo-flow verify", "Red to green"),
     "todo-flow done": _writes(at.started, "todo-flow done", _file("CHANGELOG.md", FIRST)),
+    "todo-flow run, one task": _writes(
+        at.fresh, "todo-flow run --max-tasks 1 --agent 'mkdir -p src && echo work > src/export.py'", _LANDED
+    ),
     "todo-flow merge": _writes(at.drained, "todo-flow merge", _LANDED),
     "todo-flow refresh": _writes(
         at.behind, "todo-flow refresh --all", Call(f"git merge-base --is-ancestor main {_BRANCH}")

@@ -1,11 +1,11 @@
 """The line scanner, against a full Markdown parser."""
 
 import random
-import time
 
 import pytest
 from mistletoe import Document
 from mistletoe.html_renderer import HtmlRenderer
+from scratch import lines_run
 
 from todo_lint.formats.markdown import blocks, headings, hidden
 
@@ -82,11 +82,6 @@ def test_offsets_point_at_lines():
 @pytest.mark.parametrize(
     "line", ["- a\n  ```\n", "a\n", "  <!-- a -->\n", "a\n-\n", "- " * 40 + "a\n", "  # a\n"]
 )
-def test_time_is_linear(line):
-    def cost(count):
-        text = line * count + "---\n"
-        started = time.process_time()
-        blocks(text)
-        return time.process_time() - started
-
-    assert cost(8000) < 30 * min(cost(1000), cost(1000)) + 0.05
+def test_ten_times_the_lines_take_about_ten_times_the_work(line):
+    short, long = (lines_run(blocks, line * count + "---\n") for count in (100, 1000))
+    assert long < 12 * short

@@ -120,7 +120,7 @@ class Firefox(Tab):
         self.driver.browsing_context.set_viewport(context=context, viewport=viewport)
 
 
-@pytest.fixture(scope="session", params=[Chromium, slow(Firefox)])
+@pytest.fixture(scope="session", params=[slow(Chromium), slow(Firefox)])
 def browser(request, tmp_path_factory):
     # A file, since leaving for about:blank would cost a new process each time.
     blank = tmp_path_factory.mktemp("browser") / "blank.html"

@@ -1,7 +1,5 @@
-import time
-
 import pytest
-from scratch import EMPTY_CHANGELOG
+from scratch import EMPTY_CHANGELOG, lines_run
 from trees import chain
 
 from todo_lint.check.run import run_checks
@@ -136,14 +134,13 @@ def test_state_and_wrapped_lines_do_not_count(folder, blank_lines, expected):
     assert brief(findings(folder, files)) == expected
 
 
-def test_a_long_chain_takes_linear_time(folder):
-    def seconds(length):
-        started = time.process_time()
+def test_a_chain_of_ten_times_the_length_takes_about_ten_times_the_work(folder):
+    def check(length):
         found = findings(folder, {"TODO.md": chain(length)})
         assert [finding.message.count("→") for finding in found if finding.rule == "I9"] == [length]
-        return time.process_time() - started
 
-    assert 40 * seconds(2_000) > seconds(20_000)
+    check(200)  # the first call also loads modules
+    assert lines_run(check, 2_000) < 12 * lines_run(check, 200)
 
 
 def blocked(lines):
