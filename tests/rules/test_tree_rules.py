@@ -139,8 +139,8 @@ def test_a_chain_of_ten_times_the_length_takes_about_ten_times_the_work(folder):
         found = findings(folder, {"TODO.md": chain(length)})
         assert [finding.message.count("→") for finding in found if finding.rule == "I9"] == [length]
 
-    check(200)  # the first call also loads modules
-    assert lines_run(check, 2_000) < 12 * lines_run(check, 200)
+    check(3)  # the first call also loads modules
+    assert 12 * lines_run(check, 200) > lines_run(check, 2_000)
 
 
 def blocked(lines):
