@@ -83,7 +83,7 @@ def test_pull_requests_have_conventional_titles_and_can_all_be_merged_by_rebase(
     project.flow("refresh", "FEAT-001", "--rebase")
     land_by_rebase(hub, first)
     project.flow("refresh", "--all")
-    assert server.git("log", "--format=%s", second, "--", "part.src") == "feat(tests): part"
+    assert server.git("log", "--format=%s", second, "--", "part.src") == "feat: part"
     land_by_rebase(hub, second)
     project.flow("sync")
     assert project.branches() == ["main"] and project.task("FEAT-002")["state"] == "archived"

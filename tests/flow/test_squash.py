@@ -41,7 +41,7 @@ def test_a_tree_lands_as_one_commit_that_keeps_what_its_commits_said(project):
     reply = project.solve(project.flow("next")["task"]).flow("done", "--merge")
 
     assert project.subjects(f"{start}..main") == [
-        "feat(tests)!: whole",
+        "feat!: whole",
         f"chore(backlog): claim {root} on todo/{root}-whole",
     ]
     body = message(project).split("\n\n")
@@ -66,7 +66,7 @@ def test_a_tree_lands_as_one_commit_that_keeps_what_its_commits_said(project):
     ("own", "given", "subject"),
     [
         ("fix(core): mend it", (), "fix(core): mend it"),
-        ("Did things", (), "feat(tests): one"),
+        ("Did things", (), "feat: one"),
         ("fix(core): mend it", ("-m", "feat: say it better"), "feat: say it better"),
     ],
 )
@@ -88,7 +88,7 @@ def test_the_commit_meets_the_hooks_whatever_the_works_commits_did(project):
         "#!/bin/sh\necho $(git branch --show-current; git diff --cached --name-only) >> ../../seen\n"
         "! git diff --cached --name-only | grep secret\n",
     )
-    project.hook("commit-msg", '#!/bin/sh\n! grep "^feat(tests)" "$1" && echo "Change-Id: I1" >> "$1"\n')
+    project.hook("commit-msg", '#!/bin/sh\n! grep "^feat: " "$1" && echo "Change-Id: I1" >> "$1"\n')
     tip = project.git("rev-parse", "main")
     assert "pre-commit hook refused" in place.flow("done", "--merge", status=1)["error"]
     assert project.read("../seen") == f"todo/{root}-one more.txt one.src secret tests/test_one.sh\n"
@@ -98,8 +98,8 @@ def test_the_commit_meets_the_hooks_whatever_the_works_commits_did(project):
     assert project.git("rev-parse", "main") == tip and project.task(root)["attempts"] == 0
     assert place.git("status", "--porcelain") == "" == project.git("for-each-ref", "refs/todo")
 
-    place.flow("done", "--merge", "-m", "feat: one")
-    assert message(project).startswith("feat: one\n")
+    place.flow("done", "--merge", "-m", "feat(core): one")
+    assert message(project).startswith("feat(core): one\n")
     assert message(project).endswith(f"Refs: {root}\nChange-Id: I1")
 
 

@@ -178,11 +178,10 @@ class Work:
 
     def _scope(self, paths: Collection[str]) -> str:
         """Return the top folder with the most changes. Tests count only where nothing else changed."""
-        source = (path for path in paths if "/" in path and not objects.is_backlog(self.clone, path))
-        folders = Counter(path.partition("/")[0] for path in source)
-        best = min(
-            folders, key=lambda name: (name in ("test", "tests", "spec"), -folders[name], name), default=""
-        )
+        source = [path for path in paths if not objects.is_backlog(self.clone, path)]
+        others = [path for path in source if not path.startswith(("test/", "tests/", "spec/"))]
+        folders = Counter(path.partition("/")[0] for path in others or source if "/" in path)
+        best = min(folders, key=lambda name: (-folders[name], name), default="")
         return f"({'-'.join(_SCOPE.findall(best))[:_LONGEST_SCOPE]})" if _SCOPE.search(best) else ""
 
     def _working_tree(self) -> str:
