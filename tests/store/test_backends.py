@@ -1,8 +1,11 @@
 """What every back end promises a step, and where each one keeps it."""
 
 import pytest
+from projects import served
 
-from todo_lint.store import publishing
+from todo_lint.repo.change import JOURNAL
+from todo_lint.steps.session import Session
+from todo_lint.store import publishing, server
 from todo_lint.store.errors import Refusal
 
 KINDS = ["folder", "clone", "remote", "protected", "protected remote"]
@@ -81,3 +84,15 @@ def test_an_edit_waits_uncommitted_or_is_committed_or_is_proposed(make, begin, k
     edited = [name for name in project.branches() if "P0" in project.git("show", f"{name}:TODO.md")]
     assert [name.partition("/")[0] for name in edited] == branches
     assert project.git("status", "--porcelain") == status and bool(txn.pull_request) == (kind == "protected")
+
+
+def test_a_reader_sees_what_it_pushed_although_another_command_fetches_meanwhile(tmp_path):
+    project, _ = served(tmp_path)
+    project.join()
+    project.join()
+    pushed, tracking = project.git("rev-parse", JOURNAL), server.tracking_ref("origin", JOURNAL)
+    with Session(project.path) as session:
+        branches = session.read().branches
+        assert branches.on_server(JOURNAL) != pushed
+        project.git("fetch", "-q", "origin", f"+{JOURNAL}:{tracking}")
+        assert branches.newest(JOURNAL) == pushed

@@ -52,7 +52,7 @@ class _SharedBranches(Branches):
             return theirs or ours
         # Ours counts only if it is ahead, and not by commits that the server has had and dropped.
         is_ahead = self.clone.fork(ours, theirs) == theirs
-        return ours if ours == theirs or (is_ahead and self.last_shared(ref) in (None, theirs)) else theirs
+        return ours if ours == theirs or (is_ahead and not self._was_dropped(ref, theirs)) else theirs
 
     def on_server(self, ref: str) -> str | None:
         return self.refs.get(server.tracking_ref(self.remote, ref))
@@ -140,6 +140,16 @@ class _SharedBranches(Branches):
     def last_shared(self, ref: str) -> str | None:
         """Return the newest commit of our copy that the server's has ever been at, as its reflog tells."""
         return self._fork_point(server.tracking_ref(self.remote, ref), self.refs[ref])
+
+    def _was_dropped(self, ref: str, theirs: str) -> bool:
+        """Say whether the server's copy has had commits of ours beyond `theirs`, and has them no longer."""
+        shared = self.last_shared(ref)
+        if not shared or shared == theirs:
+            return False
+        # A reader holds no lock, so another command may have fetched since `theirs` was read.
+        tracking = server.tracking_ref(self.remote, ref)
+        fetched = self.clone.git.ask("rev-list", "--walk-reflogs", "--max-count=1", tracking, "--")
+        return not self.clone.is_ancestor(shared, fetched or tracking)
 
     def _fork_point(self, ref: str, commit: str) -> str | None:
         return self.clone.git.ask("merge-base", "--fork-point", ref, commit)
