@@ -50,9 +50,9 @@ def test_a_tree_lands_as_one_commit_that_keeps_what_its_commits_said(project):
     assert body[5].split("\n") == [
         "Signed-off-by: Test <test@example.com>",
         "Co-authored-by: Other <other@example.com>",
-        "Child-check: sh tests/test_two.sh",
         f"Refs: {root}",
     ]
+    assert f"{root}.3 (checked by `sh tests/test_two.sh`)." in project.read("CHANGELOG.md")
     assert project.branches() == ["main"] and project.git("status", "--porcelain") == ""
     assert project.lint("--base", start) == [] == project.lint("verify", "--base", start)
 

@@ -43,13 +43,15 @@ def test_a_child_that_was_added_on_the_branch_counts_after_a_squash(calc):
     root = calc.plan(check=f"pytest -q {SUMS}")
     calc.flow("edit", root, "--next", "decompose")
     branch = calc.flow("next")["task"]["branch"]
-    calc.plan("--parent", root)
-    calc.take().stage(DIVISION).flow("done")
+    calc.plan("--parent", root, check="python cli.py FEAT-009")  # which the regression does not run
+    calc.take().stage({"cli.py": "print('usage')\n"}).flow("done")
     calc.take().flow("done")
     calc.git("switch", "-q", "main")
     calc.git("merge", "--squash", branch)
     calc.commit()
-    assert errors(calc) == []
+    assert errors(calc) == [] == calc.lint("--base", "HEAD~")
+    calc.stage({"cli.py": "not Python\n"}).git("commit", "-q", "--amend", "--no-edit")
+    assert "`python cli.py FEAT-009` failed" in errors(calc)[0]
 
 
 @pytest.fixture

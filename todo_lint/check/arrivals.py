@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from todo_lint.formats.changelog.model import Entry
-from todo_lint.formats.messages import child_checks
 from todo_lint.formats.tree.model import ACTIVE, DONE, OPEN, Task
 from todo_lint.repo.change import Change
 from todo_lint.repo.git import GitReader, merge_base, parents
@@ -19,14 +18,13 @@ class Arrival:
     commit: str  # the one that brought it; a tree, if it is not committed yet
     start: str  # the base as it was then
     task: Task | None  # as it stood before it was archived
-    child_checks: tuple[str, ...]  # those that only the message of its squash has
 
     @property
     def is_bare_sign_off(self) -> bool:
         """Whether no task that it closes has a command, so that it vouches for no source."""
         tasks = self.task.subtree() if self.task else ()
         kept = (task for task in tasks if task.id not in self.entry.dropped)
-        has_checks = self.child_checks or any(task.has_check for task in kept)
+        has_checks = self.entry.child_checks or any(task.has_check for task in kept)
         return bool(self.entry.signed_off) and not has_checks
 
 
@@ -56,8 +54,8 @@ class Arrivals:
                 start = self._start(commit, brought[0], landings)
                 for task_id in brought:
                     entry, origin = waiting.pop(task_id), self._origin(task_id, commit)
-                    task, checks = self._task(task_id, origin, start), self._child_checks(entry, origin)
-                    arrival = Arrival(entry, commit, self._before_work(task_id, start), task, checks)
+                    task = self._task(task_id, origin, start)
+                    arrival = Arrival(entry, commit, self._before_work(task_id, start), task)
                     yield arrival
                     if not arrival.is_bare_sign_off:
                         landings.append(commit)
@@ -147,11 +145,6 @@ class Arrivals:
         """Return the task that the entry replaced."""
         tasks = (self._at(source).tree.by_id.get(task_id) for source in (*self._parents(origin), start))
         return next(filter(None, tasks), None)
-
-    def _child_checks(self, entry: Entry, origin: str) -> tuple[str, ...]:
-        if origin == self._tree or not entry.includes:
-            return ()
-        return child_checks(self._git.ask("cat-file", "commit", origin) or "")
 
     def _parents(self, commit: str) -> list[str]:
         return [self._change.tips[0]] if commit == self._tree else parents(self._git, commit)

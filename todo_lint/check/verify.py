@@ -132,7 +132,7 @@ class _Verifier:
             if regression and _was_replaced(regression, entry.waived):
                 now = Revision(self._reader, arrival.commit, settings_at(self._reader, arrival.commit))
                 regression = now.test_command if now.test_command != regression else None
-        checks = tuple(dict.fromkeys((*own, *below, *arrival.child_checks)))
+        checks = tuple(dict.fromkeys((*own, *below, *entry.child_checks)))
         planned_regression = (planned.regression or base.test_command) if planned else regression
         return Case(
             checks,
@@ -157,10 +157,11 @@ class _Verifier:
             return proof
         case, site = self._case(arrival), self._site(arrival)
         found = prove(case, site).findings
-        # A host's squash loses the checks of children added on the branch. Their tests can still be red.
+        # An entry that was typed may lack the checks of children that a squash erased. Their tests count.
         known = {task.id for task in arrival.task.subtree()} if arrival.task else set()
         is_not_red = any(finding.fault is Fault.NOT_RED for finding in found)
-        if is_not_red and case.regression and not known.issuperset(arrival.entry.includes):
+        lacks_checks = not arrival.entry.child_checks and not known.issuperset(arrival.entry.includes)
+        if is_not_red and case.regression and lacks_checks:
             found = prove(replace(case, checks=(*case.checks, case.regression)), site).findings
         waivable = self._waivable(arrival)
         for finding in found:

@@ -4,7 +4,6 @@ import re
 
 WIDTH = 100  # of any line, in UTF-16 units, as commitlint counts
 _AT_A_SPACE, _IN_A_WORD = "\n  ", "\n\t"  # how a folded line goes on
-_CHILD_CHECK = "Child-check: "
 _ISSUE_FOOTER = re.compile(r"^[A-Za-z][\w-]*:? [\w./-]*#\d+(?:,? [\w ./-]*#\d+)*\.?$", re.MULTILINE)
 
 
@@ -57,16 +56,6 @@ def unfolded(text: str) -> str:
 def issue_footers(text: str) -> list[str]:
     """Return the lines such as `Closes #12`, which a host acts on once they reach the base."""
     return list(dict.fromkeys(_ISSUE_FOOTER.findall(text)))
-
-
-def child_check_trailer(command: str) -> str:
-    """Return the trailer by which a squash keeps the check of a child that the base never had."""
-    return folded(_CHILD_CHECK + command)
-
-
-def child_checks(message: str) -> tuple[str, ...]:
-    lines = unfolded(message).split("\n")
-    return tuple(line.removeprefix(_CHILD_CHECK) for line in lines if line.startswith(_CHILD_CHECK))
 
 
 def _width(text: str) -> int:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from todo_lint.formats.changelog.compare import compare
 from todo_lint.formats.changelog.model import (
+    CHECKED_BY,
     HEADINGS,
     SIGNED_OFF,
     Changelog,
@@ -38,10 +39,12 @@ def archive_text(
     docs: Iterable[str] = (),
     dropped: Iterable[str] = (),
     includes: Iterable[str] = (),
+    child_checks: Iterable[str] = (),
     waived: Iterable[str] = (),
 ) -> str:
     """An archive entry without its bullet. The type defaults to that of the ID's prefix."""
     paths = ", ".join(map(_plain, docs))
+    checks = ", ".join(map(code, child_checks))
     parts = {
         "Ref": _plain(ref or ""),
         "Validated": f"{SIGNED_OFF}, {_reasons([signed_off])}"
@@ -50,7 +53,7 @@ def archive_text(
         "From": origin,
         "Docs": paths and f"updated {paths}",
         "Dropped": ", ".join(dropped),
-        "Includes": ", ".join(includes),
+        "Includes": ", ".join(includes) + (checks and f" ({CHECKED_BY} {checks})"),
         "Waived": _reasons(waived),
     }
     lead = f"**{task_id}** ({type or KINDS[prefix_of(task_id)][1]}): {_plain(title).removesuffix('.')}."

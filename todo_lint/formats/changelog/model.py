@@ -90,6 +90,7 @@ class Piece:
 
 PARTS = ("Ref", "Validated", "From", "Docs", "Dropped", "Includes", "Waived")
 SIGNED_OFF = "signed off"
+CHECKED_BY = "checked by"
 
 _LEAD = Pattern(rf"(?:\*\*|__|`)+({ID}):?(?:\*\*|__|`)+|({ID})(?=[ :(]|$)", re.IGNORECASE | re.ASCII)
 _TYPE = Pattern(r"\s?\(([A-Za-z]+)(?:\([^()]*\))?(!?)\)(!?):")
@@ -184,7 +185,13 @@ class Entry(Piece):
 
     @cached_property
     def includes(self) -> tuple[str, ...]:
-        return tuple(find_ids(self._part("Includes"))) if "includes:" in self.text.lower() else ()
+        return tuple(find_ids(self._includes[0])) if "includes:" in self.text.lower() else ()
+
+    @property
+    def child_checks(self) -> tuple[str, ...]:
+        """The descendants' commands that the base never had, and that a squash would erase."""
+        value = self._includes[2]
+        return tuple(code_text(value[start:stop]) for start, stop in code_spans(value))
 
     @property
     def waived(self) -> str | None:
@@ -195,6 +202,10 @@ class Entry(Piece):
     def ids(self) -> tuple[str, ...]:
         """Every ID that it archives."""
         return (self.id, *self.includes) if self.id else ()
+
+    @property
+    def _includes(self) -> tuple[str, str, str]:
+        return self._part("Includes").partition(f"({CHECKED_BY} ")
 
     @cached_property
     def _type(self) -> re.Match[str] | None:

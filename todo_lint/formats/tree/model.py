@@ -169,6 +169,14 @@ class Task:
             yield task
             pending += reversed(task.children)
 
+    def checks_below_unknown_to(self, planned: Task | None) -> list[str]:
+        """Its descendants' commands that are neither its own nor anywhere in an earlier copy of its tree."""
+        known = {
+            command for task in (self, *(planned.subtree() if planned else ())) for command in task.commands
+        }
+        commands = dict.fromkeys(command for task in self.subtree() for command in task.commands)
+        return [command for command in commands if command not in known]
+
 
 class Jotting:
     """An open box that is not a task yet. `typed` is its Markdown, and `line` and `end` are its lines."""

@@ -61,6 +61,7 @@ def drained_texts(
             docs=_docs_changed(trail, files),
             dropped=_dropped(trail, root),
             includes=ids[1:],
+            child_checks=root.checks_below_unknown_to(trail.before.tree.by_id.get(root.id)),
             waived=waived,
         )
         archive = changelog.add_entry(archive, KINDS[prefix_of(root.id)][0], entry)

@@ -2,8 +2,8 @@
 
 import re
 
-from todo_lint.formats.messages import child_check_trailer, folded, issue_footers, shortened
-from todo_lint.steps.finish.job import Job, checks_of
+from todo_lint.formats.messages import folded, issue_footers, shortened
+from todo_lint.steps.finish.job import Job
 from todo_lint.steps.finish.records import Record, wrapped
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import set_up
@@ -90,15 +90,8 @@ class Squash:
             body += paragraphs
         if any((found := _SUBJECT.match(commit.message)) and found[2] for commit in work):
             subject = shortened(_SUBJECT.sub(r"\1!: ", subject, count=1))
-        trailers += map(child_check_trailer, self._checks_unknown_to_base(txn))
         footer = "\n".join([*dict.fromkeys(trailers), f"Refs: {job.root_id}"])
         return Commit("\n\n".join(filter(None, [subject, *body, folded(record.paragraph), footer])), author)
-
-    def _checks_unknown_to_base(self, txn: Transaction) -> list[str]:
-        """Return the children's checks that would go with the branch, and that `todo-lint verify` needs."""
-        root, planned = self._job.task, txn.files.tree.by_id.get(self._job.root_id)
-        known = {*root.commands, *(checks_of(planned) if planned else ())}
-        return [command for command in checks_of(root) if command not in known]
 
     def _choose_subject(self, txn: Transaction, work: list[Commit]) -> str:
         """Take the caller's, or that of a lone task's work, or else make one of the title."""
