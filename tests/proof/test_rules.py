@@ -361,6 +361,17 @@ def test_a_flaky_test_is_not_taken_for_a_weakened_one(calc, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_flaky_test_that_moved_is_not_taken_for_a_lost_one(calc, tmp_path):
+    count = tmp_path / "count"
+    count.touch()
+    body = f"    runs = open({str(count)!r}, 'ab', 0)\n    assert runs.write(b'x') and runs.tell() != 3\n"
+    flaky = f"def test_flaky():\n{body}"  # its third run is in the start's form
+    calc.begin({"tests/test_flaky.py": flaky}).plan()
+    moved = {"tests/test_flaky.py": None, "tests/test_moved.py": flaky}
+    assert calc.take().stage(DIVISION | moved).land()["flaky"] == ["tests/test_flaky.py::test_flaky"]
+
+
+@pytest.mark.slow
 def test_an_old_failure_may_move_but_covers_for_no_other(calc):
     calc.begin({"tests/test_a.py": "def test_mul():\n    assert 0\n"}).plan()
     swapped = {"tests/test_a.py": None, SUMS: TEST_ADD, "tests/test_b.py": "import calc\n" + TEST_MUL}

@@ -199,7 +199,7 @@ def _check_named(inquiry: Inquiry, before: Result, now: Result) -> None:
         form: Result | None = now
     elif changes and (gone or mended or loaded or changes.edited):
         form = inquiry.runs.on(changes.start_form, now.command, "start-form")
-        if form and mended & form.failures:
+        if form and mended.union(gone) & form.failures:
             form = _without_flaky(inquiry, changes, form)
     else:
         form = None
