@@ -65,9 +65,10 @@ def test_a_squash_keeps_a_corrected_check_whose_old_one_passes_too(squashing):
     assert not squashing.land().get("waived") and errors(squashing) == []
 
 
-def test_a_corrected_check_that_began_like_the_regression_does_not_replace_it(squashing):
+@pytest.mark.parametrize("old", [f"{ALL} tests/test_typo.py", f"{ALL} && python typo.py"])
+def test_a_corrected_check_that_began_like_the_regression_does_not_replace_it(squashing, old):
     calc = squashing
-    task = calc.plan(check=f"{ALL} tests/test_typo.py")
+    task = calc.plan(check=old)
     calc.take().stage(DIVISION).flow("edit", task, "--run", CHECK)
     calc.land()
     calc.stage(BREAKS_MUL).git("commit", "-q", "--amend", "--no-edit")

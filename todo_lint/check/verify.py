@@ -1,6 +1,5 @@
 """`todo-lint verify`: proving each archive entry that is new in a change."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from todo_lint.check.arrivals import Arrival, Arrivals
 from todo_lint.check.project_tests import project_environment
 from todo_lint.check.run import in_order
 from todo_lint.formats.ids import prefix_of
-from todo_lint.formats.markdown import code
+from todo_lint.formats.markdown import code, code_spans, code_text
 from todo_lint.formats.tree.model import OPEN, PLACEHOLDER
 from todo_lint.proof import git, wording
 from todo_lint.proof.proving import prove
@@ -128,8 +127,9 @@ class _Verifier:
         regression = (task and task.regression) or base.test_command
         # After a squash the task is the base's copy, and only a waiver tells which commands were replaced.
         if entry.waived and task and task.marker == OPEN:
-            below = [command for command in below if not _was_replaced(command, entry.waived)]
-            if regression and _was_replaced(regression, entry.waived):
+            olds = _replaced_in(entry.waived)
+            below = [command for command in below if not any(_is_part(command, old) for old in olds)]
+            if regression in olds:
                 now = Revision(self._reader, arrival.commit, settings_at(self._reader, arrival.commit))
                 regression = now.test_command if now.test_command != regression else None
         checks = tuple(dict.fromkeys((*own, *below, *entry.child_checks)))
@@ -194,10 +194,16 @@ class _Verifier:
         return replace(site, holds_work=site.source_of(arrival.commit) == site.source_of(self._working))
 
 
-def _was_replaced(command: str, waiver: str) -> bool:
-    """Say whether the waiver records a correction of the check that this command was part of."""
-    checks = re.findall(r"`([^`]*)` was replaced", waiver)
-    return any(f" && {command} && " in f" && {check} && " for check in checks)
+def _replaced_in(waiver: str) -> list[str]:
+    """Return the checks and the regression whose correction a waiver records."""
+    spans = code_spans(waiver)
+    return [
+        code_text(waiver[start:stop]) for start, stop in spans if waiver.startswith(" was replaced", stop)
+    ]
+
+
+def _is_part(command: str, check: str) -> bool:
+    return f" && {command} && " in f" && {check} && "
 
 
 def _hint(finding: ProofFinding) -> str:

@@ -6,6 +6,7 @@ Only `output_of` quotes a command's output. It is for the terminal, and never fo
 from collections.abc import Sequence
 
 from todo_lint.formats.command.judge import refusal
+from todo_lint.formats.markdown import code
 from todo_lint.proof.results import Result, broken, is_empty, labels, unnamed_failures
 from todo_lint.proof.verdict import Evidence, Fault, Finding
 
@@ -58,7 +59,7 @@ def found(finding: Finding) -> str:
     """Say what a rule found, in one line."""
     runs = (*filter(None, [finding.result]), *finding.seen_in)
     command, names = (
-        f"`{finding.command}`",
+        code(finding.command),
         _listed(labels(finding.names, *runs) if runs else finding.names, 10),
     )
     failure = f"{command} {ending(finding.result)}" if finding.result else command
