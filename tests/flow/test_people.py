@@ -254,11 +254,13 @@ def test_done_refuses_a_task_that_is_not_free(project):
 
 def test_the_finding_on_a_ticked_root_gives_an_entry_that_passes(project):
     root = project.add("tax")
-    project.add("rate", "--parent", root, "--commit")
+    project.add("old", "--parent", root, "--commit")
     project.git("switch", "-c", "mine")
     project.commit(project.work_for("tax") | project.work_for("rate"))
-    project.write({"TODO.md": project.read("TODO.md").replace("[ ]", "[x]")})
+    replanned = project.read("TODO.md").replace(f"{root}.1", f"{root}.2").replace("old", "rate")
+    project.commit({"TODO.md": replanned.replace("[ ]", "[x]")})
     hint = next(finding["hint"] for finding in project.errors() if finding["rule"] == "I8")
+    assert hint.endswith(f"Dropped: {root}.1. Includes: {root}.2 (checked by `sh tests/test_rate.sh`).")
     heading, entry = re.search(r"`(### \w+)` in Unreleased of CHANGELOG.md: (.+)", hint).groups()
     project.commit({"TODO.md": EMPTY_TREE, "CHANGELOG.md": f"{EMPTY_CHANGELOG}\n{heading}\n\n{entry}\n"})
     assert project.lint() == verdict(project, "main") == []

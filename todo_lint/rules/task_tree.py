@@ -172,6 +172,8 @@ def _how_to_drain(change: Change, root: Task) -> str:
     """Give the command that archives a ticked root, and the entry for someone who has nothing installed."""
     from todo_lint.formats.changelog.edit import archive_text
 
+    planned = next(filter(None, (before.tree.by_id.get(root.id) for before in change.befores)), None)
+    ids = [task.id for task in root.subtree()]
     entry = archive_text(
         root.id,
         root.title,
@@ -179,7 +181,9 @@ def _how_to_drain(change: Change, root: Task) -> str:
         validated=root.commands,
         signed_off="ticked by hand" if root.is_manual else None,
         origin=root.origin,
-        includes=[task.id for task in root.subtree() if task.parent],
+        dropped=[task.id for task in (planned.subtree() if planned else ()) if task.id not in ids],
+        includes=ids[1:],
+        child_checks=root.checks_below_unknown_to(planned),
     )
     command = f"todo-flow done {root.id}" + (' --signed-off "WHAT"' if root.is_manual else "")
     place = f"`### {KINDS[prefix_of(root.id)][0]}` in Unreleased of {change.settings.archive}"
