@@ -1,10 +1,12 @@
 """`todo-lint push`, given git's own lines."""
 
 import json
+import re
 import shutil
 
 import pytest
 from backlog_samples import BROKEN, FILES, GROWN, REWRITTEN, STARTED, add_remote, codes, on_branch, tree
+from scratch import PROJECT
 
 ZEROS = "0" * 40
 
@@ -108,3 +110,15 @@ def test_under_lefthook(project, job):
     done = project.run("git", "push")
     assert done.returncode == 1 and "C1" in done.stdout + done.stderr
     assert ("use_stdin: true" in done.stdout + done.stderr) == ("use_stdin" not in job)
+
+
+@pytest.mark.skipif(not shutil.which("lefthook"), reason="lefthook is not installed")
+def test_the_manuals_lefthook_job_judges_a_branch_that_is_not_checked_out(project):
+    job = re.search(r"(?m)^pre-push:\n.*\n", (PROJECT / "docs/hooks.md").read_text("utf-8"))[0]
+    project.commit({"lefthook.yml": job})
+    project.git("push")
+    on_branch(project, {"CHANGELOG.md": REWRITTEN})
+    project.git("switch", "main")
+    assert project.run("lefthook", "install").returncode == 0
+    done = project.run("git", "push", "origin", "work")
+    assert done.returncode == 1 and "C1" in done.stdout + done.stderr
