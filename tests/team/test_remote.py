@@ -1,5 +1,6 @@
 """Several clones, with the git server deciding every race."""
 
+import os
 import time
 from functools import partial
 
@@ -246,3 +247,11 @@ def test_reverted_work_comes_back_from_no_branch_that_outlived_its_landing(tmp_p
     assert (
         task["state"] == "active" and not (project.at(task["worktree"]).path / "tests/test_one.sh").exists()
     )
+
+
+def test_a_remote_with_a_relative_path_is_reached_from_a_worktree(tmp_path):
+    project, server = served(tmp_path)
+    project.git("remote", "set-url", "origin", os.path.relpath(server.path, project.path))
+    project.add("one")
+    task = project.flow("next", "--worktree")["task"]
+    assert project.solve(task).flow("done", "--merge")["landed"]

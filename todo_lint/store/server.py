@@ -26,6 +26,13 @@ def tracking_ref(remote: str, ref: str) -> str:
     return f"refs/todo/remotes/{remote}/{ref.rpartition('/')[2]}"
 
 
+def from_anywhere(clone: Clone, remote: str) -> tuple[str, ...]:
+    """Return git's options for reaching the remote from any worktree, even if its URL is a relative path."""
+    url = clone.ask("remote", "get-url", "--push", "--", remote)
+    path = os.path.join(clone.home, url)
+    return ("-c", f"url.{path}.insteadOf={url}") if url and path != url and os.path.isdir(path) else ()
+
+
 def fetch(clone: Clone, remote: str, *wanted: str) -> None:
     """Fetch these refs, the tasks' branches, the journal and any offer of new roots."""
     # A pattern, unlike a name, may match nothing: a new server has no journal yet.

@@ -195,7 +195,8 @@ class _PushedWork(Work):
         options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
         spec = f"{HEADS}{branch}:{HEADS}{branch}"
         try:
-            git.run_as_user(checkout, "push", *options, "--", remote, spec, limit=self.clone.settings.timeout)
+            push = (*server.from_anywhere(self.clone, remote), "push", *options, "--", remote, spec)
+            git.run_as_user(checkout, *push, limit=self.clone.settings.timeout)
         except git.GitFailed as failure:
             # The words are in the user's language. Only the status and the porcelain rows can be read.
             if "\t[rejected]" in failure.output:
