@@ -171,6 +171,7 @@ def test_words_of_the_users_are_kept_although_they_look_like_the_helpers(project
     place.commit({"rate.src": "20"}, "chore(backlog): move the rate\n\nBREAKING CHANGE: it is a file now")
     place.flow("done", "--merge")
     assert all(words in message(project) for words in ("The reason.", "move the rate", "it is a file now"))
+    assert message(project).startswith("feat!: tax\n")
 
 
 def test_verify_runs_the_check_of_a_child_that_the_base_never_had(project):

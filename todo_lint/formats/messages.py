@@ -5,6 +5,12 @@ import re
 WIDTH = 100  # of any line, in UTF-16 units, as commitlint counts
 _AT_A_SPACE, _IN_A_WORD = "\n  ", "\n\t"  # how a folded line goes on
 _ISSUE_FOOTER = re.compile(r"^[A-Za-z][\w-]*:? [\w./-]*#\d+(?:,? [\w ./-]*#\d+)*\.?$", re.MULTILINE)
+_BREAKING = re.compile(r"^(?:[a-z][a-z0-9]*(?:\([^()\n]*\))?!|BREAKING[ -]CHANGE): ", re.MULTILINE)
+
+
+def is_breaking(message: str) -> bool:
+    """Say whether a subject or a footer marks a breaking change."""
+    return bool(_BREAKING.search(message))
 
 
 def header(kind: str, title: str, tail: str = "") -> str:

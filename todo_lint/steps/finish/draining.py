@@ -1,12 +1,12 @@
 """A finished root leaves the tree and enters the changelog."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from todo_lint.formats import matrix
 from todo_lint.formats.changelog import edit as changelog
 from todo_lint.formats.ids import KINDS, find_ids, prefix_of
+from todo_lint.formats.messages import is_breaking
 from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.readme import is_same_source
 from todo_lint.formats.tree import edit
@@ -16,7 +16,6 @@ from todo_lint.steps.finish.records import Record
 from todo_lint.store.history import subject
 from todo_lint.store.transaction import Transaction
 
-_BREAKING = re.compile(r"^([a-z]+(\([^()\n]*\))?!|BREAKING[ -]CHANGE): ", re.MULTILINE)
 _LOOK_BACK = 2000  # commits; a drop further back is in no range that is still to be squashed
 
 
@@ -98,7 +97,7 @@ def _filled_matrix(files: Snapshot, root: Task) -> dict[str, str]:
 def _type(root: Task, messages: str) -> str:
     """Return the entry's type, with a `!` if a commit is a breaking change, for the release to see."""
     kind = KINDS[prefix_of(root.id)][1]
-    return f"{kind}!" if _BREAKING.search(messages) else kind
+    return f"{kind}!" if is_breaking(messages) else kind
 
 
 def _docs_changed(trail: Trail, files: Snapshot) -> list[str]:

@@ -1,13 +1,12 @@
 """Proving and committing a job's work, and keeping up with a base that moves."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from todo_lint.formats.messages import issue_footers
+from todo_lint.formats.messages import is_breaking, issue_footers
 from todo_lint.formats.tree.model import DONE
 from todo_lint.proof.verdict import Evidence
 from todo_lint.repo.errors import UsageError
@@ -35,8 +34,6 @@ from todo_lint.store.work import Inspection
 from todo_lint.team.holds import REVIEWING, Event
 
 T = TypeVar("T")
-
-_BREAKING = re.compile(r"[a-z]+(\([^()]*\))?!: ")
 
 
 class Proof(NamedTuple):
@@ -250,7 +247,7 @@ class Prover:
     def _commit(self, seen: Inspection) -> None:
         job, paths, message = self.job, changes.edited(seen.status), (self._subject or "").strip()
         # Only a commit can keep a body, a footer, or the mark of a breaking change.
-        if paths or "\n" in message or issue_footers(message) or _BREAKING.match(message):
+        if paths or "\n" in message or issue_footers(message) or is_breaking(message):
             job.work.commit(job.task, paths, message, self.record.paragraph)
             if self._squash:
                 self._squash.note_commit(seen.parents[0])

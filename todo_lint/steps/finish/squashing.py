@@ -2,7 +2,7 @@
 
 import re
 
-from todo_lint.formats.messages import folded, issue_footers, shortened
+from todo_lint.formats.messages import folded, is_breaking, issue_footers, shortened
 from todo_lint.steps.finish.job import Job
 from todo_lint.steps.finish.records import Record, wrapped
 from todo_lint.steps.session import Session
@@ -11,7 +11,7 @@ from todo_lint.store import hooks, objects, replaying
 from todo_lint.store.history import Commit
 from todo_lint.store.transaction import Transaction
 
-_SUBJECT = re.compile(r"([a-z][a-z0-9]*(?:\([^()\n]+\))?)(!?): ")
+_SUBJECT = re.compile(r"([a-z][a-z0-9]*(?:\([^()\n]+\))?)!?: ")
 _TRAILERS = re.compile(r"(?:[\w-]+: .*\n?)+")
 
 
@@ -88,7 +88,7 @@ class Squash:
                 trailers.append("Co-authored-by: {} <{}>".format(*commit.author))
             body += [wrapped(f"* {first}")] if first != subject else []
             body += paragraphs
-        if any((found := _SUBJECT.match(commit.message)) and found[2] for commit in work):
+        if any(is_breaking(commit.message) for commit in work):
             subject = shortened(_SUBJECT.sub(r"\1!: ", subject, count=1))
         footer = "\n".join([*dict.fromkeys(trailers), f"Refs: {job.root_id}"])
         return Commit("\n\n".join(filter(None, [subject, *body, folded(record.paragraph), footer])), author)
