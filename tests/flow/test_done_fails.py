@@ -136,7 +136,8 @@ def test_a_folder_with_tracked_files_is_not_generated(project):
 )
 def test_a_hook_that_refuses_or_rewrites_leaves_the_task_active(project, task, script):
     project.hook("pre-commit", f"#!/bin/sh\n{script}\n")
-    assert "no attempt is spent" in project.solve(task).flow("done", "--merge", status=1)["error"]
+    refusal = project.solve(task).flow("done", "--merge", status=1)
+    assert "no attempt is spent" in refusal["error"] and "`todo-flow done`" not in refusal["hint"]
     assert "[/]" in project.read("TODO.md") and "attempts 0/3" in project.read("TODO.md")
     project.hook("pre-commit", "#!/bin/sh\n")
     assert project.flow("done", "--merge")["landed"]

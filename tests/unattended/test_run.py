@@ -171,7 +171,7 @@ def test_what_is_for_people_is_listed_and_left_alone(project):
     tasks = (
         "\n- [ ] **TASK-001** · P1 · low · Sign the lease\n  - Done when: it is signed; manual\n"
         "- [ ] **FEAT-002** · P1 · low · Mine\n  - Done when: it works; `sh tests/test_mine.sh`\n"
-        "  - Links: Owner: @kim\n"
+        "  - Links: Owner: @Worker-1\n"
     )
     project.commit({"TODO.md": project.read("TODO.md") + tasks})
     assert needs(project.flow("run", "--agent", "false")) == {"TASK-001": "manual", "FEAT-002": "owned"}
@@ -196,3 +196,14 @@ def test_bad_options_claim_nothing(project, options):
     root = project.add("one")
     assert project.attempt("run", "--agent", "true", *options.split())[0] in (1, 2)
     assert not project.task(root)["claimed"] and not project.flow("team")["agents"]
+
+
+def test_a_block_says_plainly_what_happened(project):
+    refused, by_hand = project.add("one"), project.add("two")
+    project.flow("block", by_hand, "-m", "no key")
+    project.hook("pre-commit", "#!/bin/sh\necho s3cret; exit 1\n")
+    done = project.run("todo-flow", "run", "--agent", project.agent("solve"))
+    said = done.stdout + done.stderr + project.flow("status")["message"]
+    assert "blocked: no key → " in said and "n/a" not in said and "no attempt" not in said
+    assert "a hook refused" in project.task(refused)["blocked"] and "s3cret" not in said
+    assert "s3cret" in project.noted(f"{refused}-2")

@@ -24,7 +24,7 @@ from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import StillActive
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import Waiting
-from todo_lint.unattended.seats import Seat
+from todo_lint.unattended.seats import READ_ONLY, Seat
 
 _HANDS_OUT = ("next", "claim", "resume")
 _SUGGESTION = Pattern(r"`(todo-flow (?!join|team|init|doctor)[^`]*)`")
@@ -116,13 +116,17 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
         if not session.clone.has_git and name in _HANDS_OUT:
             print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
         is_driven = bool(session.handle and Seat(session, session.handle).is_in_a_turn())
-        here = session.clone.here
+        here, merges = session.clone.here, bool(options.get("merge"))
         try:
             if is_driven:
                 _admit_driven_agent(session, name)
             reply = command(session, **options)
         except Refusal as refusal:
-            refusal.hint = fit_hint(session, refusal.hint, is_driven=is_driven)
+            refusal.hint = fit_hint(session, refusal.hint, is_driven=is_driven, merges=merges)
+            raise
+        except OSError as error:
+            if is_driven and error.errno in READ_ONLY:
+                raise Refusal(f"{name} cannot run in this sandbox: {error}", EXIT_WHEN_READY) from error
             raise
         hands_out = name in _HANDS_OUT and "task" in reply
         closing = len(closing_notes(reply)) if goes_on else 0

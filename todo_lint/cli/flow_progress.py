@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple, Self, TextIO
 
 from todo_lint.cli.reporting import harmless
+from todo_lint.report.replies import block_text
 from todo_lint.steps.finish.attempts import ATTEMPTS
 from todo_lint.store.errors import listed
 from todo_lint.unattended.events import Fate, Outcome, Progress, Step
@@ -107,7 +108,7 @@ def _outcome_text(outcome: Outcome) -> str | None:
         Fate.IN_REVIEW: "is proved, and waits for a review",
         Fate.PULL_REQUEST: "is proved, and needs its pull request",
         Fate.SPLIT: "was split",
-        Fate.BLOCKED: f"blocked: {reason}",
+        Fate.BLOCKED: f"blocked: {block_text(reason)}",
         Fate.TAKEN_AWAY: "is no longer this run's to work on",
         Fate.STUCK: f"could not be finished: {reason}",
         Fate.FAILED_AT_ONCE: f"put off: {reason}",

@@ -9,7 +9,7 @@ from todo_lint.cli.flow_progress import Display
 from todo_lint.flow import Refusal, Reply, Session, TaskInfo
 from todo_lint.formats.ids import root_of
 from todo_lint.repo.settings import Settings
-from todo_lint.report.replies import unblocking_command
+from todo_lint.report.replies import block_text, unblocking_command
 from todo_lint.steps.teamwork.triage import seconds_of
 from todo_lint.unattended.events import Fate, Outcome
 from todo_lint.unattended.loop import Loop, Options
@@ -90,7 +90,11 @@ def _need_of(task: TaskInfo, outcome: Outcome | None, settings: Settings) -> dic
         kind, detail = "stuck", "could not be finished: " + outcome.reason.replace("\n", "\n    ")
         command = f"todo-flow {verb} {root_of(task_id)}{how}"
     elif task["blocked"]:
-        kind, detail, command = "blocked", f"is blocked: {task['blocked']}", unblocking_command(task)
+        kind, detail, command = (
+            "blocked",
+            f"is blocked: {block_text(task['blocked'])}",
+            unblocking_command(task),
+        )
     elif outcome and outcome.fate is Fate.PULL_REQUEST:
         kind, detail, command = "pull request", "is proved, and needs its pull request", outcome.reason
     elif task["state"] == "drained":

@@ -17,6 +17,7 @@ from todo_lint.store.errors import NothingToDo
 from todo_lint.team.teams import WORKER
 
 _FINISH = Pattern(r"todo-flow (?:done(?: --merge)?|review \S+ -m \"[^\"]*\")(?=`|$| --waive)")
+_PLAIN_DONE = Pattern(r"todo-flow done(?=`|$| --waive)")
 _COMMAND = Pattern(r"`([^`]*)`")
 _JOIN = "todo-flow join"
 
@@ -39,9 +40,12 @@ def fit_reply(session: Session, reply: Reply, *, is_driven: bool, hands_out: boo
         reply.setdefault("notes", []).append(note)
 
 
-def fit_hint(session: Session, hint: str, *, is_driven: bool) -> str:
+def fit_hint(session: Session, hint: str, *, is_driven: bool, merges: bool) -> str:
+    """`merges` says that the caller gave `--merge`, and so wants it when it tries again."""
     if is_driven:
         return advice_for_a_driven_agent(hint)
+    if merges:
+        hint = _PLAIN_DONE.sub("todo-flow done --merge", hint)
     with suppress(UsageError):
         # After another command, `next` may well have a task that it has not now.
         if (first := _COMMAND.search(hint)) and first[1] == NEXT and session.role == WORKER:

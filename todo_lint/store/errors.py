@@ -18,6 +18,7 @@ class Declined(Refusal):
         message = "\n  ".join([f"{what}; the task stays active and no attempt is spent", *words])
         super().__init__(message, "mend what it reports, then run `todo-flow done`")
         self.summary = what  # without the hook's output, for what is stored or pushed
+        self.words = words
 
 
 class NotFound(Refusal):

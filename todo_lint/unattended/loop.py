@@ -173,7 +173,7 @@ class Loop:
 
     def _join(self) -> Seat:
         with self._session_as(None) as session:
-            seat = Seat(session, flow.join(session, cli="todo-flow run")["handle"])
+            seat = Seat(session, flow.join(session, cli="todo-flow run", owns_nothing=True)["handle"])
         seat.take(self._options.lane)
         self._seats.append(seat)
         return seat

@@ -1,5 +1,6 @@
 """The handles that a run works under. They are noted in the clone, for the next run to resume."""
 
+import errno
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,8 @@ from todo_lint.steps.session import Session
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 class Seat:
@@ -42,7 +45,13 @@ class Seat:
     def is_in_a_turn(self) -> bool:
         if not self._note.exists():
             return False
-        if lock := self._try_lock("turn"):
+        try:
+            lock = self._try_lock("turn")
+        except OSError as error:
+            if error.errno in READ_ONLY:  # the caller is the agent, in a sandbox that cannot write to .git
+                return True
+            raise
+        if lock:
             lock.release()
         return not lock
 

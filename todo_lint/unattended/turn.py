@@ -13,7 +13,7 @@ from todo_lint.proof.environment import variables
 from todo_lint.report.task_brief import GIVE_UP_FILE, advice_for_a_driven_agent, task_brief
 from todo_lint.steps.finish.attempts import ATTEMPTS
 from todo_lint.steps.site import lease_keeper
-from todo_lint.store.errors import listed
+from todo_lint.store.errors import Declined, listed
 from todo_lint.unattended.agent import Ending, run_agent
 from todo_lint.unattended.events import Failure, Fate, Orders, Outcome, Progress, Step
 
@@ -290,8 +290,10 @@ def _failure_of(ending: Ending) -> Failure:
 
 
 def _failure_in(refusal: flow.Refusal) -> Failure:
-    summary = refusal.summary if isinstance(refusal, flow.VerificationFailed) else ""
-    details = f"{refusal.message}\n{advice_for_a_driven_agent(refusal.hint)}"
+    summary = refusal.summary if isinstance(refusal, flow.VerificationFailed | Declined) else ""
+    # A hook's refusal spends no attempt of a person's, and says so. Here it does spend one.
+    message = "\n  ".join([summary, *refusal.words]) if isinstance(refusal, Declined) else refusal.message
+    details = f"{message}\n{advice_for_a_driven_agent(refusal.hint)}"
     return Failure(summary[:_LONGEST_REASON] or "the work was refused", details)
 
 

@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypedDict, TypeVar
 
 from todo_lint.formats.ids import find_ids, root_of
-from todo_lint.formats.tree.model import PLACEHOLDER
+from todo_lint.formats.tree.model import MANUAL, PLACEHOLDER
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.queries import Lane
 from todo_lint.steps.session import Repeated, Session
@@ -52,6 +52,11 @@ class Reply(TypedDict, total=False):
     paths: list[str]
     note: str
     unread: int
+
+
+def block_text(blocked: str) -> str:
+    """Return a task's `blocked` for a reader, without the filler that says that no command failed."""
+    return blocked.replace(f" → {MANUAL} → ", " → ", 1)
 
 
 def reply_to(

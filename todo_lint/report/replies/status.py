@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from todo_lint.report.replies import Reply, reply_to
+from todo_lint.report.replies import Reply, block_text, reply_to
 from todo_lint.steps import queries
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.start.context import Context
@@ -89,7 +89,7 @@ def _list_line(task: TaskInfo) -> str:
     ]
     remarks = [
         f"archived in {task.get('version') or 'Unreleased'}" if task["state"] == "archived" else None,
-        task.get("blocked") and f"blocked: {task['blocked']}",
+        (blocked := task.get("blocked")) and f"blocked: {block_text(blocked)}",
         None if task.get("parent") else task.get("claim"),
         task.get("waits_for") and f"waits for {', '.join(task['waits_for'])}",
         task.get("due") and f"due {task['due']}",

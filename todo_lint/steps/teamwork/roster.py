@@ -6,7 +6,7 @@ from typing import NamedTuple
 from todo_lint.formats.text import nearest
 from todo_lint.steps import claims
 from todo_lint.steps.backlog.blocking import keep_work
-from todo_lint.steps.board import Board
+from todo_lint.steps.board import Board, is_owned_by
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store.errors import NotFound, Refusal
 from todo_lint.store.journal import Agent
@@ -44,9 +44,17 @@ class Synced(NamedTuple):
 
 
 def join(
-    session: Session, profile: str = WORKER, *, cli: str | None = None, lanes: list[str] | None = None
+    session: Session,
+    profile: str = WORKER,
+    *,
+    cli: str | None = None,
+    lanes: list[str] | None = None,
+    owns_nothing: bool = False,
 ) -> Joined:
-    """Give the caller a new handle. The session goes on as that handle."""
+    """Give the caller a new handle. The session goes on as that handle.
+
+    With `owns_nothing`, a handle that an `Owner:` already names is passed over.
+    """
     settings = session.settings
     if profile not in _ROLES and profile not in settings.profiles:
         known = [*_ROLES, *settings.profiles]
@@ -63,8 +71,12 @@ def join(
     def step(txn: Transaction) -> str:
         journal = txn.journal
         names = [Board(txn).require_lane(lane) for given in lanes or () for lane in given.split(",")]
-        journal.state["joined"] += 1
-        handle = f"{stem}-{journal.state['joined']}"
+        roots = Board(txn).roots if owns_nothing else ()
+        while True:
+            journal.state["joined"] += 1
+            handle = f"{stem}-{journal.state['joined']}"
+            if not any(is_owned_by(root, handle) for root in roots):
+                break
         journal.agents[handle] = {
             "profile": profile,
             "role": role,
