@@ -1,5 +1,7 @@
 """`todo-flow run`, with shell scripts for agents."""
 
+import errno
+
 import pytest
 from projects import PROTECTED, REMOTE
 from scratch import slow
@@ -207,3 +209,15 @@ def test_a_block_says_plainly_what_happened(project):
     assert "blocked: no key → " in said and "n/a" not in said and "no attempt" not in said
     assert "a hook refused" in project.task(refused)["blocked"] and "s3cret" not in said
     assert "s3cret" in project.noted(f"{refused}-2")
+
+
+def test_an_agent_that_may_not_write_to_git_can_read_and_is_told_to_exit(project, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    project.add("one")
+    handle = project.flow("join")["handle"]
+    project.write({f".git/todo/seats/{handle}": ""})
+    monkeypatch.setattr("filelock.FileLock.acquire", refuse)
+    assert project.flow("status", "--as", handle)["tasks"]
+    assert "exit" in project.flow("verify", "--as", handle, status=1)["hint"]

@@ -24,7 +24,7 @@ from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import StillActive
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import Waiting
-from todo_lint.unattended.seats import READ_ONLY, Seat
+from todo_lint.unattended.seats import Seat
 
 _HANDS_OUT = ("next", "claim", "resume")
 _SUGGESTION = Pattern(r"`(todo-flow (?!join|team|init|doctor)[^`]*)`")
@@ -115,18 +115,15 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
     with Session(handle=handle, remote=output.remote, echo=echo, on_wait=_say_waiting) as session:
         if not session.clone.has_git and name in _HANDS_OUT:
             print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
-        is_driven = bool(session.handle and Seat(session, session.handle).is_in_a_turn())
+        seat = Seat(session, session.handle) if session.handle else None
+        is_driven = bool(seat and seat.is_in_a_turn())
         here, merges = session.clone.here, bool(options.get("merge"))
         try:
-            if is_driven:
-                _admit_driven_agent(session, name)
+            if seat and is_driven:
+                _admit_driven_agent(session, seat, name)
             reply = command(session, **options)
         except Refusal as refusal:
             refusal.hint = fit_hint(session, refusal.hint, is_driven=is_driven, merges=merges)
-            raise
-        except OSError as error:
-            if is_driven and error.errno in READ_ONLY:
-                raise Refusal(f"{name} cannot run in this sandbox: {error}", EXIT_WHEN_READY) from error
             raise
         hands_out = name in _HANDS_OUT and "task" in reply
         closing = len(closing_notes(reply)) if goes_on else 0
@@ -138,8 +135,10 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
     output.reply(session, reply, started_in=here, hands_out=hands_out, closing=closing)
 
 
-def _admit_driven_agent(session: Session, name: str) -> None:
+def _admit_driven_agent(session: Session, seat: Seat, name: str) -> None:
     """Refuse what `todo-flow run` keeps for itself. The agent is told not to stage, so `verify` does that."""
+    if seat.is_read_only and name not in ("status", "show", "search", "team", "lanes"):
+        raise Refusal(f"{name} cannot run in a sandbox that may not write to .git", EXIT_WHEN_READY)
     if name not in OPEN_TO_A_DRIVEN_AGENT:
         hint = f"`todo-flow resume` shows your task; {EXIT_WHEN_READY}"
         raise Refusal(f"{name} is refused to an agent that `todo-flow run` has started", hint)

@@ -11,7 +11,7 @@ from todo_lint.steps.session import Session
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
+_READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 class Seat:
@@ -19,6 +19,7 @@ class Seat:
 
     def __init__(self, session: Session, handle: str) -> None:
         self.handle = handle
+        self.is_read_only = False  # whether `is_in_a_turn` found that it may not write to .git
         self._note = Path(session.clone.notes.path("seats", handle))
         self._owner: BaseFileLock | None = None
 
@@ -48,9 +49,10 @@ class Seat:
         try:
             lock = self._try_lock("turn")
         except OSError as error:
-            if error.errno in READ_ONLY:  # the caller is the agent, in a sandbox that cannot write to .git
-                return True
-            raise
+            if error.errno not in _READ_ONLY:
+                raise
+            self.is_read_only = True  # the caller is the agent, in its sandbox
+            return True
         if lock:
             lock.release()
         return not lock
