@@ -42,6 +42,6 @@ def test_eight_agents_land_eight_trees_at_once(project):
     replies = together(*[partial(project.finish, "--worktree")] * 8)
     assert sorted(reply["task"]["id"] for reply in replies) == ids
     assert [project.read("CHANGELOG.md").count(f"**{one}**") for one in ids] == [1] * 8
-    assert len(list(project.path.glob("tests/test_task*.py"))) == 8
+    assert len(list(project.path.glob("tests/test_task*.sh"))) == 8
     assert project.branches() == ["main"] and project.git("status", "--porcelain") == ""
     assert project.errors("--base", start) == []

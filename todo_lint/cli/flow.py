@@ -13,7 +13,7 @@ from typing import Any
 from todo_lint.cli import terminal
 from todo_lint.cli.flow_actions import closing_notes, go_on
 from todo_lint.cli.flow_arguments import COMMANDS, parse, whole_parser
-from todo_lint.cli.flow_suggestions import fit_hint, fit_reply
+from todo_lint.cli.flow_suggestions import Suggestion, fit_hint
 from todo_lint.cli.reporting import explain_failure, harmless
 from todo_lint.formats.text import Pattern
 from todo_lint.report.briefing import FIRST_COMMANDS
@@ -118,6 +118,9 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
         seat = Seat(session, session.handle) if session.handle else None
         is_driven = bool(seat and seat.is_in_a_turn())
         here, merges = session.clone.here, bool(options.get("merge"))
+        suggestion = Suggestion(session, is_driven=is_driven)
+        if name not in _HANDS_OUT and not goes_on:
+            session.before_reply = suggestion.settle
         try:
             if seat and is_driven:
                 _admit_driven_agent(session, seat, name)
@@ -131,7 +134,7 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
             reviews, in_worktree = name in ("approve", "reject"), session.clone.is_own_worktree(here)
             reply = go_on(session, reply, review=reviews, worktree=in_worktree)
             hands_out = reply["task"] is not reply["finished"]
-        fit_reply(session, reply, is_driven=is_driven, hands_out=hands_out)
+        suggestion.fit(reply, hands_out=hands_out)
     output.reply(session, reply, started_in=here, hands_out=hands_out, closing=closing)
 
 

@@ -22,22 +22,45 @@ _COMMAND = Pattern(r"`([^`]*)`")
 _JOIN = "todo-flow join"
 
 
-def fit_reply(session: Session, reply: Reply, *, is_driven: bool, hands_out: bool) -> None:
-    command, note = reply.get("command", ""), None
-    if is_driven and not is_open_to_a_driven_agent(command):
-        del reply["command"]
-        note = f"{EXIT_WHEN_READY.capitalize()}."
-    # A task that is handed out comes with the right command, unless that takes a handle.
-    elif command and (not hands_out or "needs_review" in reply):
+class Suggestion:
+    """The command that one reply suggests."""
+
+    def __init__(self, session: Session, *, is_driven: bool) -> None:
+        self._session, self._is_driven = session, is_driven
+        self._settled: dict[str, tuple[str | None, str | None]] = {}
+
+    def settle(self, reply: Reply) -> tuple[str | None, str | None]:
+        """Return the command to suggest in place of the reply's, and a note. Git is asked only once."""
+        command = reply.get("command", "")
+        if command not in self._settled:
+            self._settled[command] = self._instead_of(command)
+        return self._settled[command]
+
+    def fit(self, reply: Reply, *, hands_out: bool) -> None:
+        # A task that is handed out comes with the right command, unless that takes a handle.
+        if "command" not in reply or (hands_out and not self._is_driven and "needs_review" not in reply):
+            return
+        command, note = self.settle(reply)
+        if command:
+            reply["command"] = command
+        else:
+            del reply["command"]
+        if note:
+            reply.setdefault("notes", []).append(note)
+
+    def _instead_of(self, command: str) -> tuple[str | None, str | None]:
+        session = self._session
+        if self._is_driven and not is_open_to_a_driven_agent(command):
+            return None, f"{EXIT_WHEN_READY.capitalize()}."
         # The command has been done. No failure to look ahead may pass for its own.
         with suppress(UsageError):
             if command == NEXT and session.role == WORKER:
-                reply["command"] = command = _instead_of_next(session)
+                command = _instead_of_next(session)
             if _FINISH.fullmatch(command) and (root_id := root_to_review(session)):
-                reply["command"] = _review(root_id) if session.handle else _JOIN
-                note = None if session.handle else f"{root_id} needs a review: {_how_to_join(root_id)}."
-    if note:
-        reply.setdefault("notes", []).append(note)
+                if session.handle:
+                    return _review(root_id), None
+                return _JOIN, f"{root_id} needs a review: {_how_to_join(root_id)}."
+        return command, None
 
 
 def fit_hint(session: Session, hint: str, *, is_driven: bool, merges: bool) -> str:

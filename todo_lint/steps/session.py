@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Collection
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from todo_lint.formats.ids import root_of
@@ -13,7 +14,7 @@ from todo_lint.store.backends import backend_for, base_named
 from todo_lint.store.branches import Base
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Conflict, LostRace, Refusal
-from todo_lint.store.notes import Receipt
+from todo_lint.store.notes import Intent, Receipt
 from todo_lint.store.remarks import Remark, Renumbered, Waiting
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import PM, WORKER, team_of
@@ -53,6 +54,9 @@ class Session:
         self.on_wait = on_wait
         self.unread = 0  # changes in the caller's feed, as of the last step
         self.role = WORKER
+        # Is given a published step's reply. Slow work on a reply belongs here, where a kill cannot lose it.
+        self.before_reply: Callable[[Any], object] = lambda reply: None
+        self._is_replying = False
         self.begin_command(lambda _: None, ())
         if handle:
             self.clone.require_git("a handle")
@@ -87,7 +91,8 @@ class Session:
     def read(self, base: FindBase | None = None) -> Transaction:
         """Return the project as it is, without the network. Nothing staged in it is ever published."""
         txn = self._open(base, fetches=False)
-        if txn.is_behind() or team_of(txn).is_renewal_due():
+        # While it replies, the session has the lock already.
+        if not self._is_replying and (txn.is_behind() or team_of(txn).is_renewal_due()):
             self.keep_alive()
             txn = self._open(base, fetches=False)
         self._note_news(txn)
@@ -123,8 +128,7 @@ class Session:
             except Misread as error:
                 raise Refusal(error.message, error.hint) from error
             finally:
-                if not os.path.isdir(self.clone.here):  # its worktree has landed
-                    self.clone.here = self.clone.home
+                self._leave_landed_worktree()
 
     def stop_if_repeated(self, request: object) -> None:
         if request and (reply := publishing.take_receipt(self.clone, self._caller, repr(request))):
@@ -155,12 +159,26 @@ class Session:
                 if request and result is not None:
                     intent["receipt"] = Receipt(self._caller, repr(request), self._reply_to(result))
                 if is_locked:
-                    publishing.publish(clone, intent, self._caller)
+                    publishing.publish(clone, intent, self._caller, partial(self._reply, txn, intent))
                 else:
                     publishing.publish_journal(clone, intent)
         self.remarks += [remark for remark in txn.backlog.left_uncommitted if remark not in self.remarks]
         self._note_news(txn)
         return result
+
+    def _reply(self, txn: Transaction, intent: Intent) -> None:
+        if receipt := intent["receipt"]:
+            self._leave_landed_worktree()
+            self._note_news(txn)
+            self._is_replying = True
+            try:
+                self.before_reply(receipt.reply)
+            finally:
+                self._is_replying = False
+
+    def _leave_landed_worktree(self) -> None:
+        if not os.path.isdir(self.clone.here):
+            self.clone.here = self.clone.home
 
     def _open(self, find_base: FindBase | None, *, fetches: bool) -> Transaction:
         """Settle the command's base, and begin a transaction on it."""

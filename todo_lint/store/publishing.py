@@ -7,7 +7,7 @@ leaves a receipt with the reply that the killed command never gave.
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -39,8 +39,11 @@ def lock(clone: Clone) -> Iterator[None]:
         raise Busy(f"another todo-flow holds {path}", "repeat the command") from None
 
 
-def publish(clone: Clone, intent: Intent, caller: str) -> None:
-    """Publish under the lock. Raises LostRace, with nothing changed, if another writer came first."""
+def publish(clone: Clone, intent: Intent, caller: str, then: Callable[[], object] = lambda: None) -> None:
+    """Publish under the lock. Raises LostRace, with nothing changed, if another writer came first.
+
+    `then` runs once it is published, and while a kill would still leave its receipt.
+    """
     for move in intent["moves"]:
         moves.rehearse(clone, move)
     for path in intent["new_worktrees"]:
@@ -67,6 +70,7 @@ def publish(clone: Clone, intent: Intent, caller: str) -> None:
     # A caller that has gone on to something else no longer waits for an old reply.
     if intent["writes"] or intent["refs"].keys() - {JOURNAL}:
         clone.notes.receipts.drop(_key(caller))
+    then()
     # Ending the reader first leaves next to no time in which a kill would lose the reply.
     clone.git.close()
     clone.notes.intent.drop()
