@@ -11,6 +11,7 @@ import pytest
 
 PROJECT = Path(__file__).parent.parent
 THOROUGH = bool(os.environ.get("TODO_LINT_THOROUGH"))  # the long trials whole, and not a sample
+thorough = pytest.mark.skipif(not THOROUGH, reason="TODO_LINT_THOROUGH is not set")
 EMPTY_TREE = "# Active Backlog\n\n## 🌳 Task Tree\n"
 EMPTY_CHANGELOG = "# Changelog\n\n## [Unreleased]\n"
 

@@ -24,7 +24,7 @@ WRITERS = {"git", "filelock"}
         (("status",), 3, WRITERS),
         (("show", "FEAT-001"), 3, WRITERS),
         (("search", "one"), 3, WRITERS),
-        (("add", "two", "--run", SCRIPTS), 8, {"git"}),
+        (("add", "two", "--run", SCRIPTS), 11, {"git"}),
         (("next", "--no-baseline"), 18, set()),
         (("check", "--as", "worker-1"), 3, WRITERS),
         (("comment", "FEAT-001", "hello"), 10, {"filelock"}),

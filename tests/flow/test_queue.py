@@ -195,7 +195,7 @@ def test_what_the_helpers_worktree_lacks_is_not_waived_and_the_checkout_decides(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("clones", [1, 4, *[16] * THOROUGH])
+@pytest.mark.parametrize("clones", [1, *[4, 16] * THOROUGH])
 def test_sixteen_agents_all_land_their_work_with_few_runs(tmp_path, clones):
     regression = {"tests/all.sh": f"echo >> {tmp_path}/runs; sleep 1\n"}
     project = ShellProject(tmp_path / "project").start(regression, REMOTE * (clones > 1) + SQUASH)

@@ -4,11 +4,12 @@ from functools import partial
 
 import pytest
 from projects import together
+from scratch import THOROUGH
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("batch", range(5))
+@pytest.mark.parametrize("batch", range(5 if THOROUGH else 1))
 def test_eight_processes_racing_for_one_tree_give_one_winner(project, batch):
     for round_ in range(10):
         root = project.add(f"round{round_}")

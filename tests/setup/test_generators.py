@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from projects import ShellProject
-from scratch import THOROUGH
+from scratch import thorough
 
 from todo_lint.repo.generators import find_generator
 
@@ -87,7 +87,7 @@ def test_a_generator_is_known_by_its_configuration(tmp_path, files, name):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not THOROUGH, reason="TODO_LINT_THOROUGH is not set")
+@thorough
 @pytest.mark.parametrize("name", TOOLS)
 def test_two_real_releases_pass_the_hooks(tmp_path, name):
     if not all(map(shutil.which, ("release-please", "changie", "cz"))):

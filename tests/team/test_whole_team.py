@@ -98,7 +98,7 @@ class Team:
         self.finished.wait(2) if left else self.finished.set()
 
 
-@pytest.mark.parametrize("mode", ["one clone", "clones", "clones with an outage"])
+@pytest.mark.parametrize("mode", [*["one clone", "clones"] * THOROUGH, "clones with an outage"])
 def test_a_team_finishes_the_backlog(tmp_path, daemon, mode):
     settings = "require-review = true\nlease-minutes = 0.3\n" + 'remote = "origin"\n' * (mode != "one clone")
     project = Project(tmp_path / "project").start(settings=settings)

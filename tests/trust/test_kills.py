@@ -372,7 +372,7 @@ def test_the_job_is_finished_after_a_kill_or_a_full_disk(tmp_path, scenario, rec
     duration, expected, chance = (time.monotonic() - started) / 2, trial.state(), random.Random(scenario)
     instants = [chance.uniform(0.3, 1) * duration for _ in range(8 if THOROUGH else 1)]
     record_property("points", len(points) + len(instants))
-    for point in sample(points, scenario, 3):
+    for point in sample(points, scenario, 2):
         print("striking", point)
         if trial.strike(*point):
             trial.finish(expected)

@@ -488,7 +488,7 @@ class Team(RuleBasedStateMachine):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", WAYS if RUNS > 4 else ["one clone", "a server, squashed", "pull requests"])
 def test_the_invariants_hold(way, record_property):
     tally = Counter()
     size = {"max_examples": RUNS, "stateful_step_count": 30, "phases": [Phase.generate]}

@@ -1,5 +1,7 @@
 """The first release leaves a team in mid-work, and today's code goes on with it.
 
+A sample runs by default, and all with TODO_LINT_THOROUGH=1.
+
 The release is installed from this repository's history. A shallow clone or a source archive lacks its commit:
 there these tests are skipped, with a reason that says how to fetch it.
 """
@@ -14,7 +16,7 @@ from pathlib import Path
 
 import pytest
 from projects import PROTECTED, TESTS, Project, merge_pull_request, served, unit_test
-from scratch import EMPTY_TREE, PROJECT, Scratch
+from scratch import EMPTY_TREE, PROJECT, Scratch, thorough
 
 pytestmark = pytest.mark.slow
 
@@ -294,6 +296,7 @@ def test_a_tree_with_one_child_done_is_finished_by_who_took_it_over(team):
     assert [team.server.git("show", f"main:{word}.src") for word in ("one", "two")] == ["one", "two"]
 
 
+@thorough
 def test_a_spent_attempt_still_counts(team):
     root, worker = team.ids["failing"], team.agent("failing")
     worker.flow("done", status=6)
@@ -304,6 +307,7 @@ def test_a_spent_attempt_still_counts(team):
     team.lands("failing", worker.finish())
 
 
+@thorough
 def test_the_tests_of_the_baseline_are_still_owed(team):
     worker = team.agent("failing")
     place = worker.solve(worker.flow("next")["task"])
@@ -313,6 +317,7 @@ def test_the_tests_of_the_baseline_are_still_owed(team):
     team.lands("failing", worker.flow("done", "--merge"))
 
 
+@thorough
 def test_a_blocked_task_goes_on_with_the_work_that_was_set_aside(team):
     root = team.ids["blocked"]
     assert "no rates" in team.office.task(root)["blocked"]
@@ -321,6 +326,7 @@ def test_a_blocked_task_goes_on_with_the_work_that_was_set_aside(team):
     team.lands("blocked", place.flow("done", "--merge"))
 
 
+@thorough
 def test_a_parked_tree_returns_once_what_it_needs_has_landed(team):
     worker = team.agent("parked")
     team.lands("tool", worker.finish())
@@ -337,6 +343,7 @@ def test_a_review_that_was_begun_and_one_that_waits_are_finished(team):
     team.lands("waiting", newcomer.flow("approve", team.ids["waiting"], "-m", "fine"))
 
 
+@thorough
 def test_a_commit_after_an_old_hand_off_is_not_approved(team):
     team.office.at(team.worktrees["reviewed"]).commit({"extra.py": ""})
     assert (
@@ -345,6 +352,7 @@ def test_a_commit_after_an_old_hand_off_is_not_approved(team):
     )
 
 
+@thorough
 def test_a_rejection_still_counts(team):
     root, worker, reviewer = team.ids["rejected"], team.agent("rejected"), team.office.join("reviewer")
     assert worker.flow("next")["task"]["comments"][-1]["text"] == "no 0"
@@ -356,6 +364,7 @@ def test_a_rejection_still_counts(team):
         assert worker.task(root)["stage"] == stage
 
 
+@thorough
 def test_an_escalated_tree_waits_for_a_pm(team):
     root, pm, newcomer = team.ids["escalated"], team.agent("pm"), team.office.join()
     assert ("parked", root) in [(item["kind"], item["id"]) for item in pm.flow("triage")["items"]]
@@ -373,6 +382,7 @@ def test_a_drained_tree_or_its_open_pull_request_lands(team):
     assert newcomer.task(root)["state"] == "archived" and not team.worktrees["drained"].exists()
 
 
+@thorough
 def test_a_lease_holds_until_it_runs_out(team):
     root, newcomer = team.ids["failing"], team.office.join()
     newcomer.flow("claim", root, status=3)
@@ -383,6 +393,7 @@ def test_a_lease_holds_until_it_runs_out(team):
     team.lands("failing", newcomer.solve(task).flow("done", "--merge"))
 
 
+@thorough
 def test_another_clone_remembers_how_long_it_has_watched_a_lease(team):
     with short_leases(team.laptop, 0.001):
         items = team.laptop.flow("triage")["items"]
@@ -401,6 +412,7 @@ def test_unread_news_is_told_once_and_read_news_stays_read(team):
         assert team.agent(word).flow("show", team.ids[word], "--new")["task"]["comments"] == []
 
 
+@thorough
 def test_a_free_root_keeps_its_rank_note_and_attachment_and_lands(team):
     """Under a protected base, only the journal has it."""
     root, newcomer = team.ids["free"], team.office.join()
@@ -414,6 +426,7 @@ def test_a_free_root_keeps_its_rank_note_and_attachment_and_lands(team):
     team.lands("free", newcomer.solve(task).flow("done", "--merge"))
 
 
+@thorough
 def test_an_edit_or_its_open_proposal_takes_effect(team):
     team.office.flow("sync")
     team.merge(team.proposal)
@@ -431,6 +444,7 @@ def test_no_handle_or_number_is_given_out_again_and_kept_files_stay(team):
 
 
 @pytest.mark.parametrize("word", ["unsent", "pushed", "answered"])
+@thorough
 def test_repeating_a_killed_add_adds_it_once(team, word):
     clone = team.clones[word]
     root = clone.flow(*adding(word))["task"]["id"]
@@ -447,6 +461,7 @@ def test_repeating_a_killed_landing_finishes_it(team):
     assert clone.git("branch", "--list", "todo/*") == "" and not team.worktrees["landing"].exists()
 
 
+@thorough
 def test_one_newcomer_can_empty_the_board(team):
     start, worker = team.server.git("rev-parse", "main"), team.office.join()
     team.merge(team.proposal)

@@ -10,10 +10,12 @@ from todo_lint.repo.git import GitReader, encode, git_folder, on_disk
 from todo_lint.repo.untracked import without_caches
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git
+from todo_lint.store.clone import Clone
 
 Status = Mapping[str, str]  # git's two letters for each changed path
 UNTRACKED = "??"
 
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
 _UNWATCHED = Pattern(r"\0[a-zS] ([^\0]+)")  # how `ls-files -v` marks assume-unchanged and skip-worktree
 _SUBMODULE = Pattern(r"\x00160000 \w+ \d\t([^\0]+)")  # in `ls-files --stage`
 _EDITED_SUBMODULE = Pattern(r"\x001 .. S.M. (?:\w+ ){5}([^\0]+)")  # in `status --porcelain=v2`
@@ -21,8 +23,15 @@ _MADE = "todo-made.json"  # in the checkout's own git folder, so that it goes wi
 
 
 def status_of(checkout: str, *, untracked: bool = False) -> Status:
-    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
-    listing = git.run(checkout, "status", *options, "-uall" if untracked else "-uno", shielded=True)
+    return _parse_status(git.run(checkout, *_STATUS, "-uall" if untracked else "-uno", shielded=True))
+
+
+def glance(clone: Clone, checkout: str) -> Status:
+    """Return the status of the tracked files. It leaves the index alone, so GitPython need not load."""
+    return _parse_status(clone.ask("--no-optional-locks", *_STATUS, "-uno", checkout=checkout))
+
+
+def _parse_status(listing: str) -> Status:
     return {row[3:]: row[:2] for row in listing.split("\0") if row}
 
 

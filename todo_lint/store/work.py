@@ -52,9 +52,8 @@ class Work:
 
     def source_changes(self) -> list[str]:
         """Return the tracked files with uncommitted changes, backlog files aside."""
-        paths = [
-            path for path in changes.status_of(self.checkout) if not objects.is_backlog(self.clone, path)
-        ]
+        status = changes.glance(self.clone, self.checkout)
+        paths = [path for path in status if not objects.is_backlog(self.clone, path)]
         if README in paths:
             committed = GitReader(self.checkout).ask("cat-file", "blob", f"HEAD:{README}")
             if readme.is_same_source(Folder(self.checkout, self.clone.settings).text(README), committed):
