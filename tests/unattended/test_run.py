@@ -211,6 +211,16 @@ def test_a_block_says_plainly_what_happened(project):
     assert "s3cret" in project.noted(f"{refused}-2")
 
 
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_hook_that_formats_the_work_costs_no_attempt(project, status):
+    root = project.add("one")
+    formatter = f"grep -q tidy one.src || {{ printf '\\ntidy\\n' >> one.src; exit {status}; }}"
+    project.hook("pre-commit", f"#!/bin/sh\n{formatter}\n")
+    done = project.run("todo-flow", "run", "--agent", f"echo >> ../runs; {project.agent('solve')}")
+    assert project.task(root)["state"] == "archived" and "tidy" in project.read("one.src"), done.stdout
+    assert project.read("../project.todo/runs") == "\n"
+
+
 def test_an_agent_that_may_not_write_to_git_can_read_and_is_told_to_exit(project, monkeypatch):
     def refuse(*_, **__):
         raise OSError(errno.EROFS, "Read-only file system")

@@ -174,7 +174,7 @@ class Turn:
     def _prove(self, *, may_repeat: bool = True) -> None:
         """Finish the task, or return for the agent to try again."""
         session, told = self._session, self._task
-        before = self._resume()
+        before, source = self._resume(), self._stage()
         self._say(Step.PROVING)
         try:
             if before.get("needs_review"):
@@ -188,6 +188,8 @@ class Turn:
         conflicts, headline = self._resume()["context"]["conflicts"], refusal.message.partition("\n")[0]
         if self._task["attempts"] > before["task"]["attempts"]:
             self._note_failure(headline)
+        elif may_repeat and not conflicts and self._stage() != source:  # as after a formatter's hook
+            self._prove(may_repeat=False)
         elif not isinstance(refusal, flow.Conflict) or before["context"]["conflicts"] == conflicts != []:
             self._fail(_failure_in(refusal))
             if conflicts:  # that ended the merge, which the agent needs to meet again
