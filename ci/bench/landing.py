@@ -42,7 +42,7 @@ _TEAMS = (Team(8, 24), Team(16, 48), Team(16, 48, clones=16))
 
 
 def landings(bench: Bench) -> Iterator[Table]:
-    """8 and 16 agents land a backlog, today and with the first release"""
+    """8 and 16 agents land a backlog, and 8 do so with the first release"""
     note = (
         "Each agent repeats `next --worktree`, adds one file and runs `done --merge`, in a project that the "
         f"same version's `init` set up. The regression sleeps {_SLEEP} s. The yardstick is one run of it for "
@@ -51,7 +51,8 @@ def landings(bench: Bench) -> Iterator[Table]:
     columns = ("Time", "CPU time", "Faster by", "Runs a task", "Longest `done`", "Target", "Result")
     table = Table("The landing queue", "Team", "Version", *columns, note=note)
     for team in _TEAMS:
-        for version in ("today", "first release"):
+        # With 16 agents, the first release takes many times as long as all the rest.
+        for version in ("today", "first release") if team is _TEAMS[0] else ("today",):
             if not bench.wants(f"{team}, {version}"):
                 continue
             try:

@@ -78,6 +78,13 @@ def test_a_check_swapped_on_the_branch_needs_a_waiver(calc):
 
 
 @pytest.mark.slow
+def test_a_waived_check_that_was_also_the_regression_still_runs_as_that(calc):
+    calc.commit({"TODO.md": calc.read("TODO.md").replace(CHECK, "pytest -q")})
+    entry = ENTRY + " Waived: `pytest -q` was replaced."
+    assert any("test_mul" in found for found in said(on_branch(calc, BREAKS_MUL | archive(entry))))
+
+
+@pytest.mark.slow
 def test_a_childs_command_is_run_too(calc):
     calc.plan("--parent", "FEAT-001", check="pytest -q tests/test_child.py")
     (found,) = said(on_branch(calc, DIVISION | archive(ENTRY + " Includes: FEAT-001.1.")))

@@ -131,7 +131,11 @@ class _Verifier:
             below = [command for command in below if not any(_is_part(command, old) for old in olds)]
             if regression in olds:
                 now = Revision(self._reader, arrival.commit, settings_at(self._reader, arrival.commit))
-                regression = now.test_command if now.test_command != regression else None
+                if now.test_command != regression:
+                    regression = now.test_command
+                # If it was a check too, the waiver may mean that one, so it still runs.
+                elif not any(regression in member.commands for member in task.subtree()):
+                    regression = None
         checks = tuple(dict.fromkeys((*own, *below, *entry.child_checks)))
         planned_regression = (planned.regression or base.test_command) if planned else regression
         return Case(

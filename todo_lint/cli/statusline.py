@@ -7,6 +7,7 @@ import os
 from todo_lint.cli.claude import Event, settings_mention
 from todo_lint.cli.terminal import prepare_streams, write
 from todo_lint.repo.cache import remembered
+from todo_lint.repo.errors import Damage
 from todo_lint.repo.settings import Settings, load_settings
 from todo_lint.repo.snapshot import Folder
 
@@ -30,8 +31,16 @@ def _line(top: str) -> str:
     if settings_mention("files", top):  # no other setting matters here
         files = Folder(top, load_settings(files.read, top))
     installed = os.path.getmtime(__file__)  # another version may word it differently
-    inputs = [(path, files.text(path), bool(files.damage(path))) for path in files.settings.files]
+    inputs = [(path, _stored(files, path)) for path in files.settings.files]
     return remembered(top, "statusline", (installed, inputs), lambda: _summary(files))
+
+
+def _stored(files: Folder, path: str) -> bytes | bool | None:
+    """Return the file's bytes, which compare faster than they decode. False if it cannot be read."""
+    try:
+        return files.read(path)
+    except Damage:
+        return False
 
 
 def _summary(files: Folder) -> str:

@@ -51,7 +51,7 @@ def parse_tree(text: str) -> Tree:
     """
     global _latest
     tree = _read_changed_roots(text, _latest) or read_file(text)
-    tree.by_id = {task.id: task for task in tree.tasks}
+    tree.by_id = tree.by_id or {task.id: task for task in tree.tasks}
     if len(tree.by_id) < len(tree.tasks):
         tree.by_id.update((task.id, task) for task in reversed(tree.tasks))
     if tree.roots and not tree.faults and not tree.jottings:
@@ -79,17 +79,25 @@ def _read_changed_roots(text: str, known: Tree) -> Tree | None:
     tree.is_task_tree, tree.lanes, tree.lane_lines = True, known.lanes, known.lane_lines
     tree.lanes_heading, tree.tree_heading = known.lanes_heading, known.tree_heading
     tree.roots = known.roots[:first]
-    tree.tasks = known.tasks[: known.tasks.index(known.roots[first])]
+    above = known.tasks.index(known.roots[first])
+    tree.tasks = known.tasks[:above]
     found = blocks("\n".join(tree.lines[starts[first] - 1 : stop]), starts[first])
     if any(block.kind == "heading" for block in found):
         return None
     SectionReader(tree).read(found)
     if tree.faults:
         return None
-    below = known.tasks[known.tasks.index(known.roots[last]) :] if last < len(starts) else []
-    below = _moved(below, shift) if shift else below
+    end = known.tasks.index(known.roots[last], above) if last < len(starts) else len(known.tasks)
+    fresh, below = tree.tasks[above:], known.tasks[end:]
+    if shift:
+        below = _moved(below, shift)
+        tree.roots += [task for task in below if not task.parent]
+    else:
+        tree.roots += known.roots[last:]
+        # `status` reads a tree for each claim. Copying the index is many times faster than building it.
+        if [task.id for task in fresh] == [task.id for task in known.tasks[above:end]]:
+            tree.by_id = known.by_id | {task.id: task for task in fresh}
     tree.tasks += below
-    tree.roots += [task for task in below if not task.parent]
     return tree
 
 
