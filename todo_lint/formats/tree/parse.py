@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
-from operator import indexOf, ne
+from operator import attrgetter, indexOf, ne
 
 from todo_lint.formats.ids import KINDS, is_id, parent_of
 from todo_lint.formats.markdown import Block, blocks, take_comments, unescape
@@ -66,38 +66,33 @@ def _read_changed_roots(text: str, known: Tree) -> Tree | None:
     tree = Tree(text)
     top = _shared(tree.lines, known.lines)
     bottom = _shared(reversed(tree.lines[top:]), reversed(known.lines[top:]))
-    starts = [root.line for root in known.roots]
+    roots, line_of = known.roots, attrgetter("line")
     # Reading resumes at a header that did not change, and stops at the next one after the change.
-    first = bisect_left(starts, top + 1) - 1
-    last = bisect_left(starts, len(known.lines) - bottom + 1)
-    if first < 0 and top < starts[0] - 1:
+    first = bisect_left(roots, top + 1, key=line_of) - 1
+    last = bisect_left(roots, len(known.lines) - bottom + 1, key=line_of)
+    if first < 0 and top < roots[0].line - 1:
         return None
     first = max(first, 0)
     shift = len(tree.lines) - len(known.lines)
-    stop = starts[last] - 1 + shift if last < len(starts) else len(tree.lines)
+    stop = roots[last].line - 1 + shift if last < len(roots) else len(tree.lines)
 
     tree.is_task_tree, tree.lanes, tree.lane_lines = True, known.lanes, known.lane_lines
     tree.lanes_heading, tree.tree_heading = known.lanes_heading, known.tree_heading
-    tree.roots = known.roots[:first]
-    above = known.tasks.index(known.roots[first])
-    tree.tasks = known.tasks[:above]
-    found = blocks("\n".join(tree.lines[starts[first] - 1 : stop]), starts[first])
+    above = bisect_left(known.tasks, roots[first].line, key=line_of)
+    tree.roots, tree.tasks = roots[:first], known.tasks[:above]
+    found = blocks("\n".join(tree.lines[roots[first].line - 1 : stop]), roots[first].line)
     if any(block.kind == "heading" for block in found):
         return None
     SectionReader(tree).read(found)
     if tree.faults:
         return None
-    end = known.tasks.index(known.roots[last], above) if last < len(starts) else len(known.tasks)
-    fresh, below = tree.tasks[above:], known.tasks[end:]
-    if shift:
-        below = _moved(below, shift)
-        tree.roots += [task for task in below if not task.parent]
-    else:
-        tree.roots += known.roots[last:]
-        # `status` reads a tree for each claim. Copying the index is many times faster than building it.
-        if [task.id for task in fresh] == [task.id for task in known.tasks[above:end]]:
-            tree.by_id = known.by_id | {task.id: task for task in fresh}
+    end = bisect_left(known.tasks, roots[last].line, key=line_of) if last < len(roots) else len(known.tasks)
+    below = _moved(known.tasks[end:], shift) if shift else known.tasks[end:]
+    has_same_ids = [task.id for task in tree.tasks[above:]] == [task.id for task in known.tasks[above:end]]
     tree.tasks += below
+    tree.roots += [task for task in below if not task.parent]
+    if has_same_ids:  # `status` reads a tree for each claim, and copying the index is faster than building it
+        tree.by_id = known.by_id | {task.id: task for task in tree.tasks[above:]}
     return tree
 
 
