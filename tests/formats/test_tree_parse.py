@@ -256,11 +256,14 @@ def test_reusing_unchanged_roots_gives_the_same_tree():
             [vars(one) for one in tree.faults],
             tree.lanes,
             tree.repairs,
+            tree.lines,
         )
 
     random = Random(4)
     for text in (mangled(random) for _ in range(1500)):
         parse_tree.cache_clear()
         parse_tree(FULL)
-        assert facts(parse_tree(text)) == facts(read_file(text))
+        tree = parse_tree(text)
+        assert facts(tree) == facts(read_file(text))
+        assert tree.by_id == {task.id: task for task in reversed(tree.tasks)}
     assert parse_tree(FULL).tasks[0] is parse_tree(typed("Tidy up", "Tidy")).tasks[0]

@@ -110,3 +110,26 @@ def confirm(what: str, meant: Iterable[Hashable], read: Iterable[Hashable]) -> N
     """Refuse to do `what` unless the parser has read just the things that were meant."""
     if Counter(meant) != Counter(read):
         raise Misread(what)
+
+
+def changed_lines(old: str, new: str) -> tuple[int, list[str], int]:
+    """Return how many lines both texts begin with, the new one's lines after those, and how many both end in.
+
+    Neither is split whole, which would cost most of the time that a small change takes to read.
+    """
+    most = min(len(old), len(new))
+    head = _longest(most, lambda low, high: old[low:high] == new[low:high])
+    start = new.rfind("\n", 0, head) + 1
+    tail = _longest(most - start, lambda low, high: old[-high : -low or None] == new[-high : -low or None])
+    stop = new.find("\n", len(new) - tail)
+    stop = len(new) if stop < 0 else stop
+    return new.count("\n", 0, start), new[start:stop].split("\n"), new.count("\n", stop)
+
+
+def _longest(most: int, is_same: Callable[[int, int], bool]) -> int:
+    """Find by bisection how far two texts agree. `is_same` compares the part between two offsets."""
+    low, high = 0, most
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if is_same(low, middle) else (low, middle - 1)
+    return low

@@ -200,7 +200,7 @@ class Fault:
 class Tree:
     """A parsed TODO.md."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, lines: list[str] | None = None) -> None:
         self.text = text
         self.is_task_tree = False  # false for a missing file or a free-form list
         self.lanes: dict[str, str] = {}  # name: what it covers
@@ -208,7 +208,7 @@ class Tree:
         self.tasks: list[Task] = []  # in the file's order, duplicates too
         self.by_id: dict[str, Task] = {}  # the first of two duplicates
         self.jottings: list[Jotting] = []
-        self.lines = text.removeprefix(BOM).split("\n")  # line n is at n - 1
+        self.lines = lines or text.removeprefix(BOM).split("\n")  # line n is at n - 1
         self.lane_lines: dict[str, tuple[int, int]] = {}
         self.lanes_heading = self.tree_heading = 0  # the last line of each, or 0
         self.faults: list[Fault] = []

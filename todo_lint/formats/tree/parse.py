@@ -6,14 +6,12 @@ A command parses several versions of one file, so the roots that they share are 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
-from operator import attrgetter, indexOf, ne
+from operator import attrgetter
 
 from todo_lint.formats.ids import KINDS, is_id, parent_of
 from todo_lint.formats.markdown import Block, blocks, take_comments, unescape
-from todo_lint.formats.text import nearest
+from todo_lint.formats.text import BOM, changed_lines, nearest
 from todo_lint.formats.tree.fields import (
     HEADER_HINT,
     LANE_HINT,
@@ -63,9 +61,8 @@ def _read_changed_roots(text: str, known: Tree) -> Tree | None:
     """The tree, if it is faultless and differs from the known one only below its first header."""
     if not known.roots:
         return None
-    tree = Tree(text)
-    top = _shared(tree.lines, known.lines)
-    bottom = _shared(reversed(tree.lines[top:]), reversed(known.lines[top:]))
+    top, changed, bottom = changed_lines(known.text.removeprefix(BOM), text.removeprefix(BOM))
+    tree = Tree(text, known.lines[:top] + changed + known.lines[len(known.lines) - bottom :])
     roots, line_of = known.roots, attrgetter("line")
     # Reading resumes at a header that did not change, and stops at the next one after the change.
     first = bisect_left(roots, top + 1, key=line_of) - 1
@@ -94,11 +91,6 @@ def _read_changed_roots(text: str, known: Tree) -> Tree | None:
     if has_same_ids:  # `status` reads a tree for each claim, and copying the index is faster than building it
         tree.by_id = known.by_id | {task.id: task for task in tree.tasks[above:]}
     return tree
-
-
-def _shared(these: Iterable[str], those: Iterable[str]) -> int:
-    """How many lines the two have in common at the start."""
-    return indexOf(chain(map(ne, these, those), [True]), True)
 
 
 def _moved(tasks: list[Task], shift: int) -> list[Task]:
