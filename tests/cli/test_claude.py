@@ -209,6 +209,7 @@ def test_stop_mentions_an_unfinished_task_and_holds_nobody_for_it(project):
 
 
 @pytest.mark.parametrize("seen", ["next", "next --json", "an edit"])
+@pytest.mark.slow
 def test_a_session_is_followed_into_its_worktree_and_out_again(tmp_path, seen):
     project = ShellProject(tmp_path / "prøject").start()
     root, ours, other = project.add("one"), {"session_id": "a-1"}, {"session_id": "b-2"}

@@ -41,6 +41,7 @@ def test_a_check_that_runs_no_test_fails(project, task, body):
 
 
 @pytest.mark.parametrize("first", [None, unit_test("first", "self.skipTest('flaky')")])
+@pytest.mark.slow
 def test_fewer_tests_than_the_baseline_fail_unless_explained(project, first):
     project.commit({"tests/test_second.py": unit_test("second"), "tests/test_third.py": unit_test("third")})
     project.add("export")
@@ -149,6 +150,7 @@ def test_source_that_changes_during_verification_is_not_committed(project, task)
     assert "more" not in project.git("show", "HEAD:README.md")
 
 
+@pytest.mark.slow
 def test_changes_that_are_green_apart_and_red_together_do_not_land(project):
     project.commit({"rate.txt": "1"})
     project.add("raise")
@@ -162,6 +164,7 @@ def test_changes_that_are_green_apart_and_red_together_do_not_land(project):
     assert project.solve(reading, "assert open('rate.txt').read() == '2'").flow("done", "--merge")["landed"]
 
 
+@pytest.mark.slow
 def test_a_source_conflict_is_resolved_in_place_and_done_again(project):
     project.commit({"rate.txt": "1\n"})
     project.install_hooks()
@@ -179,6 +182,7 @@ def test_a_source_conflict_is_resolved_in_place_and_done_again(project):
     assert project.read("rate.txt") == "5\n" and project.errors("--base", "HEAD~4") == []
 
 
+@pytest.mark.slow
 def test_a_red_baseline_excuses_its_own_failures_and_no_other(project):
     red = {"tests/test_old.py": unit_test("old", "self.fail()"), "tests/test_second.py": unit_test("second")}
     project.commit(red)
@@ -212,6 +216,7 @@ def test_real_pytest_is_counted_and_its_baseline_reused(project):
 
 
 @pytest.mark.parametrize("ours", [b"\0ours", None])
+@pytest.mark.slow
 def test_a_conflict_without_markers_needs_a_choice(project, ours):
     project.commit({"logo.bin": b"\0old"})
     project.add("left")
@@ -226,6 +231,7 @@ def test_a_conflict_without_markers_needs_a_choice(project, ours):
     assert right.flow("done", "--merge")["landed"]
 
 
+@pytest.mark.slow
 def test_tests_that_the_base_gained_cannot_be_lost_in_a_conflict(project):
     project.add("left")
     project.add("right")
@@ -251,6 +257,7 @@ def test_a_check_that_the_base_changed_is_run_before_landing(project):
     assert "test_stricter" in place.flow("done", "--merge", status=6)["error"]
 
 
+@pytest.mark.slow
 def test_a_child_that_the_base_added_reopens_the_root(project):
     root = project.add("export")
     place = project.solve(project.flow("next", "--worktree")["task"])
@@ -271,6 +278,7 @@ def test_a_child_ticked_by_hand_is_verified_with_its_root(project):
 
 
 @pytest.mark.parametrize("is_remote", [False, True])
+@pytest.mark.slow
 def test_a_failure_that_the_base_has_since_fixed_is_no_longer_excused(project, is_remote):
     waiting = work_for("left", "assert open('rate.txt').read() == '1'") | work_for("right")
     project.commit({path: text for path, text in waiting.items() if path.startswith("tests/")})

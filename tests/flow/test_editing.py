@@ -207,6 +207,7 @@ def test_release_proposes_and_writes_only_when_told(project):
     )
 
 
+@pytest.mark.slow
 def test_release_keeps_every_real_changelog_valid(project, corpus):
     for path in sorted((corpus / "changelogs").iterdir()):
         project.commit({"CHANGELOG.md": path.read_bytes()})

@@ -52,6 +52,7 @@ def test_a_branch_that_is_being_merged_or_rebased_is_not_moved(project, operatio
 
 
 @pytest.mark.parametrize("lock", ["index.lock", "refs/heads/main.lock"])
+@pytest.mark.slow
 def test_a_stale_lock_of_gits_is_named(project, lock):
     project.add("one")
     project.write({f".git/{lock}": ""})

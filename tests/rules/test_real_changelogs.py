@@ -59,6 +59,7 @@ def test_one_changed_word_in_any_release_is_reported(real):
             assert judge.found({LOG: "\n".join(lines)}) == changed != [], repo.path.name
 
 
+@pytest.mark.slow
 def test_a_formatter_may_run(real):
     mdformat = pytest.importorskip("mdformat")
     for (text, repo), wrap in zip(real, [60, "no", "keep"] * 4, strict=False):

@@ -138,6 +138,7 @@ def test_a_ci_job_with_its_placeholder_or_without_the_journal(healthy, service, 
     assert any(kind == "ci" and "refs/todo/*" in command for kind, command in troubles(healthy))
 
 
+@pytest.mark.slow
 def test_a_server_is_asked_and_left_as_it_was(healthy):
     server = add_remote(healthy)
     server.git("config", "receive.advertiseAtomic", "false")

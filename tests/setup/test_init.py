@@ -280,11 +280,13 @@ def test_the_test_command(folder, monkeypatch, files, command):
     assert detect_tests(folder.path) == command
 
 
+@pytest.mark.slow
 def test_the_demo(folder):
     done = folder.run(sys.executable, PROJECT / "ci/demo", "--no-install")
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "The demo passed."), done.stdout
 
 
+@pytest.mark.slow
 def test_the_demo_fails_loudly(folder, bare_path):
     done = folder.run(sys.executable, PROJECT / "ci/demo", "--no-install", PATH=bare_path)
     assert (done.returncode, done.stderr) == (1, "DEMO FAILED: todo-flow is not on PATH\n")

@@ -8,11 +8,12 @@ import pytest
 from projects import PROTECTED, REMOTE, SCRIPTS, served, together
 from scratch import EMPTY_TREE, THOROUGH
 
+pytestmark = pytest.mark.slow
+
 REFUSE_MAIN = '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo "use a pull request"; exit 1; }\n'
 ONE_CLOCK = {"GIT_AUTHOR_DATE": "2027-01-01T00:00:00Z", "GIT_COMMITTER_DATE": "2027-01-01T00:00:00Z"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("batch", range(4 if THOROUGH else 1))
 def test_eight_clones_with_one_identity_and_clock_never_share_a_tree_or_an_id(tmp_path, batch):
     project, server = served(tmp_path)
@@ -117,7 +118,6 @@ def squash_merge(server, hub, branch):
     server.git("branch", "-D", branch)
 
 
-@pytest.mark.slow
 def test_four_pull_requests_stay_mergeable_and_are_recognised_as_landed(tmp_path):
     project, server = served(tmp_path, PROTECTED)
     old = "\n- [ ] **FEAT-00{0}** · P1 · mid · old{0}\n  - Done when: ok; `{1}`"

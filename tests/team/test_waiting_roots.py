@@ -4,7 +4,8 @@ import json
 
 import pytest
 from projects import PROTECTED, served
-from scratch import slow
+
+pytestmark = pytest.mark.slow
 
 TYPED = "\n- [ ] **FEAT-001** · P2 · low · logo\n  - Done when: nicer; `make test`\n"
 
@@ -108,7 +109,7 @@ def test_a_root_gives_way_to_a_typed_number_with_its_comments_and_links(team):
     assert len(titles(agent)) == 3 and "FEAT-003" in agent.read(".claude/TODO.md")
 
 
-@pytest.mark.parametrize("first", ["agent", slow("person")])
+@pytest.mark.parametrize("first", ["agent", "person"])
 @pytest.mark.parametrize("stage", ["uncommitted", "committed", "child", "drained"])
 def test_a_claimed_root_gives_way_with_its_branch_and_its_work(team, first, stage):
     agent, person, server = team

@@ -5,6 +5,8 @@ import shutil
 import pytest
 from projects import PROTECTED, SCRIPTS, ShellProject, served
 
+pytestmark = pytest.mark.slow
+
 SUBMODULE = ("-c", "protocol.file.allow=always", "submodule", "-q")
 
 

@@ -39,6 +39,7 @@ def inputs(target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.slow
 def test_the_invariants_hold(target):
     faults = {fault: data for data in inputs(target) if (fault := fault_of(target, data))}
     assert faults == {}

@@ -34,6 +34,7 @@ def test_refused_work_never_reaches_the_server_even_under_the_commit_that_mends_
 
 @pytest.mark.parametrize("settings", ["", PROTECTED])
 @pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.slow
 def test_no_other_command_sends_what_the_hook_refuses(tmp_path, is_committed, settings):
     project, server = served(tmp_path, settings)
     project.hook("pre-push", SCANNER)

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 from projects import ShellProject
-from scratch import slow
+
+pytestmark = pytest.mark.slow
 
 
 def journey(project, *options):
@@ -19,7 +20,7 @@ def journey(project, *options):
     assert project.git("branch", "--list", "todo/*") == ""
 
 
-@pytest.mark.parametrize("options", [slow(()), ("--worktree",)])
+@pytest.mark.parametrize("options", [(), ("--worktree",)])
 class TestEitherPlace:
     def test_a_path_with_spaces_and_other_scripts(self, tmp_path, options):
         journey(ShellProject(tmp_path / "내 프로젝트 (größe)" / "it's here").start(), *options)
@@ -115,7 +116,7 @@ def test_a_translated_git_an_old_terminal_and_loud_settings(project):
 
 
 @pytest.mark.parametrize("options", [(), ("--worktree",)])
-@pytest.mark.parametrize("locale", ["C", slow("de_DE.ISO-8859-1")])
+@pytest.mark.parametrize("locale", ["C", "de_DE.ISO-8859-1"])
 def test_other_scripts_in_a_locale_that_is_not_utf8(tmp_path, locale, options):
     settings = '[files]\ntree = "docs/할일.md"\n'
     files = {"README.md": "# 데모\n\nTests: `sh 시험.sh`\n", "시험.sh": "true\n", "TODO.md": "# Other\n"}
