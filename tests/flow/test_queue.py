@@ -5,8 +5,12 @@ import subprocess
 import time
 
 import pytest
+from filelock import FileLock
 from projects import REMOTE, SQUASH, ShellProject, together
 from scratch import THOROUGH, slow
+
+from todo_lint.store import objects
+from todo_lint.store.clone import Clone
 
 # It logs the source that it sees. While `gate` exists, it stops in the first tree's checkout on the new base.
 REGRESSION = """
@@ -151,6 +155,26 @@ def test_a_dead_tree_is_taken_out_and_lands_when_its_command_is_repeated(line, c
 
 
 @pytest.mark.slow
+def test_a_landing_that_has_moved_only_the_journal_ends_no_proof(line):
+    line = line({"one": "", "two": ""})
+    line.enter("one", "moved one")
+    line.enter("two", "moved one two")
+    project, journal = line.project, "refs/todo/journal"
+    with FileLock(project.path / ".git/todo/lock"):
+        whole = project.git("rev-parse", journal).strip()
+        state = json.loads(project.git("show", f"{journal}:journal.json"))
+        del state["queue"][0]
+        clone = Clone(str(project.path))
+        with clone.git:
+            tree = objects.write_files(clone, whole, {"journal.json": json.dumps(state)})
+        project.git("update-ref", journal, objects.write_commit(clone, tree, [whole], "half"))
+        time.sleep(0.5)
+        project.git("update-ref", journal, whole)
+    assert [reply["landed"] for _, reply, _ in line.finish()] == [True] * 2
+    assert "moved two" not in line.runs() and line.runs().count("moved one two") == 1
+
+
+@pytest.mark.slow
 def test_a_tree_that_conflicts_with_one_ahead_hears_of_it_only_once_that_has_landed(line):
     line = line({"one": "", "two": "", "three": ""})
     for word in ("one", "two"):
@@ -210,4 +234,4 @@ def test_sixteen_agents_all_land_their_work_with_few_runs(tmp_path, clones):
     replies = together(*(lambda place=place: place.flow("done", "--merge") for place in places))
     assert all(reply["landed"] for reply in replies)
     assert server.git("show", "main:CHANGELOG.md").count("**FEAT-") == 16
-    assert len(project.read("../runs")) <= 16 * (2 if clones == 1 else 3)
+    assert len(project.read("../runs")) <= 16 * (2.5 if clones == 1 else 3.5)

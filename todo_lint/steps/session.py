@@ -98,6 +98,11 @@ class Session:
         self._note_news(txn)
         return txn
 
+    def read_between_writes(self) -> Transaction:
+        """Read under the lock, so that no command of this clone is seen with half of its refs moved."""
+        with publishing.lock(self.clone):
+            return self._open(None, fetches=False)
+
     def keep_alive(self) -> None:
         """Renew the caller's lease and catch up with the base, unless the lock or the server is away."""
         with suppress(Busy):

@@ -1,8 +1,10 @@
 """The branches as a transaction read them, and the moves that it stages."""
 
 import os
+import time
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -176,8 +178,7 @@ class Branches:
         patterns = [copy for ref in wanted for copy in self.copies_of(ref)]
         if base.is_protected:
             patterns.append(HEADS + PROPOSALS + "[0-9a-f]" * 8)
-        listing = clone.ask("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)", *patterns)
-        for row in listing.splitlines():
+        for row in _list_refs(clone, patterns):
             commit, ref, path = row.split(" ", 2)
             self.refs[ref] = commit
             if path and not clone.is_bare:
@@ -198,6 +199,16 @@ class Branches:
         if path == self.clone.common:
             raise Refusal(f"cannot tell where {branch} is checked out", "run `todo-flow status` there once")
         self.folders[branch] = path
+
+
+def _list_refs(clone: Clone, patterns: list[str]) -> list[str]:
+    """List refs with their checkouts. Git fails at that for a moment while another command makes one."""
+    question = ("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)", *patterns)
+    for pause in (0.01, 0.1, 1):
+        with suppress(Refusal):
+            return clone.ask(*question).splitlines()
+        time.sleep(pause)
+    return clone.ask(*question).splitlines()
 
 
 def tree_of(branch: str | None) -> str | None:

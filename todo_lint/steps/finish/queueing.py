@@ -9,7 +9,7 @@ from contextlib import suppress
 from todo_lint.repo.errors import UsageError
 from todo_lint.steps.finish.forecast import Forecast, Forecaster
 from todo_lint.steps.session import Session
-from todo_lint.store.errors import Busy, Refusal
+from todo_lint.store.errors import Busy
 from todo_lint.store.journal import Place
 from todo_lint.store.landed import has_landed
 from todo_lint.store.queue import Ticket
@@ -79,7 +79,7 @@ class Turn:
         If that fails it stands aside, so that those behind do without it. It tries again only once a tree
         that it was proved on top of has fallen out.
         """
-        self._read()
+        self._take_in(self._session.read_between_writes())
         proved, failed = None, None
         while self._ahead:
             forecast = self._proving_on = self._forecast
@@ -125,14 +125,21 @@ class Turn:
             self._read()
 
     def _read(self) -> None:
+        """Read the queue without the lock, unless that gives news which would end a proof.
+
+        A landing moves the base and the journal one after the other. Between the two, its tree seems to have
+        fallen out.
+        """
+        expected = self._forecast.source
+        self._take_in(self._session.read())
+        if self._forecast.source != expected:
+            self._take_in(self._session.read_between_writes())
+
+    def _take_in(self, txn: Transaction) -> None:
         session = self._session
-        try:
-            txn = session.read()
-        except Refusal:  # git cannot list its worktrees while another command is making one
-            txn = session.transact(lambda txn: txn)
         if self._dead(txn):
             session.transact(self.has_come)
-            txn = session.read()
+            txn = session.read_between_writes()
         # Without a place there is nothing to wait for: the next step takes one, or says why it cannot.
         ahead = txn.queue.ahead_of(self._ticket) if txn.queue.place_of(self._ticket) else []
         roots = [place["root"] for place in ahead]
