@@ -14,8 +14,8 @@ sys.addaudithook(lambda event, args: event in ("subprocess.Popen", "os.posix_spa
 assert main() == 0
 print(len(started), *sys.modules, file=sys.stderr)
 """
-NEVER = {"mistletoe", "jsonschema", "jinja2", "yaml"}
-WRITERS = {"git", "filelock"}
+NEVER = {"mistletoe", "jsonschema", "jinja2", "yaml", "git"}
+WRITERS = {"filelock"}
 
 
 @pytest.mark.parametrize(
@@ -24,10 +24,10 @@ WRITERS = {"git", "filelock"}
         (("status",), 3, WRITERS),
         (("show", "FEAT-001"), 3, WRITERS),
         (("search", "one"), 3, WRITERS),
-        (("add", "two", "--run", SCRIPTS), 11, {"git"}),
-        (("next", "--no-baseline"), 18, set()),
+        (("add", "two", "--run", SCRIPTS), 11, set()),
+        (("next", "--no-baseline"), 16, set()),
         (("check", "--as", "worker-1"), 3, WRITERS),
-        (("comment", "FEAT-001", "hello"), 10, {"filelock"}),
+        (("comment", "FEAT-001", "hello"), 8, WRITERS),
     ],
 )
 def test_a_command_loads_and_starts_only_what_it_needs(project, command, processes, absent):

@@ -11,6 +11,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from todo_lint.formats.text import Pattern
+
 _MARKER = ".todo-borrowed"  # holds the fingerprint of what was borrowed, and is empty until all is there
 _OWN_FILES = (_MARKER, ".gitignore")
 _CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
@@ -29,7 +31,7 @@ _RECORDS = (
     ".yarn-integrity",
     ".yarn-state.yml",
 )
-_RECORD = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name in _RECORDS))
+_RECORD = Pattern("|".join(re.escape(name).replace(r"\*", ".*") for name in _RECORDS))
 _LARGEST_SCRIPT = 1 << 16  # bytes; a larger file among the scripts is a program
 
 

@@ -10,7 +10,9 @@ from difflib import SequenceMatcher
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 
-_IMPORT = re.compile(
+from todo_lint.formats.text import Pattern
+
+_IMPORT = Pattern(
     r"""^(?:from[ ]\S+[ ])?import[ ]?\([^)]*\).*
     | ^[ \t]*(?:import|use|(?:const|let|var))[^\n{}=(]*\{[\w\s,:*{}]*\}(?:;|[ ]from[ ].*|[ ]=[ ]require\(.*)
     | ^[ \t]*(?:import|use|using|require(?:_relative)?|from[ ]\S+[ ]import)[ ][^(\n]*$
@@ -18,28 +20,28 @@ _IMPORT = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_COMMENT = re.compile(r"\s*(#(?!\[)|//|/?\*|$)")
-_DEFINITION = re.compile(
+_COMMENT = Pattern(r"\s*(#(?!\[)|//|/?\*|$)")
+_DEFINITION = Pattern(
     r"""((async|pub|public|private|protected|internal|static|export)\s+)*
     (def|class|fn|func|function|fun|void|Task|mod)\b
     | (RSpec\.)?(it|test|describe|context|specify|suite|t\.Run|t\.test)\b[.( ] | @test[ ] | \w+\(\)[ ]*\{
     """,
     re.VERBOSE,
 )
-_DEFINED_NAME = re.compile(
+_DEFINED_NAME = Pattern(
     r"(?:\b(?:def|class|function|func|fn|fun|void|Task)\s+|^(?=\w+\(\)[ ]*\{))(\w+)", re.MULTILINE
 )
 # What an import says besides the names that it brings.
-_AROUND_IMPORTED_NAMES = re.compile(
+_AROUND_IMPORTED_NAMES = Pattern(
     r"\bfrom\s+\S+|\brequire\(.*|\b(?:import|use|using|const|let|var|as|static|type)\b"
 )
-_ASSIGNED_INTO = re.compile(r"^[ \t]*((\w+)\.[^\s=(]+) *=(?!=)", re.MULTILINE)
-_AROUND_A_DEFINITION = re.compile(r"@|#\[|\[\w|[{})\]]|end\b")
+_ASSIGNED_INTO = Pattern(r"^[ \t]*((\w+)\.[^\s=(]+) *=(?!=)", re.MULTILINE)
+_AROUND_A_DEFINITION = Pattern(r"@|#\[|\[\w|[{})\]]|end\b")
 _TEST_NAMES = (
-    re.compile(r"\b(?:def|fn|func|function|fun|void|sub)\s+((?i:test)\w+)"),
-    re.compile(r"^\s*((?i:test)\w+)\s*\(\)\s*\{", re.MULTILINE),
-    re.compile(r"(?:#\[(?:\w+::)*test|@Test|\[(?:Fact|Theory|Test\w*))\b[^{]*?(\w+)\([^()]*\)[^(){]*\{"),
-    re.compile(r"""(?:\b(?:it|test|specify|scenario|check)|@test)[ (]\s*["'`]([^"'`\n]{3,})["'`]"""),
+    Pattern(r"\b(?:def|fn|func|function|fun|void|sub)\s+((?i:test)\w+)"),
+    Pattern(r"^\s*((?i:test)\w+)\s*\(\)\s*\{", re.MULTILINE),
+    Pattern(r"(?:#\[(?:\w+::)*test|@Test|\[(?:Fact|Theory|Test\w*))\b[^{]*?(\w+)\([^()]*\)[^(){]*\{"),
+    Pattern(r"""(?:\b(?:it|test|specify|scenario|check)|@test)[ (]\s*["'`]([^"'`\n]{3,})["'`]"""),
 )
 
 
@@ -49,7 +51,7 @@ class Role(Enum):
     RUNNER_SETTINGS = auto()  # a test file that bears on other tests
 
 
-_RUNNER_SETTINGS = re.compile(
+_RUNNER_SETTINGS = Pattern(
     r"""\.?pytest\.(ini|toml) | conftest\.py | tox\.(ini|toml) | noxfile\.py | \.coveragerc
     | (jest|vitest|playwright|cypress|ava|karma)[.-]([\w-]+\.)*(config|conf|setup|workspace)\..+
     | setupTests\..+ | \.mocharc(\..+)? | mocha\.opts
@@ -59,7 +61,7 @@ _RUNNER_SETTINGS = re.compile(
     """,
     re.VERBOSE,
 )
-_TEST_NAME = re.compile(
+_TEST_NAME = Pattern(
     r"""tests?\.(py|[cm]?[jt]sx?|rs|sh|rb)
     | test[_-].+\.(py|[cm]?[jt]sx?|rb|sh|c|cc|cpp|lua|R)
     | .+[_-]tests?\.(py|go|rs|[cm]?[jt]sx?|rb|sh|c|cc|cpp|exs|dart|lua)
@@ -70,7 +72,7 @@ _TEST_NAME = re.compile(
     """,
     re.VERBOSE,
 )
-_TEST_FOLDER = re.compile(
+_TEST_FOLDER = Pattern(
     r"""(^|/) (
         [Tt]ests? | __(tests?|snapshots|mocks|fixtures)__ | test[_-]?(data|fixtures) | e2e | cypress
         | (unit|integration|functional|acceptance)[_-]?tests? | [^/]+\.\w*Tests?
@@ -81,8 +83,8 @@ _TEST_FOLDER = re.compile(
     """,
     re.VERBOSE,
 )
-_MAIN_SOURCE_SET = re.compile(r"(^|/)src/main/")  # Maven's and Gradle's, whatever its packages are called
-_CHECK_SCRIPT = re.compile(r"(^|[/_.-])(check|verify|smoke|test)s?([_.-][^/]*)?$")
+_MAIN_SOURCE_SET = Pattern(r"(^|/)src/main/")  # Maven's and Gradle's, whatever its packages are called
+_CHECK_SCRIPT = Pattern(r"(^|[/_.-])(check|verify|smoke|test)s?([_.-][^/]*)?$")
 
 
 def role_of(path: str, test_paths: Sequence[str] = ()) -> Role:

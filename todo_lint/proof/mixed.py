@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Protocol
 
-_INLINE_TEST = re.compile(
+from todo_lint.formats.text import Pattern
+
+_INLINE_TEST = Pattern(
     r"#\[(\w+::)*test\b|^\s*>>> |^def test_|^\s*//[/!] *```|import\.meta\.vitest", re.MULTILINE
 )
 
@@ -89,7 +91,7 @@ def _lines(text: str, part: _Part) -> str:
     return stretch if stretch.endswith("\n") or not stretch else stretch + "\n"
 
 
-_TABLE_HEADER = re.compile(r"^\[\[?([^\]\n,]+)\]\]?[ \t]*(?:[#;].*)?\r?$", re.MULTILINE)
+_TABLE_HEADER = Pattern(r"^\[\[?([^\]\n,]+)\]\]?[ \t]*(?:[#;].*)?\r?$", re.MULTILINE)
 
 
 def _tables(names: str) -> _Text:
@@ -131,17 +133,17 @@ def _docstrings(text: str) -> Iterator[_Part]:
             yield _Part(name, offsets[line], offsets[end], ">>>" in (docstring or ""), stands_alone=False)
 
 
-_RUST_TOKEN = re.compile(
+_RUST_TOKEN = Pattern(
     r"""//[^\n]* | /\*.*?\*/ | \bb?r(\#*)".*?"\1 | "(?:\\.|[^"\\])*" | '(?:\\.[^']*|[^'\\])' | [{}()\[\];]""",
     re.VERBOSE | re.DOTALL,
 )
-_RUST_ATTRIBUTES = re.compile(r"(?:^(?:#\[|///).*\n?)+", re.MULTILINE)
-_RUST_FOR_TESTS = re.compile(r"^#\[(cfg\((all\()?test\b|(\w+::)*test\b)", re.MULTILINE)
+_RUST_ATTRIBUTES = Pattern(r"(?:^(?:#\[|///).*\n?)+", re.MULTILINE)
+_RUST_FOR_TESTS = Pattern(r"^#\[(cfg\((all\()?test\b|(\w+::)*test\b)", re.MULTILINE)
 _RUST_NAME = r"(?:fn|mod|struct|enum|trait|type|macro_rules!) +\w+"
-_RUST_ITEM = re.compile(
+_RUST_ITEM = Pattern(
     rf"^((?:[ \t]*///.*\n)*)(?:[ \t]*#\[.*\n)*[ \t]*(?:[a-z]+(?:\([\w: ]+\))? )*?({_RUST_NAME})", re.MULTILINE
 )
-_RUST_MODULE_COMMENT = re.compile(r"(?:^//!.*\n)+", re.MULTILINE)
+_RUST_MODULE_COMMENT = Pattern(r"(?:^//!.*\n)+", re.MULTILINE)
 
 
 def _rust_parts(text: str) -> Iterator[_Part]:

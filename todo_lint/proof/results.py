@@ -8,7 +8,9 @@ from difflib import SequenceMatcher
 from enum import StrEnum
 from typing import Any, Self
 
-_SEPARATOR = re.compile(r"::| > | › |#|(?<=\w)[./](?=\w+$)")
+from todo_lint.formats.text import Pattern
+
+_SEPARATOR = Pattern(r"::| > | › |#|(?<=\w)[./](?=\w+$)")
 _LIKENESS = 0.75  # of a renamed test's name to its old one
 
 

@@ -27,7 +27,7 @@ def status_of(checkout: str, *, untracked: bool = False) -> Status:
 
 
 def glance(clone: Clone, checkout: str) -> Status:
-    """Return the status of the tracked files. It leaves the index alone, so GitPython need not load."""
+    """Return the status of the tracked files. It leaves the index alone."""
     return _parse_status(clone.ask("--no-optional-locks", *_STATUS, "-uno", checkout=checkout))
 
 

@@ -1,11 +1,11 @@
-"""Running the git commands that write, through GitPython."""
+"""Running the git commands that write: plumbing, porcelain, and those that start the user's hooks."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from todo_lint.formats.text import Pattern
@@ -14,6 +14,7 @@ from todo_lint.store.errors import Busy, Refusal
 
 # Only a reflog tells a commit that was dropped from one that is new, so our refs get one in any clone.
 WITH_REFLOGS = ("-c", "core.logAllRefUpdates=always")
+IN_ENGLISH = {"LC_ALL": "C", "LANGUAGE": "C"}  # for a command whose words are read
 _HELD_LOCK = Pattern(r"Unable to create '(.+\.lock)': File exists")
 _PROGRESS = Pattern(r"(?m)^(?:remote: )?(?:\w+ (?:objects|deltas): |Delta compression |Total \d).*\n?")
 _LOCK_PATIENCE = 2.0  # seconds; an editor's or agent's `git status` holds index.lock for a moment
@@ -37,26 +38,17 @@ class Stalled(GitFailed):
 def start(
     folder: str, *args: str, env: Mapping[str, str] | None = None, shielded: bool = False
 ) -> subprocess.Popen[bytes]:
-    """Start git. A shielded process outlives a kill of ours, so it leaves no lock or half-written file."""
-    try:
-        from git.cmd import Git  # it takes longer to load than `status` takes to run
-    except ImportError as error:  # GitPython tries git as it loads
-        raise Refusal(f"cannot run git: {error}", "check that `git version` works, then repeat") from error
-
-    # GitPython would silently run in the current directory instead.
-    if not os.path.isdir(folder):
-        raise Refusal(f"the checkout {folder} is gone", "run `todo-flow doctor` in the main checkout")
-    wrapped = Git(folder).execute(
+    """Start plumbing. A shielded process outlives a kill of ours, and so leaves no lock or half a file."""
+    _require_checkout(folder)
+    return subprocess.Popen(
         ["git", *map(native, args)],
-        as_process=True,
-        istream=subprocess.PIPE,
-        env=env,
+        cwd=folder,
+        env={**os.environ, **IN_ENGLISH, **(env or {})},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         start_new_session=shielded,
     )
-    # The wrapper kills its process when collected, so take the process out of it.
-    process, wrapped.proc = wrapped.proc, None
-    assert process
-    return process
 
 
 def run(
@@ -66,15 +58,52 @@ def run(
     env: Mapping[str, str] | None = None,
     shielded: bool = False,
 ) -> str:
-    """Return a command's output without its last newline. Raises GitFailed, or Busy for a lock of git's."""
+    """Run plumbing, and return its output without the last newline."""
+
+    def attempt() -> tuple[int, str, str]:
+        process = start(folder, *args, env=env, shielded=shielded)
+        output, errors = process.communicate(stdin)
+        return process.returncode, decode(output), decode(errors)
+
+    return _once_unlocked(attempt, args)
+
+
+def run_porcelain(folder: str, *args: str, stdin: bytes = b"") -> str:
+    """Run one of git's everyday commands, such as `merge` or `reset`, through GitPython. It is shielded."""
+    from git.cmd import Git  # it takes longer to load than a claim's whole work
+
+    def attempt() -> tuple[int, str, str]:
+        with tempfile.TemporaryFile() as given:
+            given.write(stdin)
+            given.seek(0)
+            status, output, errors = Git(folder).execute(
+                ["git", *map(native, args)],
+                istream=given,
+                with_extended_output=True,
+                with_exceptions=False,
+                start_new_session=True,
+            )
+        return status, output, errors
+
+    _require_checkout(folder)
+    return _once_unlocked(attempt, args)
+
+
+def _require_checkout(folder: str) -> None:
+    """Refuse a folder that is gone. GitPython would silently run in the current one instead."""
+    if not os.path.isdir(folder):
+        raise Refusal(f"the checkout {folder} is gone", "run `todo-flow doctor` in the main checkout")
+
+
+def _once_unlocked(attempt: Callable[[], tuple[int, str, str]], args: Sequence[str]) -> str:
+    """Repeat a command while a lock of git's is held. Raises GitFailed, or Busy if the lock stays."""
     deadline = time.monotonic() + _LOCK_PATIENCE
     while True:
-        process = start(folder, *args, env=env, shielded=shielded)
-        output, errors = map(decode, process.communicate(stdin))
-        if process.returncode == 0:
+        status, output, errors = attempt()
+        if status == 0:
             return output
         if not _HELD_LOCK.search(errors) or "remote:" in errors:
-            raise GitFailed(args, process.returncode, output, errors)
+            raise GitFailed(args, status, output, errors)
         if time.monotonic() > deadline:
             refuse_held_lock(errors)
         time.sleep(0.05)

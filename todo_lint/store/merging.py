@@ -27,16 +27,14 @@ class MergeConflict(Conflict):
         """Start the same merge in the checkout, with only the true conflicts left to resolve."""
         require_no_ignored_loss(clone, checkout, "HEAD", self.theirs)
         try:
-            git.run(
-                checkout, "merge", "--no-ff", "--no-commit", "-m", self.subject, self.theirs, shielded=True
-            )
+            git.run_porcelain(checkout, "merge", "--no-ff", "--no-commit", "-m", self.subject, self.theirs)
         except git.GitFailed as failure:
             if "CONFLICT" not in failure.output:
                 raise Conflict(f"{self.subject} cannot start: {failure.errors}", failure.hint) from failure
         for path, text in self.texts.items():
             write_atomically(on_disk(checkout, path), text)
         if self.texts:
-            git.run(checkout, "add", "--", *self.texts, shielded=True)
+            git.run_porcelain(checkout, "add", "--", *self.texts)
 
 
 def merge_subject(source: str, into: str) -> str:

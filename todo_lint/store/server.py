@@ -100,7 +100,5 @@ def was_accepted(clone: Clone, remote: str, updates: Updates) -> bool:
 
 def _exchange(clone: Clone, verb: str, *args: str) -> None:
     """Fetch or push, in English as its words are read. Its progress shows that a slow transfer is alive."""
-    english = {"LC_ALL": "C", "LANGUAGE": "C"}
-    git.run_as_user(
-        clone.home, *git.WITH_REFLOGS, verb, "--progress", *args, env=english, silence=SILENCE_SECONDS
-    )
+    command = (*git.WITH_REFLOGS, verb, "--progress", *args)
+    git.run_as_user(clone.home, *command, env=git.IN_ENGLISH, silence=SILENCE_SECONDS)

@@ -42,7 +42,7 @@ def abandon_merge(clone: Clone, checkout: str) -> list[Remark]:
     if not unfinished(checkout):
         return []
     kept = _keep_patch(clone, checkout, ".")
-    git.run(checkout, "reset", "--hard", "--quiet", shielded=True)
+    git.run_porcelain(checkout, "reset", "--hard", "--quiet")
     return [FilesKept(kept)]
 
 
@@ -72,4 +72,4 @@ def _for_paths(checkout: str, paths: Collection[str], *command: str) -> None:
     if paths:
         options = ("--pathspec-from-file=-", "--pathspec-file-nul")
         names = encode("\0".join(paths))
-        git.run(checkout, "--literal-pathspecs", *command, *options, stdin=names, shielded=True)
+        git.run_porcelain(checkout, "--literal-pathspecs", *command, *options, stdin=names)

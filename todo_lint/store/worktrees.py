@@ -15,9 +15,9 @@ from todo_lint.store.errors import Refusal, WorktreeNotReady
 
 
 def add(clone: Clone, path: str, branch: str) -> None:
-    # One that was deleted by hand is still registered.
-    with suppress(git.GitFailed):
-        git.run(clone.home, "worktree", "remove", "--force", "--", portable(path), shielded=True)
+    if os.path.realpath(path) in checkouts(clone.git):  # as one is that was deleted by hand
+        with suppress(git.GitFailed):
+            git.run_porcelain(clone.home, "worktree", "remove", "--force", "--", portable(path))
     try:
         git.run_as_user(clone.home, "worktree", "add", "--quiet", "--", portable(path), branch, shielded=True)
     except git.GitFailed as failure:
@@ -34,7 +34,7 @@ def remove(clone: Clone, path: str) -> None:
     for _ in range(2):  # another program may have a file open for a moment
         with suppress(git.GitFailed):
             if not os.path.isdir(path) or _make_dispensable(clone, path):
-                git.run(clone.home, "worktree", "remove", "--force", "--", portable(path), shielded=True)
+                git.run_porcelain(clone.home, "worktree", "remove", "--force", "--", portable(path))
                 return
     with suppress(Refusal):
         # After a squash merge no branch has this commit, and yet nobody will miss it.

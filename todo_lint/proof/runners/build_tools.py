@@ -43,8 +43,7 @@ class Layout:
         """Whether the command names the tool, or is a script in a project that has its build file."""
         if launch.steps_with(self.programs):
             return True
-        places = ("*/" * depth + self.build_file for depth in range(3))
-        return launch.may_start(self.programs) and any(any(launch.folder.glob(place)) for place in places)
+        return launch.may_start(self.programs) and bool(fnmatch.filter(launch.upper_files, self.build_file))
 
     def find(self, launch: Launch) -> list[Path]:
         """Every report in the project, new or old."""

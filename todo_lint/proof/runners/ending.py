@@ -16,6 +16,7 @@ from pathlib import Path
 from todo_lint.formats.command.calls import SHELLS, Segment, flatten, take_apart
 from todo_lint.formats.command.runners import RUNNERS, TEST, runner_of, runs_tests
 from todo_lint.formats.command.shell import ShellError
+from todo_lint.formats.text import Pattern
 from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners.launch import Launch, is_minor, package_script, starts, steps_of
 from todo_lint.proof.runners.report import Report, Runner
@@ -23,7 +24,7 @@ from todo_lint.proof.runners.text import find
 
 _PATIENCE = 30  # seconds for make to say what it would do
 _LARGEST_SCRIPT = 1 << 16  # bytes
-_SHEBANG = re.compile(r"#!.*\b(?:ba|da|k|z)?sh\b")
+_SHEBANG = Pattern(r"#!.*\b(?:ba|da|k|z)?sh\b")
 _IDLE_MAKE = ": make"  # a dry run does start $(MAKE), so that is made to do nothing
 
 

@@ -1,13 +1,13 @@
 """Go's test runner."""
 
 import json
-import re
 import subprocess
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from todo_lint.formats.text import Pattern
 from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners import shim
 from todo_lint.proof.runners.launch import Launch
@@ -16,7 +16,7 @@ from todo_lint.proof.runners.text import find, find_groups
 
 _OUTCOMES = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKIPPED}
 _PACKAGE_ENDS = r"^(ok  |FAIL|\?   |)\t(\S+)(\t[\d(].*|\s\[.+\]|\t\tcoverage: .*)$"
-_NOT_BUILT = re.compile(r"\[(?:build|setup) failed\]")
+_NOT_BUILT = Pattern(r"\[(?:build|setup) failed\]")
 
 
 class _AsText:
@@ -63,7 +63,8 @@ class Go(Runner):
         if not launch.may_start(self.PROGRAMS):
             return
         by_path = [step.call.typed for step in launch.steps_with(("go test",)) if step.call.typed != "go"]
-        if not shim.install(launch, "go", self.name) or by_path:
+        is_shimmed = shim.install(launch, "go", self.name)
+        if by_path or (not is_shimmed and launch.has_program("go")):
             _ask_for_verbose_text(launch, by_path[0] if by_path else "go")
 
     def intercept(self, args: list[str], stem: str) -> shim.Plan | None:

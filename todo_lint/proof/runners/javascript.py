@@ -10,6 +10,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from todo_lint.formats.command.calls import Call
+from todo_lint.formats.text import Pattern
 from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners import shim
 from todo_lint.proof.runners.launch import PROBES, Launch
@@ -24,7 +25,7 @@ from todo_lint.proof.runners.report import (
 )
 from todo_lint.proof.runners.text import find, find_groups, total
 
-_FAILING = re.compile(rb"\b(?:test|it)(?:\.\w+)*\.failing\b")
+_FAILING = Pattern(rb"\b(?:test|it)(?:\.\w+)*\.failing\b")
 _PROBE = PROBES / "preload.cjs"
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -43,6 +44,11 @@ class Launch:
     def steps(self) -> list[Segment]:
         return steps_of(self.command, self.folder, package_script)
 
+    @cached_property
+    def upper_files(self) -> set[str]:
+        """The names of what the folder holds, three levels deep."""
+        return {path.name for pattern in ("*", "*/*", "*/*/*") for path in self.folder.glob(pattern)}
+
     def steps_with(self, programs: tuple[str, ...]) -> list[Segment]:
         """The steps that run one of these programs, such as "pytest" or "go test"."""
         return [step for step in self.steps if starts(step, programs)]
@@ -50,6 +56,9 @@ class Launch:
     def may_start(self, programs: tuple[str, ...]) -> bool:
         """Whether the command names one of these programs, or a script that could start anything."""
         return not self.steps or bool(self.steps_with(programs)) or any(map(_is_script, self.steps))
+
+    def has_program(self, name: str) -> bool:
+        return bool(shutil.which(name, path=self.environment.get("PATH")))
 
     def extend(self, variable: str, words: str) -> None:
         """Add options to a variable, after the user's own."""

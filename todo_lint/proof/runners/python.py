@@ -1,6 +1,5 @@
 """Python's test runners, and the probes that every Python of a run is given for them."""
 
-import re
 import shlex
 import shutil
 import sys
@@ -8,6 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from todo_lint.formats.text import Pattern
 from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners import shim
 from todo_lint.proof.runners.launch import PROBES, STARTUP, Launch
@@ -31,8 +31,8 @@ _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 _METADATA = "Metadata-Version: 2.1\nName: todo-lint-probe\nVersion: 1\n"
 # Found by entry point and not named with -p: a Python that loses the folder must still start.
 _ENTRY_POINTS = "[pytest11]\ntodo_lint_pytest = todo_lint_pytest\n[tox]\ntodo_lint_tox = todo_lint_tox\n"
-_OWN_PATH = re.compile(r"(?:^|(?<=[\s;&(]))PYTHONPATH=(?=\S)")
-_ISOLATED = re.compile(r"(\bpython[\d.]* +-I)(?:(m)| +(?=-[mc] |[^\s-]))")
+_OWN_PATH = Pattern(r"(?:^|(?<=[\s;&(]))PYTHONPATH=(?=\S)")
+_ISOLATED = Pattern(r"(\bpython[\d.]* +-I)(?:(m)| +(?=-[mc] |[^\s-]))")
 
 
 class Pytest(Runner):

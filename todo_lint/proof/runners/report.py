@@ -22,11 +22,12 @@ from typing import Any, ClassVar
 from xml.etree import ElementTree
 
 from todo_lint.formats.command.calls import Call
+from todo_lint.formats.text import Pattern
 from todo_lint.proof.results import Origin, Outcome, Summary
 from todo_lint.proof.runners.launch import Launch
 from todo_lint.proof.runners.shim import Plan
 
-_TEST_FILE = re.compile(r"[._-](?:test|spec)\.\w+$")
+_TEST_FILE = Pattern(r"[._-](?:test|spec)\.\w+$")
 
 
 @dataclass

@@ -8,21 +8,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from todo_lint.formats.command.calls import Call
+from todo_lint.formats.text import Pattern
 from todo_lint.proof.results import Outcome, Summary
 from todo_lint.proof.runners import shim
 from todo_lint.proof.runners.launch import Launch
 from todo_lint.proof.runners.report import Report, Runner, message_of, outcome_of, parse_xml, totals
 from todo_lint.proof.runners.text import find, find_groups, plain, total
 
-_TARGET = re.compile(
+_TARGET = Pattern(
     r" {5}Running (?:unittests \S+|(\S+)) \(.*?([^/\\]+)-[0-9a-f]{16}(?:\.\w+)?\)$| {3}Doc-tests \S+$"
 )
-_START = re.compile(r"running (\d{1,9}) tests?$")
-_END = re.compile(
+_START = Pattern(r"running (\d{1,9}) tests?$")
+_END = Pattern(
     r"test result: (ok|FAILED)\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored; (\d{1,9}) m"
 )
 _TEST = r"\btest (\S+|\S+ - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\.(?: (ok|FAILED|ignored))?"
-_LINE = re.compile(r" \(line \d+\)")
+_LINE = Pattern(r" \(line \d+\)")
 _NEXTEST_SUMMARY = r"^ +Summary \[.*?\] ([\d/]+ tests? run: .*)"
 _STOP_EARLY = ["--fail-fast", "--ff", "--no-fail-fast", "--nff"]
 

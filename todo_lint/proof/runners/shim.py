@@ -61,7 +61,7 @@ class Transcript:
 
 def install(launch: Launch, program: str, runner: str) -> bool:
     """Put a shim for the program on PATH, which asks the runner of this name. False if there can be none."""
-    if sys.platform == "win32" or not shutil.which(program, path=launch.environment.get("PATH")):
+    if sys.platform == "win32" or not launch.has_program(program):
         return False
     boot = shlex.join([sys.executable, "-I", "-c", _BOOT, str(Path(__file__).parents[3])])
     _put_on_path(launch, runner, program, f'exec {boot} "$0" "$@"')
@@ -70,7 +70,7 @@ def install(launch: Launch, program: str, runner: str) -> bool:
 
 def run_after(launch: Launch, program: str, commands: list[str]) -> None:
     """Put a stand-in for the program on PATH, which runs these shell commands before it."""
-    if sys.platform == "win32" or not shutil.which(program, path=launch.environment.get("PATH")):
+    if sys.platform == "win32" or not launch.has_program(program):
         return
     step_aside = ["own=${0%/*}:", 'case $PATH in *"$own"*) PATH=${PATH%%"$own"*}${PATH#*"$own"};; esac']
     _put_on_path(launch, program, program, "\n".join([*step_aside, *commands, f'exec {program} "$@"']))

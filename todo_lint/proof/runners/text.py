@@ -2,13 +2,15 @@
 
 import re
 
+from todo_lint.formats.text import Pattern
+
 CUT = "[todo-lint left out the middle of this output]"
 
 _LONGEST_LINE = 1000
-_ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)|\x00")
+_ESCAPES = Pattern(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)|\x00")
 # What Turborepo, pnpm and Docker Compose put before each line of a package's or a service's output.
-_PREFIX = re.compile(r"^(?:(?:[\w@/.-]+:|[\w.-]+/[\w/.-]+ )test[\w:-]*: |[\w.-]+[-_]\d+ +\| )", re.MULTILINE)
-_NO_NETWORK = re.compile(
+_PREFIX = Pattern(r"^(?:(?:[\w@/.-]+:|[\w.-]+/[\w/.-]+ )test[\w:-]*: |[\w.-]+[-_]\d+ +\| )", re.MULTILINE)
+_NO_NETWORK = Pattern(
     r"temporary failure (?:in name resolution|resolving)|name or service not known|nodename nor servname"
     r"|could(?: not|n't) resolve (?:host|proxy)|unable to resolve host|failed to lookup address"
     r"|getaddrinfo (?:failed|enotfound|eai_again)|no such host|network is unreachable|\benetunreach\b"
@@ -16,13 +18,13 @@ _NO_NETWORK = re.compile(
     re.IGNORECASE,
 )
 # Test titles, comparisons and quoted source code mention such errors without suffering them.
-_ONLY_A_MENTION = re.compile(
+_ONLY_A_MENTION = Pattern(
     r"assert|\bexpect|\bwant\b|\bgot\b|\breceived\b|mock|side_effect|\b(?:raise|throw) "
     r"|\bPASS(?:ED)?\b|\bSKIP"
     r"|^ *(?:[-+#✓✔✕✖×●] |ok |not ok |\d+\) |>? ?\d+ ?\||left:|right:)|\.\.\. ok$",
     re.IGNORECASE,
 )
-_FAILED_ASSERTION = re.compile(r"Assertion(?:Failed)?Error|assertion .{0,20}failed|^E +assert ", re.MULTILINE)
+_FAILED_ASSERTION = Pattern(r"Assertion(?:Failed)?Error|assertion .{0,20}failed|^E +assert ", re.MULTILINE)
 
 
 def plain(output: str) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
+from todo_lint.formats.text import Pattern
 from todo_lint.proof.results import Origin
 
-_PARAMETERS = re.compile(r"(?<=\w)[\[(].*[\])]$", re.DOTALL)
-_NUMBERED_CASE = re.compile(r"(?<=[^\W_])_\d+_\w+$")  # as ddt and parameterized name a unittest's rows
+_PARAMETERS = Pattern(r"(?<=\w)[\[(].*[\])]$", re.DOTALL)
+_NUMBERED_CASE = Pattern(r"(?<=[^\W_])_\d+_\w+$")  # as ddt and parameterized name a unittest's rows
 _OUR_WORDS = "(outside its tests)"
-_STACK_FRAME = re.compile(r"^\s+at .*", re.MULTILINE)
-_VARYING = re.compile(r"[/\\]|[\d:.]\d|0x")  # in a path, a line number, a time, a port or an address
+_STACK_FRAME = Pattern(r"^\s+at .*", re.MULTILINE)
+_VARYING = Pattern(r"[/\\]|[\d:.]\d|0x")  # in a path, a line number, a time, a port or an address
 
 
 def labels_for(names: Iterable[str], origins: Mapping[str, Origin], folder: Path) -> dict[str, str]:
