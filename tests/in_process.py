@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 from contextlib import ExitStack, chdir, contextmanager
+from importlib import import_module
 from importlib.metadata import entry_points
 
 EXECUTABLES = {
@@ -32,7 +33,7 @@ def can_call(command, changed_variables):
 
 def call(command, folder, env, stdin):
     """Run the command as `subprocess.run` would, and put back all that it may have set for its process."""
-    main = EXECUTABLES[command[0]].load()
+    main = import_module(EXECUTABLES[command[0]].module).main
     with ExitStack() as stack:
         files = [stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8")) for _ in STREAMS]
         files[0].write(stdin)
@@ -94,7 +95,6 @@ def _interpreter_settings():
     try:
         yield
     finally:
-        gc.unfreeze()
         gc.enable()
         gc.set_threshold(*threshold)
         signal.signal(signal.SIGTERM, handler)

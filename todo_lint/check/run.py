@@ -12,7 +12,7 @@ from todo_lint.repo.change import Change
 from todo_lint.repo.checkout import Checkout
 from todo_lint.repo.commit import place, staged_change
 from todo_lint.repo.errors import UsageError
-from todo_lint.repo.git import GitReader
+from todo_lint.repo.git import LIST_BRANCHES, GitReader
 from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import Revision
 
@@ -41,6 +41,8 @@ def is_other_commit(checkout: Checkout) -> bool:
 def find_change(checkout: Checkout, settings: Settings, since: str | None, history: bool) -> Change:
     """Choose what to judge: the index inside a commit, and else the working files. `since` is `--base`."""
     git = checkout.git
+    if git and history:
+        git.ask_ahead(*LIST_BRANCHES)
     if git and checkout.in_commit and not since:
         if not history:
             return Change(Revision(git, "", settings))

@@ -5,11 +5,17 @@ from __future__ import annotations
 import gc
 import sys
 
+from todo_lint.cli.terminal import leave
+
+
+def executable() -> None:
+    leave(main())
+
 
 def main() -> int:
     """Run the command in `sys.argv`, and return the exit status."""
     words = sys.argv[1:]
-    # A run is short and keeps what it builds, so looking for garbage, now or at exit, only costs time.
+    # A run is short and keeps what it builds, so looking for garbage only costs time.
     gc.disable()
     try:
         # These two run after every step of an agent, and usually have nothing to do.
@@ -31,5 +37,3 @@ def main() -> int:
 
         complain(error)
         return 2
-    finally:
-        gc.freeze()

@@ -9,6 +9,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser
+    from typing import NoReturn
 
 SHELLS = ("bash", "zsh")
 
@@ -36,6 +37,16 @@ def write(text: str) -> None:
     except BrokenPipeError:
         # Python flushes once more on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def leave(status: int) -> NoReturn:
+    """End the process at once. Python would first take every module and object apart, which costs time."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # the write that filled the buffer has failed in the same way, and said so
+            continue
+    os._exit(status)
 
 
 def wants_colour() -> bool:

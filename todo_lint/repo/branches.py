@@ -8,6 +8,7 @@ from todo_lint.formats import readme
 from todo_lint.formats.ids import root_of, task_of_branch
 from todo_lint.repo.git import (
     HEADS,
+    LIST_BRANCHES,
     REMOTES,
     GitReader,
     branch_of,
@@ -31,8 +32,7 @@ class Branches:
         self.defaults: dict[str, str] = {}  # remote: the name of its default branch
         self._upstreams: dict[str, str] = {}  # name: ref
         self._git = git
-        form = "--format=%(HEAD)%09%(refname)%09%(objectname)%09%(upstream)%09%(symref)"
-        for line in (git.ask("for-each-ref", form, HEADS, REMOTES) or "").split("\n"):
+        for line in (git.ask(*LIST_BRANCHES) or "").split("\n"):
             if line:
                 self._add(*line.split("\t"))
         if self.current is None:

@@ -86,6 +86,7 @@ class GitReader:
         self.top = top
         self._environment = {**(os.environ if environment is None else environment), "LC_ALL": "C"}
         self._batch: Process | None = None
+        self._asked_ahead: dict[tuple[str, ...], Process] = {}
         # The objects that were read in vain, because a partial clone lacks them and could not fetch them.
         self.unfetched: list[str] = []
 
@@ -96,14 +97,26 @@ class GitReader:
         self.close()
 
     def close(self) -> None:
+        while self._asked_ahead:
+            self._asked_ahead.popitem()[1].finish()
         if self._batch:
             self._batch.finish()
             self._batch = None
 
     def ask(self, *args: str) -> str | None:
         """A command's output without its last newline, or None if it failed."""
-        succeeded, output, _ = self._start(args, quiet=True).finish()
+        process = self._asked_ahead.pop(args, None) or self._start(args, quiet=True)
+        succeeded, output, _ = process.finish()
         return decode(output) if succeeded else None
+
+    def ask_ahead(self, *args: str) -> None:
+        """Start the reader of objects and a command that `ask` will want, so that git works meanwhile."""
+        try:
+            self._reader()
+            if args not in self._asked_ahead:
+                self._asked_ahead[args] = self._start(args, quiet=True)
+        except UsageError:
+            return  # the question itself will report it
 
     def info(self, name: str) -> tuple[str, str, int] | None:
         """The id, type and size of an object such as `HEAD`, `HEAD:TODO.md` or `:TODO.md`."""
@@ -132,10 +145,14 @@ class GitReader:
         """A file in this checkout's own git folder, such as MERGE_HEAD."""
         return _contents(os.path.join(git_folder(self.top, self._environment.get("GIT_DIR", ".git")), name))
 
+    def _reader(self) -> Process:
+        self._batch = self._batch or self._start(("cat-file", "--batch-command"), quiet=False)
+        return self._batch
+
     def _request(self, verb: str, name: str) -> tuple[str, str, int] | None:
         if "\n" in name or "\0" in name:
             return None
-        batch = self._batch = self._batch or self._start(("cat-file", "--batch-command"), quiet=False)
+        batch = self._reader()
         try:
             batch.input.write(encode(f"{verb} {name}\n"))
             reply = batch.output.readline().decode(errors="replace").split()
@@ -222,6 +239,8 @@ class Process:
 # Refs and commits
 
 HEADS, REMOTES = "refs/heads/", "refs/remotes/"
+_BRANCH_FACTS = "%(HEAD)%09%(refname)%09%(objectname)%09%(upstream)%09%(symref)"
+LIST_BRANCHES = ("for-each-ref", f"--format={_BRANCH_FACTS}", HEADS, REMOTES)
 
 
 def branch_of(ref: str | None) -> str | None:
