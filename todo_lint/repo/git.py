@@ -22,6 +22,8 @@ HOOK_VARIABLES = (
     "GIT_PREFIX",
 )
 UNKNOWN_SIZE = -1
+# Into a pipe, `git log` would write each commit by itself, which takes half as long again.
+_FOR_READING = {"LC_ALL": "C", "GIT_FLUSH": "0"}
 
 
 def native(text: str) -> str:
@@ -84,7 +86,7 @@ class GitReader:
 
     def __init__(self, top: str, environment: Mapping[str, str] | None = None) -> None:
         self.top = top
-        self._environment = {**(os.environ if environment is None else environment), "LC_ALL": "C"}
+        self._environment = {**(os.environ if environment is None else environment), **_FOR_READING}
         self._batch: Process | None = None
         self._asked_ahead: dict[tuple[str, ...], Process] = {}
         # The objects that were read in vain, because a partial clone lacks them and could not fetch them.

@@ -17,9 +17,9 @@ class Numbering:
         # Another clone may be shallow, or not see what waits for a protected base. The journal tells it.
         self._given = txn.journal.state["highest"] if txn.is_shared else {}
         in_files = (task_id for text in set(_texts(txn, branches)) for task_id in find_ids(text))
-        for task_id in {*in_files, *txn.history.used_ids()}:
-            self._note("", number_of(task_id))
-            parts = task_id.split(".")
+        used = {*in_files, *txn.history.used_ids()}
+        self._note("", max(map(number_of, used), default=0))
+        for parts in (task_id.split(".") for task_id in used if "." in task_id):
             for depth in range(1, min(len(parts), 4)):
                 self._note(".".join(parts[:depth]), int(parts[depth]))
 
