@@ -6,13 +6,14 @@ with flow.Session("path/to/project") as session:
     flow.done(session, merge=True)
 """
 
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, cast
+
 from todo_lint.repo.errors import UsageError
-from todo_lint.report.replies import Reply
-from todo_lint.report.replies.backlog import add, add_file, block, drop, edit, ready, release, revert, unclaim
-from todo_lint.report.replies.finishing import done, fail, merge, refresh, review, stage, verify
-from todo_lint.report.replies.starting import claim, next_task, resume
-from todo_lint.report.replies.status import search, show, show_with_comments, status
-from todo_lint.report.replies.team import join, leave, team
+from todo_lint.report.replies import Draft, Reply, backlog, finishing, starting
+from todo_lint.report.replies import status as queries
+from todo_lint.report.replies import team as teamwork
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import Context
@@ -57,3 +58,46 @@ __all__ = [
     "unclaim",
     "verify",
 ]
+
+P = ParamSpec("P")
+
+
+def _worded(command: Callable[P, Draft]) -> Callable[P, Reply]:
+    """Give a command's reply its suggestion as text."""
+
+    @wraps(command)
+    def call(*args: P.args, **options: P.kwargs) -> Reply:
+        reply = command(*args, **options)
+        if "command" in reply:
+            reply["command"] = str(reply["command"])
+        return cast(Reply, reply)
+
+    return call
+
+
+add = _worded(backlog.add)
+add_file = _worded(backlog.add_file)
+block = _worded(backlog.block)
+drop = _worded(backlog.drop)
+edit = _worded(backlog.edit)
+ready = _worded(backlog.ready)
+release = _worded(backlog.release)
+revert = _worded(backlog.revert)
+unclaim = _worded(backlog.unclaim)
+done = _worded(finishing.done)
+fail = _worded(finishing.fail)
+merge = _worded(finishing.merge)
+refresh = _worded(finishing.refresh)
+review = _worded(finishing.review)
+stage = _worded(finishing.stage)
+verify = _worded(finishing.verify)
+claim = _worded(starting.claim)
+next_task = _worded(starting.next_task)
+resume = _worded(starting.resume)
+search = _worded(queries.search)
+show = _worded(queries.show)
+show_with_comments = _worded(queries.show_with_comments)
+status = _worded(queries.status)
+join = _worded(teamwork.join)
+leave = _worded(teamwork.leave)
+team = _worded(teamwork.team)

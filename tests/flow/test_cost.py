@@ -24,7 +24,7 @@ WRITERS = {"filelock"}
         (("status",), 3, WRITERS),
         (("show", "FEAT-001"), 3, WRITERS),
         (("search", "one"), 3, WRITERS),
-        (("add", "two", "--run", SCRIPTS), 11, set()),
+        (("add", "two", "--run", SCRIPTS), 6, set()),
         (("next", "--no-baseline"), 16, set()),
         (("check", "--as", "worker-1"), 3, WRITERS),
         (("comment", "FEAT-001", "hello"), 8, WRITERS),

@@ -12,16 +12,22 @@ from todo_lint.merge.files import merge_backlog_file
 from todo_lint.repo.git import portable
 from todo_lint.repo.snapshot import Folder
 from todo_lint.repo.writing import write_atomically
-from todo_lint.report.replies import NEXT, Reply
+from todo_lint.report.replies import Draft
 from todo_lint.report.replies import status as queries
 from todo_lint.steps.session import Session
 from todo_lint.steps.teamwork.talk import unread_comments
 from todo_lint.store.errors import Conflict, NotFound, NothingToDo, Refusal
+from todo_lint.store.suggestions import (
+    NEXT,
+    NEXT_REVIEW,
+    STATUS,
+    WAIT,
+)
 
 _LARGEST = 10 << 20
 
 
-def add(session: Session, title: str | None = None, file: str | None = None, **options: Any) -> Reply:
+def add(session: Session, title: str | None = None, file: str | None = None, **options: Any) -> Draft:
     from todo_lint.report.replies import backlog
 
     if title is not None and file is None:
@@ -31,7 +37,7 @@ def add(session: Session, title: str | None = None, file: str | None = None, **o
     return backlog.add_file(session, _read_json(file), **options)
 
 
-def next_task(session: Session, review: bool = False, **options: Any) -> Reply:
+def next_task(session: Session, review: bool = False, **options: Any) -> Draft:
     if review:
         from todo_lint.report.replies.finishing import next_review
 
@@ -46,7 +52,7 @@ def next_task(session: Session, review: bool = False, **options: Any) -> Reply:
     return reply
 
 
-def closing_notes(reply: Reply) -> list[str]:
+def closing_notes(reply: Draft) -> list[str]:
     """What is left to say of a finished task, when the reply goes on to another."""
     notes = list(reply.get("notes", ()))
     if "pull_request" in reply:
@@ -54,7 +60,7 @@ def closing_notes(reply: Reply) -> list[str]:
     return notes
 
 
-def go_on(session: Session, reply: Reply, *, review: bool, worktree: bool) -> Reply:
+def go_on(session: Session, reply: Draft, *, review: bool, worktree: bool) -> Draft:
     """Take the next task, for `--next`. What was just finished stays finished, whatever stops this."""
     notes = closing_notes(reply)
     reply["finished"] = reply["task"]
@@ -64,21 +70,21 @@ def go_on(session: Session, reply: Reply, *, review: bool, worktree: bool) -> Re
     except NothingToDo as refusal:
         following = {
             "notes": [refusal.message],
-            "command": "todo-flow wait" if session.handle else "todo-flow status",
+            "command": WAIT if session.handle else STATUS,
         }
     except Refusal as refusal:
         following = {
             "notes": [refusal.message, refusal.hint],
-            "command": f"{NEXT} --review" if review else NEXT,
+            "command": NEXT_REVIEW if review else NEXT,
         }
     return {**reply, **following, "notes": [*notes, *following.get("notes", ())]}
 
 
-def search(session: Session, words: list[str]) -> Reply:
+def search(session: Session, words: list[str]) -> Draft:
     return queries.search(session, " ".join(words))
 
 
-def release(session: Session, yes: bool = False, **options: Any) -> Reply:
+def release(session: Session, yes: bool = False, **options: Any) -> Draft:
     from todo_lint.report.replies import backlog
 
     reply = backlog.release(session, yes=yes, **options)
@@ -90,7 +96,7 @@ def release(session: Session, yes: bool = False, **options: Any) -> Reply:
     return backlog.release(session, yes=True, **options | {"version": reply["version"]})
 
 
-def merge_file(session: Session, base: str, ours: str, theirs: str, path: str) -> Reply:
+def merge_file(session: Session, base: str, ours: str, theirs: str, path: str) -> Draft:
     """Serve git as its merge driver: write the result to `ours`, or else ordinary conflict markers."""
     names = [os.path.abspath(name) for name in (base, ours, theirs)]
     files = Folder(session.clone.here, session.settings)

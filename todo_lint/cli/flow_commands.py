@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import signal
 import sys
 from pkgutil import resolve_name
@@ -11,21 +10,21 @@ from typing import Any
 from todo_lint.cli import terminal
 from todo_lint.cli.flow_actions import closing_notes, go_on
 from todo_lint.cli.flow_arguments import COMMANDS, parse, whole_parser
-from todo_lint.cli.flow_suggestions import Suggestion, fit_hint
+from todo_lint.cli.flow_suggestions import Caller
 from todo_lint.cli.reporting import explain_failure, harmless
-from todo_lint.formats.text import Pattern
-from todo_lint.report.briefing import FIRST_COMMANDS
-from todo_lint.report.replies import NEXT, Reply, waiting_text
+from todo_lint.report.replies import Draft, waiting_text
 from todo_lint.report.replies.status import context_lines, work_card
 from todo_lint.report.task_brief import EXIT_WHEN_READY, OPEN_TO_A_DRIVEN_AGENT
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import StillActive
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import Waiting
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.unattended.seats import Seat
 
 _HANDS_OUT = ("next", "claim", "resume")
-_SUGGESTION = Pattern(r"`(todo-flow (?!join|team|init|doctor)[^`]*)`")
 
 
 def run_command_line() -> int:
@@ -54,23 +53,15 @@ def run_command_line() -> int:
 
 
 class _Output:
-    """Prints text or JSON. Every suggested command repeats the caller's `--as` and `--remote`."""
+    """Prints text or JSON."""
 
     def __init__(self, *, as_json: bool) -> None:
         self.as_json = as_json
-        self.handle: str | None = None
-        self.remote: str | None = None
 
-    def reply(
-        self, session: Session, reply: Reply, *, started_in: str, hands_out: bool, closing: int
-    ) -> None:
+    def reply(self, session: Session, reply: Draft, *, hands_out: bool, closing: int) -> None:
         """Print a reply. Its first `closing` notes are of a finished task, and go above the next."""
-        self.handle = reply.get("handle", self.handle)
         if session.unread:
             reply["unread"] = session.unread
-        if reply.get("command", "").startswith("todo-flow "):
-            place = reply["task"]["worktree"] if hands_out else session.clone.here
-            reply["command"] = _for_caller(session, reply["command"], started_in, place) + self._flags()
         if self.as_json:
             terminal.write(json.dumps({"ok": True, **reply}) + "\n")
             return
@@ -89,39 +80,32 @@ class _Output:
         terminal.write(harmless("".join(f"{line}\n" for line in lines if line)))
 
     def refusal(self, message: str, hint: str) -> None:
-        hint = _SUGGESTION.sub(lambda found: f"`{found[1]}{self._flags()}`", hint)
         print(harmless(f"error: {message}\nhint: {hint}"), file=sys.stderr)
         if self.as_json:
             terminal.write(json.dumps({"ok": False, "error": message, "hint": hint}) + "\n")
-
-    def _flags(self) -> str:
-        given = {"--as": self.handle, "--remote": self.remote}
-        return "".join(f" {flag} {value}" for flag, value in given.items() if value)
 
 
 def _run(name: str, options: dict[str, Any], output: _Output) -> None:
     options.pop("json", None)
     goes_on = options.pop("go_on", False)
-    output.handle, output.remote = options.pop("handle", None), options.pop("remote", None)
-    handle = None if name == "merge-file" else output.handle or os.environ.get("TODO_AS")
+    given, remote = options.pop("handle", None), options.pop("remote", None)
+    handle = None if name == "merge-file" else given or os.environ.get("TODO_AS")
     # Only this command's own modules are loaded.
     command = resolve_name(f"todo_lint.{COMMANDS[name].function}")
     echo = _echo if sys.stderr.isatty() else None
-    with Session(handle=handle, remote=output.remote, echo=echo, on_wait=_say_waiting) as session:
+    with Session(handle=handle, remote=remote, echo=echo, on_wait=_say_waiting) as session:
         if not session.clone.has_git and name in _HANDS_OUT:
             print("warning: there is no git here, so this works on the files alone", file=sys.stderr)
         seat = Seat(session, session.handle) if session.handle else None
         is_driven = bool(seat and seat.is_in_a_turn())
         here, merges = session.clone.here, bool(options.get("merge"))
-        suggestion = Suggestion(session, is_driven=is_driven)
-        if name not in _HANDS_OUT and not goes_on:
-            session.before_reply = suggestion.settle
+        caller = Caller(session, handle=given, remote=remote, is_driven=is_driven)
         try:
             if seat and is_driven:
                 _admit_driven_agent(session, seat, name)
             reply = command(session, **options)
         except Refusal as refusal:
-            refusal.hint = fit_hint(session, refusal.hint, is_driven=is_driven, merges=merges)
+            refusal.hint = caller.word_hint(refusal.advice, merges=merges)
             raise
         hands_out = name in _HANDS_OUT and "task" in reply
         closing = len(closing_notes(reply)) if goes_on else 0
@@ -129,8 +113,8 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
             reviews, in_worktree = name in ("approve", "reject"), session.clone.is_own_worktree(here)
             reply = go_on(session, reply, review=reviews, worktree=in_worktree)
             hands_out = reply["task"] is not reply["finished"]
-        suggestion.fit(reply, hands_out=hands_out)
-    output.reply(session, reply, started_in=here, hands_out=hands_out, closing=closing)
+        caller.word_command(reply, reply["task"]["worktree"] if hands_out else session.clone.here)
+    output.reply(session, reply, hands_out=hands_out, closing=closing)
 
 
 def _admit_driven_agent(session: Session, seat: Seat, name: str) -> None:
@@ -138,19 +122,12 @@ def _admit_driven_agent(session: Session, seat: Seat, name: str) -> None:
     if seat.is_read_only and name not in ("status", "show", "search", "team", "lanes"):
         raise Refusal(f"{name} cannot run in a sandbox that may not write to .git", EXIT_WHEN_READY)
     if name not in OPEN_TO_A_DRIVEN_AGENT:
-        hint = f"`todo-flow resume` shows your task; {EXIT_WHEN_READY}"
+        hint = suggest("resume").within("{} shows your task; "), EXIT_WHEN_READY
         raise Refusal(f"{name} is refused to an agent that `todo-flow run` has started", hint)
     if name == "verify":
         from todo_lint.steps.finish.supervising import stage  # it loads proof/, which few commands need
 
         stage(session)
-
-
-def _for_caller(session: Session, command: str, started_in: str, place: str | None) -> str:
-    """Fit a command to its caller. An agent's follows its role; anyone else's needs the right checkout."""
-    if session.handle:
-        return FIRST_COMMANDS[session.role] if command == NEXT else command
-    return f"cd {shlex.quote(place)} && {command}" if place and place != started_in else command
 
 
 def _say_waiting(waiting: Waiting) -> None:

@@ -6,11 +6,15 @@ from collections.abc import Iterator
 
 from todo_lint import flow
 from todo_lint.cli.flow_progress import Display
-from todo_lint.flow import Refusal, Reply, Session, TaskInfo
+from todo_lint.flow import Refusal, Session, TaskInfo
 from todo_lint.formats.ids import root_of
 from todo_lint.repo.settings import Settings
-from todo_lint.report.replies import block_text, unblocking_command
+from todo_lint.report.replies import Draft, block_text, unblocking_command
 from todo_lint.steps.teamwork.triage import seconds_of
+from todo_lint.store.suggestions import (
+    STATUS,
+    sign_off_of,
+)
 from todo_lint.unattended.events import Fate, Outcome
 from todo_lint.unattended.loop import Loop, Options
 
@@ -26,7 +30,7 @@ def run(
     lane: str | None = None,
     max_tasks: int | None = None,
     timeout: str | None = None,
-) -> Reply:
+) -> Draft:
     session.clone.require_git("run")
     if os.name != "posix":
         raise Refusal("run needs process groups, which this system lacks", "run it under WSL")
@@ -58,7 +62,7 @@ def _halted(halt: Outcome, summary: str) -> Refusal:
     return Refusal(f"{message}\n{halt.details}\n{summary}", "mend the command, then repeat")
 
 
-def _summary(outcomes: list[Outcome], tasks: list[TaskInfo], settings: Settings) -> Reply:
+def _summary(outcomes: list[Outcome], tasks: list[TaskInfo], settings: Settings) -> Draft:
     last = {outcome.task["id"]: outcome for outcome in outcomes if outcome.task}
     items = [item for task in tasks if (item := _need_of(task, last.get(task["id"]), settings))]
     lines = [*_landed_lines(outcomes)] or ["Nothing landed."]
@@ -67,8 +71,8 @@ def _summary(outcomes: list[Outcome], tasks: list[TaskInfo], settings: Settings)
         lines += [f"  {item['id']} {item['detail']}\n    → {item['command']}" for item in items]
     if others := {root_of(task["id"]) for task in tasks} - {root_of(item["id"]) for item in items}:
         lines.append(f"Other trees still open: {len(others)}.")
-    reply: Reply = {"message": "\n".join(lines), "tasks": _landed(outcomes), "items": items}
-    return reply | {"command": "todo-flow status"} if tasks else reply
+    reply: Draft = {"message": "\n".join(lines), "tasks": _landed(outcomes), "items": items}
+    return reply | {"command": STATUS} if tasks else reply
 
 
 def _landed(outcomes: list[Outcome]) -> list[TaskInfo]:
@@ -93,7 +97,7 @@ def _need_of(task: TaskInfo, outcome: Outcome | None, settings: Settings) -> dic
         kind, detail, command = (
             "blocked",
             f"is blocked: {block_text(task['blocked'])}",
-            unblocking_command(task),
+            str(unblocking_command(task)),
         )
     elif outcome and outcome.fate is Fate.PULL_REQUEST:
         kind, detail, command = "pull request", "is proved, and needs its pull request", outcome.reason
@@ -105,7 +109,7 @@ def _need_of(task: TaskInfo, outcome: Outcome | None, settings: Settings) -> dic
     elif stage == "escalated":
         kind, detail, command = "escalated", "was rejected three times", "todo-flow triage"
     elif task["manual"] and task["state"] == "open" and task["waits_for"] == [f"a sign-off of {task_id}"]:
-        kind, detail, command = "manual", "is a manual task", f'todo-flow done {task_id} --signed-off "WHAT"'
+        kind, detail, command = "manual", "is a manual task", str(sign_off_of(task_id))
         if settings.require_review and not task["parent"]:
             detail, command = f"{detail}, which needs a review: with a handle, `{command}`", "todo-flow join"
     elif task["owner"] and task["state"] == "open" and not task["waits_for"]:

@@ -6,17 +6,23 @@ import os
 import shlex
 from typing import Any, NamedTuple
 
-from todo_lint.report.replies import Reply
+from todo_lint.report.replies import Draft
 from todo_lint.report.replies.team import item_words
 from todo_lint.setup.doctor import Fault, Trouble, find_troubles
 from todo_lint.setup.draft import Action, Note, Step, Topic
 from todo_lint.setup.init import Options, Outcome, set_up
 from todo_lint.steps.session import Session
+from todo_lint.store.suggestions import (
+    ADD,
+    NEXT,
+    Suggestion,
+    suggest,
+)
 
 _COMMIT_SUBJECT = "chore: set up todo-lint"
 
 
-def init(session: Session, **flags: Any) -> Reply:
+def init(session: Session, **flags: Any) -> Draft:
     options = Options(**flags)
     outcome = set_up(session.clone, options)
     steps = list(dict.fromkeys(map(step_text, outcome.steps)))
@@ -30,7 +36,7 @@ def init(session: Session, **flags: Any) -> Reply:
     }
 
 
-def doctor(session: Session) -> Reply:
+def doctor(session: Session) -> Draft:
     lines = [
         trouble_line(found) if isinstance(found, Trouble) else Line(**item_words(found))
         for found in find_troubles(session.clone)
@@ -39,11 +45,11 @@ def doctor(session: Session) -> Reply:
     return {
         "items": [line._asdict() for line in lines],
         "message": "\n".join(texts) or "Everything is set up.",
-        "command": lines[0].command if lines else "todo-flow next",
+        "command": lines[0].command if lines else NEXT,
     }
 
 
-def _next_command(outcome: Outcome, options: Options, top: str) -> str:
+def _next_command(outcome: Outcome, options: Options, top: str) -> Suggestion | str:
     if outcome.is_free_form:
         flags = {
             "--hooks": options.hooks,
@@ -52,14 +58,14 @@ def _next_command(outcome: Outcome, options: Options, top: str) -> str:
             f"--ci {options.ci}": options.ci,
             "--pull-requests": options.pull_requests,
         }
-        return " ".join(["todo-flow init --migrate", *(flag for flag, given in flags.items() if given)])
+        return suggest("init", "--migrate", *(flag for flag, given in flags.items() if given))
     if outcome.uncommitted:
         git = "git" if os.path.realpath(".") == top else f"git -C {shlex.quote(top)}"
         paths = shlex.join(outcome.uncommitted)
         command = f'{git} add -- {paths} && {git} commit -m "{_COMMIT_SUBJECT}"'
         # Naming the paths keeps out whatever else the user has staged.
         return command if outcome.is_first_commit else f"{command} -- {paths}"
-    return "todo-flow next" if outcome.has_tasks else 'todo-flow add "TITLE" --run "COMMAND"'
+    return NEXT if outcome.has_tasks else ADD
 
 
 def step_text(step: Step) -> str:

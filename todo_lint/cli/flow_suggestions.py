@@ -1,111 +1,96 @@
-"""Seeing that a reply or a hint suggests no command which its caller would be refused.
+"""Fitting the commands that a reply or a hint suggests to their caller, and then wording them."""
 
-A step suggests what usually comes next. Whether that is open to this caller now is settled here, once.
-"""
-
+import shlex
 from contextlib import suppress
 
-from todo_lint.formats.ids import root_of
-from todo_lint.formats.text import Pattern
 from todo_lint.repo.errors import UsageError
-from todo_lint.report.replies import NEXT, Reply
-from todo_lint.report.task_brief import EXIT_WHEN_READY, advice_for_a_driven_agent, is_open_to_a_driven_agent
-from todo_lint.steps.queries import root_to_review
-from todo_lint.steps.session import Session
-from todo_lint.steps.start.context import StillActive
-from todo_lint.store.errors import NothingToDo
-from todo_lint.team.teams import WORKER
+from todo_lint.report.replies import Draft
+from todo_lint.report.task_brief import EXIT_WHEN_READY, OPEN_TO_A_DRIVEN_AGENT, advice_for_a_driven_agent
+from todo_lint.steps.board import Board
+from todo_lint.steps.prospects import next_or_better
+from todo_lint.steps.session import Session, base_in_use
+from todo_lint.store.suggestions import (
+    MERGE,
+    NEXT,
+    WAIVE,
+    Hint,
+    Suggestion,
+    clauses_of,
+    hint_text,
+    review_of,
+    suggest,
+)
 
-_FINISH = Pattern(r"todo-flow (?:done(?: --merge)?|review \S+ -m \"[^\"]*\")(?=`|$| --waive)")
-_PLAIN_DONE = Pattern(r"todo-flow done(?=`|$| --waive)")
-_COMMAND = Pattern(r"`([^`]*)`")
-_JOIN = "todo-flow join"
+_WITHOUT_FLAGS = ("join", "team", "init", "doctor")  # a hint names these when the flags may be what is wrong
 
 
-class Suggestion:
-    """The command that one reply suggests."""
+class Caller:
+    """Who ran a command, and how. Every command that is suggested to it repeats its `--as` and `--remote`."""
 
-    def __init__(self, session: Session, *, is_driven: bool) -> None:
-        self._session, self._is_driven = session, is_driven
-        self._settled: dict[str, tuple[str | None, str | None]] = {}
+    def __init__(self, session: Session, *, handle: str | None, remote: str | None, is_driven: bool) -> None:
+        self._session, self._is_driven, self._started_in = session, is_driven, session.clone.here
+        self._handle, self._remote = handle, remote  # as given by flags
 
-    def settle(self, reply: Reply) -> tuple[str | None, str | None]:
-        """Return the command to suggest in place of the reply's, and a note. Git is asked only once."""
-        command = reply.get("command", "")
-        if command not in self._settled:
-            self._settled[command] = self._instead_of(command)
-        return self._settled[command]
-
-    def fit(self, reply: Reply, *, hands_out: bool) -> None:
-        # A task that is handed out comes with the right command, unless that takes a handle.
-        if "command" not in reply or (hands_out and not self._is_driven and "needs_review" not in reply):
+    def word_command(self, reply: Draft, folder: str | None) -> None:
+        """Turn the reply's suggestion into a command line. It is to be run in this folder."""
+        self._handle = reply.get("handle", self._handle)
+        command = reply.get("command")
+        if not isinstance(command, Suggestion):
             return
-        command, note = self.settle(reply)
-        if command:
-            reply["command"] = command
-        else:
+        if self._is_driven and command.command not in OPEN_TO_A_DRIVEN_AGENT:
             del reply["command"]
-        if note:
-            reply.setdefault("notes", []).append(note)
+            reply.setdefault("notes", []).append(f"{EXIT_WHEN_READY.capitalize()}.")
+            return
+        if command.command == "review" and not self._session.handle:
+            root_id, command = command.arguments[0], suggest("join")
+            reply.setdefault("notes", []).append(f"{root_id} needs a review: {_how_to_join(root_id)}.")
+        is_elsewhere = not self._session.handle and folder != self._started_in
+        go_there = f"cd {shlex.quote(folder)} && " if folder and is_elsewhere else ""
+        reply["command"] = f"{go_there}{self._with_flags(command)}"
 
-    def _instead_of(self, command: str) -> tuple[str | None, str | None]:
-        session = self._session
-        if self._is_driven and not is_open_to_a_driven_agent(command):
-            return None, f"{EXIT_WHEN_READY.capitalize()}."
-        # The command has been done. No failure to look ahead may pass for its own.
-        with suppress(UsageError):
-            if command == NEXT and session.role == WORKER:
-                command = _instead_of_next(session)
-            if _FINISH.fullmatch(command) and (root_id := root_to_review(session)):
-                if session.handle:
-                    return _review(root_id), None
-                return _JOIN, f"{root_id} needs a review: {_how_to_join(root_id)}."
-        return command, None
+    def word_hint(self, hint: Hint, *, merges: bool) -> str:
+        """`merges` says that the caller gave `--merge`, and so wants it when it tries again."""
+        clauses = clauses_of(advice_for_a_driven_agent(hint) if self._is_driven else hint)
+        with suppress(UsageError):  # no failure to look ahead may pass for the command's own
+            clauses = self._open_now(clauses)
+        words = []
+        for clause in clauses:
+            if isinstance(clause, Suggestion) and clause.command not in _WITHOUT_FLAGS:
+                if merges and clause.command == "done" and clause.finishes and MERGE not in clause.arguments:
+                    clause = clause._replace(arguments=(MERGE, *clause.arguments))
+                clause = self._with_flags(clause)
+            words.append(hint_text(clause))
+        return "".join(words)
 
-
-def fit_hint(session: Session, hint: str, *, is_driven: bool, merges: bool) -> str:
-    """`merges` says that the caller gave `--merge`, and so wants it when it tries again."""
-    if is_driven:
-        return advice_for_a_driven_agent(hint)
-    if merges:
-        hint = _PLAIN_DONE.sub("todo-flow done --merge", hint)
-    with suppress(UsageError):
+    def _open_now(self, clauses: list[str | Suggestion]) -> list[str | Suggestion]:
+        """Replace the commands that would be refused as the project now stands."""
+        session, commands = self._session, [clause for clause in clauses if isinstance(clause, Suggestion)]
         # After another command, `next` may well have a task that it has not now.
-        if (first := _COMMAND.search(hint)) and first[1] == NEXT and session.role == WORKER:
-            hint = hint.replace(first[0], f"`{_instead_of_next(session)}`", 1)
-        if _FINISH.search(hint) and (root_id := root_to_review(session)):
-            hint = _FINISH.sub(lambda found: _review(root_id) if "review" not in found[0] else found[0], hint)
-            return hint if session.handle else f"{_how_to_join(root_id)}; with that handle, {hint}"
-    return hint
+        opens_with_next = bool(commands) and commands[0]._replace(clause=NEXT.clause) == NEXT
+        if not opens_with_next and not any(command.finishes for command in commands):
+            return clauses
+        session.other_base = None
+        txn = session.read(base_in_use)
+        root_id = Board(txn).root_to_review()
+        fitted, needs_handle = [], False
+        for clause in clauses:
+            if opens_with_next and clause is commands[0]:
+                clause = next_or_better(txn).within(commands[0].clause)
+            if root_id and isinstance(clause, Suggestion) and clause.finishes:
+                waiver = [WAIVE] if WAIVE in clause.arguments else []
+                clause, needs_handle = (
+                    review_of(root_id).plus(*waiver).within(clause.clause),
+                    not session.handle,
+                )
+            fitted.append(clause)
+        return (
+            [f"{_how_to_join(root_id)}; with that handle, ", *fitted] if root_id and needs_handle else fitted
+        )
 
-
-def _instead_of_next(session: Session) -> str:
-    from todo_lint.steps.start.picking import next_task  # most commands never suggest it
-
-    other_base, session.other_base = session.other_base, None
-    try:
-        task = next_task(session, dry_run=True).task
-        return f"{NEXT} --worktree" if _needs_worktree(session, root_of(task["id"])) else NEXT
-    except StillActive:
-        return "todo-flow done --merge"
-    except NothingToDo:
-        return "todo-flow wait" if session.handle else "todo-flow status"
-    finally:
-        session.other_base = other_base
-
-
-def _needs_worktree(session: Session, root_id: str) -> bool:
-    """Say whether the tree would be started in this checkout, and uncommitted changes are in its way."""
-    clone = session.clone
-    if session.handle or clone.is_own_worktree(clone.here):
-        return False
-    txn = session.read()
-    return not txn.checkouts.of_tree(root_id) and bool(txn.work_in(clone.here).source_changes())
-
-
-def _review(root_id: str) -> str:
-    return f'todo-flow review {root_id} -m "what to look at"'
+    def _with_flags(self, command: Suggestion) -> Suggestion:
+        given = {"--as": self._handle, "--remote": self._remote}
+        return command.plus(*(f"{flag} {value}" for flag, value in given.items() if value))
 
 
 def _how_to_join(root_id: str) -> str:
-    return f"run `{_JOIN}` for a handle, then `todo-flow resume {root_id} --as HANDLE`"
+    return f"run `todo-flow join` for a handle, then `todo-flow resume {root_id} --as HANDLE`"

@@ -48,7 +48,6 @@ Loop:
 """
 
 _LOOPS = {"worker": _WORKER, "reviewer": _REVIEWER, "pm": _PM}
-FIRST_COMMANDS = {"worker": "todo-flow next", "reviewer": "todo-flow next --review", "pm": "todo-flow triage"}
 
 
 def briefing(handle: str, role: str, *, lease: float, require_review: bool) -> str:

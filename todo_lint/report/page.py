@@ -17,7 +17,7 @@ from todo_lint.report.claims import claims_of
 from todo_lint.report.graph import groups_of
 from todo_lint.report.history import history_of
 from todo_lint.report.phases import phases_of
-from todo_lint.report.replies import Reply
+from todo_lint.report.replies import Draft
 from todo_lint.report.replies.team import ago
 from todo_lint.report.rows import rows_of
 from todo_lint.steps import queries
@@ -32,7 +32,7 @@ _SCRIPTS = ("common.js", "filters.js", "address.js", "keys.js", "drawing.js")
 _PLAIN_NAME = Pattern(r"[^\[\]<>*`\\]{1,60}")
 
 
-def report(session: Session, output: str | None = None) -> Reply:
+def report(session: Session, output: str | None = None) -> Draft:
     """Write the page. `output` is relative to the current folder; the default is docs/status.html."""
     path = os.path.abspath(output or os.path.join(session.clone.here, STATUS_PAGE))
     if output and not os.path.basename(output):

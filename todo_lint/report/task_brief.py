@@ -1,9 +1,9 @@
 """What an agent is told under `todo-flow run`, and which commands are left to it."""
 
-from todo_lint.formats.text import Pattern
 from todo_lint.report.replies.status import context_lines, work_card
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.start.context import Context
+from todo_lint.store.suggestions import Hint, clauses_of
 
 GIVE_UP_FILE = ".todo-give-up"
 # The commands that an agent keeps. Any other would finish its task, change what is asked, or take another.
@@ -12,9 +12,6 @@ OPEN_TO_A_DRIVEN_AGENT = (
     *("comment", "check", "attach", "attachments", "team", "lanes", "doctor"),
 )
 EXIT_WHEN_READY = "when the work is ready, exit: the run proves and lands it"
-
-_CLAUSE_END = Pattern(r"(?:[;.] |, (?=then |or ))(?=(?:[^`]*`[^`]*`)*[^`]*$)")
-_COMMAND = Pattern(r"(?:^|`)todo-flow ([\w-]+)")
 
 _TO_BUILD = """\
 Write the test first and see it fail, then change the source until the check passes. Keep the other tests passing.
@@ -57,13 +54,17 @@ def task_brief(task: TaskInfo, lineage: list[TaskInfo], context: Context | None)
     return "\n\n".join("\n".join(lines) for lines in paragraphs) + "\n"
 
 
-def is_open_to_a_driven_agent(text: str) -> bool:
-    """Say whether a command, or each one that a text quotes, is left to an agent that `run` has started."""
-    return all(name in OPEN_TO_A_DRIVEN_AGENT for name in _COMMAND.findall(text))
-
-
-def advice_for_a_driven_agent(hint: str) -> str:
-    """Return a hint without the parts that name a command which such an agent is refused."""
-    clauses = _CLAUSE_END.split(hint)
-    kept = list(filter(is_open_to_a_driven_agent, clauses))
-    return hint if kept == clauses else "; ".join([*kept, EXIT_WHEN_READY])
+def advice_for_a_driven_agent(hint: Hint) -> Hint:
+    """Return a hint without the commands that an agent is refused if `run` has started it."""
+    clauses = clauses_of(hint)
+    kept = tuple(
+        clause for clause in clauses if isinstance(clause, str) or clause.command in OPEN_TO_A_DRIVEN_AGENT
+    )
+    if len(kept) == len(clauses):
+        return hint
+    # A clause brings its punctuation, which may have led to or from one that is gone.
+    bare = (
+        clause.strip(",;. ") if isinstance(clause, str) else clause.within(clause.clause.strip(",;. "))
+        for clause in kept
+    )
+    return (*((clause, "; ") for clause in bare if clause), EXIT_WHEN_READY)

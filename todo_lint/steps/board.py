@@ -11,6 +11,11 @@ from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OP
 from todo_lint.repo.snapshot import Revision, Snapshot
 from todo_lint.store.errors import NotFound, Refusal
 from todo_lint.store.pending import require_sound
+from todo_lint.store.suggestions import (
+    NEXT,
+    STATUS,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction, is_placed
 from todo_lint.team.holds import REJECTED, WORKING
 from todo_lint.team.teams import team_of
@@ -76,7 +81,7 @@ class Board:
         require_sound(self.files)
         self.tree = self.files.tree
         if self.tree.text.strip() and not self.tree.is_task_tree:
-            raise Refusal(f"{txn.settings.tree} is not a task tree", "run `todo-flow init --migrate`")
+            raise Refusal(f"{txn.settings.tree} is not a task tree", suggest("init", "--migrate"))
         # Each branch has a whole TODO.md. Keeping them all would take hundreds of megabytes.
         self._passing = lru_cache(4)(lambda commit: Revision(txn.clone.git, commit, txn.settings))
         self._unmerged: dict[str, Task] = {}
@@ -130,11 +135,9 @@ class Board:
         if task := self.get(task_id):
             return task
         if task_id in self.tree.by_id and not self.live(root_of(task_id)):
-            raise Refusal(
-                f"{task_id} is drained and waits to land", f"run `todo-flow merge {root_of(task_id)}`"
-            )
+            raise Refusal(f"{task_id} is drained and waits to land", suggest("merge", root_of(task_id)))
         if self.files.archive.archives(task_id):
-            raise Refusal(f"{task_id} is finished and archived", "run `todo-flow next`")
+            raise Refusal(f"{task_id} is finished and archived", NEXT)
         raise self.missing(task_id)
 
     def find_root(self, task_id: str) -> Task:
@@ -146,15 +149,13 @@ class Board:
         known = {DEFAULT_LANE, *self.tree.lanes, *(root.lane for root in self.tree.roots if root.lane)}
         if lane.lower() not in known:
             near = nearest(lane, known, 3) or sorted(known)
-            raise NotFound(
-                f"there is no lane {lane}; near matches: {', '.join(near)}", "run `todo-flow lanes`"
-            )
+            raise NotFound(f"there is no lane {lane}; near matches: {', '.join(near)}", suggest("lanes"))
         return lane.lower()
 
     def missing(self, task_id: str) -> NotFound:
         near = nearest(task_id, self.tree.by_id, 3)
         matches = f"; near matches: {', '.join(near)}" if near else ""
-        return NotFound(f"there is no task {task_id}{matches}", "run `todo-flow status` to list the tasks")
+        return NotFound(f"there is no task {task_id}{matches}", STATUS.within("run {} to list the tasks"))
 
     def home_of(self, task: Task) -> str:
         """Return the branch with the task's live state: its own, its nearest ancestor's, or the base."""
@@ -165,6 +166,14 @@ class Board:
     def active(self, root_id: str) -> Task | None:
         root = self.live(root_id)
         return root and next((task for task in root.subtree() if task.marker == ACTIVE), None)
+
+    def root_to_review(self) -> str | None:
+        """Return the caller's active task, if it is a root that `review` must finish and `done` cannot."""
+        for root_id in self.team.trees_in_hand():
+            active = self.active(root_id)
+            if active and active.id == root_id and self.team.needs_review(root_id):
+                return root_id
+        return None
 
     def unmerged(self, root_id: str) -> Task | None:
         """Return a task that is ticked on its own branch, and not yet on its parent's."""

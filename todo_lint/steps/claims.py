@@ -12,6 +12,10 @@ from todo_lint.store import landed
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.history import REDO, subject
 from todo_lint.store.remarks import Ended, Fate, PullRequest
+from todo_lint.store.suggestions import (
+    NEXT,
+    suggest,
+)
 from todo_lint.store.transaction import NO_GIT, Transaction
 from todo_lint.team.teams import team_of
 
@@ -31,14 +35,14 @@ def unclaim(session: Session, root_id: str) -> Unclaimed:
         board = Board(txn)
         root, team = board.find_root(root_id), board.team
         if not board.is_claimed(root.id):
-            raise Refusal(f"{root.id} is not claimed", "run `todo-flow next`")
+            raise Refusal(f"{root.id} is not claimed", NEXT)
         hold = team.holds.get(root.id)
         was_lost = team.me and team.me.get("lost") == root.id
         if was_lost or not (hold and hold.has_lapsed()):
             team.require_may_change(root.id)
         # With no branch of its own to stay on, it would be active on the base with no claim.
         if (active := board.active(root.id)) and board.home_of(active) == txn.base:
-            raise Refusal(f"{active.id} is active", f"run `todo-flow ready {active.id}` first")
+            raise Refusal(f"{active.id} is active", suggest("ready", active.id).within("run {} first"))
         team.tell(root.id, "the claim was released")
         team.dispossess(root.id)
         release_claim(txn, root)
@@ -96,21 +100,21 @@ def require_ours(board: Board, root_id: str, *, to_land: bool = False) -> None:
     txn = board.txn
     if not board.is_claimed(root_id):
         if board.files.archive.archives(root_id):
-            raise Conflict(f"{root_id} has already landed", "run `todo-flow next`")
+            raise Conflict(f"{root_id} has already landed", NEXT)
         if root_id not in board.tree.by_id:
             raise Conflict(
                 f"{root_id} is no longer on {txn.base}, and its work stays on its branch",
-                f"put it back in {txn.settings.tree} there to finish it, or run `todo-flow next`",
+                (f"put it back in {txn.settings.tree} there to finish it", NEXT.within(", or run {}")),
             )
         raise Conflict(
             f"{root_id} is not claimed on {txn.base}",
-            f"run `todo-flow claim {root_id}`; it adopts the branches",
+            (suggest("claim", root_id), "; it adopts the branches"),
         )
     board.team.require_holder(root_id, to_land=to_land)
     if root_id not in board.team.holds and not txn.owns_claim(root_id):
         raise Conflict(
             f"{root_id} is claimed by another clone",
-            f"run `todo-flow next`, or if that claim is dead, `todo-flow unclaim {root_id}`",
+            (NEXT, suggest("unclaim", root_id).within(", or if that claim is dead, {}")),
         )
 
 

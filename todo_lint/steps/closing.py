@@ -27,6 +27,11 @@ from todo_lint.steps.teamwork.reviews import hand_over
 from todo_lint.store.errors import Refusal
 from todo_lint.store.history import subject
 from todo_lint.store.remarks import PullRequest
+from todo_lint.store.suggestions import (
+    FINISH,
+    sign_off_of,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import team_of
 
@@ -61,7 +66,7 @@ def done(
     request = Request(subject, waive, fewer_tests, ignore_untracked, what)
     if not task_id:
         if what:
-            raise Refusal("a sign-off names its task", 'run `todo-flow done ID --signed-off "WHAT"`')
+            raise Refusal("a sign-off names its task", sign_off_of("ID"))
         return finish(session, request, merge, "done")
     task_id, txn = task_id.upper(), session.read(base_of_tree(task_id))
     team = team_of(txn)
@@ -70,13 +75,16 @@ def done(
         return _sign_off(session, task_id, request, merge, txn.files.tree.by_id.get(task_id))
     if root_of(task_id) in team.trees_in_hand():
         if (active := current_job(txn).task.id) != task_id:
-            raise Refusal(f"the active task is {active}", "finish that first, with `todo-flow done`")
+            raise Refusal(f"the active task is {active}", FINISH.within("finish that first, with {}"))
         return finish(session, request, merge, "done")
     if txn.trees_here() or merge or subject:
         what_else = "on a branch of your own, and without --merge or -m"
         raise Refusal(
             f"{task_id} is not the active task",
-            f"run `todo-flow claim {task_id}` first, or else `todo-flow done {task_id}` {what_else}",
+            (
+                suggest("claim", task_id).within("run {} first"),
+                suggest("done", task_id).within(f", or else {{}} {what_else}"),
+            ),
         )
     return finish_in_place(session, task_id, request)
 

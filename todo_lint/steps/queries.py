@@ -113,13 +113,3 @@ def _as_done(task: Task) -> Task:
     twin = task.copy()
     twin.marker, twin.children = DONE, [_as_done(child) for child in task.children]
     return twin
-
-
-def root_to_review(session: Session) -> str | None:
-    """Return the caller's active task, if it is a root that `review` must finish and `done` cannot."""
-    board = Board(session.read(base_in_use))
-    for root_id in board.team.trees_in_hand():
-        active = board.active(root_id)
-        if active and active.id == root_id and board.team.needs_review(root_id):
-            return root_id
-    return None

@@ -10,6 +10,11 @@ from todo_lint.merge.three_way import wording
 from todo_lint.store.errors import Conflict
 from todo_lint.store.history import subject
 from todo_lint.store.notes import Wording
+from todo_lint.store.suggestions import (
+    FINISH,
+    Hint,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import REVIEWING, Event
 from todo_lint.team.teams import team_of
@@ -47,9 +52,15 @@ class Rewording:
         if self.changes:
             self._txn.clone.notes.wording.put(self._now, self.root_id)
         if self.stops:
-            hint = f"see that the work fits (`todo-flow resume {self.root_id}`), then run `todo-flow done`"
+            hint: Hint = (
+                suggest("resume", self.root_id).within("see that the work fits ({})"),
+                FINISH.within(", then run {}"),
+            )
             if self._is_in_review:
-                hint = f"approve it again if the work fits, or run `todo-flow reject {self.root_id} -m WHY`"
+                hint = (
+                    "approve it again if the work fits",
+                    suggest("reject", self.root_id, "-m WHY").within(", or run {}"),
+                )
             headline = f"{self.root_id} was changed on {self._txn.base} after its claim"
             raise Conflict(_described(headline, self._seen, self.changes), hint)
 

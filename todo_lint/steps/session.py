@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Callable, Collection
 from contextlib import nullcontext, suppress
-from functools import partial
 from typing import Any, TypeVar
 
 from todo_lint.formats.ids import root_of
@@ -14,10 +13,13 @@ from todo_lint.store.backends import backend_for, base_named
 from todo_lint.store.branches import Base
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Conflict, LostRace, Refusal
-from todo_lint.store.notes import Intent, Receipt
+from todo_lint.store.notes import Receipt
 from todo_lint.store.remarks import Remark, Renumbered, Waiting
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
-from todo_lint.team.teams import PM, WORKER, team_of
+from todo_lint.team.teams import PM, team_of
 
 T = TypeVar("T")
 # Given the project on its usual base, it names the one that a command is about, if that is another.
@@ -53,10 +55,7 @@ class Session:
         self.settings, self.handle, self.echo = self.clone.settings, handle and handle.lower(), echo
         self.on_wait = on_wait
         self.unread = 0  # changes in the caller's feed, as of the last step
-        self.role = WORKER
-        # Is given a published step's reply. Slow work on a reply belongs here, where a kill cannot lose it.
-        self.before_reply: Callable[[Any], object] = lambda reply: None
-        self._is_replying = False
+        self.latest: Transaction  # the newest that was read, or whose step has run
         self.begin_command(lambda _: None, ())
         if handle:
             self.clone.require_git("a handle")
@@ -81,7 +80,7 @@ class Session:
 
     def require_handle(self) -> str:
         if not self.handle:
-            raise Refusal("this command needs a handle", "run `todo-flow join`, then add `--as HANDLE`")
+            raise Refusal("this command needs a handle", (suggest("join"), ", then add `--as HANDLE`"))
         return self.handle
 
     def use_base(self, name: str | None) -> None:
@@ -91,10 +90,10 @@ class Session:
     def read(self, base: FindBase | None = None) -> Transaction:
         """Return the project as it is, without the network. Nothing staged in it is ever published."""
         txn = self._open(base, fetches=False)
-        # While it replies, the session has the lock already.
-        if not self._is_replying and (txn.is_behind() or team_of(txn).is_renewal_due()):
+        if txn.is_behind() or team_of(txn).is_renewal_due():
             self.keep_alive()
             txn = self._open(base, fetches=False)
+        self.latest = txn
         self._note_news(txn)
         return txn
 
@@ -159,27 +158,17 @@ class Session:
                 raise LostRace
             team_of(txn).renew()
             result = step(txn)
-            intent = txn.intent()
+            intent, self.latest = txn.intent(), txn
             if any(intent.values()):
                 if request and result is not None:
                     intent["receipt"] = Receipt(self._caller, repr(request), self._reply_to(result))
                 if is_locked:
-                    publishing.publish(clone, intent, self._caller, partial(self._reply, txn, intent))
+                    publishing.publish(clone, intent, self._caller)
                 else:
                     publishing.publish_journal(clone, intent)
         self.remarks += [remark for remark in txn.backlog.left_uncommitted if remark not in self.remarks]
         self._note_news(txn)
         return result
-
-    def _reply(self, txn: Transaction, intent: Intent) -> None:
-        if receipt := intent["receipt"]:
-            self._leave_landed_worktree()
-            self._note_news(txn)
-            self._is_replying = True
-            try:
-                self.before_reply(receipt.reply)
-            finally:
-                self._is_replying = False
 
     def _leave_landed_worktree(self) -> None:
         if not os.path.isdir(self.clone.here):
@@ -224,7 +213,7 @@ class Session:
 
     def _note_news(self, txn: Transaction) -> None:
         if agent := txn.journal.agents.get(self.handle or ""):
-            self.unread, self.role = len(agent["news"]), agent["role"]
+            self.unread = len(agent["news"])
 
 
 def base_of_tree(task_id: str | None) -> FindBase:

@@ -18,6 +18,9 @@ from todo_lint.store import objects
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import NotFound, Refusal
 from todo_lint.store.notes import Updates
+from todo_lint.store.suggestions import (
+    STATUS,
+)
 
 PROPOSALS = "backlog/"  # the branches that carry edits to a protected base
 NEW_ROOTS = PROPOSALS + "new-"  # those of them that offer it the journal's roots
@@ -197,7 +200,7 @@ class Branches:
         # Git names a submodule's checkout by its git folder.
         path = self.clone.home if path == self.clone.common else path
         if path == self.clone.common:
-            raise Refusal(f"cannot tell where {branch} is checked out", "run `todo-flow status` there once")
+            raise Refusal(f"cannot tell where {branch} is checked out", STATUS.within("run {} there once"))
         self.folders[branch] = path
 
 

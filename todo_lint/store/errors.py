@@ -3,6 +3,12 @@
 from collections.abc import Sequence
 
 from todo_lint.repo.errors import UsageError
+from todo_lint.store.suggestions import (
+    FINISH,
+    Hint,
+    hint_text,
+    suggest,
+)
 
 
 class Refusal(UsageError):
@@ -10,13 +16,21 @@ class Refusal(UsageError):
 
     status = 1
 
+    def __init__(self, message: str, advice: Hint) -> None:
+        super().__init__(message, "")
+        self.advise(advice)
+
+    def advise(self, advice: Hint) -> None:
+        """Set the hint. `advice` keeps its commands as data, for cli/ to fit to the caller."""
+        self.advice, self.hint = advice, hint_text(advice)
+
 
 class Declined(Refusal):
     """A commit or a push of work that a hook, or git itself, would not make."""
 
     def __init__(self, what: str, words: list[str]) -> None:
         message = "\n  ".join([f"{what}; the task stays active and no attempt is spent", *words])
-        super().__init__(message, "mend what it reports, then run `todo-flow done`")
+        super().__init__(message, ("mend what it reports", FINISH.within(", then run {}")))
         self.summary = what  # without the hook's output, for what is stored or pushed
         self.words = words
 
@@ -56,12 +70,12 @@ class WorktreeNotReady(Abandoned):
     """A tree's worktree could not be made or set up."""
 
     def __init__(self, message: str, remedy: str, root_id: str) -> None:
-        super().__init__(message, f"{remedy}, then run `todo-flow resume {root_id}`")
+        super().__init__(message, (remedy, suggest("resume", root_id).within(", then run {}")))
         self._remedy = remedy
 
     def note_unclaimed(self, root_id: str) -> None:
         """Change the hint, as the claim was given back."""
-        self.hint = f"{self._remedy}, then run `todo-flow claim {root_id} --worktree`"
+        self.advise((self._remedy, suggest("claim", root_id, "--worktree").within(", then run {}")))
 
 
 class LostRace(Exception):

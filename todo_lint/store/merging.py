@@ -13,13 +13,16 @@ from todo_lint.store.backlog import Backlog
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Conflict
 from todo_lint.store.moves import require_no_ignored_loss
+from todo_lint.store.suggestions import (
+    FINISH,
+)
 
 
 class MergeConflict(Conflict):
     def __init__(self, theirs: str, message: str, paths: list[str], texts: dict[str, str]) -> None:
         super().__init__(
             f"{message} conflicts in: {', '.join(paths)}",
-            "resolve them as in any git merge, then run `todo-flow done`",
+            ("resolve them as in any git merge", FINISH.within(", then run {}")),
         )
         self.theirs, self.subject, self.paths, self.texts = theirs, message, paths, texts
 
@@ -30,7 +33,7 @@ class MergeConflict(Conflict):
             git.run_porcelain(checkout, "merge", "--no-ff", "--no-commit", "-m", self.subject, self.theirs)
         except git.GitFailed as failure:
             if "CONFLICT" not in failure.output:
-                raise Conflict(f"{self.subject} cannot start: {failure.errors}", failure.hint) from failure
+                raise Conflict(f"{self.subject} cannot start: {failure.errors}", failure.advice) from failure
         for path, text in self.texts.items():
             write_atomically(on_disk(checkout, path), text)
         if self.texts:

@@ -7,7 +7,7 @@ leaves a receipt with the reply that the killed command never gave.
 import os
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -39,11 +39,8 @@ def lock(clone: Clone) -> Iterator[None]:
         raise Busy(f"another todo-flow holds {path}", "repeat the command") from None
 
 
-def publish(clone: Clone, intent: Intent, caller: str, then: Callable[[], object] = lambda: None) -> None:
-    """Publish under the lock. Raises LostRace, with nothing changed, if another writer came first.
-
-    `then` runs once it is published, and while a kill would still leave its receipt.
-    """
+def publish(clone: Clone, intent: Intent, caller: str) -> None:
+    """Publish under the lock. Raises LostRace, with nothing changed, if another writer came first."""
     for move in intent["moves"]:
         moves.rehearse(clone, move)
     for path in intent["new_worktrees"]:
@@ -70,7 +67,6 @@ def publish(clone: Clone, intent: Intent, caller: str, then: Callable[[], object
     # A caller that has gone on to something else no longer waits for an old reply.
     if intent["writes"] or intent["refs"].keys() - {JOURNAL}:
         clone.notes.receipts.drop(_key(caller))
-    then()
     # Ending the reader first leaves next to no time in which a kill would lose the reply.
     clone.git.close()
     clone.notes.intent.drop()

@@ -14,6 +14,9 @@ from todo_lint.store import objects
 from todo_lint.store.backlog import Backlog
 from todo_lint.store.clone import Clone
 from todo_lint.store.merging import MergeConflict, merged_tree
+from todo_lint.store.suggestions import (
+    FINISH,
+)
 
 # In the message of a tree's first commit, which was made right on the base. It outlives a rebase by hand.
 BEGINS = "Begins: "
@@ -30,7 +33,7 @@ class Stranded(MergeConflict):
         words = ["git", "rebase", "--update-refs", "--onto", onto, former[:12], branch]
         push = f", then `git push --force-with-lease {remote} {branch}`" if remote else ""
         self.message = f"{base} was rewritten since {branch} began, and {why}"
-        self.hint = f"in its checkout, run `{shlex.join(words)}`{push}; then run `todo-flow done`"
+        self.advise((f"in its checkout, run `{shlex.join(words)}`{push}", FINISH.within("; then run {}")))
 
     def leave_in(self, clone: Clone, checkout: str) -> None:
         """Leave the checkout alone, as there is no merge to start."""
@@ -42,7 +45,9 @@ class Unaccounted(Stranded):
     def __init__(self, backlog: Backlog, branch: str, commit: str) -> None:
         super().__init__(backlog, branch, commit, "")
         self.message = f"{branch} was rebased onto {commit[:12]}, which {backlog.base} does not have"
-        self.hint = f"if that is still to land, land it first. If {backlog.base} was rewritten: {self.hint}"
+        self.advise(
+            (f"if that is still to land, land it first. If {backlog.base} was rewritten: ", self.advice)
+        )
 
 
 def replay_tree(backlog: Backlog, root_id: str, branch: str) -> bool:

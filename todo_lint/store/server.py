@@ -11,6 +11,9 @@ from todo_lint.store.branches import NEW_ROOTS
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, LostRace, Refusal
 from todo_lint.store.notes import Updates
+from todo_lint.store.suggestions import (
+    suggest,
+)
 
 SILENCE_SECONDS = 60  # the lock is held meanwhile, and others wait about as long for it
 _FETCH_TRIES = 6
@@ -78,7 +81,7 @@ def push(clone: Clone, remote: str, updates: Updates) -> None:
         if _BY_RULE.search(words):
             raise Refusal(
                 f"{remote} refused the push: {words}",
-                "if the base only takes pull requests, run `todo-flow init --pull-requests`",
+                suggest("init", "--pull-requests").within("if the base only takes pull requests, run {}"),
             ) from failure
         if _BY_RACE.search(words):
             raise LostRace from failure

@@ -20,6 +20,9 @@ from todo_lint.store.changes import Status
 from todo_lint.store.clone import Clone, require_idle, unfinished
 from todo_lint.store.errors import Conflict, Declined, Refusal, listed
 from todo_lint.store.remarks import LeftUntracked, Remark, WorkRefused
+from todo_lint.store.suggestions import (
+    FINISH,
+)
 
 # It stands near the top of the status page, and tells a page of ours from a file of the user's.
 PAGE_SIGNATURE = b'name="generator" content="todo-flow report"'
@@ -103,7 +106,11 @@ class Work:
         if self.source() != source:
             raise Refusal(
                 f"tracked files changed {when}; the task stays active and no attempt is spent",
-                "look at `git diff`, then run `todo-flow done`; untrack any file that the tests rewrite",
+                (
+                    "look at `git diff`",
+                    FINISH.within(", then run {}"),
+                    "; untrack any file that the tests rewrite",
+                ),
             )
 
     def conclude_merge(self) -> None:
@@ -245,11 +252,13 @@ class Work:
         staged = git.run(self.checkout, "ls-files", "--resolve-undo", "-z").split("\0")[:-1]
         conflicted = {*unmerged, *(row.partition("\t")[2] for row in staged)}
         if paths := sorted(path for path in conflicted if _MARKER.search(self._content(path))):
-            raise Conflict(f"conflicts remain in: {listed(paths)}", "resolve them, then run `todo-flow done`")
+            raise Conflict(
+                f"conflicts remain in: {listed(paths)}", ("resolve them", FINISH.within(", then run {}"))
+            )
         if paths := [path for path in unmerged if not self._had_markers(path, status[path])]:
             raise Conflict(
                 f"conflicts remain in: {listed(paths)}",
-                "`git add` the version to keep, or `git rm` the file; then run `todo-flow done`",
+                ("`git add` the version to keep, or `git rm` the file", FINISH.within("; then run {}")),
             )
         self._require_submodules_current(status)
 

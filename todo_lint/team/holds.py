@@ -7,6 +7,9 @@ from enum import Enum, StrEnum
 from todo_lint.store.errors import Conflict
 from todo_lint.store.journal import Handoff, StoredHold
 from todo_lint.store.notes import Sighting
+from todo_lint.store.suggestions import (
+    NEXT,
+)
 from todo_lint.store.transaction import Transaction
 
 _CLOCK_SKEW = 600  # seconds by which two machines' clocks may differ
@@ -110,7 +113,7 @@ class Hold:
 
     def move(self, event: Event) -> None:
         if not self.allows(event):
-            raise Conflict(f"{self.root_id} is {self}, and cannot be {event.value}", "run `todo-flow next`")
+            raise Conflict(f"{self.root_id} is {self}, and cannot be {event.value}", NEXT)
         self.stored["status"] = TRANSITIONS[self.stage][event]
 
     def renew(self) -> None:

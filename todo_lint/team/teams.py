@@ -9,6 +9,11 @@ from todo_lint.formats.text import nearest
 from todo_lint.repo.settings import load_settings
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.journal import Agent
+from todo_lint.store.suggestions import (
+    NEXT,
+    Hint,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import DRAINED, ESCALATED, EXPIRING, LEASED, WORKING, Event, Hold
 
@@ -90,7 +95,8 @@ class Team:
         if handle not in self.agents:
             near = "".join(f"did you mean {name}? Otherwise " for name in nearest(handle, self.agents))
             raise Refusal(
-                f"nobody here has the handle {handle}", f"{near}see `todo-flow team`, or run `todo-flow join`"
+                f"nobody here has the handle {handle}",
+                (suggest("team").within(f"{near}see {{}}"), suggest("join").within(", or run {}")),
             )
         return self.agents[handle]
 
@@ -126,9 +132,12 @@ class Others(Team):
     def require_holder(self, root_id: str, *, to_land: bool = False) -> None:
         hold = self.holds.get(root_id)
         if hold and hold.actor != self.handle and not (to_land and hold.stage is DRAINED):
-            hint = "run `todo-flow next`" if self.is_agent else f"if that is you, add `--as {hold.actor}`"
+            hint: Hint = NEXT if self.is_agent else f"if that is you, add `--as {hold.actor}`"
             if not self.is_agent and hold.actor not in self.agents:
-                hint = f"{hold.actor} has left: run `todo-flow unclaim {root_id}`, and then claim it"
+                hint = (
+                    suggest("unclaim", root_id).within(f"{hold.actor} has left: run {{}}"),
+                    ", and then claim it",
+                )
             raise Conflict(f"{root_id} is {hold}", hint)
 
     def needs_review(self, root_id: str) -> bool:
@@ -188,7 +197,8 @@ class OwnTeam(Others):
         stands_still = hold.stage not in LEASED or hold.has_lapsed()
         if not stands_still or self.me["role"] != PM:
             raise Conflict(
-                f"{root_id} is {hold}", f'ask with `todo-flow comment {root_id} "@{hold.actor} ..."`'
+                f"{root_id} is {hold}",
+                suggest("comment", root_id, f'"@{hold.actor} ..."').within("ask with {}"),
             )
 
     def is_renewal_due(self) -> bool:

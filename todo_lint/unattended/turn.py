@@ -14,6 +14,9 @@ from todo_lint.report.task_brief import GIVE_UP_FILE, advice_for_a_driven_agent,
 from todo_lint.steps.finish.attempts import ATTEMPTS
 from todo_lint.steps.site import lease_keeper
 from todo_lint.store.errors import Declined, listed
+from todo_lint.store.suggestions import (
+    hint_text,
+)
 from todo_lint.unattended.agent import Ending, run_agent
 from todo_lint.unattended.events import Failure, Fate, Orders, Outcome, Progress, Step
 
@@ -295,7 +298,7 @@ def _failure_in(refusal: flow.Refusal) -> Failure:
     summary = refusal.summary if isinstance(refusal, flow.VerificationFailed | Declined) else ""
     # A hook's refusal spends no attempt of a person's, and says so. Here it does spend one.
     message = "\n  ".join([summary, *refusal.words]) if isinstance(refusal, Declined) else refusal.message
-    details = f"{message}\n{advice_for_a_driven_agent(refusal.hint)}"
+    details = f"{message}\n{hint_text(advice_for_a_driven_agent(refusal.advice))}"
     return Failure(summary[:_LONGEST_REASON] or "the work was refused", details)
 
 

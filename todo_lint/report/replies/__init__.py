@@ -2,31 +2,33 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from functools import wraps
+from contextlib import suppress
+from functools import cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypedDict, TypeVar
 
 from todo_lint.formats.ids import find_ids, root_of
 from todo_lint.formats.tree.model import MANUAL, PLACEHOLDER
+from todo_lint.repo.errors import UsageError
 from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.prospects import next_or_better
 from todo_lint.steps.queries import Lane
 from todo_lint.steps.session import Repeated, Session
 from todo_lint.steps.start.context import Context
 from todo_lint.store import remarks
 from todo_lint.store.errors import Refusal, listed
 from todo_lint.store.remarks import Ended, Fate, PullRequest, Remark
+from todo_lint.store.suggestions import NEXT, Suggestion, new_check_for, suggest
 
 T = TypeVar("T")
 P = ParamSpec("P")
 
-NEXT = "todo-flow next"
 _NEW_ROOTS_TITLE = "chore(backlog): add new tasks"
 _FATES = {Fate.LANDED: "has landed", Fate.REVERTED: "has landed and was reverted", Fate.CLOSED: "is closed"}
 
 
-class Reply(TypedDict, total=False):
+class _Facts(TypedDict, total=False):
     message: str  # what happened
     notes: list[str]
-    command: str  # what to run next
     task: TaskInfo
     tasks: list[TaskInfo]
     finished: TaskInfo  # with --next, the task before `task`
@@ -54,6 +56,16 @@ class Reply(TypedDict, total=False):
     unread: int
 
 
+class Reply(_Facts, total=False):
+    command: str  # what to run next
+
+
+class Draft(_Facts, total=False):
+    """A reply whose command is still data, unless it is another program's. cli/ and flow.py word it."""
+
+    command: Suggestion | str
+
+
 def block_text(blocked: str) -> str:
     """Return a task's `blocked` for a reader, without the filler that says that no command failed."""
     return blocked.replace(f" → {MANUAL} → ", " → ", 1)
@@ -61,17 +73,27 @@ def block_text(blocked: str) -> str:
 
 def reply_to(
     step: Callable[Concatenate[Session, P], T],
-) -> Callable[[Callable[[T], Reply]], Callable[Concatenate[Session, P], Reply]]:
+) -> Callable[[Callable[[T], Draft]], Callable[Concatenate[Session, P], Draft]]:
     """Make a command of a step and the decorated function: it takes the step's arguments, and replies."""
 
-    def decorate(word: Callable[[T], Reply]) -> Callable[Concatenate[Session, P], Reply]:
+    def decorate(word: Callable[[T], Draft]) -> Callable[Concatenate[Session, P], Draft]:
         @wraps(step, assigned=("__doc__",))
-        def command(session: Session, /, *args: P.args, **options: P.kwargs) -> Reply:
-            session.begin_command(word, {root_of(task_id) for task_id in find_ids(repr((args, options)))})
+        def command(session: Session, /, *args: P.args, **options: P.kwargs) -> Draft:
+            # The receipt asks first, before the step is published, so the answer is ready right after it.
+            look_ahead = cache(next_or_better)
+
+            def draft(result: T) -> Draft:
+                reply = word(result)
+                if reply.get("command") == NEXT:
+                    with suppress(UsageError):  # no failure to look ahead may pass for the command's own
+                        reply["command"] = look_ahead(session.latest)
+                return reply
+
+            session.begin_command(draft, {root_of(task_id) for task_id in find_ids(repr((args, options)))})
             try:
-                reply = word(step(session, *args, **options))
+                reply = draft(step(session, *args, **options))
             except Repeated as killed:
-                reply = killed.reply
+                reply = _from_json(killed.reply)
             except Refusal as refusal:
                 refusal.message = "\n".join([refusal.message, *map(_remark_text, session.remarks)])
                 raise
@@ -85,7 +107,15 @@ def reply_to(
     return decorate
 
 
-def with_pull_request(reply: Reply, pull: PullRequest | None) -> Reply:
+def _from_json(reply: Any) -> Draft:
+    draft: Draft = reply
+    if isinstance(reply.get("command"), list):
+        command, arguments, _ = reply["command"]
+        draft["command"] = suggest(command, *arguments)
+    return draft
+
+
+def with_pull_request(reply: Draft, pull: PullRequest | None) -> Draft:
     """Add that a protected base sent the edit to a branch. The next step is then its pull request."""
     if not pull:
         return reply
@@ -119,11 +149,11 @@ def waiting_text(waiting: remarks.Waiting) -> str:
     return f"{root_id} is number {len(ahead) + 1} in the queue for {base}, behind {listed(ahead, 3)}."
 
 
-def unblocking_command(task: TaskInfo) -> str:
+def unblocking_command(task: TaskInfo) -> Suggestion:
     """Return the next step for a blocked task. One that has no command cannot be made ready."""
     if task["commands"] == [PLACEHOLDER]:
-        return f'todo-flow edit {task["id"]} --run "COMMAND"'
-    return f"todo-flow ready {task['id']}"
+        return new_check_for(task["id"])
+    return suggest("ready", task["id"])
 
 
 def ended_text(ended: Ended) -> str:

@@ -3,28 +3,35 @@
 import shlex
 
 from todo_lint.formats.ids import root_of
-from todo_lint.report.replies import NEXT, Reply, reply_to, unblocking_command, with_pull_request
+from todo_lint.report.replies import Draft, reply_to, unblocking_command, with_pull_request
 from todo_lint.steps import claims
 from todo_lint.steps.backlog import adding, blocking, dropping, editing, releasing, reverting
 from todo_lint.steps.backlog.amending import Amended
 from todo_lint.store.errors import listed
+from todo_lint.store.suggestions import (
+    FINISH,
+    NEXT,
+    Suggestion,
+    new_check_for,
+    review_of,
+    sign_off_of,
+    suggest,
+)
 
 
 @reply_to(adding.add)
-def add(added: Amended) -> Reply:
+def add(added: Amended) -> Draft:
     task = added.task
     if task["manual"]:
         message = f"Added {task['id']} as a manual task, which `next` does not hand out."
-        reply = amended(added, message, f'todo-flow edit {task["id"]} --run "COMMAND"')
-        reply["notes"].append(
-            f'If it is to stay manual, close it with `todo-flow done {task["id"]} --signed-off "WHAT"`.'
-        )
+        reply = amended(added, message, new_check_for(task["id"]))
+        reply["notes"].append(f"If it is to stay manual, close it with `{sign_off_of(task['id'])}`.")
         return reply
     return amended(added, f"Added {task['id']}: {task['title']}")
 
 
 @reply_to(adding.add_file)
-def add_file(added: adding.AddedTrees) -> Reply:
+def add_file(added: adding.AddedTrees) -> Draft:
     lines = (
         f"Added {task['id']}{' (manual)' if task['manual'] else ''}: {task['title']}" for task in added.tasks
     )
@@ -33,37 +40,37 @@ def add_file(added: adding.AddedTrees) -> Reply:
 
 
 @reply_to(editing.edit)
-def edit(changed: editing.Changed) -> Reply:
+def edit(changed: editing.Changed) -> Draft:
     task, command = changed.amended.task, None
     if task["state"] == "blocked":
         command = unblocking_command(task)
     elif task["state"] in ("active", "done") and changed.is_tree_active:
-        command = "todo-flow done"
+        command = review_of(changed.to_review) if changed.to_review else FINISH
     return amended(changed.amended, f"Edited {task['id']}.", command)
 
 
 @reply_to(blocking.block)
-def block(blocked: Amended) -> Reply:
+def block(blocked: Amended) -> Draft:
     return amended(blocked, f"Blocked {blocked.task['id']}.")
 
 
 @reply_to(blocking.ready)
-def ready(readied: blocking.Readied) -> Reply:
+def ready(readied: blocking.Readied) -> Draft:
     task_id = readied.amended.task["id"]
     message = f"{task_id} is already open." if readied.was_open else f"{task_id} is open again."
     return amended(
-        readied.amended, message, f"todo-flow resume {root_of(task_id)}" if readied.must_resume else None
+        readied.amended, message, suggest("resume", root_of(task_id)) if readied.must_resume else None
     )
 
 
 @reply_to(dropping.drop)
-def drop(dropped: dropping.Dropped) -> Reply:
-    reply: Reply = {"message": f"Dropped {dropped.task['id']}.", "task": dropped.task, "command": NEXT}
+def drop(dropped: dropping.Dropped) -> Draft:
+    reply: Draft = {"message": f"Dropped {dropped.task['id']}.", "task": dropped.task, "command": NEXT}
     return with_pull_request(reply, dropped.pull_request)
 
 
 @reply_to(claims.unclaim)
-def unclaim(released: claims.Unclaimed) -> Reply:
+def unclaim(released: claims.Unclaimed) -> Draft:
     message = f"Released {released.task['id']}. Its branches are kept."
     return with_pull_request(
         {"message": message, "task": released.task, "command": NEXT}, released.pull_request
@@ -71,7 +78,7 @@ def unclaim(released: claims.Unclaimed) -> Reply:
 
 
 @reply_to(reverting.revert)
-def revert(reopened: reverting.Reopened) -> Reply:
+def revert(reopened: reverting.Reopened) -> Draft:
     message, new_id = f"{reopened.old_id} is open again", reopened.amended.task["id"]
     if new_id != reopened.old_id:
         message += f" as {new_id}"
@@ -84,21 +91,21 @@ def revert(reopened: reverting.Reopened) -> Reply:
 
 
 @reply_to(releasing.release)
-def release(result: releasing.Proposed | releasing.Released) -> Reply:
+def release(result: releasing.Proposed | releasing.Released) -> Draft:
     version = result.version
     if isinstance(result, releasing.Proposed):
-        base = ["--base", result.base] if result.base else []
+        base = ["--base", shlex.quote(result.base)] if result.base else []
         return {
             "message": f"The next version would be {version}. Nothing was written.",
             "version": version,
-            "command": shlex.join(["todo-flow", "release", "--version", version, *base, "--yes"]),
+            "command": suggest("release", "--version", version, *base, "--yes"),
         }
     command, notes = f"git tag -a {result.tag} -m {result.tag}" if result.tag else NEXT, []
     if result.stale_files:
         notes.append(f"These files still hold {result.previous}: {listed(result.stale_files)}")
     if result.pull_request:
         notes.append(f"Once it is merged, run `{command}` on {result.pull_request.base}.")
-    reply: Reply = {
+    reply: Draft = {
         "message": f"Released {version}.",
         "version": version,
         "files": result.stale_files,
@@ -108,12 +115,12 @@ def release(result: releasing.Proposed | releasing.Released) -> Reply:
     return with_pull_request(reply, result.pull_request)
 
 
-def amended(result: Amended, message: str, command: str | None = None) -> Reply:
+def amended(result: Amended, message: str, command: Suggestion | str | None = None) -> Draft:
     """Word an edit, with the checker's warnings about its task. Without a command, `next` comes next."""
-    base = f" --base {shlex.quote(result.other_base)}" if result.other_base else ""
-    reply: Reply = {
+    base = ["--base", shlex.quote(result.other_base)] if result.other_base else []
+    reply: Draft = {
         "message": message,
-        "command": command or NEXT + base,
+        "command": command or NEXT.plus(*base),
         "task": result.task,
         "notes": [f"warning {found.rule} {found.message}; {found.hint}" for found in result.warnings],
     }

@@ -6,8 +6,7 @@ from dataclasses import asdict
 from todo_lint.formats.ids import root_of
 from todo_lint.proof.wording import sign_off
 from todo_lint.report.replies import (
-    NEXT,
-    Reply,
+    Draft,
     ended_text,
     pull_request_command,
     reply_to,
@@ -22,13 +21,19 @@ from todo_lint.steps.finish.proving import Proof
 from todo_lint.steps.teamwork import reviews
 from todo_lint.store.errors import listed
 from todo_lint.store.history import subject
+from todo_lint.store.suggestions import (
+    FINISH,
+    NEXT,
+    NEXT_REVIEW,
+    STATUS,
+    review_of,
+    suggest,
+)
 from todo_lint.team.holds import ESCALATED
-
-_NEXT_REVIEW = "todo-flow next --review"
 
 
 @reply_to(closing.done)
-def done(result: Finished | ClosedInPlace | closing.SignedOff | closing.InReview) -> Reply:
+def done(result: Finished | ClosedInPlace | closing.SignedOff | closing.InReview) -> Draft:
     match result:
         case ClosedInPlace(task, proof, files):
             message = (
@@ -38,7 +43,7 @@ def done(result: Finished | ClosedInPlace | closing.SignedOff | closing.InReview
             if task["parent"] and (what := task.get("signed_off")):  # a tick has no room for the words
                 words = ("-m", subject("edit", task["id"]), "-m", sign_off(what))
                 command = shlex.join(["git", "commit", *words, "--", *(f":/{path}" for path in files)])
-            reply: Reply = {"message": message, "task": task, "files": files, "command": command}
+            reply: Draft = {"message": message, "task": task, "files": files, "command": command}
             return _with_proof(reply | {"landed": False}, proof)
         case closing.SignedOff(task, pull):
             reply = {
@@ -53,37 +58,35 @@ def done(result: Finished | ClosedInPlace | closing.SignedOff | closing.InReview
 
 
 @reply_to(finishing.verify)
-def verify(verified: finishing.Verified) -> Reply:
+def verify(verified: finishing.Verified) -> Draft:
     task_id = verified.task["id"]
     reply = _with_proof({"message": f"{task_id} is proved. Nothing was committed."}, verified.proof)
     if verified.reworded_on:
         changed = f"{root_of(task_id)} was changed on {verified.reworded_on}"
         reply["notes"].append(f"{changed}: `done` will stop once, to show how.")
-    command = (
-        f'todo-flow review {task_id} -m "what to look at"' if verified.needs_review else "todo-flow done"
-    )
+    command = review_of(task_id) if verified.needs_review else FINISH
     return reply | {"task": verified.task, "command": command}
 
 
 @reply_to(supervising.stage)
-def stage(staged: supervising.Staged) -> Reply:
+def stage(staged: supervising.Staged) -> Draft:
     return {"files": staged.new_files, "source": staged.source}
 
 
 @reply_to(supervising.fail)
-def fail(task: TaskInfo) -> Reply:
+def fail(task: TaskInfo) -> Draft:
     return {"task": task}
 
 
 @reply_to(landing.merge)
-def merge(result: Finished | landing.AlreadyLanded) -> Reply:
+def merge(result: Finished | landing.AlreadyLanded) -> Draft:
     if isinstance(result, Finished):
         return _finished(result)
     return {"message": f"{result.root_id} has landed on {result.base}.", "landed": True, "command": NEXT}
 
 
 @reply_to(landing.refresh)
-def refresh(refreshed: landing.Refreshed) -> Reply:
+def refresh(refreshed: landing.Refreshed) -> Draft:
     lines = [*map(ended_text, refreshed.ended)]
     lines += [f"{task['id']} is up to date with {refreshed.base}." for task in refreshed.tasks]
     if failures := refreshed.failures:
@@ -94,16 +97,16 @@ def refresh(refreshed: landing.Refreshed) -> Reply:
         first.message = "\n".join([*troubles, *lines])
         raise first
     message = "\n".join(lines) or "No branch is waiting."
-    return {"message": message, "tasks": refreshed.tasks, "command": "todo-flow status"}
+    return {"message": message, "tasks": refreshed.tasks, "command": STATUS}
 
 
 @reply_to(reviews.review)
-def review(handed_over: Finished) -> Reply:
+def review(handed_over: Finished) -> Draft:
     return _handed_over(handed_over)
 
 
 @reply_to(reviews.next_review)
-def next_review(taken: reviews.ToReview) -> Reply:
+def next_review(taken: reviews.ToReview) -> Draft:
     root_id, handoff = taken.task["id"], taken.handoff
     return {
         "task": taken.task,
@@ -115,24 +118,24 @@ def next_review(taken: reviews.ToReview) -> Reply:
             *handoff.get("evidence", ()),
             f'To send it back: todo-flow reject {root_id} -m "what to change" --as {taken.reviewer}',
         ],
-        "command": f'todo-flow approve {root_id} -m "why"',
+        "command": suggest("approve", root_id, '-m "why"'),
     }
 
 
 @reply_to(reviews.approve)
-def approve(finished: Finished) -> Reply:
+def approve(finished: Finished) -> Draft:
     reply = _finished(finished)
-    return reply if finished.pull_request else reply | {"command": _NEXT_REVIEW}
+    return reply if finished.pull_request else reply | {"command": NEXT_REVIEW}
 
 
 @reply_to(reviews.reject)
-def reject(sent: reviews.SentBack) -> Reply:
+def reject(sent: reviews.SentBack) -> Draft:
     where = "is parked for a pm" if sent.stage is ESCALATED else f"went back to {sent.worker}"
     message = f"{sent.task['id']} {where} (rejection {sent.rejections} of {reviews.REJECTIONS})."
-    return {"message": message, "task": sent.task, "command": _NEXT_REVIEW}
+    return {"message": message, "task": sent.task, "command": NEXT_REVIEW}
 
 
-def _handed_over(finished: Finished) -> Reply:
+def _handed_over(finished: Finished) -> Draft:
     message = f"{finished.task['id']} is {_how(finished.task)} and waits for a review."
     return _with_proof({"message": message, "task": finished.task, "command": NEXT}, finished.proof)
 
@@ -145,9 +148,9 @@ def _where(task: TaskInfo) -> str:
     return "ticked" if task["parent"] else "archived"
 
 
-def _finished(finished: Finished) -> Reply:
+def _finished(finished: Finished) -> Draft:
     task, task_id = finished.task, finished.task["id"]
-    reply: Reply = {"task": task, "command": NEXT}
+    reply: Draft = {"task": task, "command": NEXT}
     if task["parent"]:
         reply["message"] = f"{task_id} is {_how(task)} and merged into {task['parent']}."
     elif task["state"] == "archived":
@@ -158,14 +161,13 @@ def _finished(finished: Finished) -> Reply:
             f"{task_id} is {_how(task)} and drained on {finished.branch}.",
             False,
         )
-        reply["command"] = f"todo-flow merge {task_id}"
+        reply["command"] = suggest("merge", task_id)
     if pull := finished.pull_request:
-        command = pull_request_command(pull, finished.proof.lines)
-        reply["command"] = reply["pull_request"] = command
+        reply["command"] = reply["pull_request"] = pull_request_command(pull, finished.proof.lines)
     return _with_proof(reply, finished.proof)
 
 
-def _with_proof(reply: Reply, proof: Proof) -> Reply:
+def _with_proof(reply: Draft, proof: Proof) -> Draft:
     reply["notes"], reply["passed"] = list(proof.lines), None
     if proof.evidence:
         reply["passed"], reply["evidence"] = proof.evidence.passed, asdict(proof.evidence)

@@ -1,27 +1,28 @@
 """The replies of `next`, `claim` and `resume`: a task, and what to do about it."""
 
-from todo_lint.report.replies import NEXT, Reply, reply_to
+from todo_lint.report.replies import Draft, reply_to
 from todo_lint.steps.start import picking
 from todo_lint.steps.start.starting import Handout, Outlook
 from todo_lint.store.errors import listed
+from todo_lint.store.suggestions import FINISH, LAND, NEXT, Suggestion, review_of, suggest
 
 
 @reply_to(picking.next_task)
-def next_task(handout: Handout) -> Reply:
+def next_task(handout: Handout) -> Draft:
     return _hand_out(handout)
 
 
 @reply_to(picking.claim)
-def claim(handout: Handout) -> Reply:
+def claim(handout: Handout) -> Draft:
     return _hand_out(handout)
 
 
 @reply_to(picking.resume)
-def resume(handout: Handout) -> Reply:
+def resume(handout: Handout) -> Draft:
     return _hand_out(handout)
 
 
-def _hand_out(handout: Handout) -> Reply:
+def _hand_out(handout: Handout) -> Draft:
     if handout.outlook is Outlook.WOULD_MERGE:
         return {"message": "A verified task waits to be merged.", "command": NEXT}
     note, command = _advice(handout)
@@ -30,7 +31,7 @@ def _hand_out(handout: Handout) -> Reply:
         notes.append(
             f"Skipped, as claimed: {listed(handout.skipped, 5)}. If one is yours, run `todo-flow resume ID`."
         )
-    reply: Reply = {"task": handout.task, "command": command, "notes": list(filter(None, notes))}
+    reply: Draft = {"task": handout.task, "command": command, "notes": list(filter(None, notes))}
     if handout.context:
         reply["context"] = handout.context
     if handout.outlook is Outlook.WORK_FOR_REVIEW:
@@ -38,22 +39,22 @@ def _hand_out(handout: Handout) -> Reply:
     return reply
 
 
-def _advice(handout: Handout) -> tuple[str | None, str]:
+def _advice(handout: Handout) -> tuple[str | None, Suggestion]:
     """Return a note, and the command to run next."""
     task_id, drained = handout.task["id"], "It is drained and waits to land."
     if stuck := handout.stuck:
-        command = f"todo-flow ready {stuck.blocked[0].id}" if stuck.blocked else NEXT
+        command = suggest("ready", stuck.blocked[0].id) if stuck.blocked else NEXT
         return f"Nothing in it can start: {stuck}", command
     return {
-        Outlook.WORK: (None, "todo-flow done --merge"),
-        Outlook.WORK_FOR_REVIEW: (None, f'todo-flow review {task_id} -m "what to look at"'),
-        Outlook.MEASURE: (None, f"todo-flow resume {task_id}"),
+        Outlook.WORK: (None, LAND),
+        Outlook.WORK_FOR_REVIEW: (None, review_of(task_id)),
+        Outlook.MEASURE: (None, suggest("resume", task_id)),
         Outlook.SPLIT: (
             "Split this task into children first, then run `todo-flow next`.",
-            f'todo-flow add "TITLE" --parent {task_id} --run "COMMAND"',
+            suggest("add", '"TITLE"', "--parent", task_id, '--run "COMMAND"'),
         ),
-        Outlook.MERGE: (drained, f"todo-flow merge {task_id}"),
-        Outlook.PULL_REQUEST: (drained, "todo-flow done"),
+        Outlook.MERGE: (drained, suggest("merge", task_id)),
+        Outlook.PULL_REQUEST: (drained, FINISH),
         Outlook.WOULD_START: ("Nothing was claimed.", NEXT),
     }[handout.outlook]
 

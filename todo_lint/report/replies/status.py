@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from todo_lint.report.replies import Reply, block_text, reply_to
+from todo_lint.report.replies import Draft, block_text, reply_to
 from todo_lint.steps import queries
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.start.context import Context
@@ -16,7 +16,7 @@ _FOR_WORK = ("ref", "hyp", "branch", "worktree", "baseline", "attempts", "blocke
 
 
 @reply_to(queries.status)
-def status(found: queries.Status) -> Reply:
+def status(found: queries.Status) -> Draft:
     rows: dict[str, list[str]] = {lane["name"]: [] for lane in found.lanes}
     for task in found.tasks:
         depth = 0 if found.is_flat else task["id"].count(".")
@@ -44,17 +44,17 @@ def status(found: queries.Status) -> Reply:
 
 
 @reply_to(queries.show)
-def show(tasks: list[TaskInfo]) -> Reply:
+def show(tasks: list[TaskInfo]) -> Draft:
     return _cards(tasks)
 
 
 @reply_to(talk.show)
-def show_with_comments(tasks: list[TaskInfo]) -> Reply:
+def show_with_comments(tasks: list[TaskInfo]) -> Draft:
     return _cards(tasks)
 
 
 @reply_to(queries.search)
-def search(tasks: list[TaskInfo]) -> Reply:
+def search(tasks: list[TaskInfo]) -> Draft:
     return {"tasks": tasks, "message": "\n".join(map(_list_line, tasks)) or "No task matches."}
 
 
@@ -74,9 +74,9 @@ def context_lines(context: Context) -> Iterator[str]:
         yield "last failure: " + "\n  ".join(context["failure"].splitlines())
 
 
-def _cards(tasks: list[TaskInfo]) -> Reply:
+def _cards(tasks: list[TaskInfo]) -> Draft:
     cards = ("\n".join(_lines(task, tuple(name for name in task if name not in _WORDED))) for task in tasks)
-    reply: Reply = {"tasks": tasks, "message": "\n\n".join(cards)}
+    reply: Draft = {"tasks": tasks, "message": "\n\n".join(cards)}
     return {"task": tasks[0], **reply} if tasks else reply
 
 

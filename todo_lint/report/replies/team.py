@@ -2,19 +2,26 @@
 
 import time
 
-from todo_lint.report.briefing import FIRST_COMMANDS, briefing
-from todo_lint.report.replies import Reply, ended_text, reply_to
+from todo_lint.report.briefing import briefing
+from todo_lint.report.replies import Draft, ended_text, reply_to
 from todo_lint.report.replies.backlog import amended
 from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.prospects import FIRST_COMMANDS
 from todo_lint.steps.teamwork import planning, roster, talk
 from todo_lint.steps.teamwork import triage as triaging
 from todo_lint.steps.teamwork.triage import Item, Trouble
+from todo_lint.store.suggestions import (
+    STATUS,
+    WAIT,
+    new_check_for,
+    suggest,
+)
 
 _SHOWN = 10  # of each kind of item, in the text
 
 
 @reply_to(roster.join)
-def join(joined: roster.Joined) -> Reply:
+def join(joined: roster.Joined) -> Draft:
     handle, role = joined.handle, joined.role
     text = briefing(handle, role, lease=joined.lease_minutes, require_review=joined.require_review)
     message = "\n".join(filter(None, (f"handle: {handle}", text, joined.prompt)))
@@ -22,7 +29,7 @@ def join(joined: roster.Joined) -> Reply:
 
 
 @reply_to(roster.team)
-def team(present: list[roster.Present]) -> Reply:
+def team(present: list[roster.Present]) -> Draft:
     agents, lines = [], []
     for handle, agent, holds in present:
         stages = {root_id: stage.value for root_id, stage in holds.items()}
@@ -36,85 +43,83 @@ def team(present: list[roster.Present]) -> Reply:
     return {
         "agents": agents,
         "message": "\n".join(lines) or "Nobody has joined.",
-        "command": "todo-flow triage" if agents else "todo-flow join",
+        "command": suggest("triage") if agents else suggest("join"),
     }
 
 
 @reply_to(roster.leave)
-def leave(left: roster.Left) -> Reply:
+def leave(left: roster.Left) -> Draft:
     handed_back = f" and handed back {', '.join(left.released)}" if left.released else ""
     return {"message": f"{left.handle} has left{handed_back}."}
 
 
 @reply_to(roster.sync)
-def sync(synced: roster.Synced) -> Reply:
+def sync(synced: roster.Synced) -> Draft:
     notes = list(map(ended_text, synced.ended))
     if synced.stray_base:
         notes.append(f"Your {synced.stray_base} has commits of its own, and was left as it is.")
-    return {"message": f"Up to date with {synced.remote}.", "notes": notes, "command": "todo-flow status"}
+    return {"message": f"Up to date with {synced.remote}.", "notes": notes, "command": STATUS}
 
 
 @reply_to(talk.comment)
-def comment(commented: talk.Commented) -> Reply:
+def comment(commented: talk.Commented) -> Draft:
     task_id, unknown = commented.task_id, ", ".join(f"@{name}" for name in commented.unknown)
     notes = [f"Nobody here is called {unknown}."] if unknown else []
-    return {"message": f"Commented on {task_id}.", "notes": notes, "command": f"todo-flow show {task_id}"}
+    return {"message": f"Commented on {task_id}.", "notes": notes, "command": suggest("show", task_id)}
 
 
 @reply_to(talk.check)
-def check(news: dict[str, str]) -> Reply:
+def check(news: dict[str, str]) -> Draft:
     task_ids = sorted(news)
     return {
         "changes": [{"id": task_id, "change": news[task_id]} for task_id in task_ids],
         "message": "\n".join(f"{task_id}: {news[task_id]}" for task_id in task_ids) or "Nothing changed.",
-        "command": f"todo-flow show {' '.join(task_ids[:10])} --new" if news else "todo-flow wait",
+        "command": suggest("show", *task_ids[:10], "--new") if news else WAIT,
     }
 
 
 @reply_to(talk.attach)
-def attach(stored: talk.Attachments) -> Reply:
+def attach(stored: talk.Attachments) -> Draft:
     return _attachments(stored)
 
 
 @reply_to(talk.attachments)
-def attachments(stored: talk.Attachments) -> Reply:
+def attachments(stored: talk.Attachments) -> Draft:
     return _attachments(stored)
 
 
 @reply_to(planning.need)
-def need(needed: planning.Needed) -> Reply:
+def need(needed: planning.Needed) -> Draft:
     root = needed.amended.task
     reply = amended(needed.amended, f"Added {root['id']}. {needed.by} waits for it, with its work kept.")
     if root["blocked"]:
-        reply["notes"].append(
-            f'It is blocked until `todo-flow edit {root["id"]} --run "COMMAND"` and `ready`.'
-        )
+        reply["notes"].append(f"It is blocked until `{new_check_for(root['id'])}` and `ready`.")
     return reply
 
 
 @reply_to(planning.assign)
-def assign(root: TaskInfo) -> Reply:
+def assign(root: TaskInfo) -> Draft:
     if "assignee" not in root:
-        return {"message": f"{root['id']} is unassigned.", "command": "todo-flow triage"}
+        return {"message": f"{root['id']} is unassigned.", "command": suggest("triage")}
     return {
         "message": f"{root['id']} is assigned to {root['assignee']}.",
         "task": root,
-        "command": "todo-flow triage",
+        "command": suggest("triage"),
     }
 
 
 @reply_to(planning.rank)
-def rank(ranked: planning.Ranked) -> Reply:
+def rank(ranked: planning.Ranked) -> Draft:
     place = f"before {ranked.before}" if ranked.before else f"first in {ranked.task['priority']}"
     return {
         "message": f"{ranked.task['id']} is now {place}.",
         "task": ranked.task,
-        "command": "todo-flow status",
+        "command": STATUS,
     }
 
 
 @reply_to(planning.lanes)
-def lanes(uses: list[planning.LaneUse]) -> Reply:
+def lanes(uses: list[planning.LaneUse]) -> Draft:
     lines = []
     for lane, claimed, agents in uses:
         parts = (
@@ -124,18 +129,18 @@ def lanes(uses: list[planning.LaneUse]) -> Reply:
             ", ".join(agents),
         )
         lines.append(" · ".join(filter(None, parts)))
-    return {"lanes": [use.lane for use in uses], "message": "\n".join(lines), "command": "todo-flow status"}
+    return {"lanes": [use.lane for use in uses], "message": "\n".join(lines), "command": STATUS}
 
 
 @reply_to(triaging.wait)
-def wait(woken: triaging.Woken) -> Reply:
+def wait(woken: triaging.Woken) -> Draft:
     if woken.root_id:
         return {"message": f"{woken.root_id} needs you.", "command": FIRST_COMMANDS[woken.role]}
-    return {"message": "There is news for you.", "command": "todo-flow check"}
+    return {"message": "There is news for you.", "command": suggest("check")}
 
 
 @reply_to(triaging.triage)
-def triage(found: triaging.Triage) -> Reply:
+def triage(found: triaging.Triage) -> Draft:
     items, lines = [item_words(item, found.handle) for item in found.items], []
     for kind in dict.fromkeys(item["kind"] for item in items):
         alike = [item for item in items if item["kind"] == kind]
@@ -145,7 +150,7 @@ def triage(found: triaging.Triage) -> Reply:
     return {
         "items": items,
         "message": "\n".join(lines) or "Nothing needs a decision.",
-        "command": "todo-flow wait",
+        "command": WAIT,
     }
 
 
@@ -185,9 +190,9 @@ def ago(moment: float) -> str:
     return f"{minutes // 60} h ago" if minutes < 2880 else f"{minutes // 1440} days ago"
 
 
-def _attachments(stored: talk.Attachments) -> Reply:
+def _attachments(stored: talk.Attachments) -> Draft:
     return {
         "paths": stored.paths,
         "message": "\n".join(stored.paths) or f"{stored.task_id} has no attachment.",
-        "command": f"todo-flow show {stored.task_id}",
+        "command": suggest("show", stored.task_id),
     }

@@ -20,6 +20,9 @@ from todo_lint.store.errors import Refusal
 from todo_lint.store.history import subject
 from todo_lint.store.numbering import Numbering
 from todo_lint.store.remarks import PullRequest
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.store.transaction import Transaction, is_placed
 from todo_lint.team.teams import PM, team_of
 
@@ -137,7 +140,7 @@ def _add_child(txn: Transaction, parent_id: str, spec: Spec, commit: bool) -> Ta
     if parent.marker != OPEN:
         raise Refusal(
             f"only an open task can be given children, and {parent.id} is not",
-            f"run `todo-flow ready {parent.id}` first",
+            suggest("ready", parent.id).within("run {} first"),
         )
     board = Board(txn)
     specs = _build_tasks(board, Numbering(txn, board.home_of(parent)), [spec], parent)

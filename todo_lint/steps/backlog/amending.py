@@ -12,6 +12,9 @@ from todo_lint.steps.claims import require_ours
 from todo_lint.steps.describe import TaskInfo, describe
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.remarks import PullRequest
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import REVIEW, REVIEWING
 from todo_lint.team.teams import team_of
@@ -80,14 +83,15 @@ def editable(txn: Transaction, task_id: str, *, finished_too: bool = False) -> T
     if task.marker == DONE and not finished_too:
         raise Refusal(
             f"{task.id} is verified and merged, and only its check can be changed",
-            f"to undo it, see `todo-flow revert {task.id}`",
+            suggest("revert", task.id).within("to undo it, see {}"),
         )
     if not board.is_claimed(root_id):
         return task
     hold = team.holds.get(root_id)
     if hold and hold.stage in (REVIEW, REVIEWING):
         raise Conflict(
-            f"{root_id} is in review", f"ask for a rejection with `todo-flow comment {root_id} TEXT`"
+            f"{root_id} is in review",
+            suggest("comment", root_id, "TEXT").within("ask for a rejection with {}"),
         )
     if hold and team.is_agent:
         team.require_may_change(root_id)
@@ -97,7 +101,10 @@ def editable(txn: Transaction, task_id: str, *, finished_too: bool = False) -> T
     elif _is_moving(board, root_id) or not (hold or txn.owns_claim(root_id)):
         raise Conflict(
             f"{root_id} is claimed on {board.tree.by_id[root_id].branch}",
-            f"edit it after `todo-flow resume {root_id}`, or run `todo-flow unclaim {root_id}`",
+            (
+                suggest("resume", root_id).within("edit it after {}"),
+                suggest("unclaim", root_id).within(", or run {}"),
+            ),
         )
     return task
 

@@ -12,6 +12,10 @@ from todo_lint.steps.board import Board
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store.errors import Refusal
 from todo_lint.store.history import subject
+from todo_lint.store.suggestions import (
+    new_check_for,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.store.work import Work
 from todo_lint.team.holds import WORKING, Event
@@ -35,7 +39,7 @@ def block(session: Session, task_id: str, reason: str, *, action: str | None = N
         active = Board(txn).active(task.root.id)
         if active and active.id != task.id and is_within(active.id, task.id):
             raise Refusal(
-                f"{active.id} is active inside {task.id}", f"run `todo-flow ready {active.id}` first"
+                f"{active.id} is active inside {task.id}", suggest("ready", active.id).within("run {} first")
             )
         record_block(txn, task.id, blocker)
         return amended(txn, task.id)
@@ -53,7 +57,7 @@ def ready(session: Session, task_id: str) -> Readied:
             return Readied(amended(txn, task.id), was_open=True, must_resume=False)
         if task.commands == (PLACEHOLDER,):
             then = ", and merge its pull request" if txn.takes_pull_requests else ""
-            hint = f'run `todo-flow edit {task.id} --run "COMMAND"` first{then}'
+            hint = new_check_for(task.id).within(f"run {{}} first{then}")
             raise Refusal(f"{task.id} has no command yet", hint)
         reopen(txn, task.id, "ready")
         board = Board(txn)

@@ -17,6 +17,9 @@ from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.history import subject
 from todo_lint.store.remarks import PullRequest
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 
 
@@ -92,7 +95,7 @@ def _reason(board: Board, task: Task, reason: str | None, duplicate_of: str | No
 
 def _require_droppable(board: Board, task: Task) -> None:
     if active := next((member for member in task.subtree() if member.marker == ACTIVE), None):
-        raise Refusal(f"{active.id} is active", f"run `todo-flow ready {active.id}` first")
+        raise Refusal(f"{active.id} is active", suggest("ready", active.id).within("run {} first"))
     others = (
         other
         for root in board.roots
@@ -102,7 +105,7 @@ def _require_droppable(board: Board, task: Task) -> None:
     if waiting := [other.id for other in others if any(is_within(need, task.id) for need in other.depends)]:
         raise Conflict(
             f"{', '.join(waiting)} still {'depends' if len(waiting) == 1 else 'depend'} on {task.id}",
-            f"drop them, or change that with `todo-flow edit {waiting[0]} --depends IDS`",
+            ("drop them", suggest("edit", waiting[0], "--depends IDS").within(", or change that with {}")),
         )
 
 

@@ -12,12 +12,16 @@ from todo_lint.steps.session import Session, base_of_checkout, base_of_tree
 from todo_lint.store.branches import Base
 from todo_lint.store.errors import Refusal
 from todo_lint.store.history import correction, subject
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.store.transaction import NO_GIT, Transaction
 
 
 class Changed(NamedTuple):
     amended: Amended
     is_tree_active: bool
+    to_review: str | None  # the caller's root, if `review` must finish it
 
 
 def edit(
@@ -61,13 +65,15 @@ def edit(
     edits_files = bool(items or phase or any(value is not None for value in given.values()))
     is_only_check = [name for name, value in given.items() if value is not None] == ["run"] and not items
     if not edits_files and due is None:
-        raise Refusal("nothing to change", "see `todo-flow edit --help`")
+        raise Refusal("nothing to change", suggest("edit", "--help").within("see {}"))
 
     def change(txn: Transaction) -> Changed:
         task = editable(txn, task_id, finished_too=is_only_check) if edits_files else Board(txn).find(task_id)
         values = fields.read(given, Board(txn), task.id)
         if items and task.blocked:
-            raise Refusal(f"{task.id} is blocked and has no State", f"run `todo-flow ready {task.id}` first")
+            raise Refusal(
+                f"{task.id} is blocked and has no State", suggest("ready", task.id).within("run {} first")
+            )
 
         def amendment(files: Snapshot) -> dict[str, str]:
             merged = files.tree.by_id[task.id].state | items
@@ -91,7 +97,7 @@ def edit(
         if due is not None:
             fields.set_due(txn, task.id, due)
         board.team.tell(task.id, "edited")
-        return Changed(amended(txn, task.id), is_tree_active=bool(board.active(task.root.id)))
+        return Changed(amended(txn, task.id), bool(board.active(task.root.id)), board.root_to_review())
 
     def find_base(txn: Transaction) -> Base | None:
         return base_of_checkout()(txn) or base_of_tree(task_id)(txn)

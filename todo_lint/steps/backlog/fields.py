@@ -13,6 +13,9 @@ from todo_lint.formats.tree.model import DEFAULT_LANE, PRIORITIES, SIZES, TIERS
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.steps.board import Board
 from todo_lint.store.errors import NotFound, Refusal
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 
 _LANE = Pattern(r"[a-z][a-z0-9-]*")
@@ -152,7 +155,8 @@ def _require_no_cycle(board: Board, root_id: str, depends: Sequence[str]) -> Non
         needed = {root_of(need) for task in (root.subtree() if root else ()) for need in task.depends}
         if root_id in needed:
             raise Refusal(
-                f"that would be a cycle: {waiting} waits for {root_id}", f"see `todo-flow show {waiting}`"
+                f"that would be a cycle: {waiting} waits for {root_id}",
+                suggest("show", waiting).within("see {}"),
             )
         pending += needed - seen
         seen |= needed

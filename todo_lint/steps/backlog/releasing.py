@@ -13,6 +13,9 @@ from todo_lint.steps.board import Board
 from todo_lint.steps.session import Session
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import PullRequest
+from todo_lint.store.suggestions import (
+    NEXT,
+)
 from todo_lint.store.transaction import Transaction
 
 _VERSION = Pattern(r"[0-9]+(\.[0-9]+)+([-+.]?[0-9A-Za-z]+)*+|[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -48,7 +51,7 @@ def release(
         if txn.settings.separate_archive and (generator := find_generator(txn.clone.here)):
             raise Refusal(f"{generator.name} makes this project's releases", generator.how)
         if not any(log.unreleased and log.unreleased.entries for log in (files.changelog, files.archive)):
-            raise Refusal("there is no entry under Unreleased", "finish a task first: run `todo-flow next`")
+            raise Refusal("there is no entry under Unreleased", NEXT.within("finish a task first: run {}"))
         if not version:
             return changelog.propose_version(files.changelog, today, files.archive)
         latest = changelog.latest_release(files.changelog)

@@ -20,6 +20,10 @@ from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.history import REDO, subject
 from todo_lint.store.landed import is_left_over
 from todo_lint.store.numbering import Numbering
+from todo_lint.store.suggestions import (
+    STATUS,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import PM
 
@@ -88,9 +92,7 @@ def _reopen_root(txn: Transaction, board: Board, root_id: str) -> str:
         txn.checkouts.vacate(branch)
         txn.branches.move(branch, None)
     elif branch and board.is_claimed(root_id) and not files.archive.archives(root_id):
-        raise Conflict(
-            f"{root_id} has work on {branch} that never landed", f"run `todo-flow resume {root_id}`"
-        )
+        raise Conflict(f"{root_id} has work on {branch} that never landed", suggest("resume", root_id))
     landing = txn.history.landing_of(root_id)
     undone = _require_revert(txn, root_id, txn.base, landing)
     text = files.tree.text or edit.EMPTY
@@ -129,7 +131,7 @@ def _newest_lost(txn: Transaction, landing: str, root: Task) -> list[str]:
 def _require_revert(txn: Transaction, task_id: str, branch: str, merge: str | None) -> str:
     """Return the commit that reverted the merge."""
     if not merge:
-        raise Refusal(f"{task_id} was never merged into {branch}", "run `todo-flow status`")
+        raise Refusal(f"{task_id} was never merged into {branch}", STATUS)
     if commit := _revert_of(txn, task_id, txn.branches.require_tip(branch), merge):
         return commit
     place = f"a new branch from {branch}" if txn.takes_pull_requests and branch == txn.base else branch

@@ -6,7 +6,7 @@ from todo_lint.formats.tree.model import DONE
 from todo_lint.steps.board import Board
 from todo_lint.steps.describe import TaskInfo, describe
 from todo_lint.steps.finish.job import Job, current_job
-from todo_lint.steps.finish.judging import Candidate, Judgement, Request, judge, refusal_for
+from todo_lint.steps.finish.judging import Candidate, Judgement, Request, judge, refusal_for, try_again
 from todo_lint.steps.finish.landing import Finished, conclude, require_reviewed
 from todo_lint.steps.finish.proving import Proof, Prover
 from todo_lint.steps.rewording import Rewording
@@ -16,6 +16,11 @@ from todo_lint.store import merging, objects
 from todo_lint.store.branches import Base
 from todo_lint.store.errors import Busy, Refusal, VerificationFailed
 from todo_lint.store.history import subject
+from todo_lint.store.suggestions import (
+    FINISH,
+    LAND,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import team_of
 
@@ -54,7 +59,7 @@ def verify(
         session.clone.notes.failures.put(failure.message, job.task.id)
         raise
     except Refusal as refusal:
-        raise VerificationFailed(refusal.message, refusal.hint) from refusal
+        raise VerificationFailed(refusal.message, refusal.advice) from refusal
     session.clone.notes.failures.drop(job.task.id)
     return Verified(
         describe(Board(txn), job.task, job.checkout),
@@ -84,7 +89,7 @@ def finish(
 
     job, rewording = session.transact(locate, base=base_of_tree(root_id) if root_id else _base_of_job)
     rewording.show()
-    command = "todo-flow done --merge" if merge else "todo-flow done"
+    command = LAND if merge else FINISH
     prover = Prover(session, job, request, lands=merge and not job.task.parent, command=command)
     prover.prove()
     if job.task.parent:
@@ -110,8 +115,7 @@ def _judge_with_upstream(session: Session, txn: Transaction, job: Job, request: 
     def require_proved(candidate: Candidate | None, when: str = "") -> Judgement:
         judgement = judge(session, txn, job, request, candidate)
         if findings := judgement.verdict.findings:
-            then = "fix it, then" if judgement.verdict.red else "then"
-            raise refusal_for(findings, when, f"{then} run `todo-flow verify`", "todo-flow done")
+            raise refusal_for(findings, when, try_again(judgement.verdict, suggest("verify")), FINISH)
         return judgement
 
     set_up(session, job.checkout, job.root_id)

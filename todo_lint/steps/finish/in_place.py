@@ -20,7 +20,7 @@ from todo_lint.steps.board import Board, Cause
 from todo_lint.steps.describe import TaskInfo, describe, regression_of
 from todo_lint.steps.finish.draining import Trail, drained_texts
 from todo_lint.steps.finish.job import checks_of
-from todo_lint.steps.finish.judging import UNTRACKED, Request, refusal_for
+from todo_lint.steps.finish.judging import UNTRACKED, Request, refusal_for, try_again
 from todo_lint.steps.finish.manual import require_sign_off
 from todo_lint.steps.finish.proving import Proof
 from todo_lint.steps.rewording import require_same_words
@@ -29,6 +29,12 @@ from todo_lint.steps.site import site_for
 from todo_lint.store.backlog import require_clean
 from todo_lint.store.errors import Conflict, NothingToDo, Refusal, listed
 from todo_lint.store.objects import is_backlog
+from todo_lint.store.suggestions import (
+    FINISH,
+    STATUS,
+    Hint,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction, is_placed
 
 
@@ -59,16 +65,18 @@ def finish_in_place(session: Session, task_id: str, request: Request) -> ClosedI
 def require_ready(board: Board, task: Task) -> None:
     """Refuse a task that is finished, blocked, or waiting for anything but its sign-off."""
     if task.marker == DONE and task.parent:
-        raise Refusal(f"{task.id} is done already", "run `todo-flow status`")
+        raise Refusal(f"{task.id} is done already", STATUS)
     if task.blocked:
-        raise Refusal(f"{task.id} is blocked: {task.blocked[0]}", f"run `todo-flow ready {task.id}` first")
+        raise Refusal(
+            f"{task.id} is blocked: {task.blocked[0]}", suggest("ready", task.id).within("run {} first")
+        )
     if waits := [str(wait) for wait in board.unmet(task) if wait.cause is not Cause.SIGN_OFF]:
         raise NothingToDo(f"{task.id} waits for {', '.join(waits)}", "finish that first")
 
 
 def require_no_review(board: Board, root_id: str) -> None:
     if board.team.needs_review(root_id):
-        hint = f"run `todo-flow join`, and take {root_id} up with that handle"
+        hint = (suggest("join"), f", and take {root_id} up with that handle")
         raise Refusal(f"{root_id} needs a review to land", hint)
 
 
@@ -97,7 +105,7 @@ class _Place:
 
     def prove(self, request: Request) -> Verdict:
         txn, checkout = self._txn, self._session.clone.here
-        work, again = txn.work_in(checkout), f"todo-flow done {self.task.id}"
+        work, again = txn.work_in(checkout), suggest("done", self.task.id)
         seen = work.inspect(ignore_untracked=request.ignore_untracked)
         site = site_for(self._session, txn, checkout, self.task.id)
         site = replace(site, settings=txn.history.base_settings(self._start))
@@ -113,7 +121,7 @@ class _Place:
             else:
                 standing.append(finding)
         if standing:
-            raise refusal_for(standing, "", f"{'fix it, ' if verdict.red else ''}then run `{again}`", again)
+            raise refusal_for(standing, "", try_again(verdict, again), again)
         if seen:
             work.require_as_inspected(seen, ignore_untracked=request.ignore_untracked)
         verdict.evidence.waived = list(dict.fromkeys(reasons))
@@ -146,16 +154,19 @@ class _Place:
         for files in self._bases:
             root = files.tree.by_id.get(root_id)
             if root and is_placed(root):
-                hint = f"finish it there with `todo-flow done`, or run `todo-flow unclaim {root_id}`"
+                hint: Hint = (
+                    FINISH.within("finish it there with {}"),
+                    suggest("unclaim", root_id).within(", or run {}"),
+                )
                 raise Conflict(f"{root_id} is claimed on {root.branch or 'these files'}", hint)
             if not root and files.archive.archives(root_id):
-                raise Refusal(f"{root_id} is finished and archived", "run `todo-flow status`")
+                raise Refusal(f"{root_id} is finished and archived", STATUS)
         if task_id not in self._files.tree.by_id and task_id in self._txn.files.tree.by_id:
             if self._files.archive.archives(task_id):
                 raise Refusal(f"{task_id} is archived here already", "commit that, and merge this branch")
             base = self._txn.base
             if task_id not in self._txn.backlog.committed(base).tree.by_id:
-                hint = f"get it there and merge {base} in, or run `todo-flow claim {task_id}`"
+                hint = (f"get it there and merge {base} in", suggest("claim", task_id).within(", or run {}"))
                 raise Refusal(f"{task_id} is not committed on {base} yet", hint)
             raise Refusal(f"{task_id} is not on this branch yet", f"merge {base} in, then repeat")
         task = self._files.tree.by_id.get(task_id) or self.board.find(task_id)

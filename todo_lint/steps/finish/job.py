@@ -6,6 +6,7 @@ from todo_lint.steps.board import Board
 from todo_lint.steps.claims import require_ours
 from todo_lint.steps.rewording import Rewording
 from todo_lint.store.errors import Conflict, Refusal
+from todo_lint.store.suggestions import NEXT, Hint, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import DRAINED, PARKED, REJECTED, REVIEWING, WORKING
 
@@ -18,7 +19,7 @@ class Job:
         self.branch = txn.branches.of_tasks.get(task.id, txn.base)
         self.upstream = txn.branches.name_for(task.parent)
         if not txn.branches.exists(self.upstream):
-            hint = f"run `todo-flow resume {task.id}`, which makes it again"
+            hint = suggest("resume", task.id).within("run {}, which makes it again")
             raise Refusal(f"{self.upstream} was deleted", hint)
         self.is_drained = board.live(self.root_id) is None
         self.is_to_be_squashed = txn.squashes and not task.parent
@@ -57,7 +58,7 @@ def current_job(txn: Transaction, named_root: str | None = None) -> Job:
     _require_being_worked_on(board, root_id)
     checkout = txn.checkouts.of_tree(root_id)
     if not checkout:
-        raise Refusal(f"{root_id} is not checked out", f"run `todo-flow resume {root_id}`")
+        raise Refusal(f"{root_id} is not checked out", suggest("resume", root_id))
     branch = txn.checkouts.branch_in(checkout) or ""
     txn.branches.follow(branch)
     if not board.live(root_id):
@@ -67,9 +68,9 @@ def current_job(txn: Transaction, named_root: str | None = None) -> Job:
     if task and task.marker in (ACTIVE, DONE):
         return Job(board, task, checkout)
     if task and task.blocked:
-        hint = f"run `todo-flow ready {task.id}`, then `todo-flow next`"
+        hint: Hint = (suggest("ready", task.id), NEXT.within(", then {}"))
         raise Refusal(f"{task.id} is blocked: {task.blocked[0]}", hint)
-    hint = f"run `todo-flow resume {active.id}`" if active else "run `todo-flow next`"
+    hint = suggest("resume", active.id) if active else NEXT
     raise Refusal("no task is active on this branch", hint)
 
 
@@ -80,28 +81,24 @@ def drained_job(board: Board, root_id: str, checkout: str) -> Job:
 def _require_being_worked_on(board: Board, root_id: str) -> None:
     hold = board.team.holds.get(root_id)
     if board.team.is_agent and not hold:
-        hint = f"run `todo-flow next`, or if it is yours, `todo-flow resume {root_id}`"
+        hint = (NEXT, suggest("resume", root_id).within(", or if it is yours, {}"))
         raise Conflict(f"{root_id} was claimed without a handle", hint)
     if hold and hold.stage not in (WORKING, REJECTED, DRAINED):
-        command = f"approve {root_id} -m TEXT" if hold.stage is REVIEWING else "next"
-        raise Conflict(
-            f"{root_id} is not being worked on: its stage is {hold.stage}", f"run `todo-flow {command}`"
-        )
+        command = suggest("approve", root_id, "-m TEXT") if hold.stage is REVIEWING else NEXT
+        raise Conflict(f"{root_id} is not being worked on: its stage is {hold.stage}", command)
 
 
 def _nothing_active(board: Board) -> Refusal:
     team, checkouts = board.team, board.txn.checkouts
     if team.me:
         if lost := team.me.get("lost"):
-            return Conflict(f"{lost} is no longer yours: it was taken over", "run `todo-flow next`")
+            return Conflict(f"{lost} is no longer yours: it was taken over", NEXT)
         for root_id, hold in team.holds.items():
             if hold.worker == team.handle and hold.stage is not PARKED:
-                return Conflict(
-                    f"{root_id} is {hold.stage}, and no task of yours is active", "run `todo-flow next`"
-                )
-        return Refusal(f"{team.handle} has no active task", "run `todo-flow next`")
+                return Conflict(f"{root_id} is {hold.stage}, and no task of yours is active", NEXT)
+        return Refusal(f"{team.handle} has no active task", NEXT)
     if task_id := next(filter(None, map(task_of_branch, checkouts.deleted)), None):
-        return Refusal(f"the worktree of {task_id} was deleted", f"run `todo-flow resume {task_id}`")
+        return Refusal(f"the worktree of {task_id} was deleted", suggest("resume", task_id))
     elsewhere = [path for branch, path in checkouts.of.items() if task_of_branch(branch)]
-    hint = f"run it in the task's worktree, such as {elsewhere[0]}" if elsewhere else "run `todo-flow next`"
+    hint = f"run it in the task's worktree, such as {elsewhere[0]}" if elsewhere else NEXT
     return Refusal("no task is active here", hint)

@@ -22,6 +22,11 @@ from todo_lint.steps.session import Session
 from todo_lint.steps.site import site_for
 from todo_lint.steps.start_commit import start_of, verified_part
 from todo_lint.store.errors import Refusal, VerificationFailed
+from todo_lint.store.suggestions import (
+    WAIVE,
+    Hint,
+    Suggestion,
+)
 from todo_lint.store.transaction import Transaction
 
 _TYPE = re.compile(r"([a-z]+)(\([^()]*\))?!?: ")
@@ -105,21 +110,24 @@ def judge(
     return Judgement(verdict, record, site)
 
 
-def refusal_for(findings: list[Finding], when: str, then: str, waive: str) -> VerificationFailed:
+def refusal_for(findings: list[Finding], when: str, then: Hint, waive: Suggestion) -> VerificationFailed:
     """Say what was found, how to mend it, what to run `then`, and last the command that can waive it."""
     lines = []
     for finding in findings:
         details = [*wording.output_of(finding), *wording.pointers(finding)]
         lines.append("\n  ".join([wording.found(finding), *details]))
     mends = "; ".join(dict.fromkeys(map(wording.mend, findings)))
-    hint = then if findings[0].fault is Fault.RED else f"{mends}; {then}"
+    hint = then if findings[0].fault is Fault.RED else (f"{mends}; ", then)
     if all(finding.fault in WAIVABLE for finding in findings):
-        hint += (
-            f'. Failing that, `{waive} --waive "WHY"` puts a reason in the changelog that people will read'
-        )
+        clause = ". Failing that, {} puts a reason in the changelog that people will read"
+        hint = hint, waive.plus(WAIVE).within(clause)
     refusal = VerificationFailed(when + "\n".join(lines), hint)
     refusal.summary = when + "; ".join(map(wording.found, findings))
     return refusal
+
+
+def try_again(verdict: Verdict, command: Suggestion) -> Hint:
+    return ("fix it", command.within(", then run {}")) if verdict.red else command.within("then run {}")
 
 
 def _case(

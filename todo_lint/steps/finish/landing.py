@@ -18,6 +18,13 @@ from todo_lint.store import changes, landed
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import Ended, PullRequest
 from todo_lint.store.replaying import straighten
+from todo_lint.store.suggestions import (
+    LAND,
+    NEXT,
+    Hint,
+    review_of,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import Event
 from todo_lint.team.teams import team_of
@@ -72,9 +79,9 @@ def conclude(txn: Transaction, prover: Prover, *, land: bool) -> Finished:
 
 def require_reviewed(txn: Transaction, job: Job) -> None:
     if team_of(txn).needs_review(job.root_id):
-        hint = f'run `todo-flow review {job.root_id} -m "what to look at"`'
+        hint: Hint = review_of(job.root_id)
         if job.is_drained:
-            hint = f"on {job.branch}, undo the drain with `git revert ':/drain {job.root_id}'`, then {hint}"
+            hint = f"on {job.branch}, undo the drain with `git revert ':/drain {job.root_id}'`, then ", hint
         raise Refusal(f"{job.root_id} needs a review to land", hint)
 
 
@@ -155,12 +162,10 @@ def _drained_root(board: Board, root_id: str | None) -> str:
     if not wanted:
         drained = [name for name in board.drained() if board.holder(name) == team.handle]
         if len(drained) != 1:
-            hint = f"name one of {shlex.join(drained)}" if drained else "run `todo-flow next`"
+            hint = f"name one of {shlex.join(drained)}" if drained else NEXT
             raise Refusal("several trees wait to land" if drained else "no drained tree waits to land", hint)
         wanted = drained[0]
     if board.live(wanted):
         verb = "resume" if board.is_claimed(wanted) else "claim"
-        raise Refusal(
-            f"{wanted} is not drained yet", f"run `todo-flow {verb} {wanted}`, then `todo-flow done --merge`"
-        )
+        raise Refusal(f"{wanted} is not drained yet", (suggest(verb, wanted), LAND.within(", then {}")))
     return wanted

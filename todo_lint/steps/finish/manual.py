@@ -7,6 +7,7 @@ from todo_lint.steps.finish.job import Job
 from todo_lint.steps.start_commit import start_of, verified_part
 from todo_lint.store import objects
 from todo_lint.store.errors import Refusal, listed
+from todo_lint.store.suggestions import FINISH, new_check_for, sign_off_of, suggest
 from todo_lint.store.transaction import Transaction
 
 
@@ -15,20 +16,22 @@ def require_sign_off(task: Task, signed_off: str | None, *bases: Snapshot) -> No
     if signed_off and task.commands:
         raise Refusal(
             f"{task.id} has a command, so it cannot be signed off",
-            f"prove it with `todo-flow done {task.id}`",
+            suggest("done", task.id).within("prove it with {}"),
         )
     for member in (member for member in task.subtree() if member.is_manual):
         for planned in filter(None, (files.tree.by_id.get(member.id) for files in bases)):
             if planned.has_check:
                 raise Refusal(
                     f"{member.id} has a command on the base, so it cannot be signed off",
-                    f"put `{planned.commands[0]}` back in its Done when, and prove it with `todo-flow done`",
+                    (
+                        f"put `{planned.commands[0]}` back in its Done when",
+                        FINISH.within(", and prove it with {}"),
+                    ),
                 )
     if not signed_off and not task.commands:
         raise Refusal(
             f"{task.id} is manual, and has no command to prove it",
-            f'run `todo-flow done {task.id} --signed-off "WHAT"`, '
-            f'or `todo-flow edit {task.id} --run "COMMAND"`',
+            (sign_off_of(task.id), new_check_for(task.id).within(", or {}")),
         )
 
 
@@ -46,5 +49,5 @@ def require_no_source(txn: Transaction, job: Job, tree: str, tip: str) -> None:
     if paths := [path for path in changed if path != filled and not objects.is_backlog(clone, path)]:
         raise Refusal(
             f"a sign-off lands no source, and the branch of {task.id} changes: {listed(paths)}",
-            f'move that to another branch, or prove it: `todo-flow edit {task.id} --run "COMMAND"`',
+            ("move that to another branch", new_check_for(task.id).within(", or prove it: {}")),
         )

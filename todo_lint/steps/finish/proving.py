@@ -29,6 +29,15 @@ from todo_lint.store.errors import Conflict, Declined
 from todo_lint.store.history import Commit
 from todo_lint.store.merging import MergeConflict
 from todo_lint.store.remarks import FilesKept, SubjectUnused
+from todo_lint.store.suggestions import (
+    FINISH,
+    LAND,
+    NEXT,
+    Hint,
+    Suggestion,
+    new_check_for,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.store.work import Inspection
 from todo_lint.team.holds import REVIEWING, Event
@@ -64,7 +73,7 @@ class Prover:
         *,
         commits: bool = True,
         lands: bool = False,
-        command: str = "todo-flow done",
+        command: Suggestion = FINISH,
     ) -> None:
         self.session, self.job, self._request, self._commits = session, job, request, commits
         self._command, self._subject = command, request.subject
@@ -180,7 +189,7 @@ class Prover:
                     raise
                 session.transact(lambda txn: txn.checkouts.switch(job.checkout, job.branch))
                 clash.leave_in(session.clone, job.checkout)
-                raise Conflict(f"{clash.message} (in {job.checkout})", clash.hint) from clash
+                raise Conflict(f"{clash.message} (in {job.checkout})", clash.advice) from clash
             if self._rewording:
                 self._rewording.show()
             if result is not None:
@@ -190,7 +199,7 @@ class Prover:
                 return result
             if self._waits:
                 why = f"{job.task.id} now waits for {', '.join(self._waits)}"
-                raise Conflict(f"{why}, so it is open again with its work kept", "run `todo-flow next`")
+                raise Conflict(f"{why}, so it is open again with its work kept", NEXT)
             self._when = f"after merging {job.upstream}, "
             self._to_do()
 
@@ -228,8 +237,8 @@ class Prover:
             if self._squash and record:
                 self._squash.prepare(record)
         except Declined as refusal:
-            resume = "" if self._commits else f"run `todo-flow resume {self.job.root_id}`, "
-            refusal.hint = f"{resume}mend that, then run `todo-flow done --merge`; -m gives a subject"
+            resume = "" if self._commits else suggest("resume", self.job.root_id).within("run {}, ")
+            refusal.advise((resume, "mend that", LAND.within(", then run {}; -m gives a subject")))
             raise
 
     def _measured(self, txn: Transaction, source: str | None) -> _Measured:
@@ -279,14 +288,17 @@ class Prover:
             session.clone.notes.failures.drop(job.task.id)
             return judgement
         if not self._commits or (red and job.is_drained):
-            then = f"run `todo-flow resume {job.root_id}`, fix it in {job.checkout}, then `todo-flow done`"
+            then: Hint = (
+                suggest("resume", job.root_id).within(f"run {{}}, fix it in {job.checkout}"),
+                FINISH.within(", then {}"),
+            )
         elif red and red.result:
             then = spend_on_command(session, job.task, job.work, red.result, self._command)
             for child in job.task.subtree():
                 if child.marker == DONE and red.command in {*child.commands} - {*job.task.commands}:
-                    then += f'. If that check is out of date: `todo-flow edit {child.id} --run "COMMAND"`'
+                    then = then, new_check_for(child.id).within(". If that check is out of date: {}")
         else:
-            then = f"then run `{self._command}`. No attempt is spent"
+            then = self._command.within("then run {}"), ". No attempt is spent"
         refusal = refusal_for(findings, self._when, then, self._command)
         session.clone.notes.failures.put(refusal.message, job.task.id)
         raise refusal

@@ -10,6 +10,9 @@ from todo_lint.steps.finish.attempts import block_with_work, spend
 from todo_lint.steps.finish.job import current_job
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store import staging
+from todo_lint.store.suggestions import (
+    FINISH,
+)
 
 
 class Staged(NamedTuple):
@@ -39,5 +42,5 @@ def fail(session: Session, reason: str, *, details: str | None = None, action: s
     if action:
         block_with_work(session, job.task, job.work, (reason, MANUAL, fields.required(action, "the action")))
     else:
-        spend(session, job.task, job.work, reason, "todo-flow done")
+        spend(session, job.task, job.work, reason, FINISH)
     return queries.show(session, job.task.id)[0]

@@ -8,6 +8,9 @@ from todo_lint.steps.describe import TaskInfo, describe
 from todo_lint.store import changes, objects
 from todo_lint.store.clone import unfinished
 from todo_lint.store.errors import Conflict
+from todo_lint.store.suggestions import (
+    Hint,
+)
 
 _COMMITS = 20
 
@@ -22,7 +25,7 @@ class Context(TypedDict):
 class StillActive(Conflict):
     """The caller asked for a task, in a checkout that has one."""
 
-    def __init__(self, board: Board, task: Task, hint: str) -> None:
+    def __init__(self, board: Board, task: Task, hint: Hint) -> None:
         super().__init__(f"{task.id} is active: {task.title}", hint)
         self.task: TaskInfo = describe(board, task, board.txn.clone.here)
         self.context = context_of(board, task, board.txn.clone.here)

@@ -11,6 +11,11 @@ from todo_lint.steps.start.context import StillActive
 from todo_lint.steps.start.starting import Handout, Outlook, Start
 from todo_lint.steps.start.turns import can_be_taken, free_trees, idle_hint, nothing_to_claim, turn_of
 from todo_lint.store.errors import Conflict, NothingToDo
+from todo_lint.store.suggestions import (
+    FINISH,
+    NEXT,
+    suggest,
+)
 from todo_lint.team.holds import PARKED, REJECTED, Event
 
 
@@ -83,9 +88,7 @@ def claim(
                     return task.id
         elif can_be_taken(board, root.id):
             return root.id
-        raise NothingToDo(
-            f"{task_id.upper()} cannot start: {board.why_stuck(root.id)}", "run `todo-flow next`"
-        )
+        raise NothingToDo(f"{task_id.upper()} cannot start: {board.why_stuck(root.id)}", NEXT)
 
     start = Start(session, choose, base_of_checkout(), worktree=worktree, no_baseline=no_baseline)
     return start.run(("claim", task_id))
@@ -103,7 +106,7 @@ def resume(
         _require_free_hands(board, root.id)
         hold = board.team.holds.get(root.id)
         if hold and not hold.allows(Event.TAKE):
-            raise Conflict(f"{root.id} is {hold.stage}", "run `todo-flow next`")
+            raise Conflict(f"{root.id} is {hold.stage}", NEXT)
         task = board.get(task_id.upper())
         return task.id if task and board.is_workable(task) else root.id
 
@@ -133,7 +136,7 @@ def start_manual(session: Session, task_id: str) -> None:
 def _tree_in_hand(board: Board) -> str:
     roots = board.team.trees_in_hand()
     if not roots:
-        hint = "run `todo-flow next`" if board.team.is_agent else idle_hint(board)
+        hint = NEXT if board.team.is_agent else idle_hint(board)
         raise NothingToDo("there is no task here to return to", hint)
     return next(filter(board.active, roots), roots[0])
 
@@ -174,15 +177,15 @@ def _require_free(board: Board, root: Task) -> None:
     """Refuse a tree that the caller cannot claim. A person who names an owned one may well be its owner."""
     obstacle = board.obstacle(root, board.team.handle)
     if obstacle and (board.team.handle or obstacle.cause is not Cause.OWNED):
-        hint = f"run `todo-flow next`, or `todo-flow resume {root.id}` if it is yours"
+        hint = (NEXT, suggest("resume", root.id).within(", or {} if it is yours"))
         raise Conflict(f"{root.id} is not free: {obstacle}", hint)
 
 
 def _require_none_active(board: Board, root_id: str) -> None:
     if active := board.active(root_id):
         is_here = board.home_of(active) == board.txn.checkouts.branch_here
-        hint = "finish it with `todo-flow done`" if is_here else f"run `todo-flow resume {active.id}`"
-        hint += f", or set it aside with `todo-flow block {active.id} -m WHY`"
+        go_on = FINISH.within("finish it with {}") if is_here else suggest("resume", active.id)
+        hint = go_on, suggest("block", active.id, "-m WHY").within(", or set it aside with {}")
         if is_here:
             raise StillActive(board, active, hint)
         raise Conflict(f"{active.id} is active: {active.title}", hint)
@@ -196,7 +199,8 @@ def _require_free_hands(board: Board, root_id: str) -> None:
             continue
         if team.is_agent:
             raise Conflict(
-                f"{team.handle} already holds {other}", f"finish it, or run `todo-flow unclaim {other}`"
+                f"{team.handle} already holds {other}",
+                ("finish it", suggest("unclaim", other).within(", or run {}")),
             )
         if branches.name_for(board.tree.by_id.get(other)) == branches.name_for(board.tree.by_id[root_id]):
             _require_none_active(board, other)

@@ -17,6 +17,9 @@ from todo_lint.steps.start.context import Context, context_of
 from todo_lint.store.errors import Busy, Conflict, Refusal, WorktreeNotReady
 from todo_lint.store.history import subject
 from todo_lint.store.merging import MergeConflict
+from todo_lint.store.suggestions import (
+    NEXT,
+)
 from todo_lint.store.transaction import Transaction
 
 # These load proof/, which takes longer than a whole claim. A start with no baseline and no worktree of its
@@ -82,7 +85,9 @@ class Start:
         checkout = handout.task["worktree"] or session.clone.here
         for clash in self._clashes[:1]:
             clash.leave_in(session.clone, checkout)
-            raise Conflict(f"{handout.task['id']} is started in {checkout}, but {clash.message}", clash.hint)
+            raise Conflict(
+                f"{handout.task['id']} is started in {checkout}, but {clash.message}", clash.advice
+            )
         if self._was_begun:
             board = Board(session.read())
             if task := board.get(handout.task["id"]):
@@ -191,7 +196,7 @@ class Start:
             claims.require_ours(board, root_of(task_id))
             task = board.find(task_id)
             if task.marker != OPEN or board.active(task.root.id):
-                raise Conflict(f"another caller got to {task_id} first", "run `todo-flow next --worktree`")
+                raise Conflict(f"another caller got to {task_id} first", NEXT.plus("--worktree"))
             _activate(txn, task, board.home_of(task), text)
             return _hand_out(Board(txn), task_id, checkout)._replace(skipped=handout.skipped)
 

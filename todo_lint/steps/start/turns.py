@@ -6,6 +6,13 @@ from collections.abc import Collection, Iterator
 from todo_lint.formats.tree.model import DEFAULT_LANE, Task
 from todo_lint.steps.board import Board, is_kept_from, is_owned_by
 from todo_lint.store.errors import Conflict, NothingToDo
+from todo_lint.store.suggestions import (
+    ADD,
+    STATUS,
+    WAIT,
+    Suggestion,
+    suggest,
+)
 from todo_lint.team.holds import PARKED, REJECTED, REVIEW, REVIEWING, WORKING, Event, Hold
 
 _TREES_SHOWN = 20
@@ -32,7 +39,7 @@ def turn_of(board: Board, handle: str, lanes: Collection[str]) -> str | None:
     """Return an agent's next tree. One that it leaves for another is parked, as it holds one at a time."""
     current = board.team.holds.get(board.team.current_root or "")
     if current and current.stage is REVIEWING:
-        hint = f"run `todo-flow approve {current.root_id} -m TEXT`, or `reject`"
+        hint = (suggest("approve", current.root_id, "-m TEXT"), ", or `reject`")
         raise Conflict(f"{handle} is reviewing {current.root_id}", hint)
     chosen = next(candidates(board, handle, lanes), None)
     if chosen and current and chosen != current.root_id:
@@ -93,12 +100,10 @@ def nothing_to_claim(board: Board, lanes: Collection[str]) -> NothingToDo:
         lines.append(f"{root.id}: {'; '.join(map(str, reasons))}")
     if len(roots) > _TREES_SHOWN:
         lines.append(f"and {len(roots) - _TREES_SHOWN} more")
-    return NothingToDo(
-        "\n  ".join(lines), "run `todo-flow wait`" if board.team.is_agent else idle_hint(board)
-    )
+    return NothingToDo("\n  ".join(lines), WAIT if board.team.is_agent else idle_hint(board))
 
 
-def idle_hint(board: Board) -> str:
+def idle_hint(board: Board) -> Suggestion:
     txn = board.txn
     for root in board.roots[:_TREES_SHOWN]:
         if (
@@ -108,8 +113,8 @@ def idle_hint(board: Board) -> str:
         ):
             live = None if can_be_taken(board, root.id) else board.live(root.id)
             if blocked := live and next((task.id for task in live.subtree() if task.blocked), None):
-                return f"once its cause is settled, run `todo-flow ready {blocked}`"
+                return suggest("ready", blocked).within("once its cause is settled, run {}")
             verb = "resume" if board.live(root.id) else "merge"
-            return f"if {root.id} is yours, run `todo-flow {verb} {root.id}`"
-    base = f" --base {shlex.quote(txn.base)}" if txn.base != txn.clone.usual_base else ""
-    return "run `todo-flow status`" if board.roots else f'run `todo-flow add "TITLE" --run "COMMAND"{base}`'
+            return suggest(verb, root.id).within(f"if {root.id} is yours, run {{}}")
+    base = ["--base", shlex.quote(txn.base)] if txn.base != txn.clone.usual_base else []
+    return STATUS if board.roots else ADD.plus(*base)

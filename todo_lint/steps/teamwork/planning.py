@@ -12,6 +12,9 @@ from todo_lint.steps.describe import TaskInfo, describe
 from todo_lint.steps.queries import Lane, current_board, lanes_of
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store.errors import Conflict, Refusal
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import WORKING, Event
 from todo_lint.team.teams import team_of
@@ -54,7 +57,7 @@ def assign(session: Session, root_id: str, assignee: str) -> TaskInfo:
         elif board.is_claimed(root.id) and board.holder(root.id) != assignee:
             raise Conflict(
                 f"{root.id} is not free: {board.obstacle(root)}",
-                f"ask its holder, or run `todo-flow unclaim {root.id}`",
+                ("ask its holder", suggest("unclaim", root.id).within(", or run {}")),
             )
         _keep_for(txn, root, assignee)
         return describe(board, root)
@@ -65,7 +68,7 @@ def assign(session: Session, root_id: str, assignee: str) -> TaskInfo:
 def rank(session: Session, root_id: str, *, top: bool = False, before: str | None = None) -> Ranked:
     """Order a root among those of its priority."""
     if top == bool(before):
-        raise Refusal("say where it goes", f"run `todo-flow rank {root_id} --top`, or `--before ROOT`")
+        raise Refusal("say where it goes", (suggest("rank", root_id, "--top"), ", or `--before ROOT`"))
 
     def step(txn: Transaction) -> Ranked:
         board = Board(txn)
@@ -73,7 +76,7 @@ def rank(session: Session, root_id: str, *, top: bool = False, before: str | Non
         ranked = [name for name in txn.journal.state["rank"] if name != root.id and name in board.tree.by_id]
         if other:
             if other.priority != root.priority or other is root:
-                hint = f"run `todo-flow edit {root.id} -p {other.priority}` first"
+                hint = suggest("edit", root.id, f"-p {other.priority}").within("run {} first")
                 raise Refusal("rank orders two roots of one priority", hint)
             peers = [peer.id for peer in board.roots if peer.priority == root.priority and peer is not root]
             ranked = list(dict.fromkeys([*ranked, *peers[: peers.index(other.id) + 1]]))
@@ -103,7 +106,7 @@ def need(
         task = editable(txn, task_id)
         active = Board(txn).active(task.root.id)
         if active and active.id != task.id:
-            hint = f"run `todo-flow need {active.id} ...`, or finish it first"
+            hint = (suggest("need", active.id, "..."), ", or finish it first")
             raise Refusal(f"{active.id} is the active task", hint)
         spec = {"title": text, "run": run, "lane": lane, "priority": task.root.priority, "from": task.root.id}
         (root,) = add_roots(txn, {"tasks": [spec]}, commit=True)

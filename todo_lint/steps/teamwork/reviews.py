@@ -21,6 +21,14 @@ from todo_lint.store.errors import Conflict, Declined, NothingToDo, Refusal, Ver
 from todo_lint.store.history import subject
 from todo_lint.store.journal import Handoff
 from todo_lint.store.merging import MergeConflict
+from todo_lint.store.suggestions import (
+    FINISH,
+    NEXT,
+    NEXT_REVIEW,
+    WAIT,
+    review_of,
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import Event, Hold, Stage
 from todo_lint.team.teams import PM, REVIEWER, team_of
@@ -68,13 +76,13 @@ def hand_over(session: Session, root_id: str, note: str, request: Request) -> Fi
         if job.task.id != root.id or job.is_drained:
             raise Refusal(
                 f"only a root that is the active task can be reviewed, and yours is {job.task.id}",
-                "run `todo-flow done`" if job.task.parent else "run `todo-flow next`",
+                FINISH if job.task.parent else NEXT,
             )
         return job, job.follow_base(txn)
 
     job, rewording = session.transact(locate, base=base_of_tree(root_id))
     rewording.show()
-    prover = Prover(session, job, request, command=f'todo-flow review {job.root_id} -m "NOTE"')
+    prover = Prover(session, job, request, command=review_of(job.root_id))
     prover.prove()
 
     def pass_on(txn: Transaction) -> Finished:
@@ -105,7 +113,7 @@ def next_review(session: Session, *, lane: str | None = None) -> ToReview:
         lanes = [board.require_lane(lane)] if lane else board.team.agent(handle)["lanes"]
         if root_id := next(handoffs(board, handle, lanes), None):
             return root_id
-        raise NothingToDo("nothing waits for your review", "run `todo-flow wait`")
+        raise NothingToDo("nothing waits for your review", WAIT)
 
     def find_base(txn: Transaction) -> Base | None:
         return base_of_tree(choose(Board(txn)))(txn)
@@ -160,7 +168,7 @@ def approve(session: Session, root_id: str, text: str) -> Finished:
         cause = failure.message if isinstance(failure, MergeConflict) else failure.summary
         why = f"Approved, but it does not fit the base as it is now. Hand it over again.\n{cause}"
         session.transact(lambda txn: _send_back(txn, root_id, why, Event.SEND_BACK))
-        failure.hint = f"{root_id} went back to {hold.worker}; run `todo-flow next --review`"
+        failure.advise((f"{root_id} went back to {hold.worker}", NEXT_REVIEW.within("; run {}")))
         raise
 
 
@@ -182,16 +190,18 @@ def _begin(board: Board, handle: str, root_id: str) -> Hold:
     board.find_root(root_id)
     hold = board.team.holds.get(root_id)
     if not hold or not hold.allows(Event.BEGIN_REVIEW):
-        raise Refusal(f"{root_id} is not waiting for a review", "run `todo-flow next --review`")
+        raise Refusal(f"{root_id} is not waiting for a review", NEXT_REVIEW)
     if root_id not in board.txn.branches.of_tasks:
-        hint = f"restore it, or have a pm run `todo-flow unclaim {root_id}`"
+        hint = ("restore it", suggest("unclaim", root_id).within(", or have a pm run {}"))
         raise Conflict(f"the branch of {root_id} is gone", hint)
     if hold.worker == handle:
-        raise Refusal(f"{root_id} is your own work", "another agent must review it; run `todo-flow next`")
+        raise Refusal(
+            f"{root_id} is your own work", ("another agent must review it", NEXT.within("; run {}"))
+        )
     if hold.actor not in (hold.worker, handle) and not hold.has_lapsed():
-        raise Conflict(f"{hold.actor} is reviewing {root_id}", "run `todo-flow next --review`")
+        raise Conflict(f"{hold.actor} is reviewing {root_id}", NEXT_REVIEW)
     if (current := board.team.current_root) not in (None, root_id):
-        raise Conflict(f"{handle} already holds {current}", "finish that first: run `todo-flow next`")
+        raise Conflict(f"{handle} already holds {current}", NEXT.within("finish that first: run {}"))
     hold.move(Event.BEGIN_REVIEW)
     hold.stored["reviewer"] = handle
     hold.renew()
@@ -203,7 +213,7 @@ def _require_unchanged(txn: Transaction, root_id: str, source: str | None) -> Ha
     if source != handoff["source"]:
         raise Conflict(
             f"{root_id} has changed since it was handed over",
-            f'run `todo-flow reject {root_id} -m "hand it over again"`',
+            suggest("reject", root_id, '-m "hand it over again"'),
         )
     return handoff
 

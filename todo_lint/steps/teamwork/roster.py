@@ -11,6 +11,9 @@ from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store.errors import NotFound, Refusal
 from todo_lint.store.journal import Agent
 from todo_lint.store.remarks import Ended
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import PARKED, REJECTED, REVIEWING, WORKING, Event, Stage
 from todo_lint.team.teams import PM, REVIEWER, WORKER, team_of
@@ -60,7 +63,7 @@ def join(
         known = [*_ROLES, *settings.profiles]
         raise NotFound(
             f"there is no profile {profile}; near matches: {', '.join(nearest(profile, known) or known)}",
-            "run `todo-flow join worker`",
+            suggest("join", "worker"),
         )
     own = settings.profiles.get(profile, {})
     role: str = own.get("role", profile if profile in _ROLES else WORKER)
@@ -89,6 +92,7 @@ def join(
         return handle
 
     session.handle = session.transact(step, journal_only=True)
+    session.read()  # as that handle, whose first command depends on what it finds
     return Joined(session.handle, role, own.get("prompt"), settings.lease_minutes, settings.require_review)
 
 

@@ -15,6 +15,9 @@ from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.session import Session
 from todo_lint.store.errors import Busy, NotFound, Refusal
 from todo_lint.store.journal import Comment
+from todo_lint.store.suggestions import (
+    suggest,
+)
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import PM, team_of
 
@@ -50,7 +53,7 @@ def comment(session: Session, task_id: str, text: str, *, kind: str = "note") ->
 def post(txn: Transaction, task_id: str, kind: str, text: str, also: Iterable[str] = ()) -> list[str]:
     """Add a comment and tell those concerned. Returns the mentions that name nobody."""
     if not text.strip() or len(text) > _LONGEST:
-        hint = f"for more, run `todo-flow attach {task_id} FILE`"
+        hint = suggest("attach", task_id, "FILE").within("for more, run {}")
         raise Refusal(f"a comment has 1 to {_LONGEST} characters", hint)
     team, sender = team_of(txn), txn.handle
     named = {name: [name] if name in team.agents else team.with_role(name) for name in _MENTION.findall(text)}

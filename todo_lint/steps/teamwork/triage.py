@@ -13,6 +13,10 @@ from todo_lint.steps.queries import current_board
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.turns import candidates, free_trees, handoffs, in_lanes, unmet_needs
 from todo_lint.store.errors import Busy, NothingToDo, Refusal
+from todo_lint.store.suggestions import (
+    STATUS,
+    WAIT,
+)
 from todo_lint.team.holds import DRAINED, ESCALATED, LEASED, PARKED, REVIEW, REVIEWING
 from todo_lint.team.teams import PM, REVIEWER, WORKER
 
@@ -86,7 +90,7 @@ def wait(session: Session, *, timeout: str | float = "9m") -> Woken:
         if left <= 0:
             raise NothingToDo(
                 f"no work or news came before the timeout of {timeout}",
-                "run `todo-flow wait` again, or `todo-flow status`",
+                (WAIT.within("run {} again"), STATUS.within(", or {}")),
             )
         time.sleep(min(_POLL, left))
 

@@ -19,6 +19,9 @@ from todo_lint.store.branches import Base, Branches
 from todo_lint.store.clone import Clone, unfinished
 from todo_lint.store.errors import Busy, Conflict, Declined
 from todo_lint.store.notes import Intent, Updates
+from todo_lint.store.suggestions import (
+    FINISH,
+)
 from todo_lint.store.work import Work
 
 
@@ -101,7 +104,7 @@ class _SharedBranches(Branches):
             }
             behind = {ref for ref, tip in tips.items() if self._contains(tip, work)}
             if base in behind:
-                raise Conflict(f"work that {self.remote} lacks would land", "run `todo-flow done` for it")
+                raise Conflict(f"work that {self.remote} lacks would land", FINISH.within("run {} for it"))
             refs = {ref: new for ref, new in refs.items() if ref not in behind}
         return {ref: (self.on_server(ref), new) for ref, new in refs.items()}
 
