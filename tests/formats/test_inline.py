@@ -1,5 +1,6 @@
 from random import Random
 
+import mdformat
 import mistletoe
 import pytest
 from trees import hostile_text
@@ -63,10 +64,19 @@ def test_any_text_reads_back_and_renders_without_markup():
         assert page.count("<") - 2 * page.count('<a href="http') == 2
 
 
-def test_an_address_is_written_as_a_link_and_read_without_its_brackets():
+def test_an_address_is_written_as_a_link_and_read_as_it_was_given():
     text = "See https://example.com/a_(b), <http://example.com> or ann@example.com. Not a@1.2 or `a@b.org`"
     assert escape(text) == (
-        "See <https://example.com/a_(b)>, \\<<http://example.com>> or <ann@example.com>. "
+        "See &zwnj;<https://example.com/a_(b)>, <http://example.com> or &zwnj;<ann@example.com>. "
         "Not a@1.2 or `a@b.org`"
     )
-    assert unescape(escape(text)) == text
+    assert unescape(escape(text)) == unescape(mdformat.text(escape(text))) == text
+    for odd in ("<http://example.com/?a&amp;b>", "\u200c<ann@example.com>", "\\<http://example.com>"):
+        assert unescape(escape(odd)) == odd
+
+
+@pytest.mark.parametrize(
+    "typed", ["<https://example.com/a_b>", "Ask <ann@example.com>", "http://example.com"]
+)
+def test_an_address_that_was_typed_reads_as_typed(typed):
+    assert unescape(typed) == typed

@@ -272,6 +272,8 @@ def _indent(line: str) -> int:
 
 # Stands for the space after a separator that is only text. Unlike `\;`, no formatter takes it away.
 GUARD = "&nbsp;"
+# Says that the angle brackets behind it are no part of the text. mdformat writes it as the character.
+_BARE, _BARE_SIGN = "&zwnj;", "\u200c"
 
 _ENTITY = r"&#?[A-Za-z0-9]{1,32};"
 _IN_URL = r"[A-Za-z0-9!#$%&'+,./:;=?@_~-]"
@@ -280,9 +282,12 @@ _ADDRESS = (
     rf"https?://(?:{_IN_URL}|\({_IN_URL}*+\)){{0,2000}}(?:[A-Za-z0-9/=]|\({_IN_URL}*+\))"
     r"|[A-Za-z0-9][A-Za-z0-9._+-]{0,63}@(?:[A-Za-z0-9]{1,63}[.-]){1,9}[A-Za-z]{2,63}"
 )
-_BARE_ADDRESS = Pattern(rf"(?<![^\W_])({_ADDRESS})(?![^\W_])")
+# An address in brackets of its own, if it reads back just as it is, or else a bare one.
+_ANY_ADDRESS = Pattern(
+    rf"((?<!{_BARE_SIGN})<(?![^<>\s]{{0,2000}}{_ENTITY})(?:{_ADDRESS})>|(?<![^\W_])(?:{_ADDRESS})(?![^\W_]))"
+)
 _BRACKETED_ADDRESS = Pattern(rf"<({_ADDRESS})>")
-_ESCAPED = Pattern(rf"\\([!-/:-@\[-`{{-~])|<({_ADDRESS})>|{_ENTITY}")
+_ESCAPED = Pattern(rf"\\([!-/:-@\[-`{{-~])|(?:{_BARE}|{_BARE_SIGN})<({_ADDRESS})>|{_ENTITY}")
 _MARKUP = Pattern(
     rf"[\\`*\[]|<(?! )|(?={_ENTITY})&|(?<![^\W_])_|_(?![^\W_])"
     r"|(?<![^ ])(?:-(?=-++(?![^ ]))|=(?==*+$|=++ ))"  # wrapped onto a line of its own, it would be a rule
@@ -298,8 +303,11 @@ def escape(text: str, separators: str = "", *, keep_code: bool = True) -> str:
     paired = [mark for mark in "~$" if text.count(mark) > 1]
 
     def prose(part: str) -> str:
-        pieces = _BARE_ADDRESS.split(part) if "://" in part or "@" in part else [part]
-        return "".join(f"<{piece}>" if place % 2 else words(piece) for place, piece in enumerate(pieces))
+        pieces = _ANY_ADDRESS.split(part) if "://" in part or "@" in part else [part]
+        return "".join(link(piece) if place % 2 else words(piece) for place, piece in enumerate(pieces))
+
+    def link(address: str) -> str:
+        return address if address.startswith("<") else f"{_BARE}<{address}>"
 
     def words(part: str) -> str:
         part = _MARKUP.sub(r"\\\g<0>", part)
@@ -317,7 +325,7 @@ def escape(text: str, separators: str = "", *, keep_code: bool = True) -> str:
 
 def unescape(text: str) -> str:
     """What a reader sees, with whitespace runs collapsed. Code spans keep their backticks."""
-    if "\\" in text or "&" in text or "<" in text:
+    if "\\" in text or "&" in text or _BARE_SIGN in text:
         text = _outside(text, code_spans(text), _read_escapes)
     return " ".join(text.split())
 

@@ -338,7 +338,10 @@ def _blocked(task: Task) -> str:
 
 def _closed(text: str, separators: str) -> str:
     """Guard a separator at the very end, which the space after the text would complete."""
-    return text + GUARD if text.endswith(tuple(separators)) else text
+    if not text.endswith(tuple(separators)):
+        return text
+    # The space before it is guarded too, since mdformat drops a guard that it wraps to the end of a line.
+    return (text[:-2] + GUARD + text[-1] if text[-2:-1] == " " else text) + GUARD
 
 
 _WRITERS = {DONE_WHEN: _done_when, LINKS: _links, STATE: _state, BLOCKED_BY: _blocked}
