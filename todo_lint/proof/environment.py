@@ -7,8 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from todo_lint.proof import dependencies, git
+from todo_lint.proof.interpreters import (
+    CHECKOUTS,
+    OVERLAY_FOLDER,
+    OVERLAYS,
+    install_on_path,
+    without_overlays,
+)
 from todo_lint.proof.runners.launch import STARTUP
-from todo_lint.repo.git import GitReader, checkouts, clean_environment, native, portable
+from todo_lint.repo.git import GitReader, checkouts, clean_environment, git_folder, native, portable
 
 INCLUDE_FILE = ".worktreeinclude"
 # What an editable install writes among the sources, as setuptools-scm and hatch-vcs do.
@@ -16,7 +23,7 @@ _INSTALL_FILES = ("_version.py", "__version__.py", "version.py")
 _INSTALL_FOLDER = ".egg-info/"
 # Marks the commit as one that another repository has, so that it does not pass for unpushed work.
 _BORROWED_REF = "refs/remotes/main-checkout/HEAD"
-_CHECKOUTS = "TODO_FLOW_CHECKOUTS"  # tells `STARTUP` the worktree, and then the checkouts to keep out of
+_PACKAGING_FILES = ("pyproject.toml", "setup.py")
 _PATH_VARIABLES = ("PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 
 
@@ -166,9 +173,34 @@ def variables(
     does an editable Python install, whichever interpreter the command starts.
     """
     own, main = Path(worktree).resolve(), Path(main_checkout).resolve()
+    plain = without_overlays(environment)
+    if own != main:
+        result = _redirected(plain, own, main)
+        return _with_overlay(result, own) or result
+    # `pip install -e .` in a worktree turns a shared environment away from the main checkout.
+    is_installable = any((main / name).is_file() for name in _PACKAGING_FILES) and (main / ".git").exists()
+    return (is_installable and _with_overlay(_redirected(plain, own, main), own)) or plain
+
+
+def activation(worktree: str, main_checkout: str, environment: Mapping[str, str]) -> Path | None:
+    """Return the script after which a shell's Python imports the worktree's code, if it does not now."""
+    own, plain = Path(worktree).resolve(), without_overlays(environment)
+    redirected = _redirected(plain, own, Path(main_checkout).resolve())
+    install = install_on_path(own, redirected | {"PATH": plain.get("PATH", "")})
+    if not install:
+        return None
+    borrowed = Path(redirected.get("VIRTUAL_ENV", ""))
+    prefix = borrowed if borrowed.is_relative_to(own) else install.overlay
+    return Path(prefix, "bin/activate") if prefix else None
+
+
+def _with_overlay(environment: dict[str, str], worktree: Path) -> dict[str, str] | None:
+    install = install_on_path(worktree, environment)
+    return install.entered(environment) if install else None
+
+
+def _redirected(environment: Mapping[str, str], own: Path, main: Path) -> dict[str, str]:
     result = dict(environment)
-    if own == main:
-        return result
     with GitReader(str(main), clean_environment()) as reader:
         known = {main, *map(Path, checkouts(reader))}
     others = sorted(known - {own}, key=lambda path: len(path.parts), reverse=True)
@@ -180,7 +212,8 @@ def variables(
     if uv_environment.is_absolute() and not uv_environment.is_relative_to(own):
         result["UV_NO_SYNC"] = "1"  # or `uv run` would point the shared environment at this worktree
     result["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), result.get("PYTHONPATH")]))
-    result[_CHECKOUTS] = os.pathsep.join(map(str, [own, *others]))
+    result[CHECKOUTS] = os.pathsep.join(map(str, [own, *others]))
+    result[OVERLAYS] = os.path.join(git_folder(str(own)), OVERLAY_FOLDER)
     return result
 
 

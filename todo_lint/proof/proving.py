@@ -14,7 +14,7 @@ from todo_lint.proof.files import Role, defines_only_tests, is_check_script, rol
 from todo_lint.proof.forms import Changes
 from todo_lint.proof.results import Result, broken, is_green, ran
 from todo_lint.proof.rules import Inquiry
-from todo_lint.proof.runs import Runs, Site
+from todo_lint.proof.runs import Astray, Runs, Site
 from todo_lint.proof.verdict import Case, Fault, Finding, Verdict
 from todo_lint.repo.git import native
 from todo_lint.repo.untracked import without_caches
@@ -32,11 +32,14 @@ def prove(case: Case, site: Site) -> Verdict:
         _drop_bytecode(site.checkout, git.differences(site.checkout, case.start, case.work))
     with Runs(site, case) as runs:
         inquiry = Inquiry(case, site, runs)
-        _run_commands(inquiry)
-        if not inquiry.verdict.red:
-            _apply_rules(inquiry)
-            if runs.unfit:
-                inquiry.report(runs.unfit)
+        try:
+            _run_commands(inquiry)
+            if not inquiry.verdict.red:
+                _apply_rules(inquiry)
+                if runs.unfit:
+                    inquiry.report(runs.unfit)
+        except Astray as astray:
+            return Verdict([astray.finding])
         return inquiry.verdict
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from todo_lint.proof import running
 from todo_lint.proof.environment import variables
+from todo_lint.proof.interpreters import out_of_reach
 from todo_lint.proof.memory import Memory
 from todo_lint.proof.results import Result, broken, is_green
 from todo_lint.proof.verdict import Case, Fault, Finding
@@ -20,6 +21,13 @@ from todo_lint.repo.source import source_id
 
 # Without the work, a check hangs once it takes this many times as long as with it, and at least so long.
 _HANG_FACTOR, _HANG_SECONDS = 10, 60
+
+
+class Astray(Exception):
+    """A command is not run in a worktree, as it would test another checkout's code."""
+
+    def __init__(self, command: str, prefix: str) -> None:
+        self.finding = Finding(Fault.ASTRAY, command, (prefix,))
 
 
 @dataclass(frozen=True)
@@ -53,8 +61,12 @@ class Site:
         return source_id(self.reader, self.settings, treeish)
 
     def run(self, command: str, name: str, folder: Path | None = None, limit: float = math.inf) -> Result:
-        """Run a command in the checkout or in another, with a log of this name."""
+        """Run a command in the checkout or in another, with a log of this name. Raises Astray."""
         folder = folder or self.checkout
+        environment = variables(folder, self.main, self.environment)
+        prefix = command != self.settings.setup and out_of_reach(command, folder.resolve(), environment)
+        if prefix:
+            raise Astray(command, prefix)
         if self.echo:
             self.echo(f"$ {command}\n" if folder == self.checkout else f"{folder}$ {command}\n")
         with self.around_run(folder) if folder in (self.checkout, self.main) else nullcontext():
@@ -63,7 +75,7 @@ class Site:
                 folder,
                 log=self.notes / "logs" / f"{self.label}-{name}.log",
                 timeout=min(self.settings.timeout, limit),
-                environment=variables(folder, self.main, self.environment),
+                environment=environment,
                 echo=self.echo,
                 heartbeat=self.heartbeat,
             )

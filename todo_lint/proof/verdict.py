@@ -37,6 +37,7 @@ class Fault(StrEnum):
     WEAKENED = "weakened"
     SHARED = "shared"  # the regression fails, and so does the start, but that is no excuse
     STRANDED = "stranded"  # it fails in a worktree, and passes in the main checkout
+    ASTRAY = "astray"  # a command in a worktree would import another checkout's code
     NO_CHANGE = "no-change"
     UNFIT = "unfit"  # the workshop cannot run the work, so its runs show nothing
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from todo_lint.proof.verdict import Fault, Finding
 
-WAIVABLE = frozenset(Fault) - {Fault.FORBIDDEN, Fault.RED, Fault.SWAPPED}
+WAIVABLE = frozenset(Fault) - {Fault.FORBIDDEN, Fault.RED, Fault.SWAPPED, Fault.ASTRAY}
 LOST_TESTS = frozenset({Fault.LOST, Fault.FEWER})
 # The helper lets these through without being asked, and puts them on the record itself.
 RECORDED = frozenset({Fault.CORRECTED, Fault.MEASURE_CHANGED})

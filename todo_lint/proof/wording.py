@@ -24,6 +24,10 @@ _MENDS = {
     Fault.WEAKENED: "restore those tests, and make them pass by changing the source",
     Fault.SHARED: "mend that failure, or wait until the base has",
     Fault.STRANDED: _MEND_WORKTREE,
+    Fault.ASTRAY: (
+        "have the script take `python` from PATH, or else use no -I, -E or `env -i` and keep the old search "
+        "path, as in PYTHONPATH=tests:$PYTHONPATH; commit that on the base, and merge the base in"
+    ),
     Fault.NO_CHANGE: "do the work; if none is needed, drop the task",
     Fault.UNFIT: _MEND_WORKTREE,
 }
@@ -98,6 +102,11 @@ def found(finding: Finding) -> str:
             return f"{failure}; the start fails too, but {doubt}"
         case Fault.STRANDED:
             return f"{failure} in this worktree, and that passes in the main checkout"
+        case Fault.ASTRAY:
+            return (
+                f"{command} would test another checkout's code, which is installed in "
+                f"{finding.names[0]}: it starts that Python in a way that cannot be redirected"
+            )
         case Fault.NO_CHANGE:
             return "the work changes nothing besides the backlog files"
         case Fault.UNFIT:

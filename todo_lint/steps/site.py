@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from todo_lint.proof.environment import furnish
+from todo_lint.proof.environment import activation, furnish
 from todo_lint.proof.runs import Site
 from todo_lint.repo.git import clean_environment, git_folder
 from todo_lint.steps.session import Session
 from todo_lint.store import publishing
 from todo_lint.store.errors import WorktreeNotReady
-from todo_lint.store.remarks import SubmoduleMissing
+from todo_lint.store.remarks import OwnPython, SubmoduleMissing
 from todo_lint.store.transaction import Transaction
 
 
@@ -48,6 +48,14 @@ def set_up(session: Session, checkout: str, root_id: str) -> None:
             )
             raise WorktreeNotReady(message, f"see {result.log}; mend it", root_id)
         Path(marker).touch()
+
+
+def make_ready(session: Session, checkout: str, root_id: str) -> None:
+    """Set a worktree up for someone who will also run tests in it by hand."""
+    set_up(session, checkout, root_id)
+    is_own = session.clone.is_own_worktree(checkout)
+    if is_own and (script := activation(checkout, session.clone.home, clean_environment())):
+        session.remarks.append(OwnPython(str(script)))
 
 
 def lease_keeper(session: Session) -> Callable[[], None]:

@@ -53,6 +53,12 @@ class SubmoduleMissing(NamedTuple):
     path: str
 
 
+class OwnPython(NamedTuple):
+    """The caller's Python imports another checkout's code in this worktree, until a script is sourced."""
+
+    activation: str
+
+
 class Renumbered(NamedTuple):
     old_id: str
     new_id: str
@@ -88,5 +94,6 @@ Remark = (
     | SubjectUnused
     | FilesKept
     | SubmoduleMissing
+    | OwnPython
     | Renumbered
 )

@@ -103,32 +103,14 @@ class _Scripts:
         elif step.call.program == "tox":
             line = "\n".join(self._tox_commands(folder))
         else:
-            line = package_script(step, folder) or _shell_script(step, folder)
+            line = package_script(step, folder) or shell_script(step, folder)
         return _straight(line)
 
     def _recipes(self, step: Segment, folder: Path) -> Iterator[str]:
-        """Ask make what it would run."""
         # Under -j and -k several targets can fail, and each make then complains more than once.
         complaints = Counter(find(r"^(\S*make(?:\[\d+\])?): \*\*\*", self.text))
-        if set(complaints.values()) != {1} or len(step.calls) > 1 or "$" in "".join(step.step.words):
-            return
-        options = ["--dry-run", "--print-directory", f"MAKE={_IDLE_MAKE}"]
-        try:
-            output = subprocess.check_output(
-                ["env", *step.step.words, *options],
-                cwd=folder,
-                env=self.launch.environment | {"LANGUAGE": "en"},
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                timeout=_PATIENCE,
-            )
-        except (OSError, subprocess.SubprocessError):
-            return
-        for line in re.split(r"(?<!\\)\n", output.decode(errors="replace")):
-            if entered := re.fullmatch(r"\S+: Entering directory [`'](.*)'", line):
-                folder = Path(entered[1])
-            elif not re.match(r"\S*make(\[\d+\])?: ", line):
-                yield _in(folder, line.replace(_IDLE_MAKE, "make"))
+        if set(complaints.values()) == {1}:
+            yield from make_recipes(step, folder, self.launch.environment)
 
     def _tox_commands(self, folder: Path) -> Iterator[str]:
         """Yield what the probe saw tox run, with the failures last. Nothing if any command was left out."""
@@ -145,11 +127,34 @@ class _Scripts:
             yield from (_in(folder, line) for line in passed + failed)
 
 
+def make_recipes(step: Segment, folder: Path, environment: Mapping[str, str]) -> Iterator[str]:
+    """Ask make what it would run."""
+    if len(step.calls) > 1 or "$" in "".join(step.step.words):
+        return
+    options = ["--dry-run", "--print-directory", f"MAKE={_IDLE_MAKE}"]
+    try:
+        output = subprocess.check_output(
+            ["env", *step.step.words, *options],
+            cwd=folder,
+            env={**environment, "LANGUAGE": "en"},
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=_PATIENCE,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return
+    for line in re.split(r"(?<!\\)\n", output.decode(errors="replace")):
+        if entered := re.fullmatch(r"\S+: Entering directory [`'](.*)'", line):
+            folder = Path(entered[1])
+        elif not re.match(r"\S*make(\[\d+\])?: ", line):
+            yield _in(folder, line.replace(_IDLE_MAKE, "make"))
+
+
 def _in(folder: Path, line: str) -> str:
     return f"cd {shlex.quote(str(folder))}\n{line}"
 
 
-def _shell_script(step: Segment, folder: Path) -> str:
+def shell_script(step: Segment, folder: Path) -> str:
     """The text of the project's own shell script that a step runs; empty for any other step."""
     path = folder / step.call.typed
     if "/" not in step.call.typed or step.call.program in RUNNERS or is_minor(step):

@@ -32,6 +32,7 @@ _METADATA = "Metadata-Version: 2.1\nName: todo-lint-probe\nVersion: 1\n"
 # Found by entry point and not named with -p: a Python that loses the folder must still start.
 _ENTRY_POINTS = "[pytest11]\ntodo_lint_pytest = todo_lint_pytest\n[tox]\ntodo_lint_tox = todo_lint_tox\n"
 _OWN_PATH = Pattern(r"(?:^|(?<=[\s;&(]))PYTHONPATH=(?=\S)")
+_STARTER = STARTUP / "isolated.py"
 _ISOLATED = Pattern(r"(\bpython[\d.]* +-I)(?:(m)| +(?=-[mc] |[^\s-]))")
 
 
@@ -159,19 +160,26 @@ def _install_probes(launch: Launch) -> None:
         shutil.copyfile(probe, folder / probe.name)
     launch.put_first("PYTHONPATH", folder)
     if str(STARTUP) in launch.environment["PYTHONPATH"]:  # only in a worktree
-        _keep_imports_redirected(launch)
-    ours = f"{folder}:{STARTUP}"
-    if sys.platform != "win32" and shlex.quote(ours) == ours:
-        launch.line = _OWN_PATH.sub(lambda found: f"{found[0]}{ours}:", launch.line)
+        launch.line = with_imports_redirected(launch.line)
+        _redirect_in_scripts(launch)
+    launch.line = _with_first_on_path(launch.line, folder)
 
 
-def _keep_imports_redirected(launch: Launch) -> None:
-    """Reach a Python that is started with -I, or by a script that sets PYTHONPATH itself."""
-    starter = shlex.quote(str(STARTUP / "isolated.py"))
-    if starter == str(STARTUP / "isolated.py"):  # the place in the line may be inside quotes
-        launch.line = _ISOLATED.sub(
-            lambda found: f"{found[1]} {starter} {'-m' if found[2] else ''}", launch.line
-        )
+def with_imports_redirected(line: str) -> str:
+    """Return a command line that reaches a Python which it starts with -I, or with its own PYTHONPATH."""
+    if shlex.quote(str(_STARTER)) == str(_STARTER):  # the place in the line may be inside quotes
+        line = _ISOLATED.sub(lambda found: f"{found[1]} {_STARTER} {'-m' if found[2] else ''}", line)
+    return _with_first_on_path(line, STARTUP)
+
+
+def _with_first_on_path(line: str, folder: Path) -> str:
+    is_plain = sys.platform != "win32" and shlex.quote(str(folder)) == str(folder)
+    return _OWN_PATH.sub(lambda found: f"{found[0]}{folder}:", line) if is_plain else line
+
+
+def _redirect_in_scripts(launch: Launch) -> None:
+    """Do the same for a script that finds Python on PATH."""
+    starter = shlex.quote(str(_STARTER))
     on_path = f'export PYTHONPATH={shlex.quote(str(STARTUP))}"${{PYTHONPATH:+:$PYTHONPATH}}"'
     isolated = (
         f'case "$1 $2" in "-Im "*) shift; set -- -I {starter} -m "$@";; '

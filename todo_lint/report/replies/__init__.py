@@ -178,5 +178,8 @@ def _remark_text(remark: Remark) -> str:
             return "The work was committed already, so no commit has the subject from -m."
         case remarks.FilesKept(folder):
             return f"Its untracked files are kept in {folder}."
+        case remarks.OwnPython(activation):
+            why = "Your Python imports this project from another checkout"
+            return f"{why}. Before you run tests by hand in the worktree, run `. {shlex.quote(activation)}`."
         case remarks.SubmoduleMissing(path):
             return f"The submodule {path} is not checked out: run `git submodule update --init`."

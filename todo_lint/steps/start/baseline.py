@@ -7,7 +7,7 @@ from todo_lint.proof import git, wording
 from todo_lint.proof.memory import Baseline
 from todo_lint.proof.results import Result, broken, is_empty, is_green
 from todo_lint.proof.rules import stranded
-from todo_lint.proof.runs import Runs
+from todo_lint.proof.runs import Astray, Runs
 from todo_lint.proof.verdict import Case, Finding
 from todo_lint.steps.describe import regression_of
 from todo_lint.steps.session import Session
@@ -20,7 +20,7 @@ class RedStart(NamedTuple):
     """A regression that fails before the work has begun."""
 
     is_excused: bool  # its failures are known by name, and will not count against the task
-    stranded: Finding | None = None  # it fails only for what this worktree lacks
+    stranded: Finding | None = None  # it fails only for what this worktree lacks, or cannot be run there
 
 
 class Reading(NamedTuple):
@@ -52,6 +52,12 @@ class Measurement:
         return _reading(verified) if verified else reading
 
     def run(self) -> Reading:
+        try:
+            return self._measure()
+        except Astray as astray:
+            return Reading(red=RedStart(False, astray.finding))
+
+    def _measure(self) -> Reading:
         site, start = self._site, self._start
         source = start and site.source_of(git.working_tree(site.checkout))
         result = site.run(self._command, "baseline")

@@ -182,9 +182,9 @@ class Start:
         session, task_id = self._session, handout.task["id"]
         checkout = handout.task["worktree"] or session.clone.here
         if session.clone.is_own_worktree(checkout):
-            from todo_lint.steps.site import set_up
+            from todo_lint.steps.site import make_ready
 
-            set_up(session, checkout, root_of(task_id))
+            make_ready(session, checkout, root_of(task_id))
         if handout.outlook is not Outlook.MEASURE:
             return handout
         before = Board(session.read())

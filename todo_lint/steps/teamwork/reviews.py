@@ -13,7 +13,7 @@ from todo_lint.steps.finish.landing import Finished, conclude
 from todo_lint.steps.finish.proving import Prover
 from todo_lint.steps.rewording import Rewording
 from todo_lint.steps.session import Session, base_of_tree
-from todo_lint.steps.site import set_up
+from todo_lint.steps.site import make_ready
 from todo_lint.steps.start.turns import handoffs
 from todo_lint.steps.teamwork.talk import post, unread_comments
 from todo_lint.store.branches import Base
@@ -131,7 +131,7 @@ def next_review(session: Session, *, lane: str | None = None) -> ToReview:
 
     taken = session.transact(step, base=find_base)
     info = taken.task
-    set_up(session, info["worktree"] or "", info["id"])
+    make_ready(session, info["worktree"] or "", info["id"])
     unread = unread_comments(session, info["id"])
     info["comments"] = [comment for comment in unread if comment["text"] != taken.handoff["note"]]
     return taken

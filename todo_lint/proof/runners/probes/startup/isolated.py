@@ -5,9 +5,7 @@ import runpy
 import sys
 
 own_folder = os.path.dirname(__file__)
-redirect = runpy.run_path(os.path.join(own_folder, "sitecustomize.py"))["redirect"]
-if os.environ.get("TODO_FLOW_CHECKOUTS"):
-    redirect(os.environ["TODO_FLOW_CHECKOUTS"].split(os.pathsep))
+runpy.run_path(os.path.join(own_folder, "sitecustomize.py"))["keep_to_worktree"]()
 
 del sys.argv[0]
 if sys.argv[0] == "-m":

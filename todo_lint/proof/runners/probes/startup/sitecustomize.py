@@ -29,20 +29,47 @@ def _moved(path: str, checkouts: list[str]) -> str:
     return checkouts[0] + real[len(holder) :]
 
 
-def redirect(checkouts: list[str]) -> None:
-    sys.path[:] = [_moved(entry, checkouts) for entry in sys.path]
+def redirect(checkouts: list[str]) -> list[str]:
+    """Return the folders of other checkouts in which an editable install looked for modules."""
+    given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    roots = [entry for entry in _redirect_list(sys.path, checkouts) if entry not in given]
+    modules = []
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable___"):  # setuptools' finder, for a package that is not under src/
-            _redirect_table(getattr(module, "MAPPING", {}), checkouts)
+            modules += _redirect_table(getattr(module, "MAPPING", {}), checkouts)
             for folders in getattr(module, "NAMESPACES", {}).values():
-                folders[:] = [_moved(folder, checkouts) for folder in folders]
+                modules += _redirect_list(folders, checkouts)
         elif name == "editables.redirector":  # the finder of hatch and pdm
-            _redirect_table(getattr(module.RedirectingFinder, "_redirections", {}), checkouts)
+            modules += _redirect_table(getattr(module.RedirectingFinder, "_redirections", {}), checkouts)
+    return roots + [os.path.dirname(path.replace(os.sep + "__init__.py", "")) for path in modules]
 
 
-def _redirect_table(paths: dict[str, str], checkouts: list[str]) -> None:
-    for name, path in paths.items():
-        paths[name] = _moved(path, checkouts)
+def _redirect_list(paths: list[str], checkouts: list[str]) -> list[str]:
+    """Return the paths that were replaced."""
+    old = list(paths)
+    paths[:] = [_moved(path, checkouts) for path in old]
+    real = set(map(os.path.realpath, paths))
+    return [path for path in old if os.path.realpath(path) not in real]
+
+
+def _redirect_table(table: dict[str, str], checkouts: list[str]) -> list[str]:
+    paths = list(table.values())
+    replaced = _redirect_list(paths, checkouts)
+    table.update(zip(list(table), paths))  # noqa: B905
+    return replaced
+
+
+def keep_to_worktree() -> None:
+    """Redirect this Python, and through an overlay those that it starts, even with -I or other variables."""
+    checkouts = os.environ.get("TODO_FLOW_CHECKOUTS")
+    if not checkouts or not redirect(checkouts.split(os.pathsep)):
+        return
+    path = os.path.join(os.path.dirname(__file__), "overlay.py")
+    overlay = type(sys)("overlay")
+    overlay.__file__ = path
+    with open(path, "rb") as source:
+        exec(compile(source.read(), "<overlay>", "exec"), vars(overlay))
+    overlay.enter()
 
 
 def _run_hidden_sitecustomize() -> None:
@@ -57,6 +84,7 @@ def _run_hidden_sitecustomize() -> None:
 
 if __name__ == "sitecustomize":
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
-    if os.environ.get("TODO_FLOW_CHECKOUTS"):
-        redirect(os.environ["TODO_FLOW_CHECKOUTS"].split(os.pathsep))
-    _run_hidden_sitecustomize()
+    try:
+        keep_to_worktree()
+    finally:
+        _run_hidden_sitecustomize()

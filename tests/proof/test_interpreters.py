@@ -1,0 +1,129 @@
+"""With an editable install in an environment elsewhere, a command tests its worktree's code or is not run."""
+
+import os
+import re
+import shutil
+import site
+import sys
+
+import pytest
+from proof.calc import ADD, BAD_MUL, DIV, DIVS, MUL, TEST_DIV, Calc
+from scratch import Scratch
+
+from todo_lint.proof.environment import variables
+from todo_lint.proof.interpreters import out_of_reach
+from todo_lint.proof.running import run
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32" or not shutil.which("make"), reason="needs make")
+
+SHOW = "-c 'import calc; calc.main()'"
+PYTHON = "~/.virtualenvs/x/bin/python"
+
+
+def install(checkout, home):
+    """Make an environment that imports the checkout's src/, and return the variables that activate it."""
+    prefix = home / ".virtualenvs/x"
+    assert checkout.run(sys.executable, "-m", "venv", "--without-pip", prefix).returncode == 0
+    folders = [checkout.path / "src", *site.getsitepackages()]
+    Scratch(next(prefix.glob("lib/*/site-packages"))).write({"calc.pth": "\n".join(map(str, folders))})
+    (prefix / "bin/calc").write_text(f"#!{prefix}/bin/python\nimport calc\ncalc.main()\n")
+    (prefix / "bin/calc").chmod(0o755)
+    checkout.env |= {"HOME": str(home), "CONDA_PREFIX": str(prefix)}
+    checkout.env.pop("VIRTUAL_ENV", None)
+    return {"VIRTUAL_ENV": str(prefix), "PATH": f"{prefix}/bin:{checkout.env['PATH']}"}
+
+
+def make(recipe, head=""):
+    other = f"other:\n\t$(PY) -I {SHOW}\n"
+    return "make -s test", {"Makefile": f"PY = {PYTHON}\n{head}\ntest:\n\t{recipe}\n{other}"}
+
+
+def script(text):
+    return "sh check.sh", {"check.sh": text}
+
+
+def spawning(call):
+    text = f"import os, subprocess, sys, sysconfig\nCODE = 'import calc; calc.main()'\nsubprocess.run({call})"
+    return f"{PYTHON} spawn.py", {"spawn.py": text}
+
+
+REACHED = [
+    make(f"$(PY) {SHOW}"),
+    make(f"PYTHONPATH=tests:$$PYTHONPATH $(PY) {SHOW}"),
+    make(f"PYTHONPATH=src $(PY) {SHOW}"),
+    make(f"PYTHONPATH=tests $(VIRTUAL_ENV)/bin/python {SHOW}"),
+    make("calc", "export PYTHONPATH := tests"),
+    script(f'"$VIRTUAL_ENV/bin/python" -E {SHOW}'),
+    script('env -i PATH="$PATH" calc'),
+    script(f"{PYTHON} -I -m pip --version >/dev/null\n~/.virtualenvs/x/bin/calc"),
+    (f"PYTHONPATH=tests {PYTHON} -I {SHOW}", {}),
+    spawning("[sys.executable, '-I', '-c', CODE]"),
+    spawning("[sys.executable, '-c', CODE], env={}"),
+    spawning("[sysconfig.get_path('scripts') + '/calc'], env={}"),
+    spawning("['calc'], env={'PATH': os.environ['PATH']}"),
+]
+OUT_OF_REACH = [
+    make(f"PYTHONPATH=tests $(PY) {SHOW}"),
+    make(f"$(PY) -B -I {SHOW}"),
+    make(f"$(PY) {SHOW}", "export PYTHONPATH = tests"),
+    make("PYTHONPATH=tests $(CONDA_PREFIX)/bin/calc"),
+    make("$(MAKE) other"),
+    script(f'ENV="${{ENV:-$HOME/.virtualenvs/x}}"\n"$ENV/bin/python" -E {SHOW}'),
+    script(". ~/.virtualenvs/x/bin/activate\nexport PYTHONPATH=tests\ncalc"),
+    (f"env -i {PYTHON} {SHOW}", {}),
+]
+
+
+def test_a_command_is_refused_exactly_where_it_would_import_the_main_checkout(repo, tmp_path):
+    repo.commit({"src/calc.py": "def main():\n    print('main')\n"})
+    activated = install(repo, tmp_path)
+    before = {path: path.lstat().st_mtime_ns for path in (tmp_path / ".virtualenvs").rglob("*")}
+    repo.git("worktree", "add", "-q", "--detach", "../work tree")
+    tree = Scratch((repo.path / "../work tree").resolve())
+    tree.write({"src/calc.py": "def main():\n    print('worktree')\n"})
+    environment = variables(tree.path, repo.path, repo.env | activated)
+    for case in REACHED + OUT_OF_REACH:
+        command, files = case
+        tree.write(files)
+        said = run(command, tree.path, log=tmp_path / "run.log", timeout=60, environment=environment).tail
+        expected = ("worktree", None) if case in REACHED else ("main", activated["VIRTUAL_ENV"])
+        assert (said, out_of_reach(command, tree.path, environment)) == expected, case
+    assert {path: path.lstat().st_mtime_ns for path in (tmp_path / ".virtualenvs").rglob("*")} == before
+
+    # A module that the work deleted would still be found.
+    tree.write(make(f"PYTHONPATH=src $(PY) {SHOW}")[1] | {"src/calc.py": None})
+    assert out_of_reach("make test", tree.path, environment)
+
+
+def test_the_main_checkout_runs_its_own_code_after_an_install_from_a_worktree(repo, tmp_path):
+    repo.commit({"src/calc.py": "def main():\n    print('main')\n", "pyproject.toml": ""})
+    repo.git("worktree", "add", "-q", "--detach", "../worktree")
+    tree = Scratch((repo.path / "../worktree").resolve())
+    tree.write({"src/calc.py": "def main():\n    print('worktree')\n"})
+    repo.env = variables(repo.path, repo.path, repo.env | install(tree, tmp_path))
+    assert repo.run("calc").stdout == "main\n"
+
+
+@pytest.mark.slow
+def test_next_gives_the_worktree_a_python_and_done_refuses_a_script_that_avoids_it(tmp_path):
+    makefile = make("PYTHONPATH=tests $(PY) -m pytest -q")[1]
+    files = {"pytest.ini": "", "src/calc.py": ADD + MUL, "README.md": "Tests: `make test`\n"}
+    calc = Calc(tmp_path / "calc").begin(files | makefile)
+    calc.commit({"calc.py": None})
+    calc.env |= install(calc, tmp_path)
+    calc.plan(check="make test")
+    reply = calc.flow("next", "--worktree")
+    notes = "\n".join(reply["notes"])
+    tree = calc.at(reply["task"]["worktree"]).stage({"src/calc.py": ADD + BAD_MUL + DIV, DIVS: TEST_DIV})
+    by_hand = re.search(r"by hand in the worktree, run `(.*?)`", notes)[1]
+    assert tree.run("sh", "-c", f"{by_hand}; python -I -c 'from calc import div'").returncode == 0
+
+    said = tree.refusal("--waive", "please")
+    assert "another checkout's code" in said and "another checkout's code" in notes
+    assert os.path.join(".virtualenvs", "x") in said and tree.attempts == 0
+
+    calc.commit(make("PYTHONPATH=tests:$$PYTHONPATH $(PY) -m pytest -q")[1])
+    tree.commit()
+    tree.git("merge", "-q", "--no-edit", "main")
+    assert "test_mul" in tree.refusal()
+    assert tree.stage({"src/calc.py": ADD + MUL + DIV}).land()["red_to_green"]

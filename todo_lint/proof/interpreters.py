@@ -1,0 +1,199 @@
+"""Python environments outside a worktree whose editable install leads to another checkout.
+
+A run reaches such a Python through PYTHONPATH, or starts the worktree's overlay in its place. This finds
+them, and the commands that would do neither.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from todo_lint.formats.command.calls import Segment
+from todo_lint.formats.text import Pattern
+from todo_lint.proof import git
+from todo_lint.proof.runners.ending import make_recipes, shell_script
+from todo_lint.proof.runners.launch import STARTUP, package_script, steps_of
+from todo_lint.proof.runners.python import with_imports_redirected
+
+CHECKOUTS = "TODO_FLOW_CHECKOUTS"  # tells `STARTUP` the worktree, and then the checkouts to keep out of
+OVERLAYS = "TODO_FLOW_OVERLAYS"  # and the folder for the worktree's overlays
+OVERLAY_FOLDER = "todo-python"  # in the worktree's git folder, so that the two go together
+_ORIGINAL = "original"  # in an overlay, a link to the programs of the environment under it
+_PATIENCE = 60  # seconds for a Python to answer
+_RECIPE_FILES = {
+    "make": ("GNUmakefile", "makefile", "Makefile"),
+    "just": ("justfile", "Justfile", ".justfile"),
+    "task": ("Taskfile.yml", "Taskfile.yaml"),
+}
+_ASSIGNMENT = Pattern(r"(?m)^[ \t]*(?:export +)?(\w+) *(?:[:?+]*=|: ) *(.*)")
+_VARIABLE = Pattern(r"\$\((\w+)\)|\$\{(\w+)(?::?[-=]([^{}]*))?\}|\$(\w+)|\{\{ *\.?(\w+) *\}\}")
+_OWN_PATH = Pattern(r"(?<![\w{])PYTHONPATH *(?:[:?+]+= *|= +(?=\S+$)|=|: )(\S*)")
+_ISOLATION = Pattern(
+    r"\bpython[\d.]*(?: +-[XW] *\S+| +-[a-bd-ln-zA-Z]+)*? +-[a-bd-ln-zA-VY-Z]*[IE](?! \S*isolated\.py)"
+    r"|\benv +(?:-i|-|--ignore-environment) |(?:\bunset|\bunexport|-u) +PYTHONPATH"
+)
+_IRRELEVANT = Pattern(r"\s*(?:#|echo )[^;&]*$|[^;&]* -m (?:pip|build|venv)\b[^;&]*$")
+
+
+@dataclass(frozen=True)
+class Install:
+    """A Python environment that imports the project from another checkout."""
+
+    prefix: str
+    roots: list[str]  # the folders there in which it looks for the project's modules
+    overlay: str | None
+
+    def entered(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables with the overlay in this environment's place."""
+        result = dict(environment)
+        if self.overlay:
+            entries, programs = result["PATH"].split(os.pathsep), os.readlink(Path(self.overlay, _ORIGINAL))
+            if programs in entries:  # a version manager's shim must still be free to choose another
+                entries.insert(entries.index(programs), os.path.join(self.overlay, "bin"))
+                result["PATH"] = os.pathsep.join(entries)
+            if result.get("VIRTUAL_ENV") == self.prefix:
+                result["VIRTUAL_ENV"] = self.overlay
+        return result
+
+
+def without_overlays(environment: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables as they were before an overlay was entered, since that is one worktree's alone."""
+
+    def programs_under(overlay: Path) -> str | None:
+        is_overlay = overlay.parent.name == OVERLAY_FOLDER and (overlay / _ORIGINAL).is_symlink()
+        return os.readlink(overlay / _ORIGINAL) if is_overlay else None
+
+    result = {name: value for name, value in environment.items() if name not in (CHECKOUTS, OVERLAYS)}
+    if path := result.get("PATH"):
+        entries = (programs_under(Path(entry).parent) or entry for entry in path.split(os.pathsep))
+        result["PATH"] = os.pathsep.join(entries)
+    if programs := programs_under(Path(result.get("VIRTUAL_ENV", ""))):
+        result["VIRTUAL_ENV"] = os.path.dirname(programs)
+    return result
+
+
+def install_on_path(worktree: Path, environment: Mapping[str, str]) -> Install | None:
+    """Return the environment of the Python on PATH, if that imports the project from another checkout."""
+    path = environment.get("PATH", "")
+    python = shutil.which("python", path=path) or shutil.which("python3", path=path)
+    if not python or not git.ask(worktree, "ls-files", "--", "*.py"):
+        return None
+    return _install_of(worktree / python, worktree, environment)
+
+
+def _install_of(python: Path, worktree: Path, environment: Mapping[str, str]) -> Install | None:
+    """Ask a Python where it imports from. If that is another checkout, it also lays its overlay."""
+    try:
+        output = subprocess.check_output(
+            [python, "-B", STARTUP / "overlay.py"],
+            cwd=worktree,
+            env={name: value for name, value in environment.items() if name != "PYTHONPATH"},
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=_PATIENCE,
+        )
+        install = Install(**json.loads(output.splitlines()[-1]))
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
+        return None
+    return install if install.roots else None
+
+
+def out_of_reach(command: str, worktree: Path, environment: Mapping[str, str]) -> str | None:
+    """Return the environment through which a command would import another checkout's code, if any.
+
+    That takes a script which both names the environment and keeps our PYTHONPATH from it.
+    """
+    if CHECKOUTS not in environment:
+        return None
+    lines = _written_out(with_imports_redirected(command), worktree, environment)
+    is_isolated = any(map(_ISOLATION.search, lines))
+    paths = [path for line in lines for path in _OWN_PATH.findall(line)]
+    paths = [path for path in paths if "PYTHONPATH" not in path and str(STARTUP) not in path]
+    if not is_isolated and not paths:
+        return None
+    for python in dict.fromkeys(_pythons_named(lines, worktree, environment)):
+        if install := _install_of(python, worktree, environment):
+            # `python -m` looks in the current folder first.
+            uses = [line for line in lines if install.prefix in line and not re.fullmatch(r"\w+=\S*", line)]
+            here = ["."] if uses and all(" -m " in line for line in uses) else []
+            searched = [{worktree / entry for entry in (*path.split(":"), *here)} for path in paths]
+            if is_isolated or not all(_is_hidden(root, worktree, searched) for root in install.roots):
+                return install.prefix
+    return None
+
+
+def _is_hidden(root: str, worktree: Path, searched: list[set[Path]]) -> bool:
+    """Say whether each search path finds all the modules of another checkout's folder in the worktree."""
+    own = worktree / (git.ask(Path(root), "rev-parse", "--show-prefix") or "")
+    modules = git.ask_rows(Path(root), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.py")
+    return all(own in folders for folders in searched) and all((own / name).exists() for name in modules)
+
+
+def _written_out(command: str, worktree: Path, environment: Mapping[str, str]) -> list[str]:
+    """Return the lines of a command and of the scripts that it starts, with their variables filled in."""
+    texts = [command]
+    known = {**environment, "PWD": str(worktree), "CURDIR": str(worktree)}
+
+    def line_of(step: Segment, folder: Path) -> str:
+        program = step.call.program
+        recipes = "".join(_text(folder / name) for name in _RECIPE_FILES.get(program, ()))
+        known.update((name, _filled(value, known)) for name, value in _ASSIGNMENT.findall(recipes))
+        if program == "make" and (planned := "\n".join(make_recipes(step, folder, environment))):
+            # A dry run does not show what the Makefile exports.
+            texts.extend(found[0] for found in _ASSIGNMENT.finditer(recipes) if found[1].endswith("PATH"))
+            recipes = planned
+        elif program in (".", "source"):
+            recipes = "".join(_text(folder / name) for name in step.call.args[:1] if "activate" not in name)
+        texts.append(recipes or package_script(step, folder) or shell_script(step, folder))
+        return texts[-1] if texts.count(texts[-1]) == 1 else ""
+
+    steps_of(command, worktree, line_of)
+    lines = []
+    for line in "\n".join(texts).replace("\\\n", " ").splitlines():
+        if not _IRRELEVANT.match(line):
+            lines.append(_filled(line, known))
+            known.update(_ASSIGNMENT.findall(lines[-1]))
+    return lines
+
+
+def _filled(line: str, known: Mapping[str, str]) -> str:
+    """Return a line without quotes, and with the values of its variables, the search paths aside."""
+
+    def value(found: re.Match[str]) -> str:
+        name = found[1] or found[2] or found[4] or found[5]
+        if name in ("PATH", "PYTHONPATH"):
+            return name
+        return known.get("PWD" if name == "pwd" else name) or _filled(found[3] or "", known) or found[0]
+
+    line = re.sub(r"(?<![\w/])~(?=/)", "${HOME}", re.sub("[\"']", "", line))
+    return _VARIABLE.sub(value, line)
+
+
+def _pythons_named(lines: list[str], worktree: Path, environment: Mapping[str, str]) -> Iterator[Path]:
+    """Yield the Python of each environment that the lines name, by a path into it or as its manager does."""
+    words = dict.fromkeys(word for line in lines for word in re.findall(r"[^\s=:;&|()<>`]+", line))
+    home = Path(environment.get("HOME", ""))
+    managed = [*map(Path, _text(home / ".conda/environments.txt").splitlines())]
+    managed += Path(environment.get("WORKON_HOME") or home / ".virtualenvs").glob("*")
+    has_manager = not words.keys().isdisjoint(("workon", "conda", "mamba", "micromamba"))
+    names = {part for word in words for part in word.split("/")} if has_manager else set()
+    prefixes = [prefix for prefix in managed if prefix.name in names]
+    for word in words:
+        prefix, is_inside, name = f"{word}/".rpartition("/bin/")
+        if is_inside and re.fullmatch(r"python[\d.]*/", name):
+            yield from [worktree / word] if os.path.isfile(worktree / word) else []
+        elif is_inside:
+            prefixes.append(worktree / prefix)
+    yield from filter(os.path.isfile, (prefix / "bin/python" for prefix in prefixes))
+
+
+def _text(path: Path) -> str:
+    with suppress(OSError, ValueError):
+        return path.read_text(errors="replace")
+    return ""
