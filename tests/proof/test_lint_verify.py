@@ -204,6 +204,22 @@ def test_a_push_reuses_the_helpers_verdict_and_no_other(calc, tmp_path):
     assert pushed.returncode == 1 and "FEAT-002" in pushed.stdout + pushed.stderr
 
 
+@pytest.mark.slow
+def test_our_own_push_hooks_pass_a_landing_and_prove_nothing_again(calc, tmp_path):
+    log = tmp_path / "runs"
+    conftest = f"import os\nif 'IN_HOOK' in os.environ:\n    open({str(log)!r}, 'a').write('tests')\n"
+    calc.commit({"conftest.py": conftest, ".todo-lint.toml": 'remote = "origin"\n'})
+    calc.publish()
+    calls = [f'echo "$refs" | IN_HOOK=1 todo-lint {name} "$@"' for name in ("push", "verify")]
+    calc.hook("pre-push", "\n".join(["#!/bin/sh -e", "refs=$(cat)", *calls, f'echo "$refs" >> {log}']))
+    calc.take().stage(DIVISION).land()
+    assert [line.split()[2][:15] for line in log.read_text().splitlines()] == [
+        "refs/heads/todo",
+        "refs/heads/main",
+    ]
+    assert "tests" not in log.read_text()
+
+
 def test_without_history_it_says_so(calc):
     on_branch(calc, archive(ENTRY))
     calc.git("clone", "-q", "--depth=1", calc.path.as_uri(), str(calc.path.parent / "job"))

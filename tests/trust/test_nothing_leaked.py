@@ -49,6 +49,34 @@ def test_no_other_command_sends_what_the_hook_refuses(tmp_path, is_committed, se
     assert not holds(server) and place.read("key.txt") == "SECRET\n"
 
 
+GUARD = """#!/bin/sh
+read -r _ new ref old
+[ "$ref" = refs/heads/main ] || exit 0
+echo $(git diff --name-only "$old" "$new") / $(ls *.md) >> "$SEEN"
+[ -n "$MAY_LAND" ] || { echo no pushes to main; exit 1; }
+"""
+
+
+@pytest.mark.parametrize("settings", ["", 'landing = "squash"\n'])
+def test_the_push_that_lands_work_meets_the_hook_with_the_merged_files(tmp_path, settings):
+    project, server = served(tmp_path, settings)
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.commit({"other.md": ""})
+    project.git("push", "-q")
+    project.hook("pre-push", GUARD.replace("$SEEN", str(tmp_path / "seen")))
+    tip = server.git("rev-parse", "main")
+    assert "no pushes to main" in place.flow("done", "--merge", status=1)["error"]
+    place.flow("done")
+    project.git("worktree", "remove", "--force", str(place.path))
+    assert "no pushes to main" in project.flow("merge", "FEAT-001", status=1)["error"]
+    assert server.git("rev-parse", "main") == tip
+    assert project.flow("merge", "FEAT-001", MAY_LAND="1")["landed"]
+    seen = [line.split(" / ") for line in (tmp_path / "seen").read_text().splitlines()]
+    landed = server.git("diff", "--name-only", tip.strip(), "main").split()
+    assert [(pushed.split(), "other.md" in files) for pushed, files in seen] == [(landed, True)] * 3
+
+
 def test_a_merge_that_was_changed_by_hand_is_work(tmp_path):
     project, server = served(tmp_path)
     project.hook("pre-push", SCANNER)

@@ -169,6 +169,11 @@ class Branches:
         """Say whether a protected base has commits of its own here. It is then left alone."""
         return False
 
+    @property
+    def pushes_base(self) -> bool:
+        """Whether a move of the base goes to the server."""
+        return False
+
     def pushes(self, refs: Mapping[str, str | None]) -> Updates:
         """Return those of these new values that go to the server."""
         return {}

@@ -1,21 +1,21 @@
-"""Putting a commit that the helper will write itself to the user's commit hooks."""
+"""Putting a commit that the helper will write itself to the user's hooks."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from todo_lint.repo.git import decode, encode, git_folder, portable
-from todo_lint.store import git, objects, worktrees
+from todo_lint.repo.git import HEADS, decode, encode, git_folder, portable
+from todo_lint.store import git, objects, server, worktrees
 from todo_lint.store.clone import Clone
-from todo_lint.store.errors import Declined
+from todo_lint.store.errors import Busy, Declined
 
 _HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg")
 _STAND_INS = "refs/todo/stand-ins/"
 
 
-def may_have_hooks(clone: Clone) -> bool:
-    if any(os.path.exists(os.path.join(clone.common, "hooks", name)) for name in _HOOKS):
+def may_have_hooks(clone: Clone, names: Sequence[str] = _HOOKS) -> bool:
+    if any(os.path.exists(os.path.join(clone.common, "hooks", name)) for name in names):
         return True
     return bool(clone.git.ask("config", "--get-regexp", r"^(core\.hookspath|hook\..*\.event)$"))
 
@@ -33,6 +33,26 @@ def check_message(clone: Clone, checkout: str, message: str) -> str:
     _run(clone, checkout, "prepare-commit-msg", portable(str(path)), "message")
     _run(clone, checkout, "commit-msg", portable(str(path)))
     return decode(path.read_bytes()).strip()
+
+
+def check_push(clone: Clone, checkout: str, base: str, old: str, new: str) -> bool:
+    """Run the pre-push hook on a move of the server's base, by a dry run. Raises Declined.
+
+    Returns False if the base has moved on, so that the hook was shown nothing.
+    """
+    remote, ref = clone.remote or "", HEADS + base
+    worktrees.install_hooks(clone, checkout)
+    options = ("--dry-run", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
+    push = ("push", *options, f"--force-with-lease={ref}:{old}", "--", remote, f"{new}:{ref}")
+    try:
+        git.run_as_user(checkout, *server.from_anywhere(clone, remote), *push, limit=clone.settings.timeout)
+    except git.GitFailed as failure:
+        if "\t[rejected]" in failure.output:
+            return False
+        if failure.code != 1:
+            raise Busy(f"cannot push {base} to {remote}: {failure.errors}", "repeat the command") from failure
+        raise Declined(f"the pre-push hook refused the push to {base}", failure.words) from failure
+    return True
 
 
 def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str] | None = None) -> None:

@@ -61,7 +61,7 @@ def fetch(clone: Clone, remote: str, *wanted: str) -> None:
 def push(clone: Clone, remote: str, updates: Updates) -> None:
     """Move all the refs from their old values, or none of them.
 
-    The pre-push hook is not run: all work in them has passed it already, and the rest was linted in process.
+    The pre-push hook is not run: it has passed all work and any landing, and the rest was linted in process.
     """
     options = ["--atomic", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
     options += [f"--force-with-lease={ref}:{old or ''}" for ref, (old, _) in updates.items()]

@@ -18,6 +18,7 @@ from todo_lint.steps.finish.attempts import spend_on_command
 from todo_lint.steps.finish.forecast import Forecast, holds_up, merged
 from todo_lint.steps.finish.job import Job
 from todo_lint.steps.finish.judging import UNTRACKED, Candidate, Judgement, Request, judge, refusal_for
+from todo_lint.steps.finish.push_hook import PushHook, Unasked
 from todo_lint.steps.finish.queueing import Turn
 from todo_lint.steps.finish.records import Record, Records
 from todo_lint.steps.finish.squashing import Squash
@@ -79,6 +80,7 @@ class Prover:
         self._command, self._subject = command, request.subject
         self._lands = lands
         self._squash = Squash(session, job, request.subject) if lands and job.is_to_be_squashed else None
+        self._push_hook = PushHook(session, job, lands=lands)
         self._proofs: dict[_Measured, tuple[Record, Evidence | None]] = {}
         self._source: str | None = None  # of the newest proof that was made in a checkout
         self._record: Record | None = None
@@ -164,7 +166,11 @@ class Prover:
             else:
                 self._record, self._evidence = proof
                 if self.squash or not self._squash:
-                    return finish(txn)
+                    if not self._push_hook.is_due(txn):
+                        return finish(txn)
+                    is_merged = before == txn.history.source_of(job.branch)
+                    if is_merged and txn.checkouts.of.get(job.branch) == job.checkout:
+                        raise self._push_hook.rehearse(txn, finish)
                 self._to_do = lambda: None
             before_proving(txn, before or "")
             txn.checkouts.switch(job.checkout, job.branch)
@@ -184,6 +190,9 @@ class Prover:
             self._prepare_squash(self._record)
             try:
                 result = session.transact(step, request=request)
+            except Unasked as landing:
+                self._push_hook.ask(landing)
+                continue
             except MergeConflict as clash:
                 if not resolves_conflicts:
                     raise

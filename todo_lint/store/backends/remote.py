@@ -89,13 +89,17 @@ class _SharedBranches(Branches):
                 work.add(commit)
         return work
 
+    @property
+    def pushes_base(self) -> bool:
+        return not (self.base.is_protected or self.base.is_users_own)
+
     def pushes(self, refs: Mapping[str, str | None]) -> Updates:
         """Return the moves to push.
 
         A task's branch stays behind while it has work that never passed the pre-push hook.
         """
         base = HEADS + self.base.name
-        unpushed = {*self.only_here, *([base] if self.base.is_protected or self.base.is_users_own else [])}
+        unpushed = {*self.only_here, *([] if self.pushes_base else [base])}
         refs = {ref: new for ref, new in refs.items() if ref not in unpushed and new != self.on_server(ref)}
         if tips := {ref: new for ref, new in refs.items() if new and ref != JOURNAL}:
             self.require_base_sent(tips.values())
