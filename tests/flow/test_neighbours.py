@@ -83,6 +83,9 @@ def test_pull_requests_have_conventional_titles_and_can_all_be_merged_by_rebase(
     project.flow("refresh", "FEAT-001", "--rebase")
     land_by_rebase(hub, first)
     project.flow("refresh", "--all")
+    assert server.git("log", "--merges", f"main..{second}")  # nobody has asked for a rebase of this one
+    project.write({".todo-lint.toml": project.read(".todo-lint.toml") + "rebase-pull-requests = true\n"})
+    project.flow("refresh", "--all")
     assert server.git("log", "--format=%s", second, "--", "part.src") == "feat: part"
     land_by_rebase(hub, second)
     project.flow("sync")

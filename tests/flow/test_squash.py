@@ -62,6 +62,18 @@ def test_a_tree_lands_as_one_commit_that_keeps_what_its_commits_said(project):
     assert project.add("three", "--parent", root) == f"{root}.4"
 
 
+def test_a_commit_is_work_or_bookkeeping_by_its_diff_and_not_by_its_subject(project):
+    root = project.add("one")
+    place = project.solve(project.flow("next")["task"])
+    place.flow("ready", root)  # which sets the work aside
+    place.flow("next")
+    place.commit({"README.md": place.read("README.md") + "\nMore.\n"}, "chore(wip): tell more")
+    place.commit({"TODO.md": place.read("TODO.md") + "\n<!-- a note -->\n"}, "docs: take a note")
+    place.flow("done", "--merge")
+    assert message(project).startswith("chore(wip): tell more\n\n* chore(wip): one\n\n")
+    assert not any(words in message(project) for words in ("take a note", "Unfinished", "backlog"))
+
+
 @pytest.mark.parametrize(
     ("own", "given", "subject"),
     [

@@ -108,7 +108,7 @@ def _need_of(task: TaskInfo, outcome: Outcome | None, settings: Settings) -> dic
         kind, detail, command = "review", "is proved, and waits for a review", "todo-flow join reviewer"
     elif stage == "escalated":
         kind, detail, command = "escalated", "was rejected three times", "todo-flow triage"
-    elif task["manual"] and task["state"] == "open" and task["waits_for"] == [f"a sign-off of {task_id}"]:
+    elif task["manual"] and task["state"] == "open" and len(task["waits_for"]) == 1:  # its sign-off
         kind, detail, command = "manual", "is a manual task", str(sign_off_of(task_id))
         if settings.require_review and not task["parent"]:
             detail, command = f"{detail}, which needs a review: with a handle, `{command}`", "todo-flow join"

@@ -34,6 +34,7 @@ class Settings:
     landing = "merge"
     remote: str | None = None
     protected_base = False
+    rebase_pull_requests = False
 
     # [files], from the top of the repository
     tree = "TODO.md"
@@ -192,6 +193,7 @@ SCHEMA = _table(
         "landing": _key({"enum": ["merge", "squash"]}, "Whether a root lands with its commits or as one"),
         "remote": _key(_TEXT, "The remote that decides races between clones"),
         "protected-base": _key(_SWITCH, "Whether the base changes only through pull requests"),
+        "rebase-pull-requests": _key(_SWITCH, "Whether a drained branch is rebased, and left with no merge"),
         "files": _key(_table(_FILES), "Where the files are, from the top of the repository"),
         "rules": _key(
             _table({code: {"enum": ["error", "warning", "off"]} for code in RULE_CODES}), "Each rule's level"

@@ -1,5 +1,6 @@
 """Each claimed tree as the page shows it: who has it, at which stage, and since when."""
 
+import re
 from collections.abc import Container
 from dataclasses import dataclass
 
@@ -10,11 +11,10 @@ from todo_lint.report.rows import Row
 from todo_lint.steps.board import Board, Cause
 from todo_lint.steps.teamwork.triage import claim_troubles
 from todo_lint.store.branches import tree_of
-from todo_lint.store.history import subject
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import DRAINED, ESCALATED, LEASED, REJECTED, REVIEW, REVIEWING
 
-_SUBJECT = subject("claim", "")
+_COMMITTED = re.compile(r"^committer-time (\d+)$", re.MULTILINE)
 _STAGES = {
     REVIEW: "waits for review",
     REVIEWING: "in review",
@@ -85,14 +85,19 @@ def _stage_alone(board: Board, root_id: str) -> str:
 
 
 def _claim_times(txn: Transaction) -> dict[str, int]:
-    tip = txn.branches.tip(txn.base)
-    options = ("--format=%ct %s", "--fixed-strings", f"--grep={_SUBJECT}")
-    times: dict[str, int] = {}
-    for line in txn.clone.ask("log", *options, tip, "--").splitlines() if tip else ():
-        moment, _, words = line.partition(" ")
-        if words.startswith(_SUBJECT):
-            times.setdefault(words.removeprefix(_SUBJECT).partition(" ")[0], int(moment))
-    return times
+    """Return when each claim that is committed to the base was written there, as `git blame` tells."""
+    tip, tree = txn.branches.tip(txn.base), txn.backlog.committed(txn.base).tree
+    lines, claimed = tree.text.split("\n"), {}
+    for root in tree.roots:
+        own = range(root.line, root.end + 1) if root.branch else ()
+        if number := next((number for number in own if str(root.branch) in lines[number - 1]), None):
+            claimed[root.id] = f"-L{number},{number}"
+    if not tip or not claimed:
+        return {}
+    blame = txn.clone.git.ask(
+        "blame", "-w", "--line-porcelain", *claimed.values(), tip, "--", txn.settings.tree
+    )
+    return dict(zip(claimed, map(int, _COMMITTED.findall(blame or "")), strict=False))
 
 
 def _commit_times(txn: Transaction) -> dict[str, int]:

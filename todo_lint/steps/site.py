@@ -1,16 +1,16 @@
 """A checkout as proof/ needs to know it, and making a worktree ready for its tests."""
 
-import os
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from todo_lint.proof.environment import activation, furnish
 from todo_lint.proof.runs import Site
-from todo_lint.repo.git import clean_environment, git_folder
+from todo_lint.repo.git import clean_environment
 from todo_lint.steps.session import Session
 from todo_lint.store import publishing
 from todo_lint.store.errors import WorktreeNotReady
+from todo_lint.store.notes import CheckoutNotes
 from todo_lint.store.remarks import OwnPython, SubmoduleMissing
 from todo_lint.store.transaction import Transaction
 
@@ -39,15 +39,15 @@ def set_up(session: Session, checkout: str, root_id: str) -> None:
         return
     missing = [SubmoduleMissing(path) for path in furnish(checkout, session.clone.home)]
     session.remarks += [remark for remark in missing if remark not in session.remarks]
-    command, marker = session.settings.setup, os.path.join(git_folder(checkout), "todo-setup")
-    if command and not os.path.exists(marker):
+    command, marker = session.settings.setup, CheckoutNotes(checkout).set_up
+    if command and marker.get() is None:
         result = site_for(session, session.read(), checkout, root_id).run(command, "setup")
         if not result.succeeded:
             message = "\n  ".join(
                 [f"the setup command `{command}` failed in {checkout}", *result.last_lines(10)]
             )
             raise WorktreeNotReady(message, f"see {result.log}; mend it", root_id)
-        Path(marker).touch()
+        marker.put("")
 
 
 def make_ready(session: Session, checkout: str, root_id: str) -> None:

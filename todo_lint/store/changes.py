@@ -1,16 +1,15 @@
 """What a checkout holds that is not committed: edits, untracked files, and work inside submodules."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from todo_lint.formats.text import Pattern
-from todo_lint.repo.git import GitReader, encode, git_folder, on_disk
+from todo_lint.repo.git import GitReader, encode, on_disk
 from todo_lint.repo.untracked import without_caches
-from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git
 from todo_lint.store.clone import Clone
+from todo_lint.store.notes import CheckoutNotes
 
 Status = Mapping[str, str]  # git's two letters for each changed path
 UNTRACKED = "??"
@@ -19,7 +18,6 @@ _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=d
 _UNWATCHED = Pattern(r"\0[a-zS] ([^\0]+)")  # how `ls-files -v` marks assume-unchanged and skip-worktree
 _SUBMODULE = Pattern(r"\x00160000 \w+ \d\t([^\0]+)")  # in `ls-files --stage`
 _EDITED_SUBMODULE = Pattern(r"\x001 .. S.M. (?:\w+ ){5}([^\0]+)")  # in `status --porcelain=v2`
-_MADE = "todo-made.json"  # in the checkout's own git folder, so that it goes with a worktree
 
 
 def status_of(checkout: str, *, untracked: bool = False) -> Status:
@@ -92,12 +90,7 @@ def leftovers(checkout: str) -> list[str]:
 
 def made_in(checkout: str) -> dict[str, str]:
     """Return the untracked files that our runs made, each with its size and time as they left it."""
-    path = os.path.join(git_folder(checkout), _MADE)
-    if not os.path.exists(path):
-        return {}
-    with open(path, "rb") as file:
-        made: dict[str, str] = json.load(file)
-    return made
+    return CheckoutNotes(checkout).made.get() or {}
 
 
 @contextmanager
@@ -116,7 +109,7 @@ def noting_made(checkout: str) -> Iterator[None]:
             elif name in made:
                 now[name] = made[name]
         if now != made:
-            write_atomically(os.path.join(git_folder(checkout), _MADE), json.dumps(now))
+            CheckoutNotes(checkout).made.put(now)
 
 
 def _stamp(checkout: str, name: str) -> str:

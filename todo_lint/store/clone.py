@@ -28,6 +28,7 @@ _TEAM_KEYS = (
     "base",
     "remote",
     "protected_base",
+    "rebase_pull_requests",
     "lease_minutes",
     "parallel_lanes",
     "require_review",

@@ -2,11 +2,12 @@
 
 import json
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from todo_lint.formats import matrix
 from todo_lint.formats.ids import find_ids
-from todo_lint.formats.messages import unfolded
+from todo_lint.formats.messages import is_breaking, issue_footers, unfolded
 from todo_lint.formats.tree.model import ACTIVE, DONE, Task
 from todo_lint.repo.checkout import settings_at
 from todo_lint.repo.settings import Settings
@@ -16,6 +17,7 @@ from todo_lint.store.backlog import Backlog
 from todo_lint.store.notes import Started, UsedIds
 
 REDO = "redo after revert"  # the next step of a task whose merge was reverted
+UNFINISHED = "Unfinished"  # the trailer of a commit that sets work aside
 
 _MANY = 500  # commits to read again, or to name on one command line
 
@@ -23,6 +25,8 @@ _MANY = 500  # commits to read again, or to name on one command line
 class Commit(NamedTuple):
     message: str
     author: tuple[str, str] | None  # a name and an address; None stands for the caller
+    refs: tuple[str, ...] = ()  # the tasks in its `Refs` trailers
+    is_unfinished: bool = False  # it only set work aside
 
 
 def subject(verb: str, task_id: str) -> str:
@@ -72,25 +76,41 @@ class History:
 
     def work_on(self, branch: str) -> list[Commit]:
         """Return the branch's commits beyond the base, the oldest first, less merges and backlog steps."""
-        options = ("-z", "--topo-order", "--reverse", "--no-merges", "--format=%H%n%an%n%ae%n%B")
+        refs, unfinished = (
+            f"%(trailers:key={key},valueonly,unfold,separator=%x20)" for key in ("Refs", UNFINISHED)
+        )
+        options = (
+            "-z",
+            "--topo-order",
+            "--reverse",
+            "--no-merges",
+            f"--format=%H%n%an%n%ae%n{refs}%n{unfinished}%n%B",
+        )
         log = self._clone.ask("log", *options, self._span(branch), "--")
-        rows = (row.split("\n", 3) for row in log.split("\0") if row)
+        rows = (row.split("\n", 5) for row in log.split("\0") if row)
         with_source = self._changing_source(branch)
         return [
-            Commit(message.strip(), (name, address))
-            for commit, name, address, message in rows
-            if commit in with_source or not message.startswith("chore(backlog): ")
+            Commit(message.strip(), (name, address), tuple(tasks.split()), bool(is_unfinished))
+            for commit, name, address, tasks, is_unfinished, message in rows
+            # A commit may have been made only for what its message carries.
+            if commit in with_source or tasks or issue_footers(message) or is_breaking(message)
         ]
 
     def _changing_source(self, branch: str) -> set[str]:
-        """Return the branch's commits that change a file which no backlog step writes."""
-        filled = matrix.locate(self._backlog.committed(branch).text)
-        ours = filter(None, (*self._clone.settings.files, objects.PLANS, README, filled))
-        paths = (
-            ":/",
-            *(f":(top,literal,exclude){path}" for path in ours if not path.startswith(("/", "../"))),
-        )
-        return {*self._clone.ask("rev-list", "--full-history", self._span(branch), "--", *paths).split()}
+        """Return the branch's commits that change more than a backlog step does.
+
+        A step may carry an edit of README.md along, but never commits that alone.
+        """
+        files, filled = self._clone.settings.files, matrix.locate(self._backlog.committed(branch).text)
+
+        def changing(paths: Iterable[str | None], magic: str, *also: str) -> set[str]:
+            inside = (path for path in paths if path and not path.startswith(("/", "../")))
+            specs = [*also, *(f":(top,literal{magic}){path}" for path in inside)]
+            return {*self._clone.ask("rev-list", "--full-history", self._span(branch), "--", *specs).split()}
+
+        others = changing([*files, objects.PLANS, README, filled], ",exclude", ":/")
+        readme = changing([README], "")
+        return others | (readme and readme - changing(files, ""))
 
     def add_message(self, branch: str, message: str) -> None:
         """Put something on a task's branch that the files do not show, as a commit of no change."""
@@ -159,15 +179,6 @@ class History:
         return (
             self._clone.ask("log", f"--max-count={most}", "--format=%s", tip, "--").split("\n") if tip else []
         )
-
-    def lands_by_rebase(self) -> bool:
-        """Say whether the last tree to land put its own commits on the base, and no merge."""
-        options = ("--first-parent", f"--max-count={_MANY}", "--format=%P%x00%s")
-        for row in self._clone.ask("log", *options, self._branches.base_tip, "--").split("\n"):
-            parents, _, words = row.partition("\0")
-            if " " in parents or words.startswith(subject("start", "")):
-                return " " not in parents
-        return False
 
     def used_ids(self) -> set[str]:
         """Return the IDs in the subjects of all refs. A long history is read once, and then noted."""

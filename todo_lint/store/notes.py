@@ -1,10 +1,12 @@
-"""The local notes: what belongs to one clone alone, in `.git/todo/`. Each is a small file."""
+"""The local notes: what belongs to one clone, in `.git/todo/`, or to one checkout. Each is a small file."""
 
 import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
+
+from todo_lint.repo.git import git_folder
 
 T = TypeVar("T")
 Updates = dict[str, tuple[str | None, str | None]]  # ref: old, new
@@ -116,6 +118,10 @@ class Note(Generic[T]):
         with suppress(FileNotFoundError):
             os.remove(os.path.join(self._path, *key))
 
+    def names(self) -> list[str]:
+        """Return the keys that have a note."""
+        return sorted(os.listdir(self._path)) if os.path.isdir(self._path) else []
+
 
 class Notes:
     """Every kind of note. Those that name a key in their comment have one."""
@@ -139,6 +145,7 @@ class Notes:
         self.clock = note("clock", str, str)  # a name for this clone's clock
         self.fetched = note("fetched", float, repr)  # when a command that waits last asked the server
         self.leases = note("leases", _parse_sighting, _show_sighting)  # by root
+        self.seats = note("seats", str, str)  # by handle: the lane of the `run` that joined under it
         # Each file that `init` wrote, with the version that HEAD had then.
         self.set_up: Note[dict[str, str | None]] = note("init.json", json.loads, json.dumps)
         # Without git, these stand in for the commits.
@@ -149,6 +156,16 @@ class Notes:
     def path(self, *names: str) -> str:
         """Return the place of something else that is local, such as the lock."""
         return os.path.join(self.folder, *names)
+
+
+class CheckoutNotes:
+    """The notes of one checkout. They are in its own git folder, so that they go with a worktree."""
+
+    def __init__(self, checkout: str) -> None:
+        folder = git_folder(checkout)
+        # The untracked files that our runs made, each with its size and time as they left it.
+        self.made: Note[dict[str, str]] = Note(os.path.join(folder, "todo-made.json"), json.loads, json.dumps)
+        self.set_up = Note(os.path.join(folder, "todo-setup"), str, str)  # empty: `setup` has run here
 
 
 def read_small_file(path: str) -> str | None:

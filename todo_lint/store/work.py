@@ -19,6 +19,7 @@ from todo_lint.store import changes, git, objects, worktrees
 from todo_lint.store.changes import Status
 from todo_lint.store.clone import Clone, require_idle, unfinished
 from todo_lint.store.errors import Conflict, Declined, Refusal, listed
+from todo_lint.store.history import UNFINISHED
 from todo_lint.store.remarks import LeftUntracked, Remark, WorkRefused
 from todo_lint.store.suggestions import (
     FINISH,
@@ -164,7 +165,7 @@ class Work:
         left: list[Remark] = []
         try:
             if paths := changes.edited(status):
-                self.commit(task, paths, header("chore(wip)", task.title))
+                self.commit(task, paths, f"{header('chore(wip)', task.title)}\n\n{UNFINISHED}: {task.id}")
             self.push()
         except Declined:
             left.append(WorkRefused(task.id, self.checkout))

@@ -1,7 +1,6 @@
 """The handles that a run works under. They are noted in the clone, for the next run to resume."""
 
 import errno
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,15 +19,14 @@ class Seat:
     def __init__(self, session: Session, handle: str) -> None:
         self.handle = handle
         self.is_read_only = False  # whether `is_in_a_turn` found that it may not write to .git
-        self._note = Path(session.clone.notes.path("seats", handle))
+        self._notes = session.clone.notes
         self._owner: BaseFileLock | None = None
 
     def take(self, lane: str | None) -> bool:
         """Make it this run's, unless it is another's."""
-        self._note.parent.mkdir(parents=True, exist_ok=True)
         self._owner = self._try_lock("run")
         if self._owner:
-            self._note.write_text(lane or "", "utf-8")
+            self._notes.seats.put(lane or "", self.handle)
         return bool(self._owner)
 
     def release(self) -> None:
@@ -36,15 +34,16 @@ class Seat:
             self._owner.release()
 
     def forget(self) -> None:
-        for path in (self._note, *self._note.parent.glob(f"{self.handle}.*")):
-            path.unlink(missing_ok=True)
+        self._notes.seats.drop(self.handle)
+        for name in ("run", "turn"):
+            Path(self._lock(name).lock_file).unlink(missing_ok=True)
 
     def turn(self) -> "BaseFileLock":
         """Return the lock that a turn holds. The turn of a killed run keeps it until its agent is gone."""
         return self._lock("turn")
 
     def is_in_a_turn(self) -> bool:
-        if not self._note.exists():
+        if self._notes.seats.get(self.handle) is None:
             return False
         try:
             lock = self._try_lock("turn")
@@ -66,12 +65,11 @@ class Seat:
     def _lock(self, name: str) -> "BaseFileLock":
         from filelock import FileLock  # every command with a handle loads this file, and few need a lock
 
-        return FileLock(f"{self._note}.{name}")
+        return FileLock(self._notes.path("locks", f"{self.handle}.{name}"))
 
 
 def left_behind(session: Session, lane: str | None) -> list[Seat]:
     """Take the seats of the runs that were stopped. A run for one lane takes only that lane's."""
-    folder = Path(session.clone.notes.path("seats"))
-    names = sorted(name for name in os.listdir(folder) if "." not in name) if folder.is_dir() else []
-    seats = (Seat(session, name) for name in names if lane in (None, (folder / name).read_text("utf-8")))
+    noted = session.clone.notes.seats
+    seats = (Seat(session, handle) for handle in noted.names() if lane in (None, noted.get(handle)))
     return [seat for seat in seats if seat.take(lane)]

@@ -105,7 +105,7 @@ def refresh(
 ) -> Refreshed:
     """Merge the base into waiting branches, so that their pull requests stop conflicting.
 
-    With `rebase`, or where the last tree landed by rebase, they are left with no merge.
+    With `rebase`, or the setting `rebase-pull-requests`, they are left with no merge.
     """
     session.clone.require_git("refresh")
 

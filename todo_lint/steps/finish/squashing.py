@@ -8,7 +8,7 @@ from todo_lint.steps.finish.records import Record, wrapped
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import set_up
 from todo_lint.store import hooks, objects, replaying
-from todo_lint.store.history import Commit
+from todo_lint.store.history import UNFINISHED, Commit
 from todo_lint.store.transaction import Transaction
 
 _SUBJECT = re.compile(r"([a-z][a-z0-9]*(?:\([^()\n]+\))?)!?: ")
@@ -75,11 +75,12 @@ class Squash:
         subject = self._choose_subject(txn, work)
         author = work[0].author if work else None
         labels = tuple(line.partition(": ")[0] + ": " for line in record.evidence)
-        ours = {f"Refs: {task.id}" for task in job.task.subtree()}
+        ids = {task.id for task in job.task.subtree()}
+        ours = {f"{key}: {task_id}" for key in ("Refs", UNFINISHED) for task_id in ids}
         body, trailers = [], []
         for commit in work:
             first, *paragraphs = commit.message.split("\n\n")
-            if not ours.isdisjoint(commit.message.split("\n")):  # `done` made it, and put the evidence last
+            if ids.intersection(commit.refs):  # `done` made it, and put the evidence last
                 evidence = [text for text in paragraphs if any(f"\n{name}" in f"\n{text}" for name in labels)]
                 paragraphs = [text for text in paragraphs if text not in evidence[-1:]]
             if paragraphs and _TRAILERS.fullmatch(paragraphs[-1]):
@@ -96,9 +97,9 @@ class Squash:
     def _choose_subject(self, txn: Transaction, work: list[Commit]) -> str:
         """Take the caller's, or that of a lone task's work, or else make one of the title."""
         job = self._job
-        finished = [commit.message for commit in work if not commit.message.startswith("chore(wip)")]
-        made_by_done = [message for message in finished if f"Refs: {job.root_id}" in message.split("\n")]
-        message = made_by_done[0] if made_by_done else finished[0] if len(finished) == 1 else ""
+        finished = [commit for commit in work if not commit.is_unfinished]
+        made_by_done = [commit for commit in finished if job.root_id in commit.refs]
+        message = (made_by_done or finished)[0].message if made_by_done or len(finished) == 1 else ""
         if not self._subject and not job.task.children and _SUBJECT.match(message):
             return message.partition("\n")[0]
         return job.work.subject_for(job.task, txn.history.changed_by(job.branch), self._subject)

@@ -56,9 +56,9 @@ def settle(txn: Transaction) -> dict[str, str] | None:
     txn.journal.state["settled"] = txn.branches.base_tip
     texts = {txn.settings.tree: relinked} if relinked != base else {}
     texts |= _tick_landed(txn, [task.id for root_id in own for task in waiting.by_id[root_id].subtree()])
-    if texts and (branch := proposals.open_branch(txn)) and not proposals.follow_base(txn, branch):
-        del txn.journal.state["proposal"]  # it cannot carry them, so a new one does
-    proposals.update(txn, before, subject("add", "the tasks that wait in the journal"), texts)
+    proposals.update(
+        txn, before, subject("add", "the tasks that wait in the journal"), texts, may_replace=True
+    )
     return followed | new_ids
 
 

@@ -129,7 +129,7 @@ class Local(Transaction):
         branches, branch = self.branches, self.branches.of_tasks[root_id]
         if not land:
             branches.share(branch)
-            if self.history.lands_by_rebase():
+            if self.settings.rebase_pull_requests:
                 replaying.straighten(self.backlog, branch)
             return False
         # The branch has all of the base, so what lands is exactly its tree.

@@ -31,13 +31,18 @@ def open_branch(txn: Transaction) -> str | None:
     return branch if txn.branches.tip(branch) else None
 
 
-def update(txn: Transaction, before: str, message: str, texts: Mapping[str, str]) -> str | None:
+def update(
+    txn: Transaction, before: str, message: str, texts: Mapping[str, str], *, may_replace: bool = False
+) -> str | None:
     """Bring the branch in step with the journal, whose offer was `before`. Returns it, unless it is gone.
 
-    `texts` are the same step's other edits of the base, which go along.
+    `texts` are the same step's other edits of the base, which go along. They may be about tasks that the
+    base got later. So if the branch conflicts with the base, `may_replace` has a new one carry them.
     """
     path, base, after = txn.settings.tree, txn.backlog.committed(txn.base), on_offer(txn.journal)
     branch = open_branch(txn)
+    if branch and texts and not _follow_base(txn, branch) and may_replace:
+        branch = None
     if not branch:
         txn.journal.state.pop("proposal", None)
         if after.split() == edit.EMPTY.split() and not texts:
@@ -45,8 +50,6 @@ def update(txn: Transaction, before: str, message: str, texts: Mapping[str, str]
         branch, before = NEW_ROOTS + txn.branches.token[:8], edit.EMPTY
         txn.journal.state["proposal"] = branch
         txn.branches.move(branch, txn.branches.base_tip)
-    elif texts:  # they may be about tasks that the base got later
-        follow_base(txn, branch)
     files = txn.backlog.committed(branch)
     wanted = {
         name: carry(name, txn.settings, base.text(name), text, files.text(name))
@@ -55,7 +58,7 @@ def update(txn: Transaction, before: str, message: str, texts: Mapping[str, str]
     text = wanted.get(path) or files.tree.text or edit.EMPTY
     wanted[path] = _with_roots(text, before, after)
     commit(txn, branch, wanted, message)
-    follow_base(txn, branch)
+    _follow_base(txn, branch)
     if _offers_nothing(txn, branch):
         del txn.journal.state["proposal"]
         txn.branches.move(branch, None)
@@ -71,7 +74,7 @@ def close_boxes(txn: Transaction, task_ids: Collection[str], files: Snapshot) ->
         commit(txn, branch, {path: text}, subject("edit", min(task_ids)))
 
 
-def follow_base(txn: Transaction, branch: str) -> bool:
+def _follow_base(txn: Transaction, branch: str) -> bool:
     """Merge the base into the branch. False if they conflict."""
     try:
         merging.merge(txn.backlog, branch, txn.base)
