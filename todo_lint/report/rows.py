@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from todo_lint.formats.markdown import escape
 from todo_lint.formats.tree.model import DEFAULT_LANE, MANUAL, Task
 from todo_lint.report.markup import inline, reread
 from todo_lint.report.phases import anchor_of
+from todo_lint.report.replies import obstacle_text, task_info
 from todo_lint.steps.board import Board, Cause, Obstacle, is_owned_by, owners_of
 from todo_lint.steps.describe import TaskInfo, describe_tree
 from todo_lint.team.holds import ESCALATED, PARKED, REJECTED, REVIEW, REVIEWING
@@ -68,14 +69,14 @@ def rows_of(board: Board) -> dict[str, Row]:
 
 def _own_rows(board: Board, root: Task) -> Iterator[Row]:
     """Yield a tree's rows, each with the state that it has by itself."""
-    infos = describe_tree(board, root)
+    standings = describe_tree(board, root)
+    infos = list(map(task_info, standings))
     kept_for = infos[0].get("assignee") or _owning_agent(board, root)
     obstacle = board.obstacle(root, kept_for)
     is_owned = obstacle is not None and obstacle.cause is Cause.OWNED
-    held_back = str(obstacle) if obstacle and not is_owned and not infos[0]["claimed"] else None
+    held_back = obstacle_text(obstacle) if obstacle and not is_owned and not infos[0]["claimed"] else None
     owners, today = owners_of(root), time.strftime("%Y-%m-%d")
-    for task, info in zip((board.live(root.id) or root).subtree(), infos, strict=True):
-        causes = board.waits(task) if info["waits_for"] else []
+    for task, (info, causes, _) in zip((board.live(root.id) or root).subtree(), standings, strict=True):
         waits = list(dict.fromkeys(_waits(board, task, causes)))
         state = "done" if info["state"] == "drained" else info["state"]
         if state == "open" and [wait.cause for wait in causes] == [Cause.SIGN_OFF]:
@@ -110,15 +111,15 @@ def _owning_agent(board: Board, root: Task) -> str | None:
     return next((handle for handle in board.team.agents if is_owned_by(root, handle)), None)
 
 
-def _waits(board: Board, task: Task, causes: list[Obstacle]) -> Iterator[Wait]:
+def _waits(board: Board, task: Task, causes: Sequence[Obstacle]) -> Iterator[Wait]:
     for obstacle in causes:
         if obstacle.cause is Cause.PHASE:
             # Its label does not tell which phase it is, in a plan whose labels start again.
             plan = board.files.plan
             if phase := plan.waits_for([member.id for member in task.lineage()], task.root.id):
-                yield Wait(obstacle.cause, str(obstacle), anchor_of(plan, phase))
+                yield Wait(obstacle.cause, obstacle_text(obstacle), anchor_of(plan, phase))
         elif obstacle.cause in (Cause.DEPENDENCY, Cause.BLOCKED_ANCESTOR):
-            yield Wait(obstacle.cause, str(obstacle), obstacle.names[0])
+            yield Wait(obstacle.cause, obstacle_text(obstacle), obstacle.names[0])
 
 
 def _keep_one_ready(board: Board, tree: list[Row], handed_out: dict[str, str]) -> None:

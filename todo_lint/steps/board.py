@@ -1,7 +1,7 @@
 """Every task with its claim and what it waits for, across the base and the trees' branches."""
 
-from collections.abc import Iterator
-from enum import Enum
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -9,11 +9,12 @@ from todo_lint.formats.ids import number_of, root_of
 from todo_lint.formats.text import nearest
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OPEN, Task
 from todo_lint.repo.snapshot import Revision, Snapshot
-from todo_lint.store.errors import NotFound, Refusal
+from todo_lint.store.errors import Conflict, NotFound, NothingToDo, Refusal
 from todo_lint.store.pending import require_sound
 from todo_lint.store.suggestions import (
     NEXT,
     STATUS,
+    Hint,
     suggest,
 )
 from todo_lint.store.transaction import Transaction, is_placed
@@ -22,40 +23,47 @@ from todo_lint.team.teams import team_of
 
 
 class Cause(Enum):
-    """Why a task cannot start or a tree be claimed. Each value is how replies and refusals put it."""
+    """Why a task cannot start or a tree be claimed. The comments say what an obstacle's `names` are."""
 
-    DEPENDENCY = "{}"
-    BLOCKED_ANCESTOR = "{}, which is blocked"
-    PHASE = "Phase {}"
-    CHILDREN = "its children {}"
-    SIGN_OFF = "a sign-off of {}"
-    HELD = "held by {} ({})"
-    DRAINED = "drained, to be merged"
-    CLAIMED = "claimed on {}"
-    CLAIMED_FROM_ANOTHER_BASE = "claimed from {}"
-    ASSIGNED = "assigned to {}"
-    OWNED = "owned by {}"
-    LANE_IS_BUSY = "lane {} is busy with {}"
+    # What a task waits for.
+    DEPENDENCY = auto()  # that task
+    BLOCKED_ANCESTOR = auto()  # that task
+    PHASE = auto()  # its label
+    CHILDREN = auto()  # those that are not done
+    SIGN_OFF = auto()  # the task itself
+    # Why a tree stands still, besides.
+    BLOCKED = auto()  # a task, and the reason
+    NO_TASK = auto()
+    # Why a tree is not free.
+    HELD = auto()  # the worker, and the stage
+    DRAINED = auto()
+    CLAIMED = auto()  # the branch
+    CLAIMED_IN_PLACE = auto()  # in a plain folder
+    CLAIMED_FROM_ANOTHER_BASE = auto()  # that base
+    ASSIGNED = auto()  # the assignee
+    OWNED = auto()  # the owners
+    LANE_IS_BUSY = auto()  # the lane, and the tree at work in it
 
 
 class Obstacle(NamedTuple):
     cause: Cause
     names: tuple[str, ...] = ()
 
-    def __str__(self) -> str:
-        return self.cause.value.format(*self.names)
+
+class Obstructed(Refusal):
+    """A refusal for these obstacles. report/ words them, and adds that to the message."""
+
+    def __init__(self, message: str, obstacles: Sequence[Obstacle], advice: Hint) -> None:
+        super().__init__(message, advice)
+        self.obstacles = obstacles
 
 
-class Stuck(NamedTuple):
-    """Why no task of a tree can start."""
+class NotFree(Obstructed, Conflict):
+    pass
 
-    blocked: list[Task]
-    waits: list[Obstacle]
 
-    def __str__(self) -> str:
-        reasons = [f"{task.id} is blocked: {task.blocked[0]}" for task in self.blocked if task.blocked]
-        reasons += [f"waits for {obstacle}" for obstacle in self.waits]
-        return "; ".join(reasons) or "has no task that can start"
+class NotReady(Obstructed, NothingToDo):
+    pass
 
 
 def owners_of(root: Task) -> list[str]:
@@ -200,7 +208,7 @@ class Board:
         """Return all that has to come before the task is done."""
         waits = list(self._obstacles(task))
         if children := [child.id for child in task.children if child.marker != DONE]:
-            waits.append(Obstacle(Cause.CHILDREN, (", ".join(children),)))
+            waits.append(Obstacle(Cause.CHILDREN, tuple(children)))
         return waits
 
     def obstacle(self, root: Task, handle: str | None = None) -> Obstacle | None:
@@ -209,9 +217,10 @@ class Board:
             return Obstacle(Cause.HELD, (hold.worker, hold.stage))
         live = self.live(root.id)
         if self.is_claimed(root.id):
-            return (
-                Obstacle(Cause.CLAIMED, (root.branch or "these files",)) if live else Obstacle(Cause.DRAINED)
+            claimed = (
+                Obstacle(Cause.CLAIMED, (root.branch,)) if root.branch else Obstacle(Cause.CLAIMED_IN_PLACE)
             )
+            return claimed if live else Obstacle(Cause.DRAINED)
         if live and live.branched_from and self.txn.branches.is_other_base(live.branched_from):
             return Obstacle(Cause.CLAIMED_FROM_ANOTHER_BASE, (live.branched_from,))
         assignee = self.txn.journal.trees.get(root.id, {}).get("assignee")
@@ -220,7 +229,7 @@ class Board:
         if rival := self.rival(root.id):
             return Obstacle(Cause.LANE_IS_BUSY, (root.lane or "", rival))
         if is_kept_from(root, handle):
-            return Obstacle(Cause.OWNED, (", ".join(owners_of(root)),))
+            return Obstacle(Cause.OWNED, tuple(owners_of(root)))
         return None
 
     def rival(self, root_id: str) -> str | None:
@@ -229,7 +238,7 @@ class Board:
         rivals = self._worked_lanes.get(lane, ()) if lane else ()
         return next((other for other in rivals if other != root_id), None)
 
-    def why_stuck(self, root_id: str) -> Stuck:
+    def why_stuck(self, root_id: str) -> list[Obstacle]:
         """Return what a tree with no workable task waits for."""
         root = self.live(root_id)
         tasks = list(root.subtree()) if root else []
@@ -237,7 +246,8 @@ class Board:
             task for task in tasks if task.marker == OPEN and not any(up.blocked for up in task.lineage())
         )
         waits = (obstacle for task in free for obstacle in self._obstacles(task))
-        return Stuck([task for task in tasks if task.blocked], list(dict.fromkeys(waits)))
+        blocked = [Obstacle(Cause.BLOCKED, (task.id, task.blocked[0])) for task in tasks if task.blocked]
+        return [*blocked, *dict.fromkeys(waits)] or [Obstacle(Cause.NO_TASK)]
 
     def is_finished(self, task_id: str, root_id: str) -> bool:
         """Say whether a dependency of this tree is met: landed on the base, or verified in the tree."""

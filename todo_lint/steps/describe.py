@@ -1,14 +1,15 @@
 """A task as plain data: what the Python API returns and `--json` prints."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from todo_lint.formats import readme
 from todo_lint.formats.changelog.model import Entry
 from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OPEN, Task
 from todo_lint.repo.snapshot import README, Snapshot
-from todo_lint.steps.board import Board
+from todo_lint.steps.board import Board, Obstacle
 from todo_lint.store.errors import Refusal
 from todo_lint.store.journal import Comment
 
@@ -64,6 +65,14 @@ class TaskInfo(_Origin, total=False):
     attachments: list[str]
 
 
+class Standing(NamedTuple):
+    """A task, with what holds it up. report/ words that as its `waits_for` and its `claim`."""
+
+    info: TaskInfo
+    waits: Sequence[Obstacle] = ()
+    obstacle: Obstacle | None = None  # why its tree cannot be claimed, if it is the root
+
+
 def describe(board: Board, task: Task, worktree: str | None = None) -> TaskInfo:
     txn, root = board.txn, task.root
     branch = txn.branches.of_tasks.get(task.id) if task.marker != DONE else None
@@ -109,25 +118,22 @@ def describe(board: Board, task: Task, worktree: str | None = None) -> TaskInfo:
     return info
 
 
-def describe_tree(board: Board, root: Task) -> list[TaskInfo]:
+def describe_tree(board: Board, root: Task) -> list[Standing]:
     """Describe the root and its descendants, each with what it waits for."""
     live = board.live(root.id)
     assignee = board.txn.journal.trees.get(root.id, {}).get("assignee")
     obstacle = board.obstacle(root, assignee or board.team.handle)
-    infos = []
+    standings = []
     for task in (live or root).subtree():
-        info = describe(board, task)
-        info["waits_for"] = [str(wait) for wait in board.waits(task)] if live else []
-        info["ready"] = bool(live and task.marker == OPEN and not obstacle and not info["waits_for"])
+        info, waits = describe(board, task), board.waits(task) if live else []
+        info["ready"] = bool(live and task.marker == OPEN and not obstacle and not waits)
         if not live:
             info["state"] = "done" if task.parent else "drained"
-        if obstacle and not task.parent:
-            info["claim"] = str(obstacle)
-        infos.append(info)
-    return infos
+        standings.append(Standing(info, waits, None if task.parent else obstacle))
+    return standings
 
 
-def describe_archived(task_id: str, entry: Entry) -> TaskInfo:
+def describe_archived(task_id: str, entry: Entry) -> Standing:
     is_root = task_id == root_of(task_id)
     info: TaskInfo = {
         "id": task_id,
@@ -142,7 +148,7 @@ def describe_archived(task_id: str, entry: Entry) -> TaskInfo:
     }
     if is_root and entry.signed_off:
         info["manual"], info["signed_off"] = True, entry.signed_off
-    return info
+    return Standing(info)
 
 
 def regression_of(task: Task, files: Snapshot) -> str | None:

@@ -6,7 +6,7 @@ from todo_lint.formats.ids import root_of
 from todo_lint.formats.progress import Progress
 from todo_lint.formats.tree.model import DEFAULT_LANE, DONE, Task
 from todo_lint.steps.board import Board
-from todo_lint.steps.describe import TaskInfo, describe_archived, describe_tree
+from todo_lint.steps.describe import Standing, describe_archived, describe_tree
 from todo_lint.steps.session import Session, base_in_use
 from todo_lint.store.errors import Refusal
 
@@ -19,7 +19,7 @@ class Lane(TypedDict):
 
 class Status(NamedTuple):
     lanes: list[Lane]
-    tasks: list[TaskInfo]
+    tasks: list[Standing]
     progress: Progress
     is_flat: bool  # some tasks are left out, so they form no trees
     jottings: list[str]
@@ -32,19 +32,19 @@ def status(session: Session, *, lane: str | None = None, ready: bool = False) ->
     if lane:
         lane = board.require_lane(lane)
     roots = [root for root in board.roots if lane in (None, root.lane or DEFAULT_LANE)]
-    tasks = [info for root in roots for info in describe_tree(board, root) if info["ready"] or not ready]
+    tasks = [task for root in roots for task in describe_tree(board, root) if task.info["ready"] or not ready]
     lanes = [found for found in lanes_of(board) if lane in (None, found["name"])]
     jottings = [] if lane or ready else [jotting.title for jotting in board.tree.jottings]
     return Status(lanes, tasks, board_progress(board), is_flat=ready, jottings=jottings, queue=board.queue())
 
 
-def show(session: Session, *task_ids: str) -> list[TaskInfo]:
+def show(session: Session, *task_ids: str) -> list[Standing]:
     """Return the open, drained or archived tasks with these IDs."""
     board = current_board(session)
     return [look_up(board, task_id) for task_id in task_ids]
 
 
-def search(session: Session, text: str) -> list[TaskInfo]:
+def search(session: Session, text: str) -> list[Standing]:
     """Return the tasks, open or archived, that hold every word of the text, in any letter case."""
     words = text.casefold().split()
     if not words:
@@ -55,10 +55,10 @@ def search(session: Session, text: str) -> list[TaskInfo]:
         haystack = " ".join(filter(None, parts)).casefold()
         return all(word in haystack for word in words)
 
-    tasks: list[TaskInfo] = []
+    tasks: list[Standing] = []
     for root in board.roots:
         found = {task.id for task in (board.live(root.id) or root).subtree() if matches(*_wording(task))}
-        tasks += [info for info in describe_tree(board, root) if info["id"] in found] if found else []
+        tasks += [task for task in describe_tree(board, root) if task.info["id"] in found] if found else []
     files = board.files
     logs = [log for log in map(files.changelog_at, files.settings.archives) if matches(log.text)]
     sections = [section for log in logs for section in log.sections if matches(section.text)]
@@ -70,12 +70,13 @@ def current_board(session: Session) -> Board:
     return Board(session.read(base_in_use))
 
 
-def look_up(board: Board, task_id: str) -> TaskInfo:
+def look_up(board: Board, task_id: str) -> Standing:
     """Describe an open, drained or archived task."""
     task_id = task_id.upper()
     root = board.tree.by_id.get(root_of(task_id))
-    if found := root and next((info for info in describe_tree(board, root) if info["id"] == task_id), None):
-        return found
+    for task in describe_tree(board, root) if root else ():
+        if task.info["id"] == task_id:
+            return task
     if entry := board.files.archive.archive_entry(task_id):
         return describe_archived(task_id, entry)
     raise board.missing(task_id)

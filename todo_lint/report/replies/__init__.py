@@ -9,11 +9,13 @@ from typing import Any, Concatenate, ParamSpec, TypedDict, TypeVar
 from todo_lint.formats.ids import find_ids, root_of
 from todo_lint.formats.tree.model import MANUAL, PLACEHOLDER
 from todo_lint.repo.errors import UsageError
-from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.board import Cause, Obstacle, Obstructed
+from todo_lint.steps.describe import Standing, TaskInfo
 from todo_lint.steps.prospects import next_or_better
 from todo_lint.steps.queries import Lane
 from todo_lint.steps.session import Repeated, Session
 from todo_lint.steps.start.context import Context
+from todo_lint.steps.start.turns import NothingToClaim
 from todo_lint.store import remarks
 from todo_lint.store.errors import Refusal, listed
 from todo_lint.store.remarks import Ended, Fate, PullRequest, Remark
@@ -24,6 +26,25 @@ P = ParamSpec("P")
 
 _NEW_ROOTS_TITLE = "chore(backlog): add new tasks"
 _FATES = {Fate.LANDED: "has landed", Fate.REVERTED: "has landed and was reverted", Fate.CLOSED: "is closed"}
+_AWAITED = {  # each follows "waits for"
+    Cause.DEPENDENCY: "{}",
+    Cause.BLOCKED_ANCESTOR: "{}, which is blocked",
+    Cause.PHASE: "Phase {}",
+    Cause.CHILDREN: "its children {all}",
+    Cause.SIGN_OFF: "a sign-off of {}",
+}
+_OBSTACLES = _AWAITED | {
+    Cause.BLOCKED: "{} is blocked: {}",
+    Cause.NO_TASK: "has no task that can start",
+    Cause.HELD: "held by {} ({})",
+    Cause.DRAINED: "drained, to be merged",
+    Cause.CLAIMED: "claimed on {}",
+    Cause.CLAIMED_IN_PLACE: "claimed on these files",
+    Cause.CLAIMED_FROM_ANOTHER_BASE: "claimed from {}",
+    Cause.ASSIGNED: "assigned to {}",
+    Cause.OWNED: "owned by {all}",
+    Cause.LANE_IS_BUSY: "lane {} is busy with {}",
+}
 
 
 class _Facts(TypedDict, total=False):
@@ -95,7 +116,7 @@ def reply_to(
             except Repeated as killed:
                 reply = _from_json(killed.reply)
             except Refusal as refusal:
-                refusal.message = "\n".join([refusal.message, *map(_remark_text, session.remarks)])
+                refusal.message = "\n".join([_refusal_text(refusal), *map(_remark_text, session.remarks)])
                 raise
             if session.remarks:
                 reply["notes"] = [*map(_remark_text, session.remarks), *reply.get("notes", ())]
@@ -156,8 +177,38 @@ def unblocking_command(task: TaskInfo) -> Suggestion:
     return suggest("ready", task["id"])
 
 
+def obstacle_text(obstacle: Obstacle) -> str:
+    return _OBSTACLES[obstacle.cause].format(*obstacle.names, all=", ".join(obstacle.names))
+
+
+def reasons_text(obstacles: Sequence[Obstacle]) -> str:
+    return "; ".join(
+        f"waits for {obstacle_text(obstacle)}" if obstacle.cause in _AWAITED else obstacle_text(obstacle)
+        for obstacle in obstacles
+    )
+
+
+def task_info(standing: Standing) -> TaskInfo:
+    """Return the task with the words for what holds it up."""
+    info, waits, obstacle = standing
+    if info["state"] != "archived":
+        info["waits_for"] = list(map(obstacle_text, waits))
+    if obstacle:
+        info["claim"] = obstacle_text(obstacle)
+    return info
+
+
 def ended_text(ended: Ended) -> str:
     return f"{ended.name} {_FATES[ended.fate]}."
+
+
+def _refusal_text(refusal: Refusal) -> str:
+    if isinstance(refusal, Obstructed):
+        return f"{refusal.message}: {reasons_text(refusal.obstacles)}"
+    if isinstance(refusal, NothingToClaim):
+        lines = [f"{root_id}: {reasons_text(obstacles)}" for root_id, obstacles in refusal.trees.items()]
+        return "\n  ".join([refusal.message, *lines, *([f"and {refusal.more} more"] if refusal.more else [])])
+    return refusal.message
 
 
 def _remark_text(remark: Remark) -> str:

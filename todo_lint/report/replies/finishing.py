@@ -10,10 +10,11 @@ from todo_lint.report.replies import (
     ended_text,
     pull_request_command,
     reply_to,
+    task_info,
     with_pull_request,
 )
 from todo_lint.steps import closing
-from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.describe import Standing, TaskInfo
 from todo_lint.steps.finish import finishing, landing, supervising
 from todo_lint.steps.finish.in_place import ClosedInPlace
 from todo_lint.steps.finish.landing import Finished
@@ -74,8 +75,8 @@ def stage(staged: supervising.Staged) -> Draft:
 
 
 @reply_to(supervising.fail)
-def fail(task: TaskInfo) -> Draft:
-    return {"task": task}
+def fail(task: Standing) -> Draft:
+    return {"task": task_info(task)}
 
 
 @reply_to(landing.merge)

@@ -1,6 +1,7 @@
 """The replies of `next`, `claim` and `resume`: a task, and what to do about it."""
 
-from todo_lint.report.replies import Draft, reply_to
+from todo_lint.report.replies import Draft, reasons_text, reply_to
+from todo_lint.steps.board import Cause
 from todo_lint.steps.start import picking
 from todo_lint.steps.start.starting import Handout, Outlook
 from todo_lint.store.errors import listed
@@ -43,8 +44,8 @@ def _advice(handout: Handout) -> tuple[str | None, Suggestion]:
     """Return a note, and the command to run next."""
     task_id, drained = handout.task["id"], "It is drained and waits to land."
     if stuck := handout.stuck:
-        command = suggest("ready", stuck.blocked[0].id) if stuck.blocked else NEXT
-        return f"Nothing in it can start: {stuck}", command
+        command = suggest("ready", stuck[0].names[0]) if stuck[0].cause is Cause.BLOCKED else NEXT
+        return f"Nothing in it can start: {reasons_text(stuck)}", command
     return {
         Outlook.WORK: (None, LAND),
         Outlook.WORK_FOR_REVIEW: (None, review_of(task_id)),

@@ -1,10 +1,11 @@
 """The replies of `status`, `show` and `search`, and one task as text: its card, and its line in a list."""
 
 from collections.abc import Iterator
+from typing import cast
 
-from todo_lint.report.replies import Draft, block_text, reply_to
+from todo_lint.report.replies import Draft, block_text, reply_to, task_info
 from todo_lint.steps import queries
-from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.describe import Standing, TaskInfo
 from todo_lint.steps.start.context import Context
 from todo_lint.steps.teamwork import talk
 from todo_lint.store.errors import listed
@@ -18,7 +19,8 @@ _FOR_WORK = ("ref", "hyp", "branch", "worktree", "baseline", "attempts", "blocke
 @reply_to(queries.status)
 def status(found: queries.Status) -> Draft:
     rows: dict[str, list[str]] = {lane["name"]: [] for lane in found.lanes}
-    for task in found.tasks:
+    tasks = list(map(task_info, found.tasks))
+    for task in tasks:
         depth = 0 if found.is_flat else task["id"].count(".")
         rows[task["lane"]].append("  " * (depth + 1) + _list_line(task))
     lines = []
@@ -37,24 +39,28 @@ def status(found: queries.Status) -> Draft:
         "lanes": found.lanes,
         "queue": found.queue,
         "jottings": found.jottings,
-        "tasks": found.tasks,
+        "tasks": tasks,
         "progress": {**vars(found.progress), "summary": found.progress.summary},
         "message": "\n".join([*lines, found.progress.summary]),
     }
 
 
 @reply_to(queries.show)
-def show(tasks: list[TaskInfo]) -> Draft:
-    return _cards(tasks)
+def show(found: list[Standing]) -> Draft:
+    return _cards(list(map(task_info, found)))
 
 
 @reply_to(talk.show)
-def show_with_comments(tasks: list[TaskInfo]) -> Draft:
+def show_with_comments(shown: talk.Shown) -> Draft:
+    tasks = list(map(task_info, shown.tasks))
+    if keys := shown.keys:
+        tasks = [cast(TaskInfo, {key: value for key, value in task.items() if key in keys}) for task in tasks]
     return _cards(tasks)
 
 
 @reply_to(queries.search)
-def search(tasks: list[TaskInfo]) -> Draft:
+def search(found: list[Standing]) -> Draft:
+    tasks = list(map(task_info, found))
     return {"tasks": tasks, "message": "\n".join(map(_list_line, tasks)) or "No task matches."}
 
 

@@ -16,7 +16,7 @@ from todo_lint.repo.checkout import settings_at
 from todo_lint.repo.git import GitReader, merge_base, on_disk
 from todo_lint.repo.snapshot import Edited, Folder, Revision, Snapshot
 from todo_lint.repo.writing import write_atomically
-from todo_lint.steps.board import Board, Cause
+from todo_lint.steps.board import Board, Cause, NotReady
 from todo_lint.steps.describe import TaskInfo, describe, regression_of
 from todo_lint.steps.finish.draining import Trail, drained_texts
 from todo_lint.steps.finish.job import checks_of
@@ -27,7 +27,7 @@ from todo_lint.steps.rewording import require_same_words
 from todo_lint.steps.session import Session
 from todo_lint.steps.site import site_for
 from todo_lint.store.backlog import require_clean
-from todo_lint.store.errors import Conflict, NothingToDo, Refusal, listed
+from todo_lint.store.errors import Conflict, Refusal, listed
 from todo_lint.store.objects import is_backlog
 from todo_lint.store.suggestions import (
     FINISH,
@@ -70,8 +70,8 @@ def require_ready(board: Board, task: Task) -> None:
         raise Refusal(
             f"{task.id} is blocked: {task.blocked[0]}", suggest("ready", task.id).within("run {} first")
         )
-    if waits := [str(wait) for wait in board.unmet(task) if wait.cause is not Cause.SIGN_OFF]:
-        raise NothingToDo(f"{task.id} waits for {', '.join(waits)}", "finish that first")
+    if waits := [wait for wait in board.unmet(task) if wait.cause is not Cause.SIGN_OFF]:
+        raise NotReady(f"{task.id} cannot be finished", waits, "finish that first")
 
 
 def require_no_review(board: Board, root_id: str) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from todo_lint.formats.tree.model import MANUAL
 from todo_lint.steps import queries
 from todo_lint.steps.backlog import fields
-from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.describe import Standing
 from todo_lint.steps.finish.attempts import block_with_work, spend
 from todo_lint.steps.finish.job import current_job
 from todo_lint.steps.session import Session, base_of_tree
@@ -28,7 +28,7 @@ def stage(session: Session) -> Staged:
     return Staged(staging.stage_new_files(session.clone, job.checkout), job.work.source())
 
 
-def fail(session: Session, reason: str, *, details: str | None = None, action: str | None = None) -> TaskInfo:
+def fail(session: Session, reason: str, *, details: str | None = None, action: str | None = None) -> Standing:
     """Spend an attempt of the active task, as a red command does. The third blocks it.
 
     `reason` may be committed. `details` stay in this clone, for the next attempt to read. With an

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 
 from todo_lint.formats.tree.model import ACTIVE, Task
-from todo_lint.steps.board import Board, Cause
+from todo_lint.steps.board import Board, Cause, NotFree, NotReady
 from todo_lint.steps.claims import require_ours
 from todo_lint.steps.describe import describe
 from todo_lint.steps.session import Session, base_in_use, base_of_checkout, base_of_tree
 from todo_lint.steps.start.context import StillActive
 from todo_lint.steps.start.starting import Handout, Outlook, Start
-from todo_lint.steps.start.turns import can_be_taken, free_trees, idle_hint, nothing_to_claim, turn_of
+from todo_lint.steps.start.turns import NothingToClaim, can_be_taken, free_trees, idle_hint, turn_of
 from todo_lint.store.errors import Conflict, NothingToDo
 from todo_lint.store.suggestions import (
     FINISH,
@@ -88,7 +88,7 @@ def claim(
                     return task.id
         elif can_be_taken(board, root.id):
             return root.id
-        raise NothingToDo(f"{task_id.upper()} cannot start: {board.why_stuck(root.id)}", NEXT)
+        raise NotReady(f"{task_id.upper()} cannot start", board.why_stuck(root.id), NEXT)
 
     start = Start(session, choose, base_of_checkout(), worktree=worktree, no_baseline=no_baseline)
     return start.run(("claim", task_id))
@@ -150,7 +150,7 @@ def _pick(board: Board, lanes: Collection[str]) -> str:
     else:
         found = _continue_here(board) or next(free_trees(board, lanes, None), None)
     if not found:
-        raise nothing_to_claim(board, lanes)
+        raise NothingToClaim(board, lanes)
     return found
 
 
@@ -178,7 +178,7 @@ def _require_free(board: Board, root: Task) -> None:
     obstacle = board.obstacle(root, board.team.handle)
     if obstacle and (board.team.handle or obstacle.cause is not Cause.OWNED):
         hint = (NEXT, suggest("resume", root.id).within(", or {} if it is yours"))
-        raise Conflict(f"{root.id} is not free: {obstacle}", hint)
+        raise NotFree(f"{root.id} is not free", [obstacle], hint)
 
 
 def _require_none_active(board: Board, root_id: str) -> None:

@@ -10,7 +10,7 @@ from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import ACTIVE, DONE, OPEN, Task
 from todo_lint.repo.snapshot import Edited
 from todo_lint.steps import claims
-from todo_lint.steps.board import Board, Stuck
+from todo_lint.steps.board import Board, Obstacle
 from todo_lint.steps.describe import TaskInfo, describe, regression_of
 from todo_lint.steps.session import FindBase, Repeated, Session, base_of_tree
 from todo_lint.steps.start.context import Context, context_of
@@ -47,7 +47,7 @@ class Outlook(Enum):
 class Handout(NamedTuple):
     task: TaskInfo
     outlook: Outlook
-    stuck: Stuck | None = None
+    stuck: Sequence[Obstacle] = ()
     skipped: Sequence[str] = ()  # trees that others have claimed, or the caller has and forgot
     red_start: "RedStart | None" = None
     context: Context | None = None  # if the task was begun before

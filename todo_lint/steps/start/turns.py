@@ -1,10 +1,10 @@
-"""Which trees can be taken, in which order, and what to say when none can."""
+"""Which trees can be taken, in which order, and why none can."""
 
 import shlex
 from collections.abc import Collection, Iterator
 
 from todo_lint.formats.tree.model import DEFAULT_LANE, Task
-from todo_lint.steps.board import Board, is_kept_from, is_owned_by
+from todo_lint.steps.board import Board, Obstacle, is_kept_from, is_owned_by
 from todo_lint.store.errors import Conflict, NothingToDo
 from todo_lint.store.suggestions import (
     ADD,
@@ -90,17 +90,19 @@ def unmet_needs(board: Board, hold: Hold) -> list[str]:
     return [need for need in hold.stored.get("needs", ()) if need in board.tree.by_id and need in wanted]
 
 
-def nothing_to_claim(board: Board, lanes: Collection[str]) -> NothingToDo:
-    """Return the refusal that says what each tree waits for."""
-    roots = [root for root in board.roots if in_lanes(root, lanes)]
-    lines = ["nothing to claim" if roots else "nothing to claim: no task is open"]
-    for root in roots[:_TREES_SHOWN]:
-        waits = None if can_be_taken(board, root.id) else board.why_stuck(root.id)
-        reasons = filter(None, (board.obstacle(root, board.team.handle), waits))
-        lines.append(f"{root.id}: {'; '.join(map(str, reasons))}")
-    if len(roots) > _TREES_SHOWN:
-        lines.append(f"and {len(roots) - _TREES_SHOWN} more")
-    return NothingToDo("\n  ".join(lines), WAIT if board.team.is_agent else idle_hint(board))
+class NothingToClaim(NothingToDo):
+    """Has what the first few trees wait for. report/ words that, and adds it to the message."""
+
+    def __init__(self, board: Board, lanes: Collection[str]) -> None:
+        roots = [root for root in board.roots if in_lanes(root, lanes)]
+        message = "nothing to claim" if roots else "nothing to claim: no task is open"
+        super().__init__(message, WAIT if board.team.is_agent else idle_hint(board))
+        self.more = len(roots[_TREES_SHOWN:])
+        self.trees: dict[str, list[Obstacle]] = {}
+        for root in roots[:_TREES_SHOWN]:
+            waits = [] if can_be_taken(board, root.id) else board.why_stuck(root.id)
+            obstacle = board.obstacle(root, board.team.handle)
+            self.trees[root.id] = [obstacle, *waits] if obstacle else waits
 
 
 def idle_hint(board: Board) -> Suggestion:

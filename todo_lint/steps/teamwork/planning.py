@@ -7,11 +7,11 @@ from todo_lint.formats.tree.model import ACTIVE, Task
 from todo_lint.steps.backlog.adding import add_roots
 from todo_lint.steps.backlog.amending import Amended, amended, editable
 from todo_lint.steps.backlog.blocking import keep_work, reopen, set_fields
-from todo_lint.steps.board import Board
+from todo_lint.steps.board import Board, NotFree
 from todo_lint.steps.describe import TaskInfo, describe
 from todo_lint.steps.queries import Lane, current_board, lanes_of
 from todo_lint.steps.session import Session, base_of_tree
-from todo_lint.store.errors import Conflict, Refusal
+from todo_lint.store.errors import Refusal
 from todo_lint.store.suggestions import (
     suggest,
 )
@@ -55,8 +55,9 @@ def assign(session: Session, root_id: str, assignee: str) -> TaskInfo:
             hold.stored["handle"], hold.stored["rejections"] = assignee, 0
             hold.renew()
         elif board.is_claimed(root.id) and board.holder(root.id) != assignee:
-            raise Conflict(
-                f"{root.id} is not free: {board.obstacle(root)}",
+            raise NotFree(
+                f"{root.id} is not free",
+                [*filter(None, [board.obstacle(root)])],
                 ("ask its holder", suggest("unclaim", root.id).within(", or run {}")),
             )
         _keep_for(txn, root, assignee)

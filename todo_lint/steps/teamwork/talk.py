@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from todo_lint.formats.ids import parent_of, root_of
 from todo_lint.formats.text import Pattern
 from todo_lint.steps import queries
 from todo_lint.steps.backlog import fields
 from todo_lint.steps.board import Board
-from todo_lint.steps.describe import TaskInfo
+from todo_lint.steps.describe import Standing, TaskInfo
 from todo_lint.steps.session import Session
 from todo_lint.store.errors import Busy, NotFound, Refusal
 from todo_lint.store.journal import Comment
@@ -32,6 +32,11 @@ _UNSAFE = Pattern(r"^[.\s-]|[^\w. +@()-]|[. ]$")
 class Commented(NamedTuple):
     task_id: str
     unknown: list[str]  # the mentions that name nobody
+
+
+class Shown(NamedTuple):
+    tasks: list[Standing]
+    keys: set[str] | None  # the only ones that are wanted
 
 
 class Attachments(NamedTuple):
@@ -89,7 +94,7 @@ def show(
     parts: Sequence[str] = (),
     new: bool = False,
     last: int | None = None,
-) -> list[TaskInfo]:
+) -> Shown:
     """Return tasks with their comments and attachments. `parts` keeps only the keys named."""
     reader = session.require_handle() if new else None
     if last is not None and last < 0:
@@ -98,13 +103,14 @@ def show(
     journal, tasks = board.txn.journal, [queries.look_up(board, task_id) for task_id in task_ids]
     names = [name.strip().lower() for part in parts for name in part.split(",") if name.strip()]
     shown = {}
-    for info in tasks if journal.commit or names else ():
+    for info, _, _ in tasks if journal.commit or names else ():
         if not names or "comments" in names:
             info["comments"], shown[info["id"]] = _thread(board.txn, info["id"], reader, last)
         if not names or "attachments" in names:
             info["attachments"] = sorted(journal.attachments(info["id"]))
+    keys = {fields.choice(name, sorted(TaskInfo.__annotations__), "field") for name in names}
     _mark_read(session, board.txn, shown)
-    return [_only(info, names) for info in tasks] if names else tasks
+    return Shown(tasks, {"id", *keys} if keys else None)
 
 
 def unread_comments(session: Session, task_id: str) -> list[Comment]:
@@ -148,7 +154,9 @@ def attachments(session: Session, task_id: str) -> Attachments:
 def _require_task(txn: Transaction, task_id: str) -> str:
     """Return the ID of an open, drained or archived task."""
     board = Board(txn)
-    return task_id.upper() if task_id.upper() in board.tree.by_id else queries.look_up(board, task_id)["id"]
+    return (
+        task_id.upper() if task_id.upper() in board.tree.by_id else queries.look_up(board, task_id).info["id"]
+    )
 
 
 def _thread(
@@ -182,12 +190,6 @@ def _mark_read(session: Session, shown: Transaction, counts: dict[str, int]) -> 
 
     with suppress(Busy):
         session.transact(step, journal_only=True)
-
-
-def _only(info: TaskInfo, names: list[str]) -> TaskInfo:
-    known = sorted(TaskInfo.__annotations__)
-    wanted = {"id", *(fields.choice(name, known, "field") for name in names)}
-    return cast(TaskInfo, {name: value for name, value in info.items() if name in wanted})
 
 
 def _read_attachment(path: str) -> bytes:
