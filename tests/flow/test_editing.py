@@ -23,10 +23,18 @@ def test_an_edit_on_the_base_waits_for_the_claim_to_carry_it(project):
 def test_a_number_is_never_reused(project):
     project.flow("drop", project.add("one"), "-m", "no")
     assert project.add("two", "--type", "fix") == "FIX-002"
-    project.git("branch", "side", project.git("commit-tree", "HEAD^{tree}", "-m", "chore: drop TASK-007"))
+    project.git("branch", "side", project.git("commit-tree", "HEAD^{tree}", "-m", "chore: drop task-007"))
+    project.git("commit", "--allow-empty", "-qm", "Merge branch 'fix-1843-crash' of ann/feat-2000")
     assert project.add("three") == "FEAT-008"
     project.write({"docs/plans/PROJECT.md": "FEAT-020 and FEAT-008.4\n"})
     assert (project.add("four"), project.add("five", "--parent", "FEAT-008")) == ("FEAT-021", "FEAT-008.5")
+
+
+def test_an_owner_is_given_changed_and_cleared(project):
+    root = project.add("one", "--owner", "design · team")
+    assert project.task(root)["owner"] == "design · team" and project.flow("next", status=4)
+    owners = [project.flow("edit", root, f"--owner={name}")["task"]["owner"] for name in ("@ann", "")]
+    assert owners == ["@ann", None] and "Links" not in project.read("TODO.md")
 
 
 def test_text_from_a_user_stays_text(project):

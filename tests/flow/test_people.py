@@ -181,7 +181,9 @@ def test_a_sign_off_takes_the_way_that_the_base_requires(tmp_path):
     project.git("push", "-q")
     reply = sign_off(project, "TASK-001")
     assert not reply["landed"] and "gh pr create" in reply["command"]
+    again = sign_off(project, "TASK-001", status=1)
     [branch] = [name for name in server.branches() if name != "main"]
+    assert branch in again["error"]
     merge_pull_request(project.clone(server.path, "hub"), branch)
     project.flow("sync")
     assert project.task("TASK-001")["state"] == "archived"

@@ -1,10 +1,16 @@
 """`todo-flow run`, with shell scripts for agents."""
 
 import errno
+import io
 
 import pytest
 from projects import PROTECTED, REMOTE
 from scratch import slow
+
+from todo_lint.cli.flow_progress import Display
+from todo_lint.flow import Session
+from todo_lint.unattended import turn
+from todo_lint.unattended.events import Fate, Orders
 
 UNDO_ATTEMPTS = '[ $try = 1 ] || git reset -q --hard ":/start $TODO_TASK"; write_test'
 
@@ -231,3 +237,14 @@ def test_an_agent_that_may_not_write_to_git_can_read_and_is_told_to_exit(project
     monkeypatch.setattr("filelock.FileLock.acquire", refuse)
     assert project.flow("status", "--as", handle)["tasks"]
     assert "exit" in project.flow("verify", "--as", handle, status=1)["hint"]
+
+
+def test_each_try_at_a_server_that_is_away_is_told(project, monkeypatch):
+    project.add("one")
+    handle, stream = project.flow("join")["handle"], io.StringIO()
+    project.git("remote", "add", "origin", str(project.path.parent / "gone.git"))
+    monkeypatch.setattr(turn, "_PAUSES", (0, 0))
+    orders = Orders(str(project.path), "origin", handle, None, "true", 60, {})
+    with Session(project.path, handle=handle, remote="origin") as session:
+        assert turn.Turn(session, orders, Display(stream).show).take().fate is Fate.HALTED
+    assert stream.getvalue().count("will try again: ") == 2

@@ -49,6 +49,7 @@ def _fields(parser: ArgumentParser) -> None:
     parser.add_argument("--depends", metavar="IDS", action="append", help="tasks that must be done first")
     parser.add_argument("--from", metavar="ID", dest="origin", help="the task in which it was found")
     parser.add_argument("--ref", metavar="R", help="path#anchor or a URL")
+    parser.add_argument("--owner", metavar="NAME", help="keep it for this person or handle")
     _lane(parser)
     parser.add_argument("--regression", metavar="CMD", help="run in place of the project's test command")
     parser.add_argument("--commit", action="store_true", help="commit the edit at once")

@@ -50,6 +50,8 @@ class Display:
             self._follow(news.task["id"], news)
             if text := _progress_text(news) if isinstance(news, Progress) else _outcome_text(news):
                 line = harmless(f"{time.strftime('%H:%M:%S')} {news.task['id']} {text}\n")
+        elif isinstance(news, Progress):
+            line = harmless(f"{time.strftime('%H:%M:%S')} {_retry_text(news)}\n")
         if line or not news:
             self._draw(line, self._live_rows() if self._is_live else [])
 
@@ -95,9 +97,14 @@ def _progress_text(news: Progress) -> str | None:
         Step.STAGED: f"new files staged: {listed(news.files, 200)}",
         Step.PROVING: "proving",
         Step.QUEUED: f"waits to land, behind {news.detail}",
+        Step.RETRYING: _retry_text(news),
         Step.FAILED: f"failed: {news.detail}",
         Step.SENT_BACK: f"goes back to the agent, with no attempt spent: {news.detail}",
     }.get(news.step)
+
+
+def _retry_text(news: Progress) -> str:
+    return f"will try again: {news.detail}"
 
 
 def _outcome_text(outcome: Outcome) -> str | None:

@@ -34,6 +34,18 @@ def find_ids(text: str) -> list[str]:
     return [(found[1] or found[2]).upper() + found[0] for found in ID_TAIL.finditer(text)]
 
 
+def ids_in_subjects(subjects: str) -> list[str]:
+    """Every ID in commit subjects. A branch's name, such as `fix-1843-crash` or `ann/fix-1843`, has none."""
+    ids = []
+    for found in ID_TAIL.finditer(subjects):
+        prefix = found[1] or found[2]
+        start = found.start() - len(prefix)
+        is_joined = subjects.endswith("/", 0, start) or subjects.startswith(("-", "_"), found.end())
+        if prefix.isupper() or not is_joined:
+            ids.append(prefix.upper() + found[0])
+    return ids
+
+
 def with_new_id(text: str, old_id: str, new_id: str) -> str:
     """Give a task and its descendants another ID, wherever the text names them."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from todo_lint.formats.ids import find_ids, number_of
+from todo_lint.formats.ids import find_ids, ids_in_subjects, number_of
 from todo_lint.repo.change import JOURNAL, Change
 from todo_lint.repo.git import GitReader
 from todo_lint.repo.source import PLANS
@@ -18,7 +18,8 @@ def highest_number(change: Change, top: str) -> int:
     """
     git = GitReader(top)
     subjects = git.ask("log", "--no-show-signature", "--exclude=refs/todo/*", "--all", "--format=%s") or ""
-    used = [number_of(task_id) for text in (subjects, *_texts(change, top)) for task_id in find_ids(text)]
+    in_files = (task_id for text in _texts(change, top) for task_id in find_ids(text))
+    used = [number_of(task_id) for task_id in (*ids_in_subjects(subjects), *in_files)]
     with suppress(ValueError, TypeError, KeyError):  # `doctor` reports a journal that cannot be read
         journal = json.loads(git.ask("cat-file", "blob", f"{JOURNAL}:journal.json") or "{}")
         used.append(int(journal["highest"][""]))

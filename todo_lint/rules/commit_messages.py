@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from todo_lint.formats.ids import covers, find_ids
+from todo_lint.formats.ids import covers, find_ids, ids_in_subjects
 from todo_lint.formats.text import Pattern, nearest
 from todo_lint.repo.change import Change
 from todo_lint.rules.rule import ERROR, WARNING, Example, Finding, Rule
@@ -79,7 +79,7 @@ def _unnamed(change: Change, subject: str, line: int) -> Iterator[Finding]:
     from todo_lint.rules.drains import lost_tasks, topmost
 
     # Naming a parent that stays does not keep its child's number from being given out again.
-    named = set(find_ids(subject)) - change.after.tree.by_id.keys()
+    named = set(ids_in_subjects(subject)) - change.after.tree.by_id.keys()
     for task in topmost(lost_tasks(change.befores[0], change.after, change.base_files)):
         if not covers(named, task.id):
             message = f"this commit removes {task.id}, and its subject does not name it"

@@ -24,6 +24,7 @@ from todo_lint.steps.rewording import require_same_words
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.steps.start.picking import start_manual
 from todo_lint.steps.teamwork.reviews import hand_over
+from todo_lint.store.branches import PROPOSALS
 from todo_lint.store.errors import Refusal
 from todo_lint.store.history import subject
 from todo_lint.store.remarks import PullRequest
@@ -135,6 +136,7 @@ def _sign_off(
 def _close(board: Board, task: Task, what: str) -> SignedOff:
     """Tick a child wherever it lives, or drain a root on the base. Only backlog files are committed."""
     txn, info, record = board.txn, describe(board, task), Record.of_sign_off(task.id, what)
+    _require_not_proposed(txn, task.id)
     info["state"], info["signed_off"] = "done" if task.parent else "archived", what
 
     def tick(files: Snapshot) -> dict[str, str]:
@@ -150,3 +152,15 @@ def _close(board: Board, task: Task, what: str) -> SignedOff:
     if not txn.pull_request:
         claims.close_landed(txn, task.id)
     return SignedOff(info, txn.pull_request)
+
+
+def _require_not_proposed(txn: Transaction, task_id: str) -> None:
+    """Refuse a task whose sign-off already waits for its pull request."""
+    for branch in (name for name in txn.branches.local if name.startswith(PROPOSALS)):
+        files = txn.backlog.committed(branch)
+        task = files.tree.by_id.get(task_id)
+        if task.marker == DONE if task else files.archive.archives(task_id):
+            raise Refusal(
+                f"{task_id} is signed off already, on {branch}",
+                "merge that branch's pull request, or delete the branch to sign off anew",
+            )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from todo_lint.formats import matrix
-from todo_lint.formats.ids import find_ids
+from todo_lint.formats.ids import ids_in_subjects
 from todo_lint.formats.messages import is_breaking, issue_footers, unfolded
 from todo_lint.formats.tree.model import ACTIVE, DONE, Task
 from todo_lint.repo.checkout import settings_at
@@ -191,7 +191,7 @@ class History:
             return set(known.ids)
         span = [*(unread if len(unread) < _MANY else every), *(f"^{tip}" for tip in known.tips[:1])]
         subjects = clone.ask("log", "--ignore-missing", "--format=%s", *span, "--")
-        found = {*known.ids, *find_ids(subjects)}
+        found = {*known.ids, *ids_in_subjects(subjects)}
         is_whole = not os.path.exists(os.path.join(clone.common, "shallow"))
         if base_tip and base_tip in tips and is_whole and (known.tips or subjects.count("\n") > _MANY):
             clone.notes.used_ids.put(UsedIds([base_tip, *tips], sorted(found)))

@@ -32,6 +32,7 @@ class Step(Enum):
     STAGED = auto()
     PROVING = auto()
     QUEUED = auto()  # behind others, to land
+    RETRYING = auto()  # the server or a lock is away; there may be no task yet
     FAILED = auto()
     SENT_BACK = auto()  # to the agent, with no attempt spent
 

@@ -103,7 +103,8 @@ class Loop:
         lines = wait([worker.line for worker in self._running], _TICK if self._running else 0)
         for worker in [worker for worker in self._running if worker.line in lines]:
             news = worker.listen()
-            self._claiming.discard(worker)
+            if isinstance(news, Outcome) or news.task:
+                self._claiming.discard(worker)
             if isinstance(news, Outcome) and self._goes_in_circles(news):
                 news = Outcome(
                     Fate.STUCK, news.task, "it is opened again each time that the agent works on it"

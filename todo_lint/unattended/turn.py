@@ -54,7 +54,7 @@ class Turn:
 
     def _claim(self) -> Reply:
         def take_next() -> Reply:
-            return _patiently(lambda: flow.next_task(self._session, lane=self._orders.lane))
+            return self._patiently(lambda: flow.next_task(self._session, lane=self._orders.lane))
 
         try:
             reply = take_next()
@@ -160,7 +160,7 @@ class Turn:
 
     def _stage(self) -> str | None:
         """Stage the work, and return its fingerprint."""
-        staged = _patiently(lambda: flow.stage(self._session))
+        staged = self._patiently(lambda: flow.stage(self._session))
         if new := sorted(set(staged["files"]) - self._staged):
             self._staged.update(new)
             self._tell(Progress(Step.STAGED, self._task, files=new))
@@ -169,7 +169,7 @@ class Turn:
     def _is_proved(self) -> bool:
         self._say(Step.PROVING)
         try:
-            _patiently(lambda: flow.verify(self._session))
+            self._patiently(lambda: flow.verify(self._session))
         except flow.VerificationFailed:
             return False
         return True
@@ -205,7 +205,7 @@ class Turn:
             raise refusal
 
     def _finish(self, command: Callable[[], Reply]) -> NoReturn:
-        reply = _patiently(command)
+        reply = self._patiently(command)
         self._task = task = reply["task"]
         if "pull_request" in reply:
             raise _Ended(Fate.PULL_REQUEST, reply["pull_request"])
@@ -222,7 +222,7 @@ class Turn:
             self._say(Step.SENT_BACK, headline)
 
     def _fail(self, failure: Failure) -> None:
-        _patiently(lambda: flow.fail(self._session, failure.reason, details=failure.details))
+        self._patiently(lambda: flow.fail(self._session, failure.reason, details=failure.details))
         self._require_in_hand()
         self._note_failure(failure.details.partition("\n")[0])
 
@@ -232,9 +232,9 @@ class Turn:
 
     def _block(self, reason: str, action: str) -> NoReturn:
         if self._task["state"] == "active":
-            _patiently(lambda: flow.fail(self._session, reason, action=action))
+            self._patiently(lambda: flow.fail(self._session, reason, action=action))
         else:
-            _patiently(lambda: flow.block(self._session, self._task["id"], reason, action=action))
+            self._patiently(lambda: flow.block(self._session, self._task["id"], reason, action=action))
         raise _Ended(Fate.BLOCKED, self._look()["blocked"] or reason)
 
     # Where the task stands
@@ -264,9 +264,18 @@ class Turn:
             self._resume()
 
     def _resume(self) -> Reply:
-        reply = _patiently(lambda: flow.resume(self._session, self._task["id"]))
+        reply = self._patiently(lambda: flow.resume(self._session, self._task["id"]))
         self._task = reply["task"]
         return reply
+
+    def _patiently(self, command: Callable[[], Reply]) -> Reply:
+        for pause in _PAUSES:
+            try:
+                return command()
+            except flow.Busy as refusal:
+                self._say(Step.RETRYING, refusal.message.partition("\n")[0])
+                time.sleep(pause)
+        return command()
 
     def _say(self, step: Step, detail: str = "") -> None:
         self._tell(Progress(step, self._task, detail))
@@ -274,15 +283,6 @@ class Turn:
     def _echo(self, output: str) -> None:
         if self._task and (lines := output.strip().splitlines()):
             self._say(Step.OUTPUT, lines[-1][:200])
-
-
-def _patiently(command: Callable[[], Reply]) -> Reply:
-    for pause in _PAUSES:
-        try:
-            return command()
-        except flow.Busy:
-            time.sleep(pause)
-    return command()
 
 
 def _is_failure_at_once(ending: Ending) -> bool:

@@ -51,6 +51,7 @@ def add(
     depends: Sequence[str] | None = None,
     origin: str | None = None,
     ref: str | None = None,
+    owner: str | None = None,
     lane: str | None = None,
     regression: str | None = None,
     note: str | None = None,
@@ -71,6 +72,7 @@ def add(
         "depends": depends,
         "from": origin,
         "ref": ref,
+        "owner": owner,
         "lane": lane,
         "regression": regression,
     }

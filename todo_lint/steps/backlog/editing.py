@@ -38,6 +38,7 @@ def edit(
     depends: Sequence[str] | None = None,
     origin: str | None = None,
     ref: str | None = None,
+    owner: str | None = None,
     lane: str | None = None,
     regression: str | None = None,
     hyp: str | None = None,
@@ -56,6 +57,7 @@ def edit(
         "depends": depends,
         "from": origin,
         "ref": ref,
+        "owner": owner,
         "lane": lane,
         "regression": regression,
     }

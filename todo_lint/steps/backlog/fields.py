@@ -45,7 +45,7 @@ def read(
             values[name] = _command(value) if value else None
         elif name in _CHOICES:
             values[name] = choice(value, _CHOICES[name], name) if value or name != "size" else None
-        elif name == "ref":
+        elif name in ("ref", "owner"):
             values[name] = one_line(value) or None
         elif name == "lane":
             values[name] = _lane(value)
