@@ -123,14 +123,14 @@ CASES = {
         ],
     ),
     "no boxes": (
-        "1. One\n   - Part\n2. Fix two\n3. ✅ Three\n4. `four.py`\n\n"
+        "1. One\n   - Part\n2. Fix two\n3. ✅ Three\n\n## Tools\n\n- `four.py`\n\n"
         "## Notes\n\n- Five\n\n## High scores\n\n- Add six\n",
         ["FEAT-001 P1 One", "FEAT-001.1 Part", "FIX-002 P1 Fix two", "FEAT-003 P1 Add six (High scores)"],
     ),
     "no bullets": ("-\xa0[\xa0]\xa0One\n[x] Two\n-[ ] Three\n", ["FEAT-001 P1 One", "FEAT-002 P1 Three"]),
     "numbered on": (
         "Prices\n1. One\n\nRisk\n2. Two\n\n## Finished TODO's:\n\n### May\n\n- Three\n",
-        ["FEAT-001 P1 One", "FEAT-002 P1 Two"],
+        ["FEAT-001 P1 One (Prices)", "FEAT-002 P1 Two (Risk)"],
     ),
     "loosely typed": (
         "Window\n    * Size\n\nOne file\n",
@@ -168,7 +168,7 @@ CASES = {
         "Cart：\n\nOne\n\nShelf:\n\nTwo\n",
         ["FEAT-001 P1 One (Cart)", "FEAT-002 P1 Two (Shelf)"],
     ),
-    "typeset": ("Stack\n● One\nmore\n•Two\n", ["FEAT-001 P1 One more", "FEAT-002 P1 Two"]),
+    "typeset": ("Stack: C\n● One\nmore\n•Two\n", ["FEAT-001 P1 One more", "FEAT-002 P1 Two"]),
     "indented": ("# TODO\n\n    - [ ] One\n    - [x] Two\n", ["FEAT-001 P1 One"]),
     "plain lines": ("One\nTwo\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
     "prose": (f"# TODO\n\n{'Nothing yet, ' * 6}\nand nothing soon.\n", []),
@@ -192,6 +192,43 @@ CASES = {
     "a circle": (
         "- [ ] FIX-001 A\n  - Depends: FIX-002\n- [ ] FIX-002 B\n  - Depends: FIX-001\n",
         ["FIX-001 P1 A", "FIX-002 P1 B"],
+    ),
+}
+
+
+TITLES = {
+    "headings alone": ("# TODO\n## 1. Sort\n## Fill it\n## Dust it - DONE\n", ["Sort", "Fill it"]),
+    "explained headings": (
+        "# Shop\nIt sells.\n## Broken images\nAll of them.\n\nSince May.\n## Cart\nSort it.\n"
+        "## Design notes\nUse tabs.\n## New shelf\nFill\nDust\n",
+        ["Broken images", "Sort it (Cart)", "Fill (New shelf)", "Dust (New shelf)"],
+    ),
+    "text among lists": (
+        "## Cart\nIt is slow\nand old\n\n- Sort\n## Code analysis\n- Lint\n## Get help\nAsk us.\n## Empty\n",
+        ["Sort (Cart)", "Lint (Code analysis)"],
+    ),
+    "lines beside a list": ("One\nTwo\nIt is urgent.\nCart:\n* Three\n", ["One", "Two", "Three (Cart)"]),
+    "ticks in boxes": ("- [✅] A\n- [✔️] B\n- [ ] Run it with\n  -v on\n", ["Run it with -v on"]),
+    "a box with no words": ("- One\n- [ ]\n", ["One"]),
+    "one line": ("rename it\n", ["rename it"]),
+    "indents alone": (
+        "Cart\n\n    Sort\n        By name\nShelf\n",
+        ["Cart", "> Sort", "> > By name", "Shelf"],
+    ),
+    "tight bullets": ("-One\n\t-Part\n\n1.两个\n2、Three\n", ["One", "> Part", "两个", "Three"]),
+    "links": ("- http://example.com/1\n## Reading\n- http://example.com/2\n", ["http://example.com/1"]),
+    "said to be done": (
+        "- (FINISHED) A\n- B - DONE in May\n- C\n  - **done**\n"
+        "- Done:\n  - D\n- Completed\n  - E\n- Add DONE\n",
+        ["Add DONE"],
+    ),
+    "other languages": (
+        "## Erledigt\n- A\n## 已完成\n- [ ] B\n## Готово к показу\n- [ ] C\n## 完成登录\n- [ ] D\n",
+        ["C (Готово к показу)", "D (完成登录)"],
+    ),
+    "html": (
+        "<details><summary>Done</summary>\n\n- A\n\n</details>\n\n<ul><li>B</li><!-- <li>C --></ul>\n",
+        ["B"],
     ),
 }
 
@@ -220,6 +257,16 @@ def test_what_a_file_becomes(folder, text, expected, style):
     assert (outline(tree), tree.faults) == (expected, [])
 
 
+@pytest.mark.parametrize(("text", "expected"), TITLES.values(), ids=TITLES)
+def test_the_shape_of_a_file_says_what_is_a_task(folder, text, expected):
+    assert ["> " * task.level + task.title for task in migrated(folder, text).tasks] == expected
+
+
+def test_the_text_under_a_heading_comes_along(folder):
+    task = migrated(folder, TITLES["explained headings"][0]).roots[0]
+    assert task.criteria.endswith("(All of them. / Since May.)")
+
+
 def test_notes_and_reasons_come_along(folder):
     first = migrated(folder, CHECKLIST).roots[0]
     assert first.criteria.endswith("(ask accounting first)") and first.ref == "docs/plans/TODO-original.md"
@@ -234,9 +281,11 @@ def test_what_is_left_out_is_said(folder):
     notes = " ".join(folder.flow("init", "--migrate")["notes"])
     told = ("1 finished item", '2 items under "Export — DONE", "Non-goals"', "1 item with no box", "3 tasks")
     assert [words for words in told if words not in notes] == []
-    folder.write({"TODO.md": "Export as JSON\n\n- Sort\n"})
-    assert "1 line of text" in " ".join(folder.flow("init", "--migrate")["notes"])
-    folder.write({"TODO.md": "# Sort\n# Fill\n"})
+    others = "## Empty\n## Rest\n- Fill\n\n```\ncode\n```\n\n| A | B |\n|-|-|\n| c | d |\n\n<p>Markup</p>\n"
+    folder.write({"TODO.md": f"# Shop\nIt sells.\n## Cart\n- Sort\n{others}"})
+    notes = " ".join(folder.flow("init", "--migrate")["notes"])
+    assert '5 lines of text, such as "It sells."' in notes
+    folder.write({"TODO.md": "# TODO\n\nIt has all moved.\n"})
     assert "no list was found" in " ".join(folder.flow("init", "--migrate")["notes"])
 
 

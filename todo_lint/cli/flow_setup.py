@@ -136,11 +136,11 @@ def note_text(note: Note) -> str:
         Topic.PUSH_FIRST: f"Get this set-up onto the base at {subject} before the first `todo-flow next`.",
         Topic.FINISHED_LEFT_OUT: f"Left out: {_count(number, 'finished item')}.",
         Topic.SECTIONS_LEFT_OUT: f"Left out, as finished or no goal: {_count(number, 'item')} under {found}.",
-        Topic.PROSE_LEFT_OUT: f"Left out: {_count(number, 'line')} of text outside the lists.",
+        Topic.PROSE_LEFT_OUT: f"Left out: {_count(number, 'line')} of text, such as {found}.",
         Topic.NO_LIST: f"Left out: all of the text, in which no list was found. It is in {subject}.",
         Topic.PLAIN_LEFT_OUT: (
-            f"Left out: {_count(number, 'item')} with no box. To make one a task, copy it from {subject} "
-            "with `- [ ]` in front, and run `todo-lint --fix`."
+            f"Left out: {_count(number, 'item')} with no box, such as {found}. To make one a task, "
+            f"copy it from {subject} with `- [ ]` in front, and run `todo-lint --fix`."
         ),
         Topic.TOO_MANY_ITEMS: (
             f"For max-lines = {found}, only {subject} lists {_count(number, 'further open item')}."

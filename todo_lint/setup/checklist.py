@@ -7,12 +7,29 @@ from enum import Enum, auto
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from mistletoe.block_token import Document
-from mistletoe.html_renderer import HtmlRenderer
-
-from todo_lint.formats.ids import ID
 from todo_lint.formats.markdown import code
-from todo_lint.formats.text import BOM
+from todo_lint.setup.sections import (
+    BOX,
+    BULLET,
+    DETAIL,
+    FULL_STOPS,
+    HEADINGS,
+    NUMBERED,
+    STARTS_WITH_ID,
+    STRUCK,
+    WRAPPED,
+    Role,
+    Section,
+    as_markdown,
+    blocks_of,
+    is_task_heading,
+    kind_of,
+    plain_text,
+    roles_of,
+    says_something,
+    sections_of,
+    title_column,
+)
 
 
 class State(Enum):
@@ -22,38 +39,23 @@ class State(Enum):
     DONE = auto()
 
 
-_BOX = re.compile(
-    r"(?i)\s*(?:[-*+•]\s*)?(?:\[([ x/!~>?*-]?)\](?!\()"
-    r"|([☐☑☒⬜])\ufe0f?|([✅✔✓])\ufe0f?|(done|todo|fixme):"
-    r"|[\[(](done|completed?|fixed|todo|wip)[\])](?!\():?)\s*"
+_ANY_BOX = re.compile(
+    r"(?im)^[ \t>#]*+(?:(?:[-*+]|\d+[.)]) *+(?:\[[ x✅✔✓]\ufe0f?\](?!\()|[☐☑☒⬜])|\[ \]|[☐☑☒⬜]) *+\S"
 )
-_ANY_BOX = re.compile(r"(?i)\[[ x]\]|[☐☑☒⬜]")
 _MARKS = {
     **dict.fromkeys(
-        ("x", "-", "☑", "☒", "✅", "✔", "✓", "done", "complete", "completed", "fixed"), State.DONE
+        ("x", "-", "☑", "☒", "✅", "✔", "✓", "done", "complete", "completed", "finished", "fixed"),
+        State.DONE,
     ),
     **dict.fromkeys(("/", "~", ">", "wip"), State.ACTIVE),
     "!": State.BLOCKED,
 }
-_STARTS_WITH_ID = re.compile(rf"(?i)\[?{ID}")
-_TITLE_COLUMN = re.compile(r"(?i)task|title|item|to ?do|description|summary|what|name")
-_HEADINGS = ("Heading", "SetextHeading")
-_FRONT_MATTER = re.compile(r"(?s)\A---\n(?=\w+:).*?\n---\n")
-_DETAIL = re.compile(r"[A-Z][a-z]+(?: [A-Za-z]+)?: ")  # a line such as `Priority: low`, under an item's own
-# Markdown lets only the number 1 begin a list right under a line of text. People number on.
-_NUMBER_AFTER_TEXT = re.compile(r"(?m)^(?![-*+] |\d+[.)] )\S.*\n(?=\d+[.)] )")
-_TIGHT_HEADING = re.compile(r"(?m)^#{1,6}(?=[^\W\d])")
-_TYPESET_BULLET = re.compile(r"(?m)^([ \t]*)[•●◦○▪■‣][ \t]*")
-_BULLET_IN_HEADING = re.compile(r"(?m)^#{1,6} +(?=[-*+] )")  # an item in large print
-_EMPTY_MARKED_HEADING = re.compile(r"(?im)^#{1,6} +(?=todo: *\w.*\s*+(?:\Z|#{1,6} +todo:))")  # one more
-_MARKED_LINE = re.compile(r"(?im)^(?=(?:todo|fixme):)")  # it ends the list above it
-_BULLET = re.compile(r"\s*[-*+•] ")  # in a paragraph, where it was indented too far to begin a list
+_HTML_PART = re.compile(r"(?is)<(summary|li)\b[^<>]*>(.*?)(?=</?(?:summary|li|ul|ol)\b|$)|</details>")
+_HTML_TAG = re.compile(r"(?s)<!--.*?(?:-->|$)|<[^<>]*>")
 _DESCRIBES = re.compile(r"(?i)(?:problem|description|goal|status|priority): ")  # its heading, that is
-_NUMBERED = re.compile(r"^\d+[.)] ")
 _COLONS = (":", "：")
-_STRUCK = "~~"
 _TICKS = ("(done)", "[done]", " - done", " — done")  # at the end of an item
-_WRAPPED = 60  # characters; a line of prose that is this long may go on in the next
+_SAID_DONE = re.compile(r"[-–—.>] DONE(?:$|[.,:!]| \(| (?:in|on|with|by) )|\. Done(?: \([^()]*\))?$")
 _NAME = 20  # characters; an item this short was not wrapped
 _LABEL_WORDS = 6
 _LABEL_LEVEL = 7  # a line such as "Later:" ranks below every heading
@@ -63,15 +65,17 @@ class Item:
     """One list item, table row or heading that may be a task. Its `state` is None if it has no mark."""
 
     def __init__(self, text: str, headings: list[str]) -> None:
-        box = _BOX.match(text)
+        box = BOX.match(text)
         self.state = _MARKS.get(box[box.lastindex or 0].lower(), State.OPEN) if box else None
         # A tick or a word such as TODO marks one item, and does not make a checklist of the file.
-        self.has_box = bool(box and box.lastindex in (1, 2))
+        self.has_box = bool(box and box.lastindex in (1, 2) and text[box.end() :])
         self.text = " ".join(text[box.end() if box else 0 :].split())
         ticks = _TICKS if self.has_box else (*_TICKS, "✅", " [x]")
-        if self.text.startswith((_STRUCK, "✅")) or self.text.lower().endswith(ticks):
+        is_ticked = self.text.lower().endswith(ticks) or (not self.has_box and _SAID_DONE.search(self.text))
+        if is_ticked or self.text.startswith((STRUCK, "✅")):
             self.state = State.DONE
         self.is_marked = bool(box)
+        self.is_heading = self.is_line = False  # what it was written as, if not as a list item
         self.headings = headings
         self.notes: list[str] = []
         self.children: list[Item] = []
@@ -82,35 +86,34 @@ class Item:
 
 class Checklist(NamedTuple):
     items: list[Item]  # those at the top level
-    prose: int  # the lines of text that belong to none of them
+    prose: list[str]  # the lines of text that belong to none of them
 
 
 def read_checklist(text: str) -> Checklist:
     """Raises RecursionError for absurdly deep nesting."""
-    body = _FRONT_MATTER.sub("", text.removeprefix(BOM).replace("\r\n", "\n").replace("\xa0", " "))
-    body = _TYPESET_BULLET.sub(r"\1- ", body)
-    body = _NUMBER_AFTER_TEXT.sub(r"\g<0>\n", _TIGHT_HEADING.sub(r"\g<0> ", body))
-    body = _EMPTY_MARKED_HEADING.sub("", _BULLET_IN_HEADING.sub("", body))
-    blocks = _blocks(_MARKED_LINE.sub("\n", body))
-    headings = [block for block in blocks if _kind(block) in _HEADINGS]
-    levels = [heading.level for heading in headings]
-    # The file's title is about every item, and so says nothing of any one.
-    if headings and blocks[0] is headings[0] and all(level > levels[0] for level in levels[1:]):
-        blocks = blocks if _is_task(_plain(headings[0])) else blocks[1:]
-    reader = _Reader(has_boxes=bool(_ANY_BOX.search(body)))
-    for block in blocks:
-        reader.read(block)
-    lines = [line for line in reader.loose if line.children or not line.text.endswith(_COLONS)]  # less labels
-    if reader.items:
-        return Checklist(reader.items, len(lines))
-    # With no list at all, the lines themselves are the list.
-    return Checklist([item for item in lines if len(reader.loose) > 1 or item.children], 0)
+    body = as_markdown(text)
+    sections = sections_of(blocks_of(body))
+    has_boxes = bool(_ANY_BOX.search(body))
+    reader = _Reader(has_boxes=has_boxes)
+    for section, role in zip(sections, roles_of(sections), strict=True):
+        reader.read(section, Role.PROSE if has_boxes else role)
+    if len(reader.items) == 1 and _is_sentence(reader.items[0]):  # such as "There is nothing to do."
+        return Checklist([], [reader.items[0].text])
+    return Checklist(reader.items, reader.prose)
 
 
-def _blocks(text: str) -> list[Any]:
-    # Only inside a renderer are comments known as such.
-    with HtmlRenderer():  # type: ignore[no-untyped-call]
-        return list(Document([line + "\n" for line in text.split("\n")]).children or ())
+def _is_label(line: Item) -> bool:
+    return len(line.text.split()) <= _LABEL_WORDS and not (": " in line.text or _is_sentence(line))
+
+
+def _is_prose(line: Item, role: Role) -> bool:
+    return role is Role.PROSE or line.text.endswith(_COLONS) or (role is Role.JOTTINGS and _is_sentence(line))
+
+
+def _is_sentence(item: Item) -> bool:
+    """Whether an item is a line outside any list that reads as prose."""
+    is_prose = item.text.endswith(FULL_STOPS) or DETAIL.match(item.text)
+    return bool(item.is_line and not item.children and is_prose)
 
 
 class _Reader:
@@ -119,39 +122,62 @@ class _Reader:
     def __init__(self, *, has_boxes: bool) -> None:
         self._has_boxes = has_boxes
         self.items: list[Item] = []
-        self.loose: list[Item] = []  # lines of prose outside any item
+        self.prose: list[str] = []
         self._headings: dict[int, str] = {}  # by level
         self._owner: Item | None = None  # a heading that is itself a task
         self._owner_level = 0
         self._lead: Item | None = None  # a line such as "TODO: …" that was read last
 
-    def read(self, block: Any) -> None:
+    def read(self, section: Section, role: Role) -> None:
+        known, self._lead = len(self.items), None
+        if section.level:
+            self._heading(section.level, section.title, is_task=role is Role.NOTES)
+        if section.is_leaf and not (section.blocks or self._owner) and says_something(section.title):
+            self.prose.append(section.title)
+        for block, following in pairwise([*section.blocks, None]):
+            self._block(block, is_above_list=kind_of(following) == "List" and not self._has_boxes)
+        found, self.items[known:] = self.items[known:], []
+        for item in found:
+            if not item.is_line or item.children:
+                self.items.append(item)
+            elif not says_something(item.text) or (item.text.endswith(_COLONS) and _is_label(item)):
+                pass
+            elif _is_prose(item, role):
+                self.prose.append(item.text)
+            else:
+                self.items.append(item)
+
+    def _block(self, block: Any, *, is_above_list: bool) -> None:
         lead, self._lead = self._lead, None
-        if _kind(block) in _HEADINGS:
-            self._heading(block.level, _plain(block))
-        elif _kind(block) == "List" and lead:
+        if kind_of(block) == "List" and lead:
             self._content(block, lead)
         elif self._describes_heading(block):
             level = max(self._headings)
-            title = _NUMBERED.sub("", self._headings.pop(level))
-            self._owner, self._owner_level = self._add(title, None), level
-            self._owner.is_marked = True
+            self._own(level, self._headings.pop(level)).is_marked = True
             self._content(block, self._owner)
-        elif _kind(block) == "Paragraph" and _plain(block).rstrip().endswith(_COLONS) and not self._owner:
-            self._content(block, None)
-            self._label(_plain(block).split("\n")[-1].strip(":： "))
+        elif kind_of(block) == "Paragraph" and not self._owner:
+            self._paragraph(plain_text(block).strip().split("\n"), is_above_list=is_above_list)
         else:
-            known = len(self.items)
             self._content(block, self._owner)
-            if _kind(block) == "Paragraph" and len(self.items) > known:
-                last = self.items[-1]
-                self._lead = last if last.is_marked and last.text and last.state is State.OPEN else None
+
+    def _paragraph(self, lines: list[str], *, is_above_list: bool) -> None:
+        """Read text outside any item. Its last line may head what follows."""
+        known = len(self.items)
+        self._lines(lines, None, None)
+        last = self.items[-1] if len(self.items) > known else None
+        if lines[-1].rstrip().endswith(_COLONS):
+            self._label(lines[-1].strip(":： "))
+        elif last and last.is_marked and last.text and last.state is State.OPEN:
+            self._lead = last
+        elif last and last.is_line and is_above_list and len(lines) == 1:
+            introduce = self._label if _is_label(last) else self.prose.append
+            introduce(self.items.pop().text)
 
     def _describes_heading(self, block: Any) -> bool:
         """Whether a list with no box begins as "Problem: …" does, which makes its heading the task."""
-        if _kind(block) != "List" or self._owner or not self._headings or self._has_boxes:
+        if kind_of(block) != "List" or self._owner or not self._headings or self._has_boxes:
             return False
-        return bool(_DESCRIBES.match(_plain(block.children[0])))
+        return bool(_DESCRIBES.match(plain_text(block.children[0])))
 
     def _label(self, words: str) -> None:
         """Let a line such as "Later:" head the items below. A whole sentence does not displace a heading."""
@@ -159,61 +185,76 @@ class _Reader:
         if len(words.split()) <= _LABEL_WORDS or not self._headings:
             self._headings[_LABEL_LEVEL] = words
 
-    def _heading(self, level: int, title: str) -> None:
-        if self._owner and level > self._owner_level and not _STARTS_WITH_ID.match(title):
+    def _heading(self, level: int, title: str, *, is_task: bool) -> None:
+        if self._owner and level > self._owner_level and not STARTS_WITH_ID.match(title):
             return
         self._headings = {above: text for above, text in self._headings.items() if above < level}
         self._owner = None
-        if _is_task(title):
-            self._owner, self._owner_level = self._add(title, None), level
-            self._owner.has_box = True
+        if is_task_heading(title):
+            self._own(level, title).has_box = True
+        elif is_task:
+            self._own(level, title).is_heading = True
         else:
             self._headings[level] = title
 
+    def _own(self, level: int, title: str) -> Item:
+        """Make an item of a heading, to which all that is under it belongs."""
+        self._owner, self._owner_level = self._add(NUMBERED.sub("", title), None), level
+        return self._owner
+
     def _content(self, block: Any, owner: Item | None) -> None:
-        kind = _kind(block)
+        kind = kind_of(block)
         if kind == "List":
             for entry in block.children:
                 self._entry(list(entry.children), owner)
-        elif kind == "Table" and hasattr(block, "header") and not owner:
-            self._table(block)
+        elif kind == "Table" and not owner and (column := title_column(block)) is not None:
+            self._table(block, column)
+        elif kind == "HtmlBlock" and not owner:
+            self._html(block.content)
         elif kind == "Quote":
             for inner in block.children:
                 self._content(inner, owner)
         elif kind == "Paragraph":
-            self._lines(_plain(block).split("\n"), owner, owner)
-        elif kind == "BlockCode" and (_BOX.match(block.content) or _BULLET.match(block.content)):
-            for inner in _blocks(block.content.lstrip()):  # a list that is indented too far
+            self._lines(plain_text(block).split("\n"), owner, owner)
+        elif kind == "BlockCode" and (BOX.match(block.content) or BULLET.match(block.content)):
+            for inner in blocks_of(block.content.lstrip()):  # a list that is indented too far
                 self._content(inner, owner)
         elif kind in ("CodeFence", "BlockCode") and owner:
             owner.notes += [
                 code(line.removeprefix("$ ")) for line in block.content.split("\n") if line.strip()
             ]
+        else:
+            rows = map(plain_text, block.children) if kind == "Table" else plain_text(block).split("\n")
+            self.prose += filter(says_something, (_HTML_TAG.sub("", row) for row in rows))
 
     def _entry(self, blocks: list[Any], owner: Item | None) -> None:
-        has_text = blocks and _kind(blocks[0]) in ("Paragraph", *_HEADINGS)
-        first, *rest = _plain(blocks.pop(0)).split("\n") if has_text else [""]
+        has_text = blocks and kind_of(blocks[0]) in ("Paragraph", *HEADINGS)
+        first, *rest = plain_text(blocks.pop(0)).split("\n") if has_text else [""]
         while rest and _goes_on(first, rest[0]):
             first += " " + rest.pop(0)
         item = self._add(first, owner) if first.strip() else owner
         self._lines(rest, item, owner)
         for block in blocks:
             self._content(block, item)
+        if item and not item.has_box and any(map(_says_done, item.children)):
+            item.state = State.DONE
 
     def _lines(self, lines: list[str], item: Item | None, owner: Item | None) -> None:
+        loose = None  # the last of these lines that is an item by itself
         for before, line in pairwise(["", *filter(str.strip, lines)]):
-            if _BOX.match(line):
+            if BOX.match(line):
                 item = self._add(line, owner)
                 # With no bullet, `[x]` is a mere tick: people put it before what they take off a plain list.
                 item.has_box &= not (item.state is State.DONE and line.startswith("["))
-            elif (bullet := _BULLET.match(line)) and (above := owner or next(reversed(self.loose), None)):
+            elif (bullet := BULLET.match(line)) and (above := owner or loose):
                 self._add(line[bullet.end() :], above)
-            elif len(before) > _WRAPPED and not _DETAIL.match(line) and (item or line[0].islower()):
-                self._go_on(item or self.loose[-1], line.strip())
+            elif (above := item or loose) and _was_wrapped(before, line, is_loose=not item):
+                self._go_on(above, line.strip())
             elif item:
                 item.notes.append(line.strip())
             else:
-                self.loose.append(Item(line, [*self._headings.values()]))
+                loose = self._add(line, None)
+                loose.is_line = loose.state is None
 
     def _go_on(self, item: Item, line: str) -> None:
         """Add the rest of a wrapped line to what was read last."""
@@ -222,13 +263,23 @@ class _Reader:
         else:
             item.text += f" {line}"
 
-    def _table(self, table: Any) -> None:
-        names = [_plain(cell).strip() for cell in table.header.children]
-        column = next((index for index, name in enumerate(names) if _TITLE_COLUMN.fullmatch(name)), None)
-        if column is None:
-            return
+    def _html(self, html: str) -> None:
+        """Read a list in HTML. The summary of a folded part heads what is in that part."""
+        html = _HTML_TAG.sub(lambda tag: "" if tag[0].startswith("<!") else tag[0], html)
+        for part in _HTML_PART.finditer(html):
+            words = " ".join(_HTML_TAG.sub("", part[2] or "").split())
+            if not part[1]:
+                self._headings.pop(_LABEL_LEVEL, None)
+            elif part[1].lower() == "summary":
+                self._headings[_LABEL_LEVEL] = words
+            else:
+                self._add(words, None)
+        self.prose += filter(says_something, _HTML_TAG.sub("", _HTML_PART.sub("", html)).split("\n"))
+
+    def _table(self, table: Any, column: int) -> None:
+        names = [plain_text(cell).strip() for cell in table.header.children]
         for row in table.children:
-            cells = dict(enumerate(_plain(cell).strip() for cell in row.children))
+            cells = dict(enumerate(plain_text(cell).strip() for cell in row.children))
             item = self._add(cells.pop(column, ""), None)
             item.notes = [f"{names[n]}: {cell}" for n, cell in cells.items() if cell and n < len(names)]
 
@@ -240,33 +291,14 @@ class _Reader:
 
 def _goes_on(text: str, line: str) -> bool:
     """Whether a line is the rest of an item's text, and no item or note of its own."""
-    is_explanation = len(text) <= _NAME and line[:1].isupper() and not _BOX.match(text)
-    return not (is_explanation or _BOX.match(line) or _DETAIL.match(line))
+    is_explanation = len(text) <= _NAME and line[:1].isupper() and not BOX.match(text)
+    return not (is_explanation or BOX.match(line) or DETAIL.match(line))
 
 
-def _is_task(heading: str) -> bool:
-    return bool(_STARTS_WITH_ID.match(heading)) or heading.startswith(("[ ]", "[x]", "[X]"))
+def _was_wrapped(before: str, line: str, *, is_loose: bool) -> bool:
+    return len(before) > WRAPPED and not DETAIL.match(line) and (not is_loose or line[0].islower())
 
 
-def _plain(token: Any) -> str:
-    """Inline text without its emphasis. Code keeps its backticks, and a link its address."""
-    kind = _kind(token)
-    if kind == "LineBreak":
-        return "\n"
-    if not token.children:
-        text = getattr(token, "content", "")
-        return "" if kind == "HtmlSpan" and text.startswith("<!--") else text
-    inner = "".join(map(_plain, token.children))
-    if kind == "InlineCode":
-        return code(inner)
-    if kind == "Link" and inner != token.target:
-        return f"{inner} ({token.target})"
-    if kind == "Strikethrough":
-        return f"{_STRUCK}{inner}{_STRUCK}"
-    if kind == "Strong" and token.delimiter == "_" and inner.isidentifier() and inner.islower():
-        return f"__{inner}__"  # a Python name, and no emphasis
-    return inner
-
-
-def _kind(token: object) -> str:
-    return type(token).__name__
+def _says_done(child: Item) -> bool:
+    """Whether an item is no more than a remark that the one above it is finished."""
+    return child.text.lower().strip(".!") == "done" and not (child.children or child.has_box)

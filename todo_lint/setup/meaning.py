@@ -11,6 +11,7 @@ from todo_lint.formats.ids import ID, find_ids
 from todo_lint.formats.markdown import code, code_spans, code_text, mask
 from todo_lint.formats.tree.model import TIERS
 from todo_lint.setup.checklist import Item, State
+from todo_lint.setup.sections import says_something
 
 # Headings
 
@@ -22,14 +23,22 @@ _FINISHED = re.compile(
         | (?:[(\[—–:✅]|\ -)\ *(?:{_DONE})[^a-z]*$
         | ^(?:tasks|steps|items|work|features|changes)\ (?:done|completed|made)$ | ^~~ | ^changelog$"""
 )
+# Nothing but its words tells such a section from any other.
+_FINISHED_ABROAD = re.compile(
+    r"(?i)erledigte?|fertig|abgeschlossen|(?:hech|completad|terminad|feit|conclu[ií]d|finalizad|realizad)[oa]s?"
+    r"|faite?s?|terminée?s?|réalisée?s?|fatt[oi]|completat[oi]|gedaan|klaar|klart|zrobione|hotovo|tamamlan\w+"
+    r"|selesai|сделано|готово|выполнено|зроблено|已?完成的?(?:任务|功能|事项)?|已实现|完了(?:済み?)?|済み?|완료됨?"
+)
 _NON_GOAL = re.compile(
     r"(?i)^(?:non.?goals?|not? (?:planned|goals?|doing)|out.of.scope|won.?t \w+"
     r"|rejected|cancell?ed|dropped|abandoned)\b"
 )
 _STILL_OPEN = re.compile(r"(?i)^(?:to.?do|remaining|pending|open|next|follow.?ups?|outstanding|future)\b")
 _BACKGROUND = re.compile(
-    r"(?i)(?:^|\w )(?:notes?|links|references|legend|resources|conventions|contents|overview|summary"
-    r"|background|context|analysis|information gathered|files(?: \w+){0,3})$"
+    r"(?i)^(?:(?:additional|other|general|important|useful|related|key|technical|design|dev\w*|implementation"
+    r"|project|problem|table of) )?(?:notes?|links|references?|legend|resources|conventions|contents"
+    r"|background|context|analysis|about|introduction|information gathered|files(?: \w+){0,3})$"
+    r"|\b(?:overview|summary)$"
 )
 _WAY_OF_WORKING = re.compile(
     r"(?i)\b(?:guidelines|principles|(?:management|development|project) (?:rules|workflow))$"
@@ -56,11 +65,6 @@ _KINDS = {
         r"|test(?:s|ing)?|upgrade|update|bump|remove|rename)\b"
     ),
 }
-# A heading made of these words alone tells nothing that the task's header does not.
-_EMPTY_WORDS = re.compile(
-    r"(?i)\b(?:to.?dos?|tasks?|list|backlog|ready|open|pending|remaining|next|steps|items|work|in.progress|doing|now"
-    r"|general|features|bugs|priority|p\d|high(?:est)?|medium|low(?:er|est)?)\b|\W"
-)
 _DECORATION = re.compile(r"^(?:[^\w`(\[\"'./@#]|\d+[.)] )+|[^\w`)）\]\"'+#?]+$")
 _CONTEXT = 60  # characters of a heading
 
@@ -126,10 +130,12 @@ class Meaning:
 
 def closed_section(item: Item) -> str | None:
     """Return the heading above an item that says it is finished, or no goal at all."""
-    for heading in reversed(item.headings):
+    is_title = item.is_heading or (item.children and not item.has_box and len(item.text.split()) == 1)
+    for heading in reversed([*item.headings, item.text] if is_title else item.headings):
         bare = _bare(heading)
         is_ticked = "✅" in heading and not item.holds_a_box()  # above boxes, it may be mere decoration
-        if is_ticked or heading.startswith("~~") or _FINISHED.search(bare) or _NON_GOAL.match(bare):
+        is_finished = _FINISHED.search(bare) or _FINISHED_ABROAD.fullmatch(bare)
+        if is_ticked or heading.startswith("~~") or is_finished or _NON_GOAL.match(bare):
             return bare or heading
         if _STILL_OPEN.match(bare):
             break
@@ -137,17 +143,21 @@ def closed_section(item: Item) -> str | None:
 
 
 def is_background(item: Item) -> bool:
-    """Say whether an item with no box is plainly no work: a mere name or link, or one of some notes."""
-    is_bare = not item.children and _NO_WORDS.fullmatch(item.text[:_LONGEST])
+    """Say whether an item with no box is plainly no work: one of some notes, names or links."""
     above = [_bare(heading) for heading in item.headings]
-    return (
-        bool(is_bare) or any(map(_BACKGROUND.search, above[-1:])) or any(map(_WAY_OF_WORKING.search, above))
-    )
+    nearest = [*above[-1:], _bare(item.text)] if item.is_heading else above[-1:]
+    is_listed = is_mere_name(item) and (item.is_line or context_of(item.headings))
+    return bool(is_listed) or any(map(_BACKGROUND.search, nearest)) or any(map(_WAY_OF_WORKING.search, above))
+
+
+def is_mere_name(item: Item) -> bool:
+    """Say whether an item is only code or a link."""
+    return not item.children and bool(_NO_WORDS.fullmatch(item.text[:_LONGEST]))
 
 
 def context_of(headings: list[str]) -> str:
     """Return the nearest heading that says what its items are about."""
-    bare = next((bare for bare in map(_bare, reversed(headings)) if _EMPTY_WORDS.sub("", bare)), "")
+    bare = next((bare for bare in map(_bare, reversed(headings)) if says_something(bare)), "")
     return bare if len(bare) <= _CONTEXT else bare[:_CONTEXT].rsplit(" ", 1)[0] + "…"
 
 

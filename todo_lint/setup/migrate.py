@@ -17,13 +17,14 @@ from todo_lint.repo.source import PLANS
 from todo_lint.setup.checklist import Item, State, read_checklist
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import given_settings, set_key
-from todo_lint.setup.meaning import Meaning, closed_section, context_of, is_background, is_field
+from todo_lint.setup.meaning import Meaning, closed_section, context_of, is_background, is_field, is_mere_name
 from todo_lint.steps.backlog.adding import LEVELS
 from todo_lint.store.backlog import require_clean
 from todo_lint.store.errors import listed
 from todo_lint.store.numbering import Numbering
 
 _TITLE, _NOTES = 300, 300  # characters; longer notes are reached through the task's Ref
+_SAMPLE = 40  # characters that are quoted of what was left out
 _HEADINGS = EMPTY.count("\n") + 1
 _ROOM = 30  # lines left free for the next tasks
 
@@ -52,8 +53,8 @@ def migrate(draft: Draft, numbering: Numbering) -> None:
     draft.put(path, text.replace("\n", newline(original)), Step(Action.CONVERTED, path, number=len(tasks)))
     require_clean(Change(draft.files), [path])
     draft.notes += builder.left_out() if items else [Note(Topic.NO_LIST, kept)]
-    if prose:
-        draft.notes.append(Note(Topic.PROSE_LEFT_OUT, kept, number=prose))
+    if prose and items:
+        draft.notes.append(Note(Topic.PROSE_LEFT_OUT, kept, found=_sample(prose), number=len(prose)))
     if manual := [task.id for task in tasks if not task.commands]:
         draft.notes.append(Note(Topic.MANUAL_TASKS, manual[0], number=len(manual)))
 
@@ -68,7 +69,8 @@ class _Builder:
         self._taken: set[str | int] = set()  # the numbers of roots, and the IDs of children
         self._has_boxes = False
         # What was left out: items that are done, items with no box, and the unticked ones of closed sections.
-        self._finished = self._plain = 0
+        self._finished = 0
+        self._plain: list[str] = []
         self._closed: Counter[str] = Counter()
 
     def build(self, items: list[Item]) -> list[Task]:
@@ -84,7 +86,7 @@ class _Builder:
             names = listed([f'"{name}"' for name in self._closed])
             yield Note(Topic.SECTIONS_LEFT_OUT, self._kept, found=names, number=self._closed.total())
         if self._plain:
-            yield Note(Topic.PLAIN_LEFT_OUT, self._kept, number=self._plain)
+            yield Note(Topic.PLAIN_LEFT_OUT, self._kept, found=_sample(self._plain), number=len(self._plain))
 
     def _tasks(self, item: Item, parent: Task | None, above: list[str]) -> list[Task]:
         """The item's task, then those that cannot stand below it. `above` is the context that they lack."""
@@ -92,7 +94,8 @@ class _Builder:
         asides = [child for child in item.children if not self._is_task(child, item)]
         meaning = Meaning(item, [*item.notes, *(line for child in asides for line in _lines(child))])
         if self._leaves_out(item, meaning):
-            boxed = (child for child in below if child.holds_a_box() or not meaning.title)
+            is_group = not meaning.title and meaning.state is not State.DONE
+            boxed = (child for child in below if child.holds_a_box() or is_group)
             return [task for child in boxed for task in self._tasks(child, parent, [*above, meaning.title])]
         task = self._task(meaning, parent, context_of(above))
         finished = self._finished
@@ -115,7 +118,7 @@ class _Builder:
         elif section := closed_section(item):
             self._closed[section] += 1
         elif not item.has_box and (self._has_boxes or is_background(item)):
-            self._plain += 1
+            self._plain.append(meaning.title)
         else:
             return False
         return True
@@ -123,7 +126,7 @@ class _Builder:
     def _is_task(self, child: Item, above: Item) -> bool:
         """Whether a nested item is a task. Among boxes, or under a "TODO:", a plain bullet is a note."""
         is_plain = self._has_boxes or (above.is_marked and above.text and not child.is_marked)
-        return child.holds_a_box() or not (is_plain or is_field(child.text) or is_background(child))
+        return child.holds_a_box() or not (is_plain or is_field(child.text) or is_mere_name(child))
 
     def _task(self, meaning: Meaning, parent: Task | None, context: str) -> Task:
         task = Task(self._id(meaning, parent))
@@ -155,6 +158,12 @@ class _Builder:
                 self._taken.add(key)
                 return meaning.id
         return self._numbering.child(parent.id) if parent else self._numbering.root(meaning.kind)
+
+
+def _sample(lines: list[str]) -> str:
+    """The start of the first line, by which its owner can find the place."""
+    line = "".join(filter(str.isprintable, lines[0])).strip()
+    return f'"{line}"' if len(line) <= _SAMPLE else f'"{line[:_SAMPLE].rstrip()}…"'
 
 
 def _lines(item: Item) -> list[str]:
