@@ -6,7 +6,9 @@ import pytest
 from backlog_samples import BROKEN, add_remote
 from scratch import PROJECT, Scratch
 
+from todo_lint.setup.calls import runs_check
 from todo_lint.setup.installed import pip_source
+from todo_lint.setup.pre_commit import STAGES, Config
 
 
 @pytest.fixture
@@ -171,6 +173,7 @@ def test_huskys_scripts_do_not_run_without_its_generated_folder(project):
     project.git("config", "core.hooksPath", ".husky/_")
     project.flow("init", "--hooks")
     assert troubles(project) == [("hook", "npx husky")]
+    assert ("hook", "unset HUSKY") in troubles(project, HUSKY="0")
 
 
 @pytest.mark.skipif(not shutil.which("lefthook"), reason="lefthook is not installed")
@@ -183,6 +186,102 @@ def test_the_manuals_lefthook_jobs_serve_every_stage(project, follow):
     theirs = project.read(".git/hooks/pre-commit")
     follow(project, project.flow("init", "--hooks"))
     assert project.read(".git/hooks/pre-commit") == theirs and troubles(project) == []
+    project.write({"TODO.md": BROKEN})
+    assert project.run("git", "commit", "-am", "chore: break it").returncode == 1
+
+
+SOUND = 'run: "todo-lint push {1} # {files}", files: echo README.md, use_stdin: true'
+# A pre-push hook, a local override, and the option that doctor must name. With none, the push is refused.
+LEFTHOOK_JOBS = [
+    (f"jobs: [{{{SOUND}}}]", "", None),
+    (f"commands: {{a: {{{SOUND}}}}}", "", None),
+    ("scripts: {a.sh: {runner: sh, use_stdin: true}}", "", None),
+    ("jobs: [{run: 'true'}]", f"commands: {{a: {{{SOUND}}}}}", None),
+    ("scripts: {a.sh: {runner: sh}}", "", "use_stdin"),
+    ("jobs: [{run: 'todo-lint push {1}', use_stdin: true}]", "", "# {files}"),
+    (f"jobs: [{{{SOUND.replace('README', 'GONE')}}}]", "", "files: echo"),
+    (f"jobs: [{{{SOUND.replace('true', 'false')}}}]", "", "use_stdin"),
+    (f"jobs: [{{glob: '*.py', group: {{jobs: [{{{SOUND}}}]}}}}]", "", "glob"),
+    (f"only: [{{ref: dev}}], jobs: [{{{SOUND}}}]", "", "only"),
+    (f"commands: {{a: {{{SOUND}}}}}", "commands: {a: {skip: true}}", "skip"),
+    (f"jobs: [{{{SOUND}, tags: [slow]}}]", "exclude_tags: [slow]", "exclude_tags"),
+    ("jobs: [{name: todo-lint, run: echo todo-lint push}]", "", "init --hooks"),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("lefthook"), reason="lefthook is not installed")
+def test_a_lefthook_job_passes_exactly_if_lefthook_refuses_a_bad_push(project, tmp_path):
+    Scratch(tmp_path / "server").init("--bare")
+    project.commit({".lefthook/pre-push/a.sh": 'todo-lint push "$@"\n'})
+    project.git("remote", "add", "origin", str(tmp_path / "server"))
+    project.git("push", "-qu", "origin", "main")
+    project.git("switch", "-qc", "side")
+    project.commit({"TODO.md": BROKEN})
+    project.git("switch", "-q", "main")
+    for hook, local, option in LEFTHOOK_JOBS:
+        project.write({"lefthook.yml": f"pre-push: {{{hook}}}\n"})
+        project.write({"lefthook-local.yml": f"pre-push: {{{local}}}\n" if local else "{}\n"})
+        assert project.run("lefthook", "install").returncode == 0
+        pushed = project.run("git", "push", "--dry-run", "origin", "side")
+        said = [item["command"] for item in project.flow("doctor")["items"] if item["id"] == "pre-push"]
+        assert (pushed.returncode == 0, len(said)) == (bool(option), bool(option)), hook
+        assert all(option in command for command in said), hook
+    assert ("hook", "unset LEFTHOOK") in troubles(project, LEFTHOOK="0")
+
+
+@pytest.mark.parametrize(
+    ("script", "stage", "runs"),
+    [
+        ("#!/bin/sh\nmake lint\n.venv/bin/todo-lint --strict\n", "pre-commit", True),
+        ("#!/bin/sh\nset -eu\nuv run todo-lint tree\nmake lint\n", "pre-commit", True),
+        ('todo-lint push "$@" || exit 1\nmake\n', "pre-push", True),
+        ('if ! todo-lint message "$1"; then\n  exit 1\nfi\n', "commit-msg", True),
+        ('#!/usr/bin/python3\ncheck_call(["todo-lint", "push"])\nprint()\n', "pre-push", True),
+        ("#!/bin/sh\ntodo-lint\nmake lint\n", "pre-commit", False),
+        ("todo-lint || true\n", "pre-commit", False),
+        ("exit 0\ntodo-lint\n", "pre-commit", False),
+        ("exec make lint\ntodo-lint\n", "pre-commit", False),
+        ("command -v todo-lint || echo install todo-lint\n", "pre-commit", False),
+        ("todo-lint --version\n", "pre-commit", False),
+        ("todo-lint\n", "pre-push", False),
+        ("todo-lint tests\n", "pre-push", False),
+    ],
+)
+def test_a_script_counts_only_if_it_reaches_the_check_and_fails_with_it(script, stage, runs):
+    assert runs_check(script, stage) is runs
+
+
+@pytest.mark.parametrize(
+    ("repo", "hook", "stages"),
+    [
+        ("url", "id: todo-tree", {"pre-commit", "pre-merge-commit"}),
+        ("url", "id: todo-lint, stages: [commit]", {"pre-commit"}),
+        ("url", "id: todo-push, stages: [manual]", set()),
+        ("url", "id: todo-lint, always_run: false, files: py$", set()),
+        ("local", "id: a, entry: uv run todo-lint, always_run: true", {"pre-commit"}),
+        ("local", "id: todo-lint, entry: todo-lint, files: TODO.md", set()),
+        ("local", "id: a, entry: todo-lint, args: [message], stages: [commit-msg]", {"commit-msg"}),
+    ],
+)
+def test_a_frameworks_hook_serves_only_the_stages_at_which_it_always_runs(repo, hook, stages):
+    text = f"default_stages: [pre-commit]\nrepos: [{{repo: {repo}, hooks: [{{{hook}}}]}}]\n"
+    assert Config(text).stages == stages
+
+
+@pytest.mark.slow
+def test_what_pre_commit_would_not_run_is_mended_by_the_commands_given(project, follow, tmp_path):
+    project.env["PRE_COMMIT_HOME"] = str(tmp_path / "cache")
+    ours = "".join(f'{{id = "todo-{name}"}},' for name in ("lint", "message", "push"))
+    hook = "{id: todo-lint, name: a, entry: todo-lint, language: system, stages: [manual]}"
+    project.commit({".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]\n"})
+    project.commit({"prek.toml": f'[[repos]]\nrepo = "url"\nhooks = [{ours}]\n'})  # which only prek reads
+    assert project.run("pre-commit", "install", *(f"-t{stage}" for stage in STAGES)).returncode == 0
+    assert troubles(project).count(("hook", "todo-flow init --hooks")) == 4
+    follow(project, project.flow("init", "--hooks"))
+    assert troubles(project) == [] and troubles(project, SKIP="a,todo-push") == [("hook", "unset SKIP")]
+    (project.path / ".git/hooks/pre-commit.legacy").chmod(0o644)
+    follow(project, project.flow("doctor")["items"][0])
     project.write({"TODO.md": BROKEN})
     assert project.run("git", "commit", "-am", "chore: break it").returncode == 1
 

@@ -223,6 +223,16 @@ OURS = ["todo-lint", "todo-message", "todo-push"]
         ("default_install_hook_types: [pre-push]\nrepos: [{repo: meta, hooks: [{id: a}]}]", ["a", *OURS]),
         ("default_stages: [manual]\nrepos: []\ndefault_install_hook_types:\n- pre-commit", OURS),
         ("repos:\n- repo: local\n  hooks:\n  - id: a\n    entry: |\n      # text\n", ["a", *OURS]),
+        ("  repos:\n  - repo: meta\n    hooks: [{id: a}]\n", ["a", *OURS]),
+        ("{repos: [], default_install_hook_types: [\n  'pre-push',  # why\n]}\n", OURS),
+        (
+            "repos: []\nrepos:\n-   repo: meta\n    hooks:\n    - {id: a, verbose: True, args: ~}\n",
+            ["a", *OURS],
+        ),
+        (
+            "repos: &all\n- repo: meta\n  hooks:\n  - id: a\n    # args: []\n\n# CI\nci: null\n...\n",
+            ["a", *OURS],
+        ),
         (PINNED + "  # next\n  - repo: meta\n    hooks: [{id: a}]\n", ["todo-changelog", *OURS[1:], "a"]),
     ],
 )
@@ -235,6 +245,8 @@ def test_the_config_keeps_its_comments_in_any_layout(repo, text, ids):
     assert [hook["id"] for one in config["repos"] for hook in one["hooks"]] == ids
     assert set(config["default_install_hook_types"]) == set(STAGES)
     assert all(line[line.index("#") :] in new for line in text.splitlines() if "#" in line)
+    rest = iter(new)
+    assert all(char in rest for char in text.replace(" []", ""))  # nothing is removed or reformatted
 
 
 def test_an_install_from_git_is_named_by_url_and_commit(repo, tmp_path):

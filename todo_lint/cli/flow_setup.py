@@ -170,6 +170,7 @@ def trouble_line(trouble: Trouble) -> Line:
         if target
         else "make the test command run every test"
     )
+    job_edits = [f"{verb} {options}" for verb, options in (("remove", found), ("add", wanted)) if options]
     set_aside = shlex.join(["mv", target, _spare_name(target)])  # it may have the user's edits
     put_back = f" && {shlex.join(['mv', found, target])}" if found else ""
     kind, detail, command = {
@@ -239,6 +240,16 @@ def trouble_line(trouble: Trouble) -> Line:
         ),
         Fault.BAD_CONFIG: ("hook", f"cannot be used ({found})", "pre-commit validate-config"),
         Fault.NO_HUSKY: ("hook", "is not installed in this checkout, so git runs no hook", "npx husky"),
+        Fault.SWITCHED_OFF: (
+            "hook",
+            "is set so that todo-lint is skipped",
+            f"remove {subject} from {target}" if target else f"unset {subject}",
+        ),
+        Fault.FLAWED_JOB: (
+            "hook",
+            "has a job for todo-lint that lefthook can skip or leave without input",
+            f"in lefthook's config, {' and '.join(job_edits)}",
+        ),
         Fault.NOT_SERVED: ("hook", "does not run todo-lint", "todo-flow init --hooks"),
         Fault.NOT_EXECUTABLE: ("hook", "is not executable", f"chmod +x {shlex.quote(target)}"),
         Fault.OLD_HOOK: (

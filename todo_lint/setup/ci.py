@@ -6,13 +6,11 @@ import json
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-import yaml
-
-from todo_lint.formats.text import BOM
 from todo_lint.repo.errors import UsageError
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
-from todo_lint.setup.edits import with_paragraph, yaml_entries, yaml_root
+from todo_lint.setup.edits import load_yaml, with_paragraph
 from todo_lint.setup.installed import origin, pip_source, shipped
 from todo_lint.setup.project import job_commands
 
@@ -69,8 +67,8 @@ def _with_gitlab_job(draft: Draft, path: str, job: str) -> str:
     if keys and not _FOR_REQUESTS.search(old):
         job = _RULES.sub("", job)
         draft.notes.append(Note(Topic.NO_REQUEST_PIPELINES, path))
-    listed = keys["stages"].value if isinstance(keys.get("stages"), yaml.SequenceNode) else []
-    stages = [node.value for node in listed if isinstance(node.value, str)]
+    listed = keys["stages"] if isinstance(keys.get("stages"), list) else []
+    stages = [stage for stage in listed if isinstance(stage, str)]
     if stages and "test" not in stages:  # the stage of a job that names none
         job = job.replace(f"{_JOB}:\n", f"{_JOB}:\n  stage: {json.dumps(stages[0])}\n", 1)
     text = with_paragraph(old, job.splitlines())
@@ -82,5 +80,5 @@ def _with_gitlab_job(draft: Draft, path: str, job: str) -> str:
     raise LeftAlone(path, fault, f"add a job named {_JOB} by hand")
 
 
-def _top_keys(path: str, text: str) -> dict[str, yaml.Node]:
-    return yaml_entries(yaml_root(path, text.removeprefix(BOM)))
+def _top_keys(path: str, text: str) -> dict[str, Any]:
+    return data if isinstance(data := load_yaml(path, text), dict) else {}

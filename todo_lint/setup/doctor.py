@@ -26,7 +26,7 @@ from todo_lint.setup.edits import ATTRIBUTES
 from todo_lint.setup.hooks import Stages
 from todo_lint.setup.installed import is_outdated, origin, pip_source
 from todo_lint.setup.migrate import is_free_form
-from todo_lint.setup.pre_commit import CONFIG, STAGES, Config, stages_of_prek
+from todo_lint.setup.pre_commit import CONFIG, STAGES, Config
 from todo_lint.steps.board import Board
 from todo_lint.steps.teamwork.triage import Item, claim_troubles
 from todo_lint.store import backends
@@ -73,7 +73,9 @@ class Fault(Enum):
     # The hooks and the merge driver
     BAD_CONFIG = auto()
     NO_HUSKY = auto()
+    SWITCHED_OFF = auto()
     NOT_SERVED = auto()
+    FLAWED_JOB = auto()
     NOT_EXECUTABLE = auto()
     OLD_HOOK = auto()
     DRIVER_NOT_NAMED = auto()
@@ -219,22 +221,29 @@ def _version_of(program: str) -> str:
 
 
 def _hooks(files: Folder) -> Iterator[Trouble]:
-    stages, listed = Stages(files), stages_of_prek(files)
+    stages, listed = Stages(files), set[str]()
     if text := files.text(CONFIG):
         try:
             config = Config(text)
         except UsageError as error:
             yield Trouble(Fault.BAD_CONFIG, CONFIG, error.message)
         else:
-            listed |= config.stages
+            listed = config.stages
             yield from _pins(config)
     if stages.lacks_generated:
         yield Trouble(Fault.NO_HUSKY, "husky")
+    if switch := stages.switched_off():
+        yield Trouble(Fault.SWITCHED_OFF, switch[0], target=switch[1])
+        return
     for stage in STAGES:
-        if not stages.is_served(stage, listed):
+        if stages.is_served(stage, listed):
+            if path := stages.not_executable(stage):
+                yield Trouble(Fault.NOT_EXECUTABLE, stage, target=path)
+        elif flaws := stages.lefthook_flaws(stage):
+            has, lacks = (", ".join(f"`{option}`" for option in options) for options in flaws)
+            yield Trouble(Fault.FLAWED_JOB, stage, has, lacks)
+        else:
             yield Trouble(Fault.NOT_SERVED, stage)
-        elif not stages.is_live(stage):
-            yield Trouble(Fault.NOT_EXECUTABLE, stage, target=stages.path(stage))
         if path := stages.outdated(stage):
             yield Trouble(Fault.OLD_HOOK, stage, stages.kept_hook(stage) or "", target=path)
 

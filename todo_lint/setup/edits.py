@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from difflib import SequenceMatcher
+from io import StringIO
+from typing import Any, NamedTuple
 
 import tomlkit
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from tomlkit.container import Container
 from tomlkit.items import AoT, Null, Table
 
@@ -17,8 +23,6 @@ from todo_lint.repo.snapshot import Snapshot
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 
 ATTRIBUTES = ".gitattributes"
-
-_DASH = re.compile(r"(?m)^( *)-\s")
 
 
 def with_paragraph(text: str, lines: list[str]) -> str:
@@ -111,77 +115,75 @@ def _add_key(table: Any, key: str, value: str | int | list[str]) -> None:
 
 # YAML
 #
-# A library that loads and dumps the whole file reindents and rewraps about half of all real configs. So the
-# library finds the place and writes our addition, and every byte around that is kept.
+# ruamel.yaml makes the edit, but its dump reindents and rewraps about half of all real configs. So only what
+# the edit adds to the dump is carried over to the user's text.
 
 
-def yaml_root(path: str, text: str) -> yaml.Node | None:
-    """The last document's nodes, which know their places in the text."""
+def load_yaml(path: str, text: str) -> Any:
+    """The data of the last document."""
     try:
-        return [None, *yaml.compose_all(text, yaml.SafeLoader)][-1]
-    except (yaml.YAMLError, RecursionError) as error:
+        return [None, *_yaml().load_all(text.removeprefix(BOM))][-1]
+    except (YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         fault = getattr(error, "problem", None) or str(error).partition("\n")[0]
         place = f"{path}:{mark.line + 1}" if mark else path
         raise LeftAlone(place, f"this is not valid YAML: {fault}", "mend it") from None
 
 
-def yaml_entries(node: yaml.Node | None) -> dict[str, yaml.Node]:
-    """A mapping's values by key; nothing for any other node."""
-    pairs = node.value if isinstance(node, yaml.MappingNode) else ()
-    return {key.value: value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
+def extend_yaml(text: str, add: Callable[[Any], object]) -> str | None:
+    """The text with the items or keys that `add` puts in one place. None if it does not read back."""
+    with suppress(YAMLError, LookupError):
+        data, before, after = _yaml().load(text), StringIO(), StringIO()
+        _yaml().dump(data, before)
+        add(data)
+        _yaml().dump(data, after)
+        edited = _carry(text, before.getvalue(), after.getvalue())
+        return edited if _yaml().load(edited) == data else None
+    return None
 
 
-def extend_list(text: str, sequence: yaml.Node, items: list[Any]) -> str:
-    """Add items to the end of a list, in the list's own style."""
-    start, stop = sequence.start_mark.index, sequence.end_mark.index
-    if getattr(sequence, "flow_style", False) and sequence.value:
-        last = sequence.value[-1].end_mark.index
-        words = (item if isinstance(item, str) else json.dumps(item) for item in items)
-        return text[:last] + "".join(f", {word}" for word in words) + text[last:]
-    if sequence.value:
-        # A list with an anchor or a tag starts there, and not at its first dash.
-        dash = _DASH.search(text, text.rfind("\n", 0, start) + 1)
-        indent = len(dash[1]) if dash else 0
-        return _insert(text, _end_of_content(text, stop, indent), items, indent)
-    key = text[:start].rstrip(" ")  # before `[]`, or nothing at all
-    text = key + text[stop:]
-    return _insert(text, text.find("\n", len(key)) + 1 or len(text), items, 2)
+class _Token(NamedTuple):
+    word: str
+    column: int
+    start: int
+    end: int
 
 
-def prepend_keys(text: str, mapping: yaml.Node, keys: dict[str, Any]) -> str:
-    """Add keys to the start of a top-level mapping."""
-    start = mapping.value[0][0].start_mark.index
-    if getattr(mapping, "flow_style", False):
-        return f"{text[:start]}{json.dumps(keys)[1:-1]}, {text[start:]}"
-    return _insert(text, text.rfind("\n", 0, start) + 1, keys, mapping.start_mark.column)
+def _carry(text: str, before: str, after: str) -> str:
+    """Copy the tokens that `after` has and `before` lacks to the same place in the text."""
+    own, old, new = map(_tokens, (text, before, after))
+    runs = SequenceMatcher(None, [one.word for one in old], [one.word for one in own], autojunk=False)
+    place = {run.a + step: run.b + step for run in runs.get_matching_blocks() for step in range(run.size)}
+    at = next(at for at, token in enumerate(old) if token != new[at])
+    replaced = 2 if old[at].word == "[" else 0  # a block list takes the place of `[]`
+    first, *_, last, kept = new[at : at + replaced + len(new) - len(old) + 1]
+    if first.word not in ("-", ","):  # a key, above another
+        _, column, start, _ = own[place[at]]
+        added = after[first.start : kept.start].replace("\n", newline(text) + " " * column)
+        return text[:start] + added + text[start:]
+    end = next(token.end for token in reversed(own[: place[at]]) if token.word != ",")
+    if first.word == ",":
+        return text[:end] + after[first.start : last.end] + text[end:]
+    text = text[:end] + text[own[place[at] + 1].end :] if replaced else text
+    # Items line up with the list's last dash, and go below the comments that are indented under it.
+    dashes = [own[place[dash]] for dash in place if dash < at and old[dash][:2] == first[:2]]
+    indent = " " * (dashes[-1] if dashes and old[at - 1].word != ":" else first).column
+    lines = [indent + line for line in after[first.start : last.end].split("\n" + " " * first.column)]
+    rest = re.compile(rf".*(\s*\n{indent} +#.*)*").match(text, end - 1)
+    number = text.count("\n", 0, rest.end() if rest else end) + 1
+    return splice(text, [(number + 1, number, lines)])
 
 
-def _end_of_content(text: str, stop: int, indent: int) -> int:
-    """Where a block list really ends: before the blank lines and comments that stand above the next key."""
-    lines = text[: stop if stop == len(text) else text.rfind("\n", 0, stop) + 1].splitlines(keepends=True)
-    while not lines[-1].strip() or lines[-1][: indent + 1].lstrip().startswith("#"):
-        lines.pop()
-    return sum(map(len, lines))
+def _tokens(text: str) -> list[_Token]:
+    """The tokens that show, and the empty one that ends the text."""
+    marks = [(token.start_mark, token.end_mark.index) for token in _yaml().scan(text)]
+    tokens = [_Token(text[start.index : end], start.column, start.index, end) for start, end in marks]
+    return [token for token in tokens if token.word not in ("", "---", "...")] + tokens[-1:]
 
 
-class _Dumper(yaml.SafeDumper):
-    """Lists of words on one line, and other lists indented under their key."""
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
-
-    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> Any:
-        return super().represent_sequence(tag, sequence, all(isinstance(item, str) for item in sequence))
-
-
-def _insert(text: str, place: int, value: Any, indent: int) -> str:
-    """The text with a value written as indented lines at an offset."""
-    end = newline(text)
-    is_words = isinstance(value, list) and isinstance(value[0], str)
-    dumped = yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=200)
-    lines = [f"- {word}" for word in value] if is_words else dumped.splitlines()
-    head = text[:place]
-    if head and not head.endswith("\n"):
-        head += end
-    return head + "".join(" " * indent + line + end for line in lines) + text[place:]
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width, yaml.composer.warn_double_anchors = True, sys.maxsize, False
+    yaml.constructor.check_mapping_key = lambda *_: True  # a repeated key wins, as in pre-commit and GitLab
+    yaml.indent(sequence=4, offset=2)
+    return yaml

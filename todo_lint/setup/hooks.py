@@ -9,26 +9,28 @@ import shlex
 import shutil
 from collections import defaultdict
 from collections.abc import Container
-from contextlib import suppress
+from functools import cached_property
 from itertools import count
-
-import yaml
+from pathlib import Path
+from typing import Any
 
 from todo_lint.formats.text import splice
 from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import GitReader, native
 from todo_lint.repo.snapshot import Folder
+from todo_lint.setup import lefthook
+from todo_lint.setup.calls import runs_check
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import ATTRIBUTES, add_attribute
 from todo_lint.setup.installed import hook_script, is_outdated
 from todo_lint.setup.launcher import LAUNCH, add_launcher, note_folder
-from todo_lint.setup.pre_commit import CONFIG, STAGES, add_hooks, stages_of_prek
+from todo_lint.setup.pre_commit import CONFIG, PREK_CONFIG, STAGES, add_hooks, stages_in
 
 _FRAMEWORKS = ("pre-commit", "prek")
 # Hook managers that write over whatever they find, by a word that only their scripts hold.
 _OVERWRITERS = {"call_lefthook": "lefthook", "SKIP_SIMPLE_GIT_HOOKS": "simple-git-hooks"}
-_LEFTHOOK = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml")
-_CALL = re.compile(r"(?m)^[^#\n]*?(?<![\w.-])(?:todo-lint|\.todo-lint\.sh)(?![\w./-])")
+_OTHER_CONFIG = re.compile(r"""--config[= ]["']?([^\s"')]+)""")
+_HUSKY_OFF = re.compile(r"""(?m)^(?:export +)?HUSKY=["']?0""")
 _PLAIN_HOOK = re.compile(r"#!.*\n# todo-lint: checks ")
 _KEPT_HOOK = re.compile(r'(?m)^if \[ -x "\$\(dirname "\$0"\)"/(\S+) \]; then$')
 
@@ -50,14 +52,14 @@ def install_hooks(draft: Draft) -> None:
         raise LeftAlone(stages.folder, f"git's place for hooks {fault}", hint)
     installed = [stage for stage in STAGES if stages.framework(stage)]
     listed = add_hooks(draft, installed) if draft.files.exists(CONFIG) else set()
-    served = [stage for stage in STAGES if stages.is_served(stage, listed | stages_of_prek(draft.files))]
+    served = [stage for stage in STAGES if stages.is_served(stage, listed)]
     for stage in served:
-        if not stages.is_live(stage):
-            draft.notes.append(Note(Topic.NOT_EXECUTABLE, draft.relative(stages.path(stage))))
+        if path := stages.not_executable(stage):
+            draft.notes.append(Note(Topic.NOT_EXECUTABLE, draft.relative(path)))
         if path := stages.outdated(stage):
             draft.notes.append(Note(Topic.HOOK_KEPT, draft.relative(path)))
     missing = [stage for stage in STAGES if stage not in served]
-    handed = _hand_over(draft, stages, [stage for stage in missing if stage in listed])
+    handed = _hand_over(draft, stages, [stage for stage in missing if stage in listed - {*installed}])
     for stage in missing:
         if stage in handed:
             continue
@@ -115,9 +117,10 @@ class Stages:
         self.folder = os.path.dirname(folder) if self.is_generated else folder
         self.is_husky = self.is_generated or os.path.basename(self.folder) == ".husky"
         # Git ignores that folder, so a fresh clone lacks it, and runs no hook.
-        self.lacks_generated = self.is_generated and not os.path.isdir(folder)
+        generated = (os.access(os.path.join(folder, stage), os.X_OK) for stage in STAGES)
+        self.lacks_generated = self.is_generated and not all(generated)
         self._commands = _configured_commands(git)
-        self._lefthook = _lefthook_stages(files)
+        self._files = files
 
     def path(self, stage: str) -> str:
         return os.path.join(self.folder, stage)
@@ -129,14 +132,17 @@ class Stages:
         with open(self.path(stage), encoding="utf-8", errors="replace") as file:
             return file.read()
 
-    def is_live(self, stage: str) -> bool:
-        """Whether git will run the hook. Husky's scripts need not be executable."""
-        mode = os.F_OK if self.is_generated else os.X_OK
-        return stage in self._commands or os.access(self.path(stage), mode)
+    def not_executable(self, stage: str) -> str | None:
+        """The path of a script that is needed, and is skipped for its mode. Husky's need none."""
+        if self.is_generated or stage in self._commands:
+            return None
+        names = [stage, self.own_name(stage)] if self._runs_check(stage) else [stage]
+        return next((path for path in map(self.path, names) if not os.access(path, os.X_OK)), None)
 
     def framework(self, stage: str) -> str | None:
         """The framework that installed the hook, as a script or in git's configuration."""
-        return self._generator(stage) or ("prek" if "hook-impl" in self._commands.get(stage, "") else None)
+        is_configured = any("hook-impl" in command for command in self._commands.get(stage, ()))
+        return self._generator(stage) or ("prek" if is_configured else None)
 
     def overwriter(self, stage: str) -> str | None:
         """The hook manager that installed the hook, if it is one that will replace ours."""
@@ -147,11 +153,37 @@ class Stages:
         return f"{stage}.legacy" if self._generator(stage) else stage
 
     def is_served(self, stage: str, listed: Container[str]) -> bool:
-        """Whether todo-lint runs: from the plain hook, or from a framework whose config lists the stage."""
-        calls = f"{self.text(self.own_name(stage))}\n{self._commands.get(stage, '')}"
-        if stage in self._lefthook and self.overwriter(stage) == "lefthook":
+        """Whether todo-lint runs: from a script, or from a manager. CONFIG serves the `listed` stages."""
+        if self._runs_check(stage) or any(runs_check(line, stage) for line in self._commands.get(stage, ())):
             return True
-        return bool(_CALL.search(calls) or (stage in listed and self.framework(stage)))
+        if flaws := self.lefthook_flaws(stage):
+            return not any(flaws)
+        if not self.framework(stage):
+            return False
+        config = self._config_of(stage)
+        return stage in (listed if config == CONFIG else stages_in(self._files, config))
+
+    def lefthook_flaws(self, stage: str) -> lefthook.Flaws | None:
+        """What is wrong with lefthook's job for todo-lint, if the stage has one."""
+        is_lefthooks = self.overwriter(stage) == "lefthook"
+        return lefthook.flaws_at(stage, self._lefthook_config, self._files) if is_lefthooks else None
+
+    def switched_off(self) -> tuple[str, str] | None:
+        """The variable that turns the hook manager or our hooks off, and the file that sets it, if any."""
+        values = {}
+        if any(self.overwriter(stage) == "lefthook" for stage in STAGES):
+            values["LEFTHOOK"] = "0|false"
+        if any(map(self.framework, STAGES)):
+            values["SKIP"] = values["PREK_SKIP"] = (
+                r"(.*,)? *todo-(lint|tree|changelog|phases|message|push) *(,.*)?"
+            )
+        if self.is_husky:
+            values["HUSKY"] = "0"
+            start = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "husky", "init.sh")
+            if start.is_file() and _HUSKY_OFF.search(start.read_text("utf-8", "replace")):
+                return "HUSKY", str(start)
+        names = (name for name, value in values.items() if re.fullmatch(value, os.environ.get(name, "")))
+        return next(((name, "") for name in names), None)
 
     def outdated(self, stage: str) -> str | None:
         """The path of the stage's plain hook, if it comes from an older todo-lint."""
@@ -164,29 +196,36 @@ class Stages:
         found = _KEPT_HOOK.search(self.text(self.own_name(stage)))
         return os.path.normpath(self.path(found[1])) if found and self.text(found[1]) else None
 
+    @cached_property
+    def _lefthook_config(self) -> dict[str, Any]:
+        hooks = (self.text(stage) for stage in STAGES if self.overwriter(stage) == "lefthook")
+        return lefthook.merged_config(self._files.top, next(hooks, ""))
+
+    def _runs_check(self, stage: str) -> bool:
+        return runs_check(self.text(self.own_name(stage)), stage, stops_on_error=self.is_husky)
+
+    def _config_of(self, stage: str) -> str:
+        """The config that the stage's framework reads."""
+        if named := _OTHER_CONFIG.search("\n".join([self.text(stage), *self._commands.get(stage, ())])):
+            return named[1]
+        return PREK_CONFIG if self.framework(stage) == "prek" and self._files.exists(PREK_CONFIG) else CONFIG
+
     def _generator(self, stage: str) -> str | None:
         head = self.text(stage)[:200]
         return next((name for name in _FRAMEWORKS if f"File generated by {name}" in head), None)
 
 
-def _configured_commands(git: GitReader) -> dict[str, str]:
+def _configured_commands(git: GitReader) -> dict[str, list[str]]:
     """By stage, the commands of `hook.NAME.command`. A new git runs them, and prek installs itself so."""
-    listing = git.ask("config", "-z", "--get-regexp", r"^hook\..+\.(event|command)$") or ""
+    listing = git.ask("config", "-z", "--get-regexp", r"^hook\..+\.(event|command|enabled)$") or ""
     pairs = [(key, value) for key, _, value in (row.partition("\n") for row in listing.split("\0"))]
-    values, commands = dict(pairs), defaultdict[str, str](str)
+    values, commands = dict(pairs), defaultdict[str, list[str]](list)
     for key, stage in pairs:
-        if key.endswith(".event"):
-            commands[stage] += values.get(key.removesuffix("event") + "command", "") + "\n"
+        name = key.removesuffix("event")
+        # An older git ignores these keys, and has no `hook list`.
+        if name != key and values.get(f"{name}enabled") != "false" and git.ask("hook", "list", stage):
+            commands[stage].append(values.get(f"{name}command", ""))
     return dict(commands)
-
-
-def _lefthook_stages(files: Folder) -> set[str]:
-    """The stages at which lefthook's config has a job that runs todo-lint."""
-    if text := next(filter(None, map(files.text, _LEFTHOOK)), None):
-        with suppress(yaml.YAMLError, RecursionError):
-            if isinstance(config := yaml.safe_load(text), dict):
-                return {stage for stage in STAGES if "todo-lint" in repr(config.get(stage))}
-    return set()
 
 
 # Our scripts

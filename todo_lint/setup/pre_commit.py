@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import tomllib
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import yaml
+from ruamel.yaml.comments import CommentedSeq
 
 from todo_lint.formats.text import BOM
 from todo_lint.repo.snapshot import Snapshot
+from todo_lint.setup.calls import runs_check
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
-from todo_lint.setup.edits import extend_list, prepend_keys, yaml_entries, yaml_root
+from todo_lint.setup.edits import extend_yaml, load_yaml
 from todo_lint.setup.installed import origin
 from todo_lint.setup.launcher import LAUNCH, add_launcher
 
 CONFIG = ".pre-commit-config.yaml"
+PREK_CONFIG = "prek.toml"
 STAGES = ("pre-commit", "pre-merge-commit", "commit-msg", "pre-push")
 
 # id: the command, and the stages that it serves
@@ -26,18 +29,17 @@ _HOOKS = {
 }
 # A project that lists single checks has chosen to leave a file alone.
 _IN_PLACE_OF = dict.fromkeys(("todo-tree", "todo-changelog", "todo-phases"), "todo-lint")
+_OLD_NAMES = {"commit": "pre-commit", "merge-commit": "pre-merge-commit", "push": "pre-push"}
+_FILTERS = {"files", "exclude", "types", "types_or", "exclude_types"}
 _TYPES = "default_install_hook_types"
 
 
 class Config:
-    """A pre-commit config as text, as data, and as nodes that know their places in the text."""
+    """A pre-commit config as text and as data."""
 
     def __init__(self, text: str) -> None:
         self.text = text.removeprefix(BOM)
-        self.root = yaml_root(CONFIG, self.text)
-        self.data: Any = None
-        with suppress(yaml.YAMLError, ValueError):
-            self.data = yaml.safe_load(self.text)
+        self.data = load_yaml(CONFIG, self.text)
         if not _is_config(self.data):
             raise LeftAlone(CONFIG, "this is not a pre-commit config", "see `pre-commit validate-config`")
         self.repos: list[dict[str, Any]] = self.data["repos"] or []
@@ -47,10 +49,7 @@ class Config:
     @property
     def stages(self) -> set[str]:
         """The stages at which one of our hooks runs."""
-        return _stages(self.repos)
-
-    def node(self, key: str) -> yaml.Node:
-        return yaml_entries(self.root)[key]
+        return _stages(self.data)
 
 
 def add_hooks(draft: Draft, installed: list[str]) -> set[str]:
@@ -70,16 +69,34 @@ def add_hooks(draft: Draft, installed: list[str]) -> set[str]:
     return after.stages
 
 
-def stages_of_prek(files: Snapshot) -> set[str]:
-    """The stages that prek's own kind of config serves. It is read, and never written."""
-    with suppress(ValueError, RecursionError):
-        if _is_config(data := tomllib.loads(files.text("prek.toml") or "")):
-            return _stages(data["repos"] or [])
+def stages_in(files: Snapshot, path: str) -> set[str]:
+    """The stages that another config serves, such as prek's own kind. It is read, and never written."""
+    text = files.text(path) or ""
+    with suppress(ValueError, RecursionError, LeftAlone):
+        if _is_config(data := tomllib.loads(text) if path.endswith(".toml") else load_yaml(path, text)):
+            return _stages(data)
     return set()
 
 
-def _stages(repos: list[dict[str, Any]]) -> set[str]:
-    return {stage for repo in repos for name in _our_hooks(repo) for stage in _HOOKS[name][1]}
+def _stages(data: dict[str, Any]) -> set[str]:
+    """The stages at which a hook runs our check, whichever files have changed."""
+    served: set[str] = set()
+    for repo in data["repos"] or []:
+        for hook in repo["hooks"]:
+            name = _IN_PLACE_OF.get(str(hook.get("id")), str(hook.get("id")))
+            if repo["repo"] != "local" and name in _HOOKS:  # it overrides what we publish
+                hook = {"entry": _HOOKS[name][0], "stages": _HOOKS[name][1], "always_run": True} | hook
+            named = _words(hook.get("stages") or data.get("default_stages") or [*STAGES])
+            command = " ".join([str(hook.get("entry")), *_words(hook.get("args"))])
+            stages = {_OLD_NAMES.get(stage, stage) for stage in named} & {*STAGES}
+            if str(hook.get("always_run")).lower() not in ("true", "yes", "on"):
+                stages &= {"commit-msg"} if _FILTERS.isdisjoint(hook) else set()  # which always has its file
+            served |= {stage for stage in stages if runs_check(command, stage)}
+    return served
+
+
+def _words(value: Any) -> list[str]:
+    return list(map(str, value)) if isinstance(value, list) else []
 
 
 def _with_hooks(config: Config) -> Config:
@@ -91,12 +108,8 @@ def _with_hooks(config: Config) -> Config:
     home = next((repo for repo in config.listed.values() if repo["repo"] != "local"), None)
     if home:
         index, hooks = config.repos.index(home), [{"id": name} for name in missing]
-        node = yaml_entries(config.node("repos").value[index]).get("hooks", config.node("repos"))
-        repos = [repo | {"hooks": repo["hooks"] + hooks} if repo is home else repo for repo in config.repos]
-        return _edited(config, extend_list(config.text, node, hooks), {"repos": repos})
-    new = _repo(missing)
-    text = extend_list(config.text, config.node("repos"), [new])
-    return _edited(config, text, {"repos": [*config.repos, new]})
+        return _edited(config, lambda data: data["repos"][index]["hooks"].extend(hooks))
+    return _extended(config, "repos", [_repo(missing)])
 
 
 def _with_stages(config: Config, installed: list[str]) -> Config:
@@ -105,16 +118,26 @@ def _with_stages(config: Config, installed: list[str]) -> Config:
     missing = [stage for stage in STAGES if stage not in types]
     if not missing:
         return config
-    keys = {_TYPES: types + missing}
-    if _TYPES in config.data:
-        added = missing if config.data[_TYPES] else types + missing
-        config = _edited(config, extend_list(config.text, config.node(_TYPES), added), keys)
-        keys = {}
     # A hook that names no stage runs at every installed one, and would be handed the commit message.
     if "default_stages" not in config.data:
-        keys["default_stages"] = [*types, *(stage for stage in missing if stage in installed), "manual"]
-    assert config.root
-    return _edited(config, prepend_keys(config.text, config.root, keys), keys) if keys else config
+        usual = [*types, *(stage for stage in missing if stage in installed), "manual"]
+        config = _extended(config, "default_stages", usual)
+    return _extended(config, _TYPES, missing if config.data.get(_TYPES) else [*types, *missing])
+
+
+def _extended(config: Config, key: str, items: list[Any]) -> Config:
+    """The config with further items in a top-level list. A new key goes to the top."""
+    if key not in config.data:
+        return _edited(config, lambda data: data.insert(0, key, _on_one_line(items)))
+    if not config.data[key]:
+        return _edited(config, lambda data: data.update({key: items}))
+    return _edited(config, lambda data: data[key].extend(items))
+
+
+def _on_one_line(words: list[str]) -> CommentedSeq:
+    line = CommentedSeq(words)
+    line.fa.set_flow_style()
+    return line
 
 
 def _repo(names: list[str]) -> dict[str, Any]:
@@ -123,18 +146,17 @@ def _repo(names: list[str]) -> dict[str, Any]:
         return {"repo": source.url, "rev": source.commit, "hooks": [{"id": name} for name in names]}
     hooks = [
         {"id": name, "name": entry, "entry": entry.replace("todo-lint", LAUNCH), "language": "system"}
-        | {"stages": stages, "always_run": True, "pass_filenames": name == "todo-message", "verbose": True}
+        | {"stages": _on_one_line(stages), "always_run": True}
+        | {"pass_filenames": name == "todo-message", "verbose": True}
         for name, (entry, stages) in _HOOKS.items()
         if name in names
     ]
     return {"repo": "local", "hooks": hooks}
 
 
-def _edited(config: Config, text: str, changes: dict[str, Any]) -> Config:
-    """Read an edited config back. It must say exactly what the old one did, and these changes."""
-    with suppress(yaml.YAMLError):
-        if yaml.safe_load(text) == config.data | changes:
-            return Config(text)
+def _edited(config: Config, add: Callable[[Any], object]) -> Config:
+    if text := extend_yaml(config.text, add):
+        return Config(text)
     hint = f"list the hooks {', '.join(_HOOKS)} and set {_TYPES}: [{', '.join(STAGES)}] by hand"
     raise LeftAlone(CONFIG, "the hooks cannot be added to a config in this layout", hint)
 
