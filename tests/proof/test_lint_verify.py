@@ -92,6 +92,15 @@ def test_a_childs_command_is_run_too(calc):
 
 
 @pytest.mark.slow
+def test_an_entry_cannot_invent_a_childs_check_where_history_shows_the_tree(calc):
+    calc.take()
+    invented = ENTRY + " Includes: FEAT-001.1 (checked by `grep -q div calc.py`)."
+    calc.commit(DIVISION | {DIVS: EMPTY_TEST} | archive(invented))
+    (found,) = said(calc)
+    assert "passes without the work" in found
+
+
+@pytest.mark.slow
 def test_a_waiver_is_a_warning_and_does_not_cover_a_red_command(calc):
     on_branch(calc, {DIVS: EMPTY_TEST} | archive(ENTRY + " Waived: needs the rig."))
     assert said(calc) == ["V2 warning FEAT-001 is waived: needs the rig"]
@@ -161,7 +170,9 @@ def test_a_waiver_covers_its_work_where_that_lands_with_another_entry(calc):
     ]
 
 
-def test_an_old_failure_is_excused_beside_an_ignored_file(calc):
+def test_an_old_failure_is_excused_beside_an_ignored_file(calc, tmp_path):
+    # In the shared folder, the inner pytest would clear away all that earlier suites have left.
+    calc.env["PYTEST_DEBUG_TEMPROOT"] = str(tmp_path)
     calc.commit({"tests/test_a.py": "def test_old(tmp_path):\n    assert not (tmp_path, object())\n"})
     on_branch(calc, DIVISION | archive(ENTRY)).write({".env": ""})
     assert said(calc) == []

@@ -197,6 +197,15 @@ def test_a_corrected_check_needs_no_waiver_if_the_old_one_passes_too(calc):
     calc.take().stage(DIVISION).flow("edit", task, "--run", CHECK)
     evidence = calc.land()
     assert (evidence["replaced_checks"], evidence["waived"]) == ([ALL], [])
+    assert calc.lint("--base", "HEAD~") == []
+
+
+@pytest.mark.slow
+def test_an_empty_test_does_not_keep_a_check_that_runs_none_off_the_record(calc):
+    task = calc.begin().plan()
+    calc.take().stage(DIVISION | {DIVS: EMPTY_TEST}).flow("edit", task, "--run", "grep -q div calc.py")
+    assert calc.land()["waived"] == [f"`{CHECK}` was replaced after the task was started"]
+    assert calc.lint("--base", "HEAD~") == []
 
 
 @pytest.mark.parametrize(
@@ -381,10 +390,13 @@ def test_an_old_failure_may_move_but_covers_for_no_other(calc):
 
 
 @pytest.mark.slow
-def test_a_new_test_that_patches_a_break_away_is_in_the_evidence(calc):
+def test_a_new_test_cannot_patch_a_break_away(calc):
     calc.begin().plan()
-    evidence = calc.take().stage(BREAKS_MUL | {DIVS: TEST_DIV + "    calc.mul = lambda a, b: 6\n"}).land()
-    assert evidence["failing_as_they_were"] == [f"{SUMS}::test_mul"] and evidence["edited_files"] == [DIVS]
+    tree = calc.take()
+    for patch in ("calc.mul = lambda a, b: 6", "setattr(calc, 'mul', lambda a, b: 6)"):
+        said = tree.stage(BREAKS_MUL | {DIVS: f"{TEST_DIV}    {patch}\n"}).refusal()
+        assert f"unless the new tests are loaded too: {SUMS}::test_mul" in said
+    tree.stage({"calc.py": DIVISION["calc.py"]}).land()
 
 
 @pytest.mark.slow

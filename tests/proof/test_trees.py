@@ -39,6 +39,21 @@ def test_a_finished_childs_check_is_corrected_on_the_record(calc, by_hand):
     assert DIVS in calc.land()["waived"][0] and errors(calc) == []
 
 
+@pytest.mark.parametrize("is_agent", [False, True])
+def test_a_childs_check_is_corrected_after_its_root_was_drained(calc, is_agent):
+    root = calc.plan(check=ALL)
+    child = calc.plan("--parent", root)
+    if is_agent:
+        calc.env["TODO_AS"] = calc.flow("join")["handle"]
+    tree = calc.take("--worktree")
+    tree.stage(DIVISION).flow("done")
+    tree.take().flow("done")
+    assert f"todo-flow edit {child} --run" in tree.stage({DIVS: None, MOVED: TEST_DIV}).refusal()
+    tree.flow("edit", child, "--run", f"pytest -q {MOVED}")
+    assert DIVS in tree.land()["waived"][0]
+    assert errors(calc) == [] == calc.lint("--base", "HEAD~")
+
+
 def test_a_child_that_was_added_on_the_branch_counts_after_a_squash(calc):
     root = calc.plan(check=f"pytest -q {SUMS}")
     calc.flow("edit", root, "--next", "decompose")
@@ -63,6 +78,7 @@ def test_a_squash_keeps_a_corrected_check_whose_old_one_passes_too(squashing):
     task = squashing.plan(check=f"pytest -q {SUMS}")
     squashing.take().stage(DIVISION).flow("edit", task, "--run", CHECK)
     assert not squashing.land().get("waived") and errors(squashing) == []
+    assert squashing.lint("--base", "HEAD~") == []
 
 
 @pytest.mark.parametrize("old", [f"{ALL} tests/test_typo.py", f"{ALL} && python typo.py"])

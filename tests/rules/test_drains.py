@@ -10,6 +10,7 @@ CLAIMED = task("FEAT-001", state="branch todo/FEAT-001-build from main; next: bu
 FAMILY = CLAIMED + task("FEAT-001.1", "x") + task("FEAT-001.2") + task("FEAT-001.2.1")
 OPEN, CHORE = task("FIX-002"), task("TASK-003")
 ALL = " Includes: FEAT-001.1, FEAT-001.2, FEAT-001.2.1."
+TWO = entry("FIX-002", kind="fix").rstrip() + entry("FEAT-001", ALL).removeprefix("-")
 EARLIER = "### Security\n\n" + entry("FEAT-008") + "- **FEAT-007** From before the hooks.\n"
 SHIPPED = OLD + entry("FEAT-009")
 BEFORE = {TREE: tree(FAMILY, OPEN, CHORE), LOG: log(EARLIER, SHIPPED)}
@@ -49,6 +50,10 @@ CHANGES = {
     ),
     "validated in prose": (chore("- **TASK-003** (chore): Tidy. Validated: by hand."), ["D5:7"]),
     "other commands": (chore("- **TASK-003** (chore): Tidy. Validated: `make`."), ["D5:7"]),
+    "a corrected check": (chore("- **TASK-003** (ci): Tidy. Validated: `make`. Waived: a typo."), []),
+    "a further check": (chore("- **TASK-003** (ci): Tidy. Validated: `make`, `pytest tests/a`."), []),
+    "two in a bullet": (drained(TWO, left=[CHORE]), []),
+    "two in a bullet under the lesser heading": (drained(TWO, "Fixed", [CHORE]), ["D3:7"]),
     "archived under Unreleased already": (drained(entry("FEAT-008"), left=(FAMILY, OPEN, CHORE)), ["D6:11"]),
     "released already": (drained(entry("FEAT-009"), left=(FAMILY, OPEN, CHORE)), ["D6:7"]),
     "a backport": (

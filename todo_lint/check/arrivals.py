@@ -20,11 +20,17 @@ class Arrival:
     task: Task | None  # as it stood before it was archived
 
     @property
+    def child_checks(self) -> tuple[str, ...]:
+        """What the entry says of its children's checks, where a squash may have erased the children."""
+        is_known = not self.entry.includes or (self.task is not None and self.task.marker != OPEN)
+        return () if is_known else self.entry.child_checks
+
+    @property
     def is_bare_sign_off(self) -> bool:
         """Whether no task that it closes has a command, so that it vouches for no source."""
         tasks = self.task.subtree() if self.task else ()
         kept = (task for task in tasks if task.id not in self.entry.dropped)
-        has_checks = self.entry.child_checks or any(task.has_check for task in kept)
+        has_checks = self.child_checks or any(task.has_check for task in kept)
         return bool(self.entry.signed_off) and not has_checks
 
 

@@ -136,7 +136,7 @@ class _Verifier:
                 # If it was a check too, the waiver may mean that one, so it still runs.
                 elif not any(regression in member.commands for member in task.subtree()):
                     regression = None
-        checks = tuple(dict.fromkeys((*own, *below, *entry.child_checks)))
+        checks = tuple(dict.fromkeys((*own, *below, *arrival.child_checks)))
         planned_regression = (planned.regression or base.test_command) if planned else regression
         return Case(
             checks,
@@ -164,7 +164,7 @@ class _Verifier:
         # An entry that was typed may lack the checks of children that a squash erased. Their tests count.
         known = {task.id for task in arrival.task.subtree()} if arrival.task else set()
         is_not_red = any(finding.fault is Fault.NOT_RED for finding in found)
-        lacks_checks = not arrival.entry.child_checks and not known.issuperset(arrival.entry.includes)
+        lacks_checks = not arrival.child_checks and not known.issuperset(arrival.entry.includes)
         if is_not_red and case.regression and lacks_checks:
             found = prove(replace(case, checks=(*case.checks, case.regression)), site).findings
         waivable = self._waivable(arrival)

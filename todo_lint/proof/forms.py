@@ -30,10 +30,13 @@ class TestChange:
     @property
     def is_edit(self) -> bool:
         """Whether tests that the start has may now do something else."""
-        if self.role is Role.RUNNER_SETTINGS:
-            return True
         was, is_now = (rebound_imports(text or "") for text in (self.old_text, self.new_text))
-        if self.path.endswith(".py") and is_now - was:
+        return self.alters_tests or (self.path.endswith(".py") and bool(is_now - was))
+
+    @property
+    def alters_tests(self) -> bool:
+        """Whether it changes the start's tests, or how they are run."""
+        if self.role is Role.RUNNER_SETTINGS:
             return True
         if not self.old or self.old_text == "":
             return False

@@ -4,7 +4,7 @@ Rule 6, that a leaf changes something, is one line of `proving`.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -95,9 +95,12 @@ def check_measure(inquiry: Inquiry) -> None:
     """Report the commands that were replaced, and the settings of proof that the work changes."""
     case = inquiry.case
     fault = Fault.CORRECTED if case.is_corrected else Fault.SWAPPED
+    runs_tests = any(result.reached_runner for result in inquiry.checked.values())
     for number, command in enumerate(case.replaced, 1):
         inquiry.evidence.replaced_checks.append(command)
-        if refusal(command) or not is_green(inquiry.runs.with_work(command, f"old-check{number}")):
+        old = None if refusal(command) else inquiry.runs.with_work(command, f"old-check{number}")
+        # An empty test makes the old check pass, while one such as `grep` is red in its place.
+        if not old or not is_green(old) or (case.needs_red and old.reached_runner and not runs_tests):
             inquiry.report(Finding(fault, command))
     if case.replaced_regression:
         inquiry.evidence.replaced_checks.append(case.replaced_regression)
@@ -214,7 +217,10 @@ def _check_named(inquiry: Inquiry, before: Result, now: Result) -> None:
         weakened |= _still_failing_in(loaded, before, form)
         unsure = _failing_for_the_workshop(inquiry, (lost | weakened) & broken(form), before, now)
         lost, weakened = lost - unsure, weakened - unsure
-        evidence.failing_as_they_were += labels(broken(form) - broken(before) - broken(now), form)
+        newly_failing = broken(form) - broken(before) - broken(now)
+        evidence.failing_as_they_were += labels(newly_failing, form)
+        if hidden := _patched_away(inquiry, changes, newly_failing, form):
+            inquiry.report(Finding(Fault.PATCHED, now.command, _sorted(hidden), form))
     if lost:
         result = None if form is now else form
         inquiry.report(
@@ -222,6 +228,15 @@ def _check_named(inquiry: Inquiry, before: Result, now: Result) -> None:
         )
     if weakened:
         inquiry.report(Finding(Fault.WEAKENED, now.command, _sorted(weakened), form, earlier))
+
+
+def _patched_away(inquiry: Inquiry, changes: Changes, failing: Collection[str], form: Result) -> set[str]:
+    """Return the old tests that nobody edited, and that pass only while a new test has replaced some code."""
+    if not failing or not changes.edited or any(change.alters_tests for change in changes.edited):
+        return set()
+    failing = set(failing) & _without_flaky(inquiry, changes, form).failures
+    with_new_tests = inquiry.runs.glance(changes.work, form.command, "control")
+    return failing.intersection(with_new_tests.named(Outcome.PASSED))
 
 
 def _without_flaky(inquiry: Inquiry, changes: Changes, form: Result) -> Result:

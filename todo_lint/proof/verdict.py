@@ -35,6 +35,7 @@ class Fault(StrEnum):
     FEWER = "fewer"
     NO_RUNNER = "no-runner"
     WEAKENED = "weakened"
+    PATCHED = "patched"  # an old test passes only because a new one replaces the code under it
     SHARED = "shared"  # the regression fails, and so does the start, but that is no excuse
     STRANDED = "stranded"  # it fails in a worktree, and passes in the main checkout
     ASTRAY = "astray"  # a command in a worktree would import another checkout's code

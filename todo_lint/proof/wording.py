@@ -15,13 +15,14 @@ _MEND_WORKTREE = "name the ignored files that tests need in .worktreeinclude, or
 _MENDS = {
     Fault.RED: "fix it",
     Fault.SWAPPED: "put it back, or correct it on the record with `todo-flow edit ID --run COMMAND`",
-    Fault.CORRECTED: "make the old command pass too",
+    Fault.CORRECTED: "make the old command pass too, and keep a check that runs tests",
     Fault.MEASURE_CHANGED: "make that change apart from the task",
     Fault.NOT_RED: "write a test that fails without the change to the source, and see that the check runs it",
     Fault.LOST: "bring those tests back as they were, and make them pass",
     Fault.FEWER: "bring back the tests that were removed or skipped",
     Fault.NO_RUNNER: "make the command run its tests again",
     Fault.WEAKENED: "restore those tests, and make them pass by changing the source",
+    Fault.PATCHED: "have each new test undo what it replaces, and make the old ones pass through the source",
     Fault.SHARED: "mend that failure, or wait until the base has",
     Fault.STRANDED: _MEND_WORKTREE,
     Fault.ASTRAY: (
@@ -96,6 +97,8 @@ def found(finding: Finding) -> str:
             return f"{command} reaches a test runner without the work, and none with it"
         case Fault.WEAKENED:
             return f"what failed at the start passes only because test files changed: {names or command}"
+        case Fault.PATCHED:
+            return f"old tests fail on the new source, unless the new tests are loaded too: {names}"
         case Fault.SHARED:
             is_whole = finding.result and finding.result.finished and finding.names
             doubt = "was not seen to before the work began" if is_whole else "that may hide other failures"

@@ -11,12 +11,14 @@ from todo_lint.formats.changelog.model import PARTS, SIGNED_OFF, Entry, heading_
 from todo_lint.formats.ids import KINDS, covers, prefix_of, root_of
 from todo_lint.formats.markdown import code
 from todo_lint.formats.text import Edit
+from todo_lint.formats.tree.model import PLACEHOLDER
 from todo_lint.repo.change import Change
 from todo_lint.rules.rule import ERROR, WARNING, Finding, Rule
 from todo_lint.rules.samples import ADDED, CHILD, ENTRY, drain
 
 OTHER_TYPES = ("chore", "build", "ci", "docs", "perf", "refactor", "revert", "style", "test")
 _FOR_ANY_PREFIX = ("Deprecated", "Removed", "Security")
+_BY_WEIGHT = ("FEAT", "TASK", "FIX")
 _GOOD = drain(ADDED + ENTRY)
 
 D2 = Rule(
@@ -51,8 +53,9 @@ D5 = Rule(
     "D5",
     ERROR,
     "An archive entry does not say how it was validated",
-    "A task is closed by running its `Done when` commands, and `Validated:` records them. Commands other "
-    "than the root's get a warning. Only a manual task may have `signed off, WHAT` in their place.",
+    "A task is closed by running its `Done when` commands, and `Validated:` records them. Leaving out one "
+    "of the root's gets a warning, unless the entry has a waiver. Only a manual task may have "
+    "`signed off, WHAT` in their place.",
     bad=drain(ADDED + "- **FEAT-001** (feat): Export invoices.\n"),
     good=_GOOD,
 )
@@ -143,11 +146,15 @@ def _faults(change: Change, entry: Entry, omitted: list[str], moves: _Moves) -> 
         yield D5.at(
             path, entry.line, f"the entry for {task_id} has no `Validated:`", f"add: Validated: {wanted}."
         )
-    elif (
-        roots and task_id not in change.after.tree.by_id and _plain(entry.validated) not in map(_plain, roots)
-    ):
+    elif roots and task_id not in change.after.tree.by_id and not _accounts_for(entry, roots):
         message = f"{task_id} was validated with other commands than its `Done when`"
         yield D5.at(path, entry.line, message, f"run and record {wanted}", severity=WARNING)
+
+
+def _accounts_for(entry: Entry, checks: Sequence[Sequence[str]]) -> bool:
+    """Whether it records one of its task's checks whole, or has a waiver, as a corrected check does."""
+    recorded = _plain([*entry.validated, PLACEHOLDER])
+    return bool(entry.waived) or any(_plain(check) <= recorded for check in checks)
 
 
 def _flaw(entry: Entry) -> tuple[str, str] | None:
@@ -171,12 +178,17 @@ def _misfit(path: str, entry: Entry, moves: _Moves | None) -> Iterator[Finding]:
     task_id = entry.id or ""
     heading, usual = KINDS[prefix_of(task_id)]
     types = OTHER_TYPES if usual in OTHER_TYPES else (usual,)
-    if heading_name(entry.heading) not in (heading, *_FOR_ANY_PREFIX):
+    if heading_name(entry.heading) not in (heading, *_FOR_ANY_PREFIX) and _decides_the_heading(entry):
         message = f"{task_id} stands under {entry.heading or 'no heading'}, and belongs under {heading}"
-        fix = moves.add(task_id, heading) if moves else None
+        fix = moves.add(entry.whole.id or "", heading) if moves else None
         yield D3.at(path, entry.line, message, f"move it under `### {heading}`", fix=fix)
     elif (entry.type or "").removesuffix("!") not in types:
         yield D3.at(path, entry.line, f"{task_id} has the type {entry.type}", f"use {', '.join(types)}")
+
+
+def _decides_the_heading(entry: Entry) -> bool:
+    """Of the tasks that share a bullet, the one that counts most towards the next version does."""
+    return entry is min(entry.whole.records, key=lambda record: _BY_WEIGHT.index(prefix_of(record.id or "")))
 
 
 class _Moves:

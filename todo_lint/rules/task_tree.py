@@ -265,7 +265,7 @@ def _is_drain_of(entry: Entry, task: Task) -> bool:
         same_tasks
         and not task.parent
         and bare_title(entry.title) == bare_title(task.title)
-        and entry.validated == task.commands
+        and entry.validated[: len(task.commands) or None] == task.commands
     )
 
 

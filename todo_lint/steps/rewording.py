@@ -39,7 +39,7 @@ class Rewording:
         txn = self._txn
         if drained:
             self.stops = True
-            _undrain(txn, drained)
+            undrain(txn, drained)
         for branch in txn.branches.of_tree(self.root_id):
             tree = txn.backlog.on(branch).tree
             text = tree.text
@@ -132,7 +132,8 @@ def _last_seen(txn: Transaction, root_id: str) -> Wording:
     return _wording(txn.backlog.at(fork).tree.by_id.get(root_id)) if fork else {}
 
 
-def _undrain(txn: Transaction, root: Task) -> None:
+def undrain(txn: Transaction, root: Task) -> None:
+    """Take a root that waits to land out of its archive entry, and back into the tree."""
     settings, branch = txn.settings, txn.branches.of_tasks[root.id]
     files = txn.backlog.on(branch)
     texts = {

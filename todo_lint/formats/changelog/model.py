@@ -128,7 +128,13 @@ class Entry(Piece):
             block = Block("item", 0, self.line, self.end, self.text[start:])
             block.indent, block.bullet = self.indent, self.bullet
             records.append(Entry(self.kind, block, self.section, self.heading))
+            records[-1].whole = self
         return records
+
+    @cached_property
+    def whole(self) -> Entry:
+        """The bullet that it is a record of."""
+        return self
 
     @property
     def record(self) -> str:

@@ -87,12 +87,8 @@ def editable(txn: Transaction, task_id: str, *, finished_too: bool = False) -> T
         )
     if not board.is_claimed(root_id):
         return task
+    require_not_in_review(board, root_id)
     hold = team.holds.get(root_id)
-    if hold and hold.stage in (REVIEW, REVIEWING):
-        raise Conflict(
-            f"{root_id} is in review",
-            suggest("comment", root_id, "TEXT").within("ask for a rejection with {}"),
-        )
     if hold and team.is_agent:
         team.require_may_change(root_id)
     elif root_id in team.trees_in_hand():
@@ -107,6 +103,14 @@ def editable(txn: Transaction, task_id: str, *, finished_too: bool = False) -> T
             ),
         )
     return task
+
+
+def require_not_in_review(board: Board, root_id: str) -> None:
+    hold = board.team.holds.get(root_id)
+    if hold and hold.stage in (REVIEW, REVIEWING):
+        raise Conflict(
+            f"{root_id} is in review", f"ask for a rejection with `todo-flow comment {root_id} TEXT`"
+        )
 
 
 def _is_moving(board: Board, root_id: str) -> bool:

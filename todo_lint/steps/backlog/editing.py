@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from todo_lint.formats.ids import root_of
 from todo_lint.formats.tree import edit as tree
 from todo_lint.repo.snapshot import Snapshot
 from todo_lint.steps.backlog import fields
-from todo_lint.steps.backlog.amending import Amended, amend_task, amended, editable
+from todo_lint.steps.backlog.amending import Amended, amend_task, amended, editable, require_not_in_review
 from todo_lint.steps.board import Board
+from todo_lint.steps.rewording import undrain
 from todo_lint.steps.session import Session, base_of_checkout, base_of_tree
 from todo_lint.store.branches import Base
 from todo_lint.store.errors import Refusal
@@ -70,6 +72,8 @@ def edit(
         raise Refusal("nothing to change", suggest("edit", "--help").within("see {}"))
 
     def change(txn: Transaction) -> Changed:
+        if is_only_check:
+            _reopen_if_drained(txn, root_of(task_id.upper()))
         task = editable(txn, task_id, finished_too=is_only_check) if edits_files else Board(txn).find(task_id)
         values = fields.read(given, Board(txn), task.id)
         if items and task.blocked:
@@ -105,3 +109,12 @@ def edit(
         return base_of_checkout()(txn) or base_of_tree(task_id)(txn)
 
     return session.transact(change, base=find_base, request=("edit", task_id, given, items, phase, due))
+
+
+def _reopen_if_drained(txn: Transaction, root_id: str) -> None:
+    """Let a check be corrected in a tree that waits to land. It must then be proved again."""
+    board = Board(txn)
+    if root_id in board.tree.by_id and not board.live(root_id):
+        require_not_in_review(board, root_id)
+        if root := txn.history.before_drain(root_id):
+            undrain(txn, root)

@@ -10,7 +10,7 @@ from todo_lint.formats.messages import is_breaking
 from todo_lint.formats.plan import edit as plan
 from todo_lint.formats.readme import is_same_source
 from todo_lint.formats.tree import edit
-from todo_lint.formats.tree.model import Task
+from todo_lint.formats.tree.model import PLACEHOLDER, Task
 from todo_lint.repo.snapshot import README, Edited, Snapshot
 from todo_lint.steps.finish.records import Record
 from todo_lint.store.history import subject
@@ -54,7 +54,7 @@ def drained_texts(
             root.title,
             type=_type(root, trail.messages),
             ref=root.ref,
-            validated=root.commands,
+            validated=root.commands if waived else _with_former_check(root, trail),
             signed_off=signed_off,
             origin=root.origin,
             docs=_docs_changed(trail, files),
@@ -70,6 +70,13 @@ def drained_texts(
     texts |= _filled_matrix(Edited(files, texts), root)
     texts[settings.tree] = edit.remove(files.tree.text, root.id)
     return texts
+
+
+def _with_former_check(root: Task, trail: Trail) -> tuple[str, ...]:
+    """Return the root's commands, and any that the base has instead. With no waiver, those passed too."""
+    planned = trail.before.tree.by_id.get(root.id)
+    former = planned.commands if planned and root.commands else ()
+    return (*root.commands, *(command for command in former if command not in (*root.commands, PLACEHOLDER)))
 
 
 def complete_drain(txn: Transaction, branch: str, root: Task, record: Record) -> None:

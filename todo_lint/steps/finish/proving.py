@@ -303,11 +303,11 @@ class Prover:
             )
         elif red and red.result:
             then = spend_on_command(session, job.task, job.work, red.result, self._command)
-            for child in job.task.subtree():
-                if child.marker == DONE and red.command in {*child.commands} - {*job.task.commands}:
-                    then = then, new_check_for(child.id).within(". If that check is out of date: {}")
         else:
             then = self._command.within("then run {}"), ". No attempt is spent"
+        for child in job.task.subtree():
+            if red and child.marker == DONE and red.command in {*child.commands} - {*job.task.commands}:
+                then = then, new_check_for(child.id).within(". If that check is out of date: {}")
         refusal = refusal_for(findings, self._when, then, self._command)
         session.clone.notes.failures.put(refusal.message, job.task.id)
         raise refusal
