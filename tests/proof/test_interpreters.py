@@ -110,13 +110,14 @@ def test_next_gives_the_worktree_a_python_and_done_refuses_a_script_that_avoids_
     files = {"pytest.ini": "", "src/calc.py": ADD + MUL, "README.md": "Tests: `make test`\n"}
     calc = Calc(tmp_path / "calc").begin(files | makefile)
     calc.commit({"calc.py": None})
-    calc.env |= install(calc, tmp_path)
+    install(calc, tmp_path)
     calc.plan(check="make test")
     reply = calc.flow("next", "--worktree")
     notes = "\n".join(reply["notes"])
     tree = calc.at(reply["task"]["worktree"]).stage({"src/calc.py": ADD + BAD_MUL + DIV, DIVS: TEST_DIV})
     by_hand = re.search(r"by hand in the worktree, run `(.*?)`", notes)[1]
-    assert tree.run("sh", "-c", f"{by_hand}; python -I -c 'from calc import div'").returncode == 0
+    for python in ("python -I", PYTHON):
+        assert tree.run("sh", "-c", f"{by_hand}; {python} -c 'from calc import div'").returncode == 0
 
     said = tree.refusal("--waive", "please")
     assert "another checkout's code" in said and "another checkout's code" in notes

@@ -337,6 +337,29 @@ def test_the_users_reporter_stays(site, runner, command, shown):
     assert result.tests == {kit.name("sums", "add"): PASSED} and shown in result.tail
 
 
+OWN_JUDGES = {
+    "jest": {
+        "package.json": '{"jest": {"testResultsProcessor": "./judge.js"}}',
+        "judge.js": 'module.exports = (run) => { require("fs").writeFileSync("out.xml", ""); '
+        "return { ...run, success: false }; };",
+    },
+    "vitest": {
+        "vitest.config.mjs": 'export default { test: { reporters: ["verbose", "./judge.mjs", '
+        '["junit", { outputFile: "out.xml" }]] } };',
+        "judge.mjs": "export default class { onTestRunEnd() { process.exitCode = 1; } }",
+    },
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runner", OWN_JUDGES)
+def test_what_the_settings_name_still_writes_its_file_and_can_fail_the_run(site, runner):
+    kit = start(site, runner, OWN_JUDGES[runner], sums=[ADD])
+    result = site.test(kit.command)
+    assert (result.status, result.tests) == (1, {kit.name("sums", "add"): PASSED}), result.tail
+    assert (site.path / "out.xml").exists()
+
+
 @pytest.mark.slow
 def test_a_runner_that_a_test_starts_is_not_read(site):
     nested = 'require("child_process").spawnSync("mocha", ["inner.js"], { stdio: "inherit" }).status == 1'

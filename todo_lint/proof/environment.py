@@ -11,6 +11,7 @@ from todo_lint.proof.interpreters import (
     CHECKOUTS,
     OVERLAY_FOLDER,
     OVERLAYS,
+    install_named_by,
     install_on_path,
     without_overlays,
 )
@@ -182,16 +183,16 @@ def variables(
     return (is_installable and _with_overlay(_redirected(plain, own, main), own)) or plain
 
 
-def activation(worktree: str, main_checkout: str, environment: Mapping[str, str]) -> Path | None:
-    """Return the script after which a shell's Python imports the worktree's code, if it does not now."""
+def activation(worktree: str, main_checkout: str, environment: Mapping[str, str], tests: str) -> Path | None:
+    """Return the script that tests run by hand need, if without it they import another checkout's code."""
     own, plain = Path(worktree).resolve(), without_overlays(environment)
     redirected = _redirected(plain, own, Path(main_checkout).resolve())
     install = install_on_path(own, redirected | {"PATH": plain.get("PATH", "")})
-    if not install:
-        return None
     borrowed = Path(redirected.get("VIRTUAL_ENV", ""))
-    prefix = borrowed if borrowed.is_relative_to(own) else install.overlay
-    return Path(prefix, "bin/activate") if prefix else None
+    if install and borrowed.is_relative_to(own):
+        return borrowed / "bin/activate"
+    install = install or install_named_by(tests, own, redirected)
+    return Path(install.overlay, "bin/activate") if install and install.overlay else None
 
 
 def _with_overlay(environment: dict[str, str], worktree: Path) -> dict[str, str] | None:

@@ -70,8 +70,10 @@ def without_overlays(environment: Mapping[str, str]) -> dict[str, str]:
         return os.readlink(overlay / _ORIGINAL) if is_overlay else None
 
     result = {name: value for name, value in environment.items() if name not in (CHECKOUTS, OVERLAYS)}
+    if str(STARTUP) in (entries := result.get("PYTHONPATH", "").split(os.pathsep)):
+        result["PYTHONPATH"] = os.pathsep.join(entry for entry in entries if entry != str(STARTUP))
     if path := result.get("PATH"):
-        entries = (programs_under(Path(entry).parent) or entry for entry in path.split(os.pathsep))
+        entries = [programs_under(Path(entry).parent) or entry for entry in path.split(os.pathsep)]
         result["PATH"] = os.pathsep.join(entries)
     if programs := programs_under(Path(result.get("VIRTUAL_ENV", ""))):
         result["VIRTUAL_ENV"] = os.path.dirname(programs)
@@ -82,7 +84,7 @@ def install_on_path(worktree: Path, environment: Mapping[str, str]) -> Install |
     """Return the environment of the Python on PATH, if that imports the project from another checkout."""
     path = environment.get("PATH", "")
     python = shutil.which("python", path=path) or shutil.which("python3", path=path)
-    if not python or not git.ask(worktree, "ls-files", "--", "*.py"):
+    if not python or not _has_python(worktree):
         return None
     return _install_of(worktree / python, worktree, environment)
 
@@ -109,7 +111,7 @@ def out_of_reach(command: str, worktree: Path, environment: Mapping[str, str]) -
 
     That takes a script which both names the environment and keeps our PYTHONPATH from it.
     """
-    if CHECKOUTS not in environment:
+    if CHECKOUTS not in environment or not _has_python(worktree):
         return None
     lines = _written_out(with_imports_redirected(command), worktree, environment)
     is_isolated = any(map(_ISOLATION.search, lines))
@@ -117,15 +119,25 @@ def out_of_reach(command: str, worktree: Path, environment: Mapping[str, str]) -
     paths = [path for path in paths if "PYTHONPATH" not in path and str(STARTUP) not in path]
     if not is_isolated and not paths:
         return None
-    for python in dict.fromkeys(_pythons_named(lines, worktree, environment)):
-        if install := _install_of(python, worktree, environment):
-            # `python -m` looks in the current folder first.
-            uses = [line for line in lines if install.prefix in line and not re.fullmatch(r"\w+=\S*", line)]
-            here = ["."] if uses and all(" -m " in line for line in uses) else []
-            searched = [{worktree / entry for entry in (*path.split(":"), *here)} for path in paths]
-            if is_isolated or not all(_is_hidden(root, worktree, searched) for root in install.roots):
-                return install.prefix
+    for install in _installs_named(lines, worktree, environment):
+        # `python -m` looks in the current folder first.
+        uses = [line for line in lines if install.prefix in line and not re.fullmatch(r"\w+=\S*", line)]
+        here = ["."] if uses and all(" -m " in line for line in uses) else []
+        searched = [{worktree / entry for entry in (*path.split(":"), *here)} for path in paths]
+        if is_isolated or not all(_is_hidden(root, worktree, searched) for root in install.roots):
+            return install.prefix
     return None
+
+
+def install_named_by(command: str, worktree: Path, environment: Mapping[str, str]) -> Install | None:
+    """Return an environment that a command or its scripts name, and that imports from another checkout."""
+    lines = _written_out(command, worktree, environment) if _has_python(worktree) else []
+    return next(_installs_named(lines, worktree, environment), None)
+
+
+def _installs_named(lines: list[str], worktree: Path, environment: Mapping[str, str]) -> Iterator[Install]:
+    pythons = dict.fromkeys(_pythons_named(lines, worktree, environment))
+    return filter(None, (_install_of(python, worktree, environment) for python in pythons))
 
 
 def _is_hidden(root: str, worktree: Path, searched: list[set[Path]]) -> bool:
@@ -191,6 +203,10 @@ def _pythons_named(lines: list[str], worktree: Path, environment: Mapping[str, s
         elif is_inside:
             prefixes.append(worktree / prefix)
     yield from filter(os.path.isfile, (prefix / "bin/python" for prefix in prefixes))
+
+
+def _has_python(worktree: Path) -> bool:
+    return bool(git.ask(worktree, "ls-files", "--", "*.py"))
 
 
 def _text(path: Path) -> str:

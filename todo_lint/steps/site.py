@@ -7,6 +7,7 @@ from pathlib import Path
 from todo_lint.proof.environment import activation, furnish
 from todo_lint.proof.runs import Site
 from todo_lint.repo.git import clean_environment
+from todo_lint.repo.snapshot import Folder
 from todo_lint.steps.session import Session
 from todo_lint.store import publishing
 from todo_lint.store.errors import WorktreeNotReady
@@ -53,8 +54,10 @@ def set_up(session: Session, checkout: str, root_id: str) -> None:
 def make_ready(session: Session, checkout: str, root_id: str) -> None:
     """Set a worktree up for someone who will also run tests in it by hand."""
     set_up(session, checkout, root_id)
-    is_own = session.clone.is_own_worktree(checkout)
-    if is_own and (script := activation(checkout, session.clone.home, clean_environment())):
+    if not session.clone.is_own_worktree(checkout):
+        return
+    tests = Folder(checkout, session.settings).test_command or ""
+    if script := activation(checkout, session.clone.home, clean_environment(), tests):
         session.remarks.append(OwnPython(str(script)))
 
 

@@ -1,10 +1,25 @@
 // Jest hands its results to this "processor", which reports each test to todo-lint.
 "use strict";
+const { execFileSync } = require("child_process");
+const fs = require("fs");
+const { pathToFileURL } = require("url");
 const write = require("./events.cjs").open();
 
 function outcomeOf(test) {
   if (test.status === "failed") return "failed";
   return test.status === "passed" && !test.failing ? "passed" : "skipped";
+}
+
+// The processor in the project's settings, which may fail the run. Asking Jest is slow, so it is asked
+// only if a settings file mentions one.
+function ownProcessor() {
+  const [jest, ...args] = process.todoLintArgs || [];
+  const files = [...fs.readdirSync("."), ...args.map((arg) => arg.split("=").pop())];
+  const isSettings = (name) => /(^package|jest|config).*\.(json|[cm]?[jt]s)$/.test(name) && !/lock/.test(name);
+  const mentions = (name) => fs.existsSync(name) && fs.readFileSync(name).includes("testResultsProcessor");
+  if (!jest || !files.filter(isSettings).some(mentions)) return undefined;
+  const shown = execFileSync(process.execPath, [jest, "--showConfig", ...args], { encoding: "utf8" });
+  return JSON.parse(shown.slice(shown.search(/^\{$/m))).globalConfig.testResultsProcessor;
 }
 
 module.exports = (run) => {
@@ -21,5 +36,8 @@ module.exports = (run) => {
     else write({ unloaded: file, message });
   }
   write({ finished: !run.wasInterrupted && run.testResults.length >= run.numTotalTestSuites });
-  return run;
+  const own = ownProcessor();
+  if (!own) return run;
+  const apply = (loaded) => (loaded.default || loaded)(run);
+  return own.endsWith(".mjs") ? import(pathToFileURL(own)).then(apply) : apply(require(own));
 };

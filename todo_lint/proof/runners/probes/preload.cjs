@@ -64,9 +64,13 @@ function restartNode() {
 }
 
 const ADJUST = {
-  jest: () => addOptions("--bail=0", "--testLocationInResults", `--testResultsProcessor=${probe("jest.cjs")}`),
+  jest() {
+    process.todoLintArgs = process.argv.slice(1); // for the probe to find the processor that it displaces
+    addOptions("--bail=0", "--testLocationInResults", `--testResultsProcessor=${probe("jest.cjs")}`);
+  },
   vitest() {
     const shown = count(process.argv, "--reporter") ? [] : ["--reporter=default"];
+    process.todoLintDisplacesReporters = shown.length > 0;
     addOptions("--bail=0", ...shown, `--reporter=${probe("vitest.mjs")}`);
   },
   mocha: () => addOptions("--no-bail", `--require=${probe("mocha.cjs")}`),

@@ -1,6 +1,11 @@
 // A Vitest reporter that reports each test to todo-lint.
+import { realpathSync } from "node:fs";
+import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
 import events from "./events.cjs";
 
+const WRITERS = { json: "JsonReporter", junit: "JUnitReporter" };
+const ONLY_FOR_SHOW = /^(default|agent|minimal|basic|verbose|dot|tree|tap(-flat)?|html|blob|hanging-process|github-actions)$/;
 const write = events.open();
 
 function outcomeOf(test) {
@@ -24,10 +29,29 @@ function report(task, file, titles) {
   }
 }
 
+// The reporters in the project's settings that may write a file or fail the run. Ours displaced them.
+async function ownReporters(vitest) {
+  const given = process.todoLintDisplacesReporters && (vitest.vite ?? vitest.server)?.config.test?.reporters;
+  const load = (name) => (vitest.import ? vitest.import(name) : vitest.runner.executeId(name));
+  const made = [given || []].flat().map(async (reporter) => {
+    const [name, options = {}] = [reporter].flat();
+    if (typeof name !== "string") return name;
+    if (ONLY_FOR_SHOW.test(name)) return [];
+    if (!WRITERS[name]) return new (await load(name)).default(options);
+    const builtIn = createRequire(realpathSync(process.argv[1])).resolve("vitest/reporters");
+    return new (await import(pathToFileURL(builtIn)))[WRITERS[name]](options);
+  });
+  return (await Promise.all(made)).flat();
+}
+
 export default class Reporter {
-  onInit(vitest) {
+  async onInit(vitest) {
     this.ignoresErrors = vitest.config.dangerouslyIgnoreUnhandledErrors;
     for (const project of vitest.projects ?? []) project.config.includeTaskLocation = true;
+    for (const reporter of await ownReporters(vitest)) {
+      vitest.reporters.push(reporter);
+      await reporter.onInit?.(vitest);
+    }
   }
 
   // Vitest 3 calls both of these. Earlier versions know only the first, and later ones only the second.

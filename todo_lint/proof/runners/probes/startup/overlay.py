@@ -72,8 +72,14 @@ def _lay_packages(overlay: str) -> None:
 
 def _lay_programs(own: str, theirs: str, version: str) -> None:
     python = os.path.join(own, "python")
-    activate = f'export VIRTUAL_ENV={quote(os.path.dirname(own))} PATH={quote(own)}:"$PATH"\n'
-    _write(os.path.join(own, "activate"), activate)
+    # The last three are for a script that names the environment under it.
+    settings = [
+        f"VIRTUAL_ENV={quote(os.path.dirname(own))}",
+        f'PATH={quote(own)}:"$PATH"',
+        f'PYTHONPATH={quote(_HERE)}"${{PYTHONPATH:+:$PYTHONPATH}}"',
+        *(f"{name}={quote(os.environ[name])}" for name in ("TODO_FLOW_CHECKOUTS", "TODO_FLOW_OVERLAYS")),
+    ]
+    _write(os.path.join(own, "activate"), "".join(f"export {setting}\n" for setting in settings))
     for name in ("python", "python3", f"python{version}"):
         _link(sys.executable, os.path.join(own, name))
     scripts = [theirs, os.path.join(site.getuserbase(), "bin")] if site.ENABLE_USER_SITE else [theirs]
