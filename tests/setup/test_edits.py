@@ -4,7 +4,7 @@ import pytest
 
 from todo_lint.repo.settings import Settings
 from todo_lint.setup.draft import Draft
-from todo_lint.setup.edits import extend_list, set_key, yaml_entries, yaml_root
+from todo_lint.setup.edits import extend_yaml, set_key
 
 OWN, PROJECT = ".todo-lint.toml", "pyproject.toml"
 KEY = 'remote = "up"'
@@ -39,10 +39,10 @@ def test_a_setting_is_all_that_changes(folder, style, path, before, added, after
         ("repos:\n  - # a well-known one\n    repo: a\n", "  - repo: b\n", ""),
         ("repos: &all-of-them\n  - &one {repo: a}\n  - *one\n", "  - repo: b\n", "x: 1\n"),
         ("repos:\n- repo: |\n    # text\n", "- repo: b\n", "# last\n"),
-        ("repos: [ {repo: a}", ', {"repo": "b"}', " ]  # flow\n"),
+        ("repos: [ {repo: a}", ", {repo: b}", " ]  # flow\n"),
     ],
 )
 def test_a_list_item_is_all_that_changes(end, before, added, after):
     text = (before + after).replace("\n", end)
-    repos = yaml_entries(yaml_root("config", text))["repos"]
-    assert extend_list(text, repos, [{"repo": "b"}]) == (before + added + after).replace("\n", end)
+    edited = extend_yaml(text, lambda data: data["repos"].append({"repo": "b"}))
+    assert edited == (before + added + after).replace("\n", end)

@@ -185,5 +185,6 @@ def _yaml() -> YAML:
     yaml = YAML()
     yaml.preserve_quotes, yaml.width, yaml.composer.warn_double_anchors = True, sys.maxsize, False
     yaml.constructor.check_mapping_key = lambda *_: True  # a repeated key wins, as in pre-commit and GitLab
+    yaml.brace_single_entry_mapping_in_flow_sequence = True
     yaml.indent(sequence=4, offset=2)
     return yaml
