@@ -310,3 +310,15 @@ def test_a_root_that_is_signed_off_stays_until_its_pull_request_is_merged(team):
     merge(person, branch)
     agent.flow("sync")
     assert agent.task(root)["state"] == "archived"
+
+
+def test_a_test_command_that_a_protected_base_lacks_so_far_still_judges_the_work(tmp_path):
+    project, _ = served(tmp_path, PROTECTED)
+    readme = project.read("README.md")
+    project.commit({"README.md": "# Demo\n"})
+    project.git("push", "-q")
+    project.write({"README.md": readme})  # as `init` leaves it
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.commit({"tests/test_first.sh": "exit 1\n"})
+    assert project.regression in place.flow("done", status=6)["error"]

@@ -134,8 +134,9 @@ def _case(
     txn: Transaction, site: Site, job: Job, request: Request, candidate: Candidate | None, records: Records
 ) -> Case:
     task, replaced = job.task, records.replaced()
-    # Only where the base has no test command does the work's own count.
-    regression = regression_of(task, txn.files) or Folder(job.checkout, txn.settings).test_command
+    # Only where the base has no test command does the work's own count, or one that is not committed yet.
+    typed = (Folder(path, txn.settings).test_command for path in (job.checkout, txn.clone.home))
+    regression = regression_of(task, txn.files) or next(filter(None, typed), None)
     kind = _TYPE.match((request.subject or "").strip())
     is_exempt = bool(task.parent and kind and kind[1] not in ("feat", "fix")) or _was_red(records)
     case = Case(
