@@ -123,7 +123,7 @@ CASES = {
         ],
     ),
     "no boxes": (
-        "1. One\n   - Part\n2. Fix two\n3. ✅ Three\n\n## Tools\n\n- `four.py`\n\n"
+        "1. One\n   - Part\n2. Fix two\n3. ✅ Three\n\n## Tools\n\n- http://example.com\n\n"
         "## Notes\n\n- Five\n\n## High scores\n\n- Add six\n",
         ["FEAT-001 P1 One", "FEAT-001.1 Part", "FIX-002 P1 Fix two", "FEAT-003 P1 Add six (High scores)"],
     ),
@@ -210,6 +210,15 @@ TITLES = {
     "lines beside a list": ("One\nTwo\nIt is urgent.\nCart:\n* Three\n", ["One", "Two", "Three (Cart)"]),
     "ticks in boxes": ("- [✅] A\n- [✔️] B\n- [ ] Run it with\n  -v on\n", ["Run it with -v on"]),
     "a box with no words": ("- One\n- [ ]\n", ["One"]),
+    "described, with steps": (
+        "## Faster saves\nIt is slow.\n\nDone:\n- Measure\n\nThen:\n- Cache\n## Dark mode\nAsked for.\n",
+        ["Faster saves", "> Cache", "Dark mode"],
+    ),
+    "names of code": ("## Tests\n- `sort()`\n## Rest\n- Two\n", ["`sort()` (Tests)", "Two (Rest)"]),
+    "boxes that contradict a heading": (
+        "## Completed\n### One\n- [x] A\n### Two\n- [ ] B\n## Done\n### May\n- [ ] C\n",
+        ["B (Two)"],
+    ),
     "one line": ("rename it\n", ["rename it"]),
     "indents alone": (
         "Cart\n\n    Sort\n        By name\nShelf\n",

@@ -132,8 +132,9 @@ class _Reader:
         known, self._lead = len(self.items), None
         if section.level:
             self._heading(section.level, section.title, is_task=role is Role.NOTES)
-        if section.is_leaf and not (section.blocks or self._owner) and says_something(section.title):
-            self.prose.append(section.title)
+        is_left_out = role is Role.PROSE or not section.blocks
+        if is_left_out and section.is_leaf and not (section.has_list or self._owner):
+            self.prose += filter(says_something, [section.title])
         for block, following in pairwise([*section.blocks, None]):
             self._block(block, is_above_list=kind_of(following) == "List" and not self._has_boxes)
         found, self.items[known:] = self.items[known:], []
@@ -152,18 +153,19 @@ class _Reader:
         if kind_of(block) == "List" and lead:
             self._content(block, lead)
         elif self._describes_heading(block):
-            level = max(self._headings)
-            self._own(level, self._headings.pop(level)).is_marked = True
-            self._content(block, self._owner)
-        elif kind_of(block) == "Paragraph" and not self._owner:
+            level = max(self._headings, default=0)
+            owner = self._owner or self._own(level, self._headings.pop(level))
+            owner.is_marked = True
+            self._content(block, owner)
+        elif kind_of(block) == "Paragraph":
             self._paragraph(plain_text(block).strip().split("\n"), is_above_list=is_above_list)
         else:
             self._content(block, self._owner)
 
     def _paragraph(self, lines: list[str], *, is_above_list: bool) -> None:
-        """Read text outside any item. Its last line may head what follows."""
+        """Read text outside any list. Its last line may head what follows."""
         known = len(self.items)
-        self._lines(lines, None, None)
+        self._lines(lines, self._owner, self._owner)
         last = self.items[-1] if len(self.items) > known else None
         if lines[-1].rstrip().endswith(_COLONS):
             self._label(lines[-1].strip(":： "))
@@ -175,7 +177,7 @@ class _Reader:
 
     def _describes_heading(self, block: Any) -> bool:
         """Whether a list with no box begins as "Problem: …" does, which makes its heading the task."""
-        if kind_of(block) != "List" or self._owner or not self._headings or self._has_boxes:
+        if kind_of(block) != "List" or not (self._owner or self._headings) or self._has_boxes:
             return False
         return bool(_DESCRIBES.match(plain_text(block.children[0])))
 

@@ -1,7 +1,7 @@
 """What the words of a free-form item say of its task. Only what is said outright counts."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import TypeVar
 
 from todo_lint.formats.command.calls import flatten, take_apart
@@ -128,13 +128,18 @@ class Meaning:
         self.criteria = _without_trailing(proof, self.commands)
 
 
-def closed_section(item: Item) -> str | None:
-    """Return the heading above an item that says it is finished, or no goal at all."""
+def closed_section(item: Item, ticked_under: Container[str]) -> str | None:
+    """Return the heading above an item that says it is finished, or no goal at all.
+
+    Under the headings `ticked_under`, people tick what is done, so only its own heading closes a box.
+    """
     is_title = item.is_heading or (item.children and not item.has_box and len(item.text.split()) == 1)
-    for heading in reversed([*item.headings, item.text] if is_title else item.headings):
+    for distance, heading in enumerate(reversed([*item.headings, item.text] if is_title else item.headings)):
         bare = _bare(heading)
         is_ticked = "✅" in heading and not item.holds_a_box()  # above boxes, it may be mere decoration
         is_finished = _FINISHED.search(bare) or _FINISHED_ABROAD.fullmatch(bare)
+        if distance and item.has_box and heading in ticked_under:
+            is_finished = None
         if is_ticked or heading.startswith("~~") or is_finished or _NON_GOAL.match(bare):
             return bare or heading
         if _STILL_OPEN.match(bare):
@@ -143,10 +148,10 @@ def closed_section(item: Item) -> str | None:
 
 
 def is_background(item: Item) -> bool:
-    """Say whether an item with no box is plainly no work: one of some notes, names or links."""
+    """Say whether an item with no box is plainly no work: one of some notes or links."""
     above = [_bare(heading) for heading in item.headings]
     nearest = [*above[-1:], _bare(item.text)] if item.is_heading else above[-1:]
-    is_listed = is_mere_name(item) and (item.is_line or context_of(item.headings))
+    is_listed = is_mere_name(item) and (item.is_line or ("://" in item.text and context_of(item.headings)))
     return bool(is_listed) or any(map(_BACKGROUND.search, nearest)) or any(map(_WAY_OF_WORKING.search, above))
 
 

@@ -68,6 +68,7 @@ class _Builder:
         self._numbering = numbering
         self._taken: set[str | int] = set()  # the numbers of roots, and the IDs of children
         self._has_boxes = False
+        self._ticked_under: set[str] = set()  # headings
         # What was left out: items that are done, items with no box, and the unticked ones of closed sections.
         self._finished = 0
         self._plain: list[str] = []
@@ -75,6 +76,8 @@ class _Builder:
 
     def build(self, items: list[Item]) -> list[Task]:
         self._has_boxes = any(item.holds_a_box() for item in items)
+        ticked = (item for item in items if item.has_box and item.state is State.DONE)
+        self._ticked_under = {heading for item in ticked for heading in item.headings}
         # Nothing on the base may be active. Started work gets the lowest numbers, and so comes first.
         started_first = sorted(items, key=lambda item: Meaning(item, []).state is not State.ACTIVE)
         return [root for item in started_first for root in self._tasks(item, None, item.headings)]
@@ -115,7 +118,7 @@ class _Builder:
             self._finished += 1
         elif not meaning.title or (item.holds_a_box() and not item.has_box):
             pass  # it only groups others
-        elif section := closed_section(item):
+        elif section := closed_section(item, self._ticked_under):
             self._closed[section] += 1
         elif not item.has_box and (self._has_boxes or is_background(item)):
             self._plain.append(meaning.title)

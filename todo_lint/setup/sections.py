@@ -108,19 +108,21 @@ def sections_of(blocks: list[Any]) -> list[Section]:
 def roles_of(sections: list[Section]) -> Iterator[Role]:
     """Tell from the shape of a file without boxes what each section is.
 
-    Where most headings have no list, the headings are the list. Elsewhere, text mostly explains the lists.
+    Where most headings stand alone or above a description, they are the tasks. Elsewhere, text
+    mostly explains the lists.
     """
-    listless = [not section.has_list for section in sections if section.is_leaf]
-    are_headings_tasks = 2 * sum(listless) > len(listless) > 1
+    leaves = [section for section in sections if section.is_leaf]
+    described = sum(not section.has_list or _starts_with_prose(section) for section in leaves)
+    are_headings_tasks = 2 * described > len(leaves) > 1
     has_lists = any(section.has_list for section in sections)
     for place, section in enumerate(sections):
         is_preface = not place and section.level <= 1
-        if section.has_list:
-            yield Role.JOTTINGS if len(sections) == 1 else Role.PROSE
-        elif is_preface and (has_lists or (are_headings_tasks and not section.level)):
+        if is_preface and not section.has_list and (has_lists or (are_headings_tasks and not section.level)):
             yield Role.PROSE
         elif are_headings_tasks and section.is_leaf and _names_a_task(section):
             yield Role.NOTES
+        elif section.has_list:
+            yield Role.JOTTINGS if len(sections) == 1 else Role.PROSE
         elif has_lists:
             yield Role.PROSE if _is_explanation(section) else Role.JOTTINGS
         else:
@@ -134,11 +136,19 @@ def _names_a_task(section: Section) -> bool:
 
 
 def _is_explanation(section: Section) -> bool:
-    """Whether a section's text is prose, and not several short lines."""
-    first, *rest = "\n".join(plain_text(block).strip() for block in section.blocks).split("\n")
-    if not rest or kind_of(section.blocks[0]) != "Paragraph":
-        return True
-    return len(first) > WRAPPED or first.endswith(FULL_STOPS) or bool(DETAIL.match(first))
+    """Whether a section is prose, and not a bare list or several short lines."""
+    if section.has_list:
+        return _starts_with_prose(section)
+    text = "\n".join(plain_text(block).strip() for block in section.blocks)
+    return "\n" not in text or kind_of(section.blocks[0]) != "Paragraph" or _starts_with_prose(section)
+
+
+def _starts_with_prose(section: Section) -> bool:
+    """Whether a sentence comes first, and no items follow but those of a plain list."""
+    first = plain_text(section.blocks[0]).strip().partition("\n")[0]
+    is_sentence = len(first) > WRAPPED or first.endswith(FULL_STOPS) or DETAIL.match(first)
+    is_plain = all(kind_of(block) == "List" for block in section.blocks if _is_list(block))
+    return bool(is_sentence) and is_plain and kind_of(section.blocks[0]) == "Paragraph"
 
 
 def _is_list(block: Any) -> bool:
@@ -148,7 +158,8 @@ def _is_list(block: Any) -> bool:
         return title_column(block) is not None
     if kind == "HtmlBlock":
         return "<li>" in text
-    return kind == "List" or any(BOX.match(line) or BULLET.match(line) for line in text.split("\n"))
+    marks = (BOX.match(line) or BULLET.match(line) for line in text.split("\n"))
+    return kind == "List" or any(mark and mark.string[mark.end() :] for mark in marks)
 
 
 def blocks_of(text: str) -> list[Any]:
