@@ -219,6 +219,11 @@ TITLES = {
         "## Completed\n### One\n- [x] A\n### Two\n- [ ] B\n## Done\n### May\n- [ ] C\n",
         ["B (Two)"],
     ),
+    "numbered headings": (
+        "## 1. Renew it\n## 2. Wrap lines\nExample:\n```\na\n```\n## 3. Draw it\n- Wires\n",
+        ["Renew it", "Wrap lines", "Draw it", "> Wires"],
+    ),
+    "a heading with no words": ("##\n- One\n## Done\n- Two\n", ["One"]),
     "one line": ("rename it\n", ["rename it"]),
     "indents alone": (
         "Cart\n\n    Sort\n        By name\nShelf\n",

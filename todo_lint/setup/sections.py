@@ -130,8 +130,9 @@ def roles_of(sections: list[Section]) -> Iterator[Role]:
 
 
 def _names_a_task(section: Section) -> bool:
-    """Whether a heading stands alone or is explained. One word above some text is the name of a group."""
-    is_explained = _is_explanation(section) and _TWO_WORDS.search(NUMBERED.sub("", section.title))
+    """Whether a heading stands alone, or is explained or numbered. One word above text names a group."""
+    title = NUMBERED.sub("", section.title)
+    is_explained = (title != section.title or _is_explanation(section)) and _TWO_WORDS.search(title)
     return says_something(section.title) and bool(is_explained or not section.blocks)
 
 
@@ -183,7 +184,8 @@ def plain_text(token: Any) -> str:
     if kind == "LineBreak":
         return "\n"
     if not token.children:
-        text = getattr(token, "content", "")
+        # An empty heading has the last one's content, which mistletoe keeps in the class.
+        text = "" if kind == "Heading" else getattr(token, "content", "")
         return "" if kind == "HtmlSpan" and text.startswith("<!--") else text
     inner = "".join(map(plain_text, token.children))
     if kind == "InlineCode":
