@@ -60,6 +60,7 @@ REACHED = [
     spawning("[sys.executable, '-I', '-c', CODE]"),
     spawning("[sys.executable, '-c', CODE], env={}"),
     spawning("[sysconfig.get_path('scripts') + '/calc'], env={}"),
+    spawning("[os.environ['CONDA_PREFIX'] + '/bin/python', '-I', '-c', CODE]"),
     spawning("['calc'], env={'PATH': os.environ['PATH']}"),
 ]
 OUT_OF_REACH = [
@@ -93,6 +94,22 @@ def test_a_command_is_refused_exactly_where_it_would_import_the_main_checkout(re
     # A module that the work deleted would still be found.
     tree.write(make(f"PYTHONPATH=src $(PY) {SHOW}")[1] | {"src/calc.py": None})
     assert out_of_reach("make test", tree.path, environment)
+
+
+def test_an_environment_is_known_by_a_path_with_a_space_or_by_its_name(repo, tmp_path):
+    repo.commit({"src/calc.py": ""})
+    prefix = install(repo, tmp_path / "my home")["VIRTUAL_ENV"]
+    repo.git("worktree", "add", "-q", "--detach", "../worktree")
+    tree = Scratch((repo.path / "../worktree").resolve())
+    environment = variables(tree.path, repo.path, repo.env)
+    for command, files in [
+        script(f'"{prefix}/bin/python" -I {SHOW}'),
+        script("workon x\nPYTHONPATH=tests pytest"),
+        ("just test", {"justfile": f'py := "{PYTHON}"\ntest:\n  PYTHONPATH=tests {{{{py}}}} -m pytest\n'}),
+        ("npm test", {"package.json": f'{{"scripts": {{"test": "{PYTHON} -Im pytest"}}}}'}),
+    ]:
+        tree.write(files)
+        assert out_of_reach(command, tree.path, environment) == prefix, files
 
 
 def test_the_main_checkout_runs_its_own_code_after_an_install_from_a_worktree(repo, tmp_path):

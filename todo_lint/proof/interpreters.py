@@ -38,6 +38,8 @@ _ISOLATION = Pattern(
     r"\bpython[\d.]*(?: +-[XW] *\S+| +-[a-bd-ln-zA-Z]+)*? +-[a-bd-ln-zA-VY-Z]*[IE](?! \S*isolated\.py)"
     r"|\benv +(?:-i|-|--ignore-environment) |(?:\bunset|\bunexport|-u) +PYTHONPATH"
 )
+# The quotes are gone by then, so a path may go on past a space.
+_SPACED_PATH = Pattern(r"(?<![^\s=:])(?=(/[^=:;&|]{1,300}?/bin/[\w.-]*))")
 _IRRELEVANT = Pattern(r"\s*(?:#|echo )[^;&]*$|[^;&]* -m (?:pip|build|venv)\b[^;&]*$")
 
 
@@ -196,7 +198,8 @@ def _pythons_named(lines: list[str], worktree: Path, environment: Mapping[str, s
     has_manager = not words.keys().isdisjoint(("workon", "conda", "mamba", "micromamba"))
     names = {part for word in words for part in word.split("/")} if has_manager else set()
     prefixes = [prefix for prefix in managed if prefix.name in names]
-    for word in words:
+    spaced = (path for line in lines for path in _SPACED_PATH.findall(line))
+    for word in (*words, *spaced):
         prefix, is_inside, name = f"{word}/".rpartition("/bin/")
         if is_inside and re.fullmatch(r"python[\d.]*/", name):
             yield from [worktree / word] if os.path.isfile(worktree / word) else []

@@ -14,7 +14,9 @@ import sys
 import sysconfig
 import zlib
 from contextlib import suppress
+from functools import wraps
 from shlex import quote
+from typing import Any
 
 _HERE = os.path.dirname(__file__)
 _REDIRECT = "todo_lint_redirect"
@@ -50,6 +52,24 @@ def enter() -> None:
     sys.executable = os.path.join(own, "python")
     sys.prefix = sys.exec_prefix = overlay
     sysconfig.get_config_vars().update(base=overlay, platbase=overlay)
+    _divert_subprocesses(theirs, own)
+
+
+def _divert_subprocesses(theirs: str, own: str) -> None:
+    """Start the overlay's program where a test names the environment's own by its path."""
+    import subprocess
+
+    start = subprocess.Popen.__init__
+
+    @wraps(start)
+    def divert(self: Any, args: Any, *more: Any, **options: Any) -> None:
+        if isinstance(args, (list, tuple)) and args and isinstance(args[0], (str, os.PathLike)):
+            folder, name = os.path.split(args[0])
+            if folder == theirs and os.path.exists(os.path.join(own, name)):
+                args = [os.path.join(own, name), *args[1:]]
+        start(self, args, *more, **options)
+
+    subprocess.Popen.__init__ = divert  # type: ignore[method-assign]
 
 
 def _lay_packages(overlay: str) -> None:
