@@ -276,3 +276,21 @@ def test_setting_work_aside_says_what_stays_behind(project):
     place.write({"new.py": ""})
     refused, untracked = place.flow("block", "FEAT-001", "-m", "stuck")["notes"][:2]
     assert str(place.path) in refused and untracked.endswith("new.py")
+
+
+@pytest.mark.slow
+def test_an_approval_meets_the_hook_and_so_does_a_base_that_moved_while_it_ran(tmp_path):
+    project, server = served(tmp_path)
+    worker, reviewer = project.join(), project.join("reviewer")
+    root = worker.add("one")
+    worker.solve(worker.flow("next")["task"])
+    worker.flow("review", root, "-m", "look")
+    other = project.clone(server.path, "other")
+    other.git("pull", "-q")
+    other.commit({"other.md": ""})
+    overtake = f"env -u GIT_DIR git -C {other.path} push -q 2>/dev/null; exit 0\n"
+    project.hook("pre-push", GUARD.replace("$SEEN", str(tmp_path / "seen")) + overtake)
+    reviewer.flow("next", "--review")
+    other.git("pull", "-q", "--rebase")
+    assert reviewer.flow("approve", root, "-m", "fine", MAY_LAND="1")["landed"]
+    assert ["other.md" in line for line in (tmp_path / "seen").read_text().splitlines()] == [False, True]
