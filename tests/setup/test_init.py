@@ -203,6 +203,7 @@ def test_the_gitlab_job_starts_no_pipeline_that_would_outrank_the_tests(repo, ol
 
 def test_ci_jobs(repo):
     old = "stages: [build]\ndefault:\n  before_script: [npm ci]\nbuild:\n  script: !reference [.x, script]\n"
+    old += ".a: &a {retry: 1}\n.b: &b {tags: [x]}\nlint:\n  <<: *a\n  <<: *b\n"
     repo.write({".gitlab-ci.yml": old})
     repo.flow("init", "--ci", "gitlab")
     job = yaml.safe_load(repo.read(".gitlab-ci.yml").removeprefix(old))["todo-lint"]

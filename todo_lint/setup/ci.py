@@ -81,4 +81,4 @@ def _with_gitlab_job(draft: Draft, path: str, job: str) -> str:
 
 
 def _top_keys(path: str, text: str) -> dict[str, Any]:
-    return data if isinstance(data := load_yaml(path, text), dict) else {}
+    return data if isinstance(data := load_yaml(path, text, "base"), dict) else {}

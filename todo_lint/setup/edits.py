@@ -119,11 +119,11 @@ def _add_key(table: Any, key: str, value: str | int | list[str]) -> None:
 # the edit adds to the dump is carried over to the user's text.
 
 
-def load_yaml(path: str, text: str) -> Any:
-    """The data of the last document."""
+def load_yaml(path: str, text: str, loader: str = "rt") -> Any:
+    """The data of the last document. The loader "base" interprets no value, tag or merge key."""
     try:
-        return [None, *_yaml().load_all(text.removeprefix(BOM))][-1]
-    except (YAMLError, ValueError, RecursionError) as error:
+        return [None, *_yaml(loader).load_all(text.removeprefix(BOM))][-1]
+    except (YAMLError, ValueError, TypeError, IndexError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         fault = getattr(error, "problem", None) or str(error).partition("\n")[0]
         place = f"{path}:{mark.line + 1}" if mark else path
@@ -181,8 +181,8 @@ def _tokens(text: str) -> list[_Token]:
     return [token for token in tokens if token.word not in ("", "---", "...")] + tokens[-1:]
 
 
-def _yaml() -> YAML:
-    yaml = YAML()
+def _yaml(loader: str = "rt") -> YAML:
+    yaml = YAML(typ=loader, pure=True)
     yaml.preserve_quotes, yaml.width, yaml.composer.warn_double_anchors = True, sys.maxsize, False
     yaml.constructor.check_mapping_key = lambda *_: True  # a repeated key wins, as in pre-commit and GitLab
     yaml.brace_single_entry_mapping_in_flow_sequence = True
