@@ -1,8 +1,10 @@
 """What a reply says to run next is not refused."""
 
+import ast
 import re
 
 import pytest
+from scratch import PROJECT
 
 
 def follow(place, reply):
@@ -64,3 +66,17 @@ def test_next_is_fitted_to_a_checkout_with_changes_and_to_an_empty_backlog(proje
     added = project.flow("add", "one", "--run", project.check("one"))
     assert project.flow("done", status=1)["hint"] == "run `todo-flow next --worktree`"
     assert follow(project, added) == "todo-flow next --worktree"
+
+
+def test_no_step_spells_a_command_out_where_it_could_not_be_fitted_to_the_caller():
+    spelled = []
+    for package in ("steps", "team", "store"):
+        for path in (PROJECT / "todo_lint" / package).rglob("*.py"):
+            nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+            docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+            texts = (
+                str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings
+            )
+            # `doctor` is the same for every caller.
+            spelled += [(path.name, text) for text in texts if re.search("`todo-flow (?!doctor)", text)]
+    assert spelled == []

@@ -109,7 +109,8 @@ def require_not_in_review(board: Board, root_id: str) -> None:
     hold = board.team.holds.get(root_id)
     if hold and hold.stage in (REVIEW, REVIEWING):
         raise Conflict(
-            f"{root_id} is in review", f"ask for a rejection with `todo-flow comment {root_id} TEXT`"
+            f"{root_id} is in review",
+            suggest("comment", root_id, "TEXT").within("ask for a rejection with {}"),
         )
 
 
