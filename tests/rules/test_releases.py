@@ -127,6 +127,11 @@ ARCHIVED = "- **FEAT-001** (feat): Exprot rows. Validated: `true`. Waived: slow.
         (CANDIDATES, CANDIDATES.replace("-rc.2", ""), []),
         (CANDIDATES, log("## 2.0.0 - 2026-03-09\n\n### Added\n\n- Third.\n- Second.\n- First!", OLD), []),
         (CANDIDATES, log("## 2.0.0 - 2026-03-09\n\n- Second.", OLD), ["C1:9"]),
+        (
+            CANDIDATES.replace("First", "Needs > 2"),
+            log("## 2.0.0 - 2026-03-09\n\n- Second.\n- Needs < 2.", OLD),
+            ["C1:10"],
+        ),
         (CANDIDATES, log("- Second.\n- First.", OLD), ["C1:8", "C1:8"]),
         (CANDIDATES, CANDIDATES.replace("2.0.0-rc.2", "1.9.0"), ["C1:5"]),
         (log(OLD + ARCHIVED), log(OLD + ARCHIVED.replace("Exprot", "Export")), ["C1:11"]),

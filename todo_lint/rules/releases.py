@@ -289,11 +289,11 @@ def _is_folded(prerelease: Section, comparison: Comparison) -> bool:
         and (section in comparison.new or split_version(section.version or "")[0] == numbers)
     ]
     kept = [piece for section in later for piece in section.pieces]
-    wordings = {piece.wording for piece in kept}
+    spellings = {piece.spelling for piece in kept}
     said: Sequence[Piece] = prerelease.entries or [
         piece for piece in prerelease.pieces if piece.kind == "text"
     ]
-    reworded = [reading([piece.body]) for piece in said if piece.wording not in wordings]
+    reworded = [reading([piece.body]) for piece in said if piece.spelling not in spellings]
     readings = [reading([piece.body]) for piece in kept] if reworded else []
     return bool(later) and all(any(is_correction(old, new) for new in readings) for old in reworded)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from todo_lint.formats.changelog.headings import date_span, find_date, is_possible, without_markup
 from todo_lint.formats.changelog.model import Section
-from todo_lint.formats.changelog.reading import CODE, EMPHASIS, STRONG
+from todo_lint.formats.changelog.reading import CODE, EMPHASIS, STRONG, without_brackets
 from todo_lint.formats.text import Pattern, alike_ends
 
 _CJK = "\u3040-\u30ff\u3400-\ud7af"  # each is a word, or a syllable that may negate one
@@ -30,7 +30,7 @@ _TAG_LETTER = Pattern(r"\b[vV](?=\d)")
 
 def is_correction(old: str, new: str, *, may_respell: bool = True) -> bool:
     """Whether only punctuation, case, emphasis or spelling differs."""
-    was, now = _between_alike_ends(old.split(" "), new.split(" "))
+    was, now = _between_alike_ends(without_brackets(old).split(" "), without_brackets(new).split(" "))
     was, now = (_TOKEN.findall(" ".join(words).translate(_BARE)) for words in (was, now))
     return _has_same_words(was, now, may_respell) and _has_same_code(old, new)
 
@@ -127,6 +127,8 @@ def _has_same_code(old: str, new: str) -> bool:
     was, now = old.split(CODE)[1::2], new.split(CODE)[1::2]
     if len(was) == len(now):
         return was == now
+    old, new = without_brackets(old), without_brackets(new)
+    was, now = old.split(CODE)[1::2], new.split(CODE)[1::2]
     return _holds_in_order(old, now) and _holds_in_order(new, was)
 
 

@@ -50,7 +50,7 @@ class Difference:
         return bool(self.retitled or self.added or self.removed or self.corrected)
 
     def _align(self, was: list[Piece], now: list[Piece]) -> None:
-        bodies = [{piece: piece.body for piece in side} for side in (was, now)]
+        bodies = [{piece: _key(piece) for piece in side} for side in (was, now)]
         shared = {*bodies[0].values()} & {*bodies[1].values()}
         old, new = (
             [body if body in shared else self._read(piece) for piece, body in side.items()] for side in bodies
@@ -122,6 +122,12 @@ def differences_in(comparison: Comparison) -> dict[Section, Difference]:
     return {new: Difference(old, new) for new, old in comparison.changed.items()}
 
 
+def _key(piece: Piece) -> str:
+    """Pieces with the same key read alike. In fenced code, the layout may matter too."""
+    body = piece.body
+    return "\n".join(piece.lines) if "```" in body or "~~~" in body else body
+
+
 def _records(pieces: Sequence[Piece]) -> list[object]:
     """What tools read in the archive entries among the pieces."""
     entries = (entry for piece in pieces if isinstance(piece, Entry) and piece.id for entry in piece.records)
@@ -143,7 +149,7 @@ def _differing_runs(old: list[str], new: list[str]) -> Iterator[tuple[int, ...]]
 
 
 def _reads_alike(was: list[Piece], now: list[Piece]) -> bool:
-    keys = [[(piece.kind, piece.body) for piece in pieces] for pieces in (was, now)]
+    keys = [[(piece.kind, _key(piece)) for piece in pieces] for pieces in (was, now)]
     # One piece on each side of what differs is context enough.
     top, bottom = (max(count - 1, 0) for count in alike_ends(*keys))
     return _whole_reading(was[top : len(was) - bottom]) == _whole_reading(now[top : len(now) - bottom])

@@ -15,12 +15,11 @@ if TYPE_CHECKING:
 # These stand on both sides of what they mark.
 STRONG, EMPHASIS, CODE = "\x01", "\x02", "\x04"
 _MARKS = {"Strong": STRONG, "Emphasis": EMPHASIS, "Strikethrough": "\x03", "InlineCode": CODE}
-# Prettier rewrites code in these languages, down to its quotes, commas and letter case.
-_SCRIPT = Pattern(r"(?:[cm]?[jt]sx?|javascript|typescript|json[c5l]?)\b")
-_MARKUP = Pattern(r"(?:ya?ml|s?css|less|html|vue|md|mdx|markdown|g(?:raph)?ql)\b")
 _UNSEEN = Pattern(r"<!--(?:(?!<!--).)*?-->|</?a\b[^<>]*>|\b(?:href|src)=\"[^\"]*\"", re.DOTALL)
 # Whether a reference is drawn as a link depends on link lines, which are free to change.
-_REFERENCE = Pattern(r"\]\[[^\[\]]*\]|[\[\]]")
+_BRACKETS = r"\]\[[^\[\]]*\]|[\[\]]"
+_REFERENCE = Pattern(_BRACKETS)
+_CODE_OR_REFERENCE = Pattern(rf"({CODE}[^{CODE}]*+{CODE})|{_BRACKETS}")
 _SPACE_IN_CJK = Pattern(r" (?=[\u2e80-\uffef])|(?<=[\u2e80-\uffef]) ")
 _MOST_MARKS = 2000  # in one paragraph
 _DEEPEST = 80  # columns of nesting
@@ -91,8 +90,13 @@ def _plain_seen(found: re.Match[str]) -> str:
     return found["link"] or found["sign"] or _UNPLAIN
 
 
+def without_brackets(text: str) -> str:
+    """Remove from a reading the brackets of its code too, as if that were prose."""
+    return _REFERENCE.sub("", text) if "]" in text or "[" in text else text
+
+
 def _tidy(text: str) -> str:
-    words = " ".join((_REFERENCE.sub("", text) if "]" in text or "[" in text else text).split())
+    words = " ".join((_CODE_OR_REFERENCE.sub(r"\1", text) if "]" in text or "[" in text else text).split())
     return words if words.removeprefix("•").isascii() else _SPACE_IN_CJK.sub("", words)
 
 
@@ -109,16 +113,12 @@ def _is_tame(lines: Sequence[str]) -> bool:
     return True
 
 
-def _unformatted(code: str, language: str) -> str:
-    if _SCRIPT.match(language):  # where it leaves these operators as they are
-        return re.sub(r"[^a-z0-9<>=!*%?-]", "", code.lower())
-    return re.sub(r"[^a-z0-9]", "", code.lower()) if _MARKUP.match(language) else code
-
-
 def _seen(token: Any) -> Iterator[str]:
     kind = type(token).__name__
     if kind in ("CodeFence", "BlockCode"):
-        yield f" {CODE} {_unformatted(token.children[0].content, token.language)} {CODE} "
+        from todo_lint.formats.changelog.samples import unformatted
+
+        yield f" {CODE} {unformatted(token.children[0].content, token.language)} {CODE} "
     elif kind in ("HtmlBlock", "HtmlSpan"):
         yield _UNSEEN.sub("", token.content)
     elif kind == "LineBreak":
