@@ -148,7 +148,7 @@ CASES = {
     "large print": ("# TODO\n## - One\n## - Two\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
     "words for boxes": (
         "- [DONE] One\n- [WIP] Two\n- Three - DONE\n- [Done](http://example.com) page\n",
-        ["FEAT-001 P1 Two", "FEAT-002 P1 Done (http://example.com) page"],
+        ["FEAT-001 P1 Two", "FEAT-002 P1 Done (<http://example.com>) page"],
     ),
     "marked headings": ("# TODO: Shop\n- One\n# TODO: Two\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
     "a sentence above": (
@@ -187,7 +187,7 @@ CASES = {
     ),
     "markup": (
         "- [ ] L · Vec<T> in __init__.py; [see](http://example.com) → x\n",
-        ["FEAT-001 P1 L · Vec<T> in __init__.py; see (http://example.com) → x"],
+        ["FEAT-001 P1 L · Vec<T> in __init__.py; see (<http://example.com>) → x"],
     ),
     "a circle": (
         "- [ ] FIX-001 A\n  - Depends: FIX-002\n- [ ] FIX-002 B\n  - Depends: FIX-001\n",
@@ -230,7 +230,7 @@ TITLES = {
         ["Cart", "> Sort", "> > By name", "Shelf"],
     ),
     "tight bullets": ("-One\n\t-Part\n\n1.两个\n2、Three\n", ["One", "> Part", "两个", "Three"]),
-    "links": ("- http://example.com/1\n## Reading\n- http://example.com/2\n", ["http://example.com/1"]),
+    "links": ("- http://example.com/1\n## Reading\n- http://example.com/2\n", ["<http://example.com/1>"]),
     "said to be done": (
         "- (FINISHED) A\n- B - DONE in May\n- C\n  - **done**\n"
         "- Done:\n  - D\n- Completed\n  - E\n- Add DONE\n",
@@ -288,6 +288,12 @@ def test_notes_and_reasons_come_along(folder):
     tasks = {task.title: task for task in migrated(folder, BOARD).tasks}
     assert tasks["Import rates (Blocked)"].blocked[0] == "no access"
     assert tasks["Export invoices"].criteria == "a month exports (Depends: FIX-003, TASK-099)"
+
+
+def test_an_address_is_written_as_a_person_would(folder):
+    migrated(folder, "- [ ] Read http://a.org, <http://b.org> and `http://c.org`\n  - ask ann@d.org\n")
+    assert "Read <http://a.org>, <http://b.org> and `http://c.org`" in folder.read("TODO.md")
+    assert "(ask <ann@d.org>)" in folder.read("TODO.md")
 
 
 def test_what_is_left_out_is_said(folder):

@@ -330,6 +330,15 @@ def unescape(text: str) -> str:
     return " ".join(text.split())
 
 
+def with_bracketed_addresses(text: str, *, keep_code: bool = True) -> str:
+    """Put each bare address in angle brackets, so that `escape` writes it as a person would."""
+
+    def prose(part: str) -> str:
+        return _ANY_ADDRESS.sub(lambda address: f"<{address[0].strip('<>')}>", part)
+
+    return _outside(text, code_spans(text, escapes=False) if keep_code else [], prose)
+
+
 def without_emphasis(text: str) -> str:
     """Remove `*`, `_` and the brackets round an address, for comparing text that a tool may have respelt."""
     if "<" in text:

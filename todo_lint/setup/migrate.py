@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from todo_lint.formats.ids import number_of, parent_of
+from todo_lint.formats.markdown import with_bracketed_addresses
 from todo_lint.formats.text import BOM, newline
 from todo_lint.formats.tree.edit import EMPTY, write_task
 from todo_lint.formats.tree.model import BLOCKED, MANUAL, PLAIN_CRITERIA, Task, cycles
@@ -145,6 +146,8 @@ class _Builder:
         notes = " / ".join(meaning.notes)
         if 0 < len(notes) <= _NOTES:
             task.criteria += f" ({notes})"
+        task.title = with_bracketed_addresses(task.title)
+        task.criteria = with_bracketed_addresses(task.criteria, keep_code=False)
         task.ref = self._kept if len(notes) > _NOTES else None
         self.depends[task] = meaning.depends
         # A manual task is handed to nobody anyway.
