@@ -76,7 +76,7 @@ OUT_OF_REACH = [
 
 
 def test_a_command_is_refused_exactly_where_it_would_import_the_main_checkout(repo, tmp_path):
-    repo.commit({"src/calc.py": "def main():\n    print('main')\n"})
+    repo.commit({"src/calc.py": "def main():\n    print('main')\n", "pyproject.toml": ""})
     activated = install(repo, tmp_path)
     before = {path: path.lstat().st_mtime_ns for path in (tmp_path / ".virtualenvs").rglob("*")}
     repo.git("worktree", "add", "-q", "--detach", "../work tree")
@@ -110,6 +110,11 @@ def test_an_environment_is_known_by_a_path_with_a_space_or_by_its_name(repo, tmp
     ]:
         tree.write(files)
         assert out_of_reach(command, tree.path, environment) == prefix, files
+
+    # A project that cannot be installed gets no overlay on PATH, though a path file may lead to it.
+    environment = variables(tree.path, repo.path, repo.env | {"PATH": f"{prefix}/bin:{repo.env['PATH']}"})
+    tree.write(script(f"python -I {SHOW}")[1])
+    assert out_of_reach(script("")[0], tree.path, environment) == prefix
 
 
 def test_the_main_checkout_runs_its_own_code_after_an_install_from_a_worktree(repo, tmp_path):

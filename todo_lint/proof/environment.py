@@ -11,6 +11,7 @@ from todo_lint.proof.interpreters import (
     CHECKOUTS,
     OVERLAY_FOLDER,
     OVERLAYS,
+    PACKAGING_FILES,
     install_named_by,
     install_on_path,
     without_overlays,
@@ -24,7 +25,6 @@ _INSTALL_FILES = ("_version.py", "__version__.py", "version.py")
 _INSTALL_FOLDER = ".egg-info/"
 # Marks the commit as one that another repository has, so that it does not pass for unpushed work.
 _BORROWED_REF = "refs/remotes/main-checkout/HEAD"
-_PACKAGING_FILES = ("pyproject.toml", "setup.py")
 _PATH_VARIABLES = ("PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 
 
@@ -179,7 +179,7 @@ def variables(
         result = _redirected(plain, own, main)
         return _with_overlay(result, own) or result
     # `pip install -e .` in a worktree turns a shared environment away from the main checkout.
-    is_installable = any((main / name).is_file() for name in _PACKAGING_FILES) and (main / ".git").exists()
+    is_installable = any((main / name).is_file() for name in PACKAGING_FILES) and (main / ".git").exists()
     return (is_installable and _with_overlay(_redirected(plain, own, main), own)) or plain
 
 

@@ -24,6 +24,7 @@ from todo_lint.proof.runners.python import with_imports_redirected
 CHECKOUTS = "TODO_FLOW_CHECKOUTS"  # tells `STARTUP` the worktree, and then the checkouts to keep out of
 OVERLAYS = "TODO_FLOW_OVERLAYS"  # and the folder for the worktree's overlays
 OVERLAY_FOLDER = "todo-python"  # in the worktree's git folder, so that the two go together
+PACKAGING_FILES = ("pyproject.toml", "setup.py")
 _ORIGINAL = "original"  # in an overlay, a link to the programs of the environment under it
 _PATIENCE = 60  # seconds for a Python to answer
 _RECIPE_FILES = {
@@ -84,11 +85,15 @@ def without_overlays(environment: Mapping[str, str]) -> dict[str, str]:
 
 def install_on_path(worktree: Path, environment: Mapping[str, str]) -> Install | None:
     """Return the environment of the Python on PATH, if that imports the project from another checkout."""
+    python = _python_on_path(worktree, environment)
+    is_installable = python and git.ask(worktree, "ls-files", "--", *(f"*{name}" for name in PACKAGING_FILES))
+    return _install_of(python, worktree, environment) if python and is_installable else None
+
+
+def _python_on_path(worktree: Path, environment: Mapping[str, str]) -> Path | None:
     path = environment.get("PATH", "")
     python = shutil.which("python", path=path) or shutil.which("python3", path=path)
-    if not python or not _has_python(worktree):
-        return None
-    return _install_of(worktree / python, worktree, environment)
+    return worktree / python if python else None
 
 
 def _install_of(python: Path, worktree: Path, environment: Mapping[str, str]) -> Install | None:
@@ -111,15 +116,15 @@ def _install_of(python: Path, worktree: Path, environment: Mapping[str, str]) ->
 def out_of_reach(command: str, worktree: Path, environment: Mapping[str, str]) -> str | None:
     """Return the environment through which a command would import another checkout's code, if any.
 
-    That takes a script which both names the environment and keeps our PYTHONPATH from it.
+    Such a script starts the environment itself, not its overlay, and keeps our PYTHONPATH from it.
     """
-    if CHECKOUTS not in environment or not _has_python(worktree):
+    if CHECKOUTS not in environment:
         return None
     lines = _written_out(with_imports_redirected(command), worktree, environment)
     is_isolated = any(map(_ISOLATION.search, lines))
     paths = [path for line in lines for path in _OWN_PATH.findall(line)]
     paths = [path for path in paths if "PYTHONPATH" not in path and str(STARTUP) not in path]
-    if not is_isolated and not paths:
+    if not (is_isolated or paths) or not _has_python(worktree):
         return None
     for install in _installs_named(lines, worktree, environment):
         # `python -m` looks in the current folder first.
@@ -190,7 +195,7 @@ def _filled(line: str, known: Mapping[str, str]) -> str:
 
 
 def _pythons_named(lines: list[str], worktree: Path, environment: Mapping[str, str]) -> Iterator[Path]:
-    """Yield the Python of each environment that the lines name, by a path into it or as its manager does."""
+    """Yield each Python that the lines name: by a path, through PATH, or as its manager does."""
     words = dict.fromkeys(word for line in lines for word in re.findall(r"[^\s=:;&|()<>`]+", line))
     home = Path(environment.get("HOME", ""))
     managed = [*map(Path, _text(home / ".conda/environments.txt").splitlines())]
@@ -205,6 +210,8 @@ def _pythons_named(lines: list[str], worktree: Path, environment: Mapping[str, s
             yield from [worktree / word] if os.path.isfile(worktree / word) else []
         elif is_inside:
             prefixes.append(worktree / prefix)
+    if not words.keys().isdisjoint(("python", "python3")):
+        yield from filter(None, [_python_on_path(worktree, environment)])
     yield from filter(os.path.isfile, (prefix / "bin/python" for prefix in prefixes))
 
 

@@ -57,13 +57,23 @@ class Site:
     def memory(self) -> Memory:
         return Memory(self.notes, self.environment)
 
+    @cached_property
+    def _variables(self) -> dict[Path, dict[str, str]]:
+        """Each folder's environment. It is kept, as working it out may start a Python."""
+        return {}
+
     def source_of(self, treeish: str) -> str:
         return source_id(self.reader, self.settings, treeish)
 
     def run(self, command: str, name: str, folder: Path | None = None, limit: float = math.inf) -> Result:
         """Run a command in the checkout or in another, with a log of this name. Raises Astray."""
         folder = folder or self.checkout
-        environment = variables(folder, self.main, self.environment)
+        if folder not in self._variables:
+            self._variables[folder] = variables(folder, self.main, self.environment)
+        # The setup may bring what a search path is to lead to.
+        environment = (
+            self._variables.pop(folder) if command == self.settings.setup else self._variables[folder]
+        )
         prefix = command != self.settings.setup and out_of_reach(command, folder.resolve(), environment)
         if prefix:
             raise Astray(command, prefix)

@@ -78,7 +78,7 @@ def run_porcelain(folder: str, *args: str, stdin: bytes = b"") -> str:
             given.seek(0)
             status, output, errors = Git(folder).execute(
                 ["git", *map(native, args)],
-                istream=given,
+                istream=given.fileno(),
                 with_extended_output=True,
                 with_exceptions=False,
                 start_new_session=True,
