@@ -15,6 +15,8 @@ from todo_lint.formats.markdown import code, code_spans, code_text, escape, spli
         ("two\n  lines", "two lines"),
         ("a = b --flag --- ==", r"a = b --flag \--- \=="),
         ("keep `a * b` as code", "keep `a * b` as code"),
+        ("https://a.de/wiki/Käse http://a.de/?b[c]", r"https://a.de/wiki/Käse http://a.de/?b\[c]"),
+        ("HTTP://A.DE", "&zwnj;<HTTP://A.DE>"),
         ("a lone ` tick", r"a lone \` tick"),
         ("*stars* and __init__", r"\*stars\* and \_\_init\_\_"),
         (r"<!-- [a](b) &amp; \ ", r"\<!-- \[a](b) \&amp; \\"),

@@ -279,12 +279,15 @@ _ENTITY = r"&#?[A-Za-z0-9]{1,32};"
 _IN_URL = r"[A-Za-z0-9!#$%&'+,./:;=?@_~-]"
 # A web or mail address, less the punctuation after it. markdownlint wants it in angle brackets.
 _ADDRESS = (
-    rf"https?://(?:{_IN_URL}|\({_IN_URL}*+\)){{0,2000}}(?:[A-Za-z0-9/=]|\({_IN_URL}*+\))"
+    rf"(?i:https?)://(?:{_IN_URL}|\({_IN_URL}*+\)){{0,2000}}(?:[A-Za-z0-9/=]|\({_IN_URL}*+\))"
     r"|[A-Za-z0-9][A-Za-z0-9._+-]{0,63}@(?:[A-Za-z0-9]{1,63}[.-]){1,9}[A-Za-z]{2,63}"
 )
+# In angle brackets, mdformat would respell an address that has a square bracket or a letter outside ASCII.
+_UNLINKABLE = rf"(?i:https?)://(?:{_IN_URL}|[()]){{0,2000}}+[\[\w]"
 # An address in brackets of its own, if it reads back just as it is, or else a bare one.
 _ANY_ADDRESS = Pattern(
-    rf"((?<!{_BARE_SIGN})<(?![^<>\s]{{0,2000}}{_ENTITY})(?:{_ADDRESS})>|(?<![^\W_])(?:{_ADDRESS})(?![^\W_]))"
+    rf"((?<!{_BARE_SIGN})<(?![^<>\s]{{0,2000}}{_ENTITY})(?:{_ADDRESS})>"
+    rf"|(?<![^\W_])(?!{_UNLINKABLE})(?:{_ADDRESS})(?![^\W_]))"
 )
 _BRACKETED_ADDRESS = Pattern(rf"<({_ADDRESS})>")
 _ESCAPED = Pattern(rf"\\([!-/:-@\[-`{{-~])|(?:{_BARE}|{_BARE_SIGN})<({_ADDRESS})>|{_ENTITY}")
