@@ -13,7 +13,7 @@ CORRECTIONS = """
 recieve > receive; teh > the; a > an; its > it's; seperate > separate; acomodate > accommodate; fix > fixed
 dosen't > doesn't; cant > can't; can not > cannot; log in > login; non blocking > non-blocking
 github > GitHub; one, two > one two.; word > **word**; _word_ > word; use --force > use `--force`
-HTPT > HTTP; (#12 > (#12); imutable > immutable; neccesary > necessary
+HTPT > HTTP; (#12 > (#12); imutable > immutable; neccesary > necessary; 2 row > 2 rows
 “so” > "so"; a - b > a — b; __init__ > `__init__`
 """
 CHANGES = """
@@ -21,7 +21,7 @@ safe > unsafe; valid > invalid; sync > async; enable > disable; import > export;
 upload > unload; can > can't; now > not; ever > never; on > off; on > no; min > max; minor > major; get > set
 mail > fax; CSV > TSV; HTTP > HTTPS; getter > setter; 10 > 100; 1.5 > 15; 1.5 > 1,5; 1 > -1; .5 > 5; v2 > v3
 `run` > `Run`; `a.b` > `a,b`; `recieve` > `receive`; `f` > `f()`; C++ > C; a < b > a = b; a != b > a = b
-expand_tab > expand_tabs
+expand_tab > expand_tabs; in 5 ms > in 5 s; 8Hz > 8kHz
 --all > -all; rows > ~~rows~~; rows > all rows; the the > the; a b > b a; 支持 > 不支持; `a` `b` > `b` `a`
 """
 

@@ -30,7 +30,7 @@ _TAG_LETTER = Pattern(r"\b[vV](?=\d)")
 
 def is_correction(old: str, new: str, *, may_respell: bool = True) -> bool:
     """Whether only punctuation, case, emphasis or spelling differs."""
-    was, now = _between_alike_ends(without_brackets(old).split(" "), without_brackets(new).split(" "))
+    was, now = _between_alike_ends(without_brackets(old).split(" "), without_brackets(new).split(" "), lead=1)
     was, now = (_TOKEN.findall(" ".join(words).translate(_BARE)) for words in (was, now))
     return _has_same_words(was, now, may_respell) and _has_same_code(old, new)
 
@@ -53,8 +53,12 @@ def _without_date(title: str) -> str:
     return _MISTYPED_DATE.sub("", title[:start] + title[stop:])
 
 
-def _between_alike_ends(old: Sequence[str], new: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+def _between_alike_ends(
+    old: Sequence[str], new: Sequence[str], lead: int = 0
+) -> tuple[Sequence[str], Sequence[str]]:
+    """What differs, with `lead` more items before it."""
     top, bottom = alike_ends(old, new)
+    top = max(top - lead, 0)
     return old[top : len(old) - bottom], new[top : len(new) - bottom]
 
 
@@ -66,8 +70,10 @@ def _has_same_words(old: Sequence[str], new: Sequence[str], may_respell: bool) -
             at += 1
         elif _is_joined(new[to : to + 2], old[at]):
             to += 1
-        elif _letters(old[at]) != _letters(new[to]) and not (may_respell and _is_respelt(old[at], new[to])):
-            return False
+        elif _letters(old[at]) != _letters(new[to]):
+            is_unit = at > 0 and old[at - 1][0].isdigit() and _is_other_unit(old[at], new[to])
+            if is_unit or not (may_respell and _is_respelt(old[at], new[to])):
+                return False
         at, to = at + 1, to + 1
     return (at, to) == (len(old), len(new))
 
@@ -105,6 +111,11 @@ def _is_respelt(old: str, new: str) -> bool:
     if len(lost) == len(gained) <= 2 and not {*lost} & {*gained}:  # min, max; minor, major
         return len(lost) == 1 and len(short) > 3
     return len(short) > 4 and _is_within(2, str(lost), str(gained))
+
+
+def _is_other_unit(old: str, new: str) -> bool:
+    """Whether a word after a number has gained or lost a prefix, as `s` and `ms`, or `Hz` and `kHz`."""
+    return max(len(old), len(new)) <= 3 and (old[1:] == new or new[1:] == old)
 
 
 def _stems(word: str) -> set[str]:
