@@ -23,7 +23,7 @@ def numbered(site: Site) -> None:
 
 def started(site: Site) -> None:
     """The first task is active, and its work is staged."""
-    site.run("todo-flow next --no-baseline")
+    site.run("todo-flow next")
     site.write(_WORK | {".git/MESSAGE": f"feat(src): export invoices\n\nRefs: {FIRST}\n"})
     site.run("git add src")
 
