@@ -16,6 +16,7 @@ from todo_lint.formats.markdown import code, code_spans, code_text, escape, spli
         ("a = b --flag --- ==", r"a = b --flag \--- \=="),
         ("keep `a * b` as code", "keep `a * b` as code"),
         ("https://a.de/wiki/Käse http://a.de/?b[c]", r"https://a.de/wiki/Käse http://a.de/?b\[c]"),
+        ("www.a.de (WWW.a.de) awww.", "&zwnj;www.a.de (&zwnj;WWW.a.de) awww."),
         ("HTTP://A.DE", "&zwnj;<HTTP://A.DE>"),
         ("a lone ` tick", r"a lone \` tick"),
         ("*stars* and __init__", r"\*stars\* and \_\_init\_\_"),
@@ -73,7 +74,12 @@ def test_an_address_is_written_as_a_link_and_read_as_it_was_given():
         "Not a@1.2 or `a@b.org`"
     )
     assert unescape(escape(text)) == unescape(mdformat.text(escape(text))) == text
-    for odd in ("<http://example.com/?a&amp;b>", "\u200c<ann@example.com>", "\\<http://example.com>"):
+    for odd in (
+        "<http://example.com/?a&amp;b>",
+        "\u200c<ann@example.com>",
+        "\\<http://example.com>",
+        "www.a.de",
+    ):
         assert unescape(escape(odd)) == odd
 
 

@@ -290,7 +290,9 @@ _ANY_ADDRESS = Pattern(
     rf"|(?<![^\W_])(?!{_UNLINKABLE})(?:{_ADDRESS})(?![^\W_]))"
 )
 _BRACKETED_ADDRESS = Pattern(rf"<({_ADDRESS})>")
-_ESCAPED = Pattern(rf"\\([!-/:-@\[-`{{-~])|(?:{_BARE}|{_BARE_SIGN})<({_ADDRESS})>|{_ENTITY}")
+# Brackets would not link a name that has no scheme. The mark alone makes it plain text.
+_BEFORE_WWW = Pattern(r"(?i)(?<![^ (*_\[\]~])(?=www\.)")
+_ESCAPED = Pattern(rf"\\([!-/:-@\[-`{{-~])|(?:{_BARE}|{_BARE_SIGN})(?:<({_ADDRESS})>|((?i:www)\.))|{_ENTITY}")
 _MARKUP = Pattern(
     rf"[\\`*\[]|<(?! )|(?={_ENTITY})&|(?<![^\W_])_|_(?![^\W_])"
     r"|(?<![^ ])(?:-(?=-++(?![^ ]))|=(?==*+$|=++ ))"  # wrapped onto a line of its own, it would be a rule
@@ -318,7 +320,7 @@ def escape(text: str, separators: str = "", *, keep_code: bool = True) -> str:
             part = part.replace(mark, "\\" + mark)
         for mark in separators:
             part = part.replace(mark + " ", mark + GUARD)
-        return part
+        return _BEFORE_WWW.sub(_BARE, part)
 
     spans = code_spans(text, escapes=False) if keep_code else []
     # A formatter would respell any other span.
@@ -448,7 +450,7 @@ def _outside(
 
 
 def _read_escapes(text: str) -> str:
-    return _ESCAPED.sub(lambda found: found[1] or found[2] or _read_entity(found[0]), text)
+    return _ESCAPED.sub(lambda found: found[1] or found[2] or found[3] or _read_entity(found[0]), text)
 
 
 def _read_entity(entity: str) -> str:
