@@ -155,6 +155,30 @@ def test_a_commit_of_the_backlog_alone_goes_along(tmp_path):
     assert holds(server, "<!-- typed -->")
 
 
+@pytest.mark.parametrize(
+    ("stage", "is_committed"), [("pre-commit", False), ("pre-push", False), ("pre-push", True)]
+)
+def test_text_typed_into_the_backlog_meets_the_hooks_before_it_is_pushed(tmp_path, stage, is_committed):
+    project, server = served(tmp_path)
+    project.add("one")
+    staged, pushed = "! git diff --cached | grep SECRET", "read _ tip _; ! git grep SECRET $tip"
+    project.hook(stage, f"#!/bin/sh\necho >> .git/asked\n{staged if stage == 'pre-commit' else pushed}\n")
+    project.add("two")
+    assert not (project.path / ".git/asked").exists()  # the helper's own words wait for no hook
+    clean = project.read("TODO.md")
+    (project.commit if is_committed else project.write)(
+        {"TODO.md": clean.replace("· two", "· two, key SECRET")}
+    )
+    assert "two, key" in project.flow("next", "--worktree", status=1)["error"]
+    assert not holds(server) and "SECRET" in project.read("TODO.md")
+    project.git("reset", "-q", "origin/main")
+    (project.commit if is_committed else project.write)(
+        {"TODO.md": clean.replace("· two", "· two, in the vault")}
+    )
+    project.flow("next", "--worktree")
+    assert holds(server, "in the vault") and not holds(server)
+
+
 def test_a_plan_is_committed_only_if_it_is_tracked_or_named(project):
     project.commit({"docs/plans/tracked.md": "old\n"})
     names = ("tracked", "PROJECT", "named", "named later", "mine", "FEAT-001-notes")

@@ -116,7 +116,18 @@ class Branches:
     @cached_property
     def signs(self) -> bool:
         """Whether commits are to be signed. `git commit-tree` does not read that setting itself."""
-        return self.clone.ask("config", "--bool", "--default=false", "commit.gpgsign") == "true"
+        return self._config.get("commit.gpgsign") == "true"
+
+    def may_have_hooks(self, *names: str) -> bool:
+        is_there = any(os.path.exists(os.path.join(self.clone.common, "hooks", name)) for name in names)
+        return is_there or bool(self._config.keys() - {"commit.gpgsign"})
+
+    @cached_property
+    def _config(self) -> dict[str, str]:
+        """Git's settings for signing and for hooks elsewhere, which one process reads."""
+        keys = r"^(commit\.gpgsign|core\.hookspath|hook\..*\.event)$"
+        rows = self.clone.git.ask("config", "--type=bool-or-str", "--get-regexp", keys) or ""
+        return {key: value for key, _, value in (row.partition(" ") for row in rows.splitlines())}
 
     def open(self, branch: str, upstream: str) -> bool:
         """Start a branch from another, unless it exists. Says whether it is new."""

@@ -1,7 +1,8 @@
 """Putting a commit that the helper will write itself to the user's hooks."""
 
 import os
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,20 +11,23 @@ from todo_lint.store import git, objects, server, worktrees
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Declined
 
-_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg")
+OF_COMMITS = ("pre-commit", "prepare-commit-msg", "commit-msg")
 _STAND_INS = "refs/todo/stand-ins/"
-
-
-def may_have_hooks(clone: Clone, names: Sequence[str] = _HOOKS) -> bool:
-    if any(os.path.exists(os.path.join(clone.common, "hooks", name)) for name in names):
-        return True
-    return bool(clone.git.ask("config", "--get-regexp", r"^(core\.hookspath|hook\..*\.event)$"))
 
 
 def check_changes(clone: Clone, checkout: str, start: str) -> None:
     """Run the pre-commit hook as if all the source since `start` were staged. Raises Declined."""
     with _as_if_staged(clone, checkout, start) as env:
         _run(clone, checkout, "pre-commit", env=env)
+
+
+def check_files(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]) -> None:
+    """Run the pre-commit hook as if only these edits of `head` were staged. Raises Declined."""
+    tree = objects.write_files(clone, head, texts)
+    with tempfile.TemporaryDirectory(prefix="todo-", dir=git_folder(checkout)) as folder:
+        index = os.path.join(folder, "index")
+        git.run(checkout, "read-tree", f"--index-output={portable(index)}", "--reset", "-i", tree)
+        _run(clone, checkout, "pre-commit", env={"GIT_INDEX_FILE": index})
 
 
 def check_message(clone: Clone, checkout: str, message: str) -> str:
@@ -35,12 +39,12 @@ def check_message(clone: Clone, checkout: str, message: str) -> str:
     return decode(path.read_bytes()).strip()
 
 
-def check_push(clone: Clone, checkout: str, base: str, old: str, new: str) -> bool:
-    """Run the pre-push hook on a move of the server's base, by a dry run. Raises Declined.
+def check_push(clone: Clone, checkout: str, branch: str, old: str, new: str) -> bool:
+    """Run the pre-push hook on a move of the server's branch, by a dry run. Raises Declined.
 
-    Returns False if the base has moved on, so that the hook was shown nothing.
+    Returns False if the branch has moved on, so that the hook was shown nothing.
     """
-    remote, ref = clone.remote or "", HEADS + base
+    remote, ref = clone.remote or "", HEADS + branch
     worktrees.install_hooks(clone, checkout)
     options = ("--dry-run", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
     push = ("push", *options, f"--force-with-lease={ref}:{old}", "--", remote, f"{new}:{ref}")
@@ -50,8 +54,10 @@ def check_push(clone: Clone, checkout: str, base: str, old: str, new: str) -> bo
         if "\t[rejected]" in failure.output:
             return False
         if failure.code != 1:
-            raise Busy(f"cannot push {base} to {remote}: {failure.errors}", "repeat the command") from failure
-        raise Declined(f"the pre-push hook refused the push to {base}", failure.words) from failure
+            raise Busy(
+                f"cannot push {branch} to {remote}: {failure.errors}", "repeat the command"
+            ) from failure
+        raise Declined(f"the pre-push hook refused the push to {branch}", failure.words) from failure
     return True
 
 

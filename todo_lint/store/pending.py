@@ -1,25 +1,26 @@
 """Backlog edits that wait, uncommitted, in a checkout."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from todo_lint.formats import readme
-from todo_lint.formats.text import newline
+from todo_lint.formats.text import Pattern, newline
 from todo_lint.formats.tree.model import Task
 from todo_lint.merge.files import merge_backlog_file
 from todo_lint.merge.tree import collisions
 from todo_lint.repo.errors import Damage
-from todo_lint.repo.git import HEADS, behind_links, git_folder, portable
+from todo_lint.repo.git import behind_links, portable
 from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import README, Folder, Snapshot, decode
 from todo_lint.rules.advice import Refs
-from todo_lint.store import git, objects, worktrees
+from todo_lint.store import objects
 from todo_lint.store.branches import PROPOSALS
 from todo_lint.store.clone import Clone, unfinished
-from todo_lint.store.errors import Busy, Conflict, Refusal
+from todo_lint.store.errors import Conflict, Declined, Refusal
 from todo_lint.store.objects import PLANS
+
+_WORD = Pattern(r"\w\w+")
 
 
 def edits(clone: Clone, checkout: str, head: Snapshot) -> dict[str, str]:
@@ -69,28 +70,28 @@ def named_by(tasks: Iterable[Task], files: Snapshot) -> set[str]:
 
 def refusing_hook(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]) -> str | None:
     """Name the hook that would refuse a commit of these files on `head`, or its push. Nothing is sent."""
-    worktrees.install_hooks(clone, checkout)
-    tree, limit = objects.write_files(clone, head, texts), clone.settings.timeout
-    with tempfile.TemporaryDirectory(prefix="todo-", dir=git_folder(checkout)) as folder:
-        index = os.path.join(folder, "index")
-        git.run(checkout, "read-tree", f"--index-output={portable(index)}", "--reset", "-i", tree)
-        try:
-            asked = ("hook", "run", "--ignore-missing", "pre-commit")
-            git.run_as_user(checkout, *asked, env={"GIT_INDEX_FILE": index}, limit=limit)
-        except git.GitFailed:
-            return "pre-commit"
+    from todo_lint.store import hooks  # few commands need it
+
+    try:
+        hooks.check_files(clone, checkout, head, texts)
+    except Declined:
+        return "pre-commit"
     if not clone.remote:
         return None
+    tree = objects.write_files(clone, head, texts)
     commit = objects.write_commit(clone, tree, [head], "chore(backlog): edit plans")
-    options = ("--dry-run", "--no-follow-tags", "--recurse-submodules=no")
-    spec = f"{commit}:{HEADS}{PROPOSALS}{commit[:8]}"
     try:
-        git.run_as_user(checkout, "push", *options, "--", clone.remote, spec, limit=limit)
-    except git.GitFailed as failure:
-        if failure.code != 1:
-            raise Busy(f"cannot reach {clone.remote}: {failure.errors}", "repeat the command") from failure
+        hooks.check_push(clone, checkout, PROPOSALS + commit[:8], "", commit)
+    except Declined:
         return "pre-push"
     return None
+
+
+def has_new_words(texts: Mapping[str, str], head: Snapshot) -> bool:
+    """Say whether the edits write anything, and do not just tick, move or delete."""
+    return any(
+        {*_WORD.findall(text)} - {*_WORD.findall(head.text(path) or "")} for path, text in texts.items()
+    )
 
 
 def _filtered(clone: Clone, checkout: str, paths: list[str]) -> set[str]:

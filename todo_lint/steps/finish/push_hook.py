@@ -33,7 +33,7 @@ class PushHook:
             return False
         known = {*self._passed, txn.history.source_of(txn.base)}
         is_new = txn.history.source_of(self._job.branch) not in known
-        return is_new and hooks.may_have_hooks(txn.clone, ["pre-push"])
+        return is_new and txn.branches.may_have_hooks("pre-push")
 
     def rehearse(self, txn: Transaction, finish: Callable[[Transaction], object]) -> Unasked:
         """Stage the landing, to learn the commit that it would push."""

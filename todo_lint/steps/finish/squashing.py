@@ -48,7 +48,7 @@ class Squash:
         if was != self._base_seen and replaying.needs_replay(txn.backlog, job.root_id, job.branch):
             return
         commit = self._draft(txn, record)
-        if hooks.may_have_hooks(session.clone):
+        if txn.branches.may_have_hooks(*hooks.OF_COMMITS):
             if txn.checkouts.of.get(job.branch) != job.checkout:
                 return
             set_up(session, job.checkout, job.root_id)

@@ -1,7 +1,7 @@
 """Several clones and a server. A transaction counts once the server has accepted its one atomic push.
 
 That push holds backlog steps and nothing else that the server lacks. Work goes only from its own checkout,
-through the user's pre-push hook.
+through the user's pre-push hook. What the user typed into the backlog is put to their hooks first.
 """
 
 import os
@@ -12,12 +12,12 @@ from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.git import HEADS, git_folder, parents
 from todo_lint.repo.writing import write_atomically
-from todo_lint.store import git, publishing, server, worktrees
+from todo_lint.store import git, pending, publishing, server, worktrees
 from todo_lint.store.backends.local import Local
 from todo_lint.store.backends.salvage import salvage
 from todo_lint.store.branches import Base, Branches
 from todo_lint.store.clone import Clone, unfinished
-from todo_lint.store.errors import Busy, Conflict, Declined
+from todo_lint.store.errors import Busy, Conflict, Declined, LostRace, Refusal
 from todo_lint.store.notes import Intent, Updates
 from todo_lint.store.suggestions import (
     FINISH,
@@ -59,6 +59,11 @@ class _SharedBranches(Branches):
 
     def on_server(self, ref: str) -> str | None:
         return self.refs.get(server.tracking_ref(self.remote, ref))
+
+    def is_ahead(self, branch: str) -> bool:
+        """Say whether our copy has commits for the server's, from before this transaction."""
+        ours = self.local.get(branch)
+        return bool(ours) and ours != self.on_server(HEADS + branch) and ours == self.newest(HEADS + branch)
 
     def was_deleted_elsewhere(self, branch: str) -> bool:
         return not self.on_server(HEADS + branch)
@@ -260,7 +265,34 @@ class Remote(Local):
             salvage(self, ours, branches.last_shared(JOURNAL) or self.clone.fork(ours, theirs))
         intent = super().intent()
         intent["remote"] = branches.remote if intent["pushes"] else None
+        for branch in filter(branches.exists, branches.moved):
+            self._put_to_hooks(branch, intent["pushes"])
         return intent
 
     def work_in(self, checkout: str) -> Work:
         return _PushedWork(self.clone, checkout, self.branches.base)
+
+    def _put_to_hooks(self, branch: str, pushes: Updates) -> None:
+        """Refuse to carry backlog text that the user typed, or committed, if their hooks refuse it."""
+        branches, carried = self.branches, self.backlog.carried.get(branch, {})
+        typed = {path: text for path, text in carried.items() if path in self.settings.files}
+        is_typed = bool(typed) and pending.has_new_words(typed, self.backlog.at(branches.local[branch]))
+        if not (is_typed or branches.is_ahead(branch)) or not branches.may_have_hooks(
+            "pre-commit", "pre-push"
+        ):
+            return
+        from todo_lint.store import hooks  # few commands need it
+
+        checkout = self.checkouts.of.get(branch, self.clone.here)
+        old, new = pushes.get(HEADS + branch, (None, None))
+        try:
+            if is_typed:
+                hooks.check_files(self.clone, checkout, branches.local[branch], carried)
+            if new and not hooks.check_push(self.clone, checkout, branch, old or "", new):
+                raise LostRace
+        except Declined as refusal:
+            what = f"uncommitted edits of {', '.join(typed)}" if is_typed else f"unpushed commits on {branch}"
+            raise Refusal(
+                "\n  ".join([f"this would push your {what}, and a hook refuses them", *refusal.words]),
+                f"in {checkout}, mend what it reports, or commit and push them yourself; then repeat",
+            ) from refusal
