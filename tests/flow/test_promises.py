@@ -70,6 +70,13 @@ def test_a_worktree_deleted_by_hand_is_made_again(project):
     assert project.solve(again).flow("done", "--merge")["landed"]
 
 
+def test_a_tree_whose_worktree_was_deleted_can_be_finished_in_the_main_checkout(project):
+    root = project.add("one")
+    project.run("rm", "-rf", project.flow("next", "--worktree")["task"]["worktree"])
+    project.flow("unclaim", root)
+    assert project.solve(project.flow("next")["task"]).flow("done", "--merge")["landed"]
+
+
 def test_backlog_commits_run_no_hook_and_ignore_a_hooks_variables(project, tmp_path):
     other = ShellProject(tmp_path / "other").start()
     project.hook("pre-commit", "#!/bin/sh\nexit 1\n")

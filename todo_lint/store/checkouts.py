@@ -53,6 +53,9 @@ class Checkouts:
         """Put the checkout on the branch, making a worktree if there is none. "" detaches it at the base."""
         if branch:
             self._branches.share(branch)
+        # Git would list the branch in both places, and might name the one that is gone.
+        if self.deleted.get(branch, path) != path:
+            self.remove(self.deleted[branch])
         self.switches[path] = branch
 
     def remove(self, path: str) -> None:
