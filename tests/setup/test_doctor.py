@@ -239,6 +239,16 @@ def test_a_lefthook_job_passes_exactly_if_lefthook_refuses_a_bad_push(project, t
         ('if ! todo-lint message "$1"; then\n  exit 1\nfi\n', "commit-msg", True),
         ('#!/usr/bin/python3\ncheck_call(["todo-lint", "push"])\nprint()\n', "pre-push", True),
         ("#!/bin/sh\ntodo-lint\nmake lint\n", "pre-commit", False),
+        ("todo-lint &&\nmake lint\n", "pre-commit", True),
+        ("todo-lint\nexit\n", "pre-commit", True),
+        ("if command -v todo-lint; then\n  todo-lint\nelse\n  echo no\nfi\n", "pre-commit", True),
+        ("check() {\n  todo-lint\n}\ncheck || exit\nmake\n", "pre-commit", True),
+        ("set -eo pipefail\ntodo-lint | tee log\nset +e\nmake\n", "pre-commit", True),
+        ("if command -v todo-lint; then\n  todo-lint\nfi\nexit 0\n", "pre-commit", False),
+        ("if true; then todo-lint; fi; make\n", "pre-commit", False),
+        ("set -e\ntodo-lint 2>&1 | tee log\n", "pre-commit", False),
+        ("set -e\nset +e\ntodo-lint\nmake\n", "pre-commit", False),
+        ("todo-lint; exit 0\n", "pre-commit", False),
         ("todo-lint || true\n", "pre-commit", False),
         ("exit 0\ntodo-lint\n", "pre-commit", False),
         ("exec make lint\ntodo-lint\n", "pre-commit", False),
@@ -293,3 +303,23 @@ def test_what_would_stop_the_first_claim(healthy):
     healthy.git("config", "commit.gpgSign", "true")
     healthy.git("config", "gpg.program", "false")
     assert [kind for kind, _ in troubles(healthy)] == ["identity", "git", "worktree", "file"]
+
+
+def test_a_launcher_that_is_gone_and_tasks_in_a_release_tools_changelog_are_mended(project, follow):
+    project.write({".husky/pre-commit": "#!/bin/sh\nsh .todo-lint.sh || exit\n"})
+    project.git("config", "core.hooksPath", ".husky")
+    (project.path / ".husky/pre-commit").chmod(0o755)
+    project.flow("init", "--hooks")
+    (project.path / ".todo-lint.sh").unlink()
+    project.git("-c", "core.hooksPath=none", "commit", "-qm", "chore: set up", "--allow-empty")
+    assert troubles(project) == [("hook", "todo-flow init --hooks")]
+    project.flow("init", "--hooks")
+    project.write({"cliff.toml": ""})
+    for number in (1, 2):  # the second was drained before the move, and landed after it
+        entry = f"- **FEAT-00{number}** (feat): Add it. Validated: `sh check.sh`."
+        project.write({"CHANGELOG.md": f"# Changelog\n\n## [Unreleased]\n\n### Added\n\n{entry}\n"})
+        assert ("file", "todo-flow init") in troubles(project)
+        project.flow("init")
+        assert f"FEAT-00{number}" in project.read("DONE.md")
+        assert ("file", "todo-flow init") not in troubles(project)
+    assert ("hook", "todo-flow init --hooks") not in troubles(project)

@@ -181,6 +181,7 @@ def trouble_line(trouble: Trouble) -> Line:
             f"mend or remove {subject}",
         ),
         Fault.MISSING: ("file", "is missing", "todo-flow init"),
+        Fault.NOT_MOVED_OVER: ("file", f"has finished tasks that {found} may erase", "todo-flow init"),
         Fault.IGNORED: (
             "file",
             "is ignored by git, so it cannot be committed",
@@ -250,6 +251,7 @@ def trouble_line(trouble: Trouble) -> Line:
             "has a job for todo-lint that lefthook can skip or leave without input",
             f"in lefthook's config, {' and '.join(job_edits)}",
         ),
+        Fault.NO_LAUNCHER: ("hook", "is missing, and a hook runs it", "todo-flow init --hooks"),
         Fault.NOT_SERVED: ("hook", "does not run todo-lint", "todo-flow init --hooks"),
         Fault.NOT_EXECUTABLE: ("hook", "is not executable", f"chmod +x {shlex.quote(target)}"),
         Fault.OLD_HOOK: (

@@ -11,10 +11,11 @@ from todo_lint.formats.changelog.edit import (
     move_in,
     remove_pieces,
 )
-from todo_lint.formats.changelog.model import Changelog, Section, parse_changelog
+from todo_lint.formats.changelog.model import Changelog, Entry, Section, parse_changelog
 from todo_lint.formats.text import splice
 from todo_lint.repo.generators import find_generator
 from todo_lint.repo.git import GitReader
+from todo_lint.repo.snapshot import Folder
 from todo_lint.setup.draft import Action, Draft, Note, Step, Topic
 from todo_lint.setup.edits import given_settings, set_key, with_paragraph
 
@@ -62,8 +63,7 @@ def _move_over(draft: Draft) -> None:
     settings, changelog = draft.settings, draft.files.changelog
     text = draft.read(settings.archive) or ""
     known = parse_changelog(text)
-    entries = [entry for section in changelog.sections for entry in section.entries if entry.id]
-    entries = [entry for entry in entries if not known.archives(entry.id or "")]
+    entries = _only_in(changelog, known)
     if not entries:
         return
     unreleased = [entry for entry in entries if entry.section.is_open]
@@ -76,6 +76,22 @@ def _move_over(draft: Draft) -> None:
         rest = parse_changelog(remove_pieces(changelog.text, unreleased))
         left = _without_unreleased(rest) if find_generator(draft.top) else rest.text
         draft.put(settings.changelog, left, Step(Action.TOOK_ENTRIES, settings.changelog))
+
+
+def tool_that_may_erase_tasks(files: Folder) -> str | None:
+    """Name the changelog's release tool, if that file has finished tasks which `init` would save."""
+    settings = files.settings
+    if settings.separate_archive:
+        at_risk = _only_in(files.changelog, files.changelog_at(settings.archive))
+    else:
+        at_risk = [] if "archive" in given_settings(files).get("files", {}) else files.changelog.archived()
+    generator = find_generator(files.top) if at_risk else None
+    return generator.name if generator else None
+
+
+def _only_in(changelog: Changelog, archive: Changelog) -> list[Entry]:
+    entries = (entry for section in changelog.sections for entry in section.entries)
+    return [entry for entry in entries if entry.id and not archive.archives(entry.id)]
 
 
 def _finished_in(release: Section) -> list[str]:

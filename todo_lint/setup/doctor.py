@@ -20,11 +20,12 @@ from todo_lint.repo.errors import UsageError
 from todo_lint.repo.git import HEADS, GitReader, is_shallow, on_disk
 from todo_lint.repo.snapshot import README, Folder
 from todo_lint.rules.rule import ERROR
-from todo_lint.setup import agents, ci, claude, driver, project
+from todo_lint.setup import agents, changelogs, ci, claude, driver, project
 from todo_lint.setup.draft import obstacle
 from todo_lint.setup.edits import ATTRIBUTES
 from todo_lint.setup.hooks import Stages
 from todo_lint.setup.installed import is_outdated, origin, pip_source
+from todo_lint.setup.launcher import LAUNCHER
 from todo_lint.setup.migrate import is_free_form
 from todo_lint.setup.pre_commit import CONFIG, STAGES, Config
 from todo_lint.steps.board import Board
@@ -49,6 +50,7 @@ class Fault(Enum):
     MISSING = auto()
     IGNORED = auto()
     FREE_FORM = auto()
+    NOT_MOVED_OVER = auto()
     HAS_ERROR = auto()
     BAD_SETTINGS = auto()
     # The tests and CI
@@ -73,6 +75,7 @@ class Fault(Enum):
     # The hooks and the merge driver
     BAD_CONFIG = auto()
     NO_HUSKY = auto()
+    NO_LAUNCHER = auto()
     SWITCHED_OFF = auto()
     NOT_SERVED = auto()
     FLAWED_JOB = auto()
@@ -145,6 +148,8 @@ def _files(files: Folder, git: GitReader | None) -> Iterator[Trouble]:
             yield Trouble(Fault.IGNORED, path)
     if is_free_form(files):
         yield Trouble(Fault.FREE_FORM, files.settings.tree)
+    if tool := changelogs.tool_that_may_erase_tasks(files):
+        yield Trouble(Fault.NOT_MOVED_OVER, files.settings.changelog, tool)
 
 
 def _tests(files: Folder) -> Iterator[Trouble]:
@@ -232,6 +237,8 @@ def _hooks(files: Folder) -> Iterator[Trouble]:
             yield from _pins(config)
     if stages.lacks_generated:
         yield Trouble(Fault.NO_HUSKY, "husky")
+    if stages.lacks_launcher():
+        yield Trouble(Fault.NO_LAUNCHER, LAUNCHER)
     if switch := stages.switched_off():
         yield Trouble(Fault.SWITCHED_OFF, switch[0], target=switch[1])
         return

@@ -23,7 +23,7 @@ from todo_lint.setup.calls import runs_check
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import ATTRIBUTES, add_attribute
 from todo_lint.setup.installed import hook_script, is_outdated
-from todo_lint.setup.launcher import LAUNCH, add_launcher, note_folder
+from todo_lint.setup.launcher import LAUNCH, LAUNCHER, add_launcher, note_folder
 from todo_lint.setup.pre_commit import CONFIG, PREK_CONFIG, STAGES, add_hooks, stages_in
 
 _FRAMEWORKS = ("pre-commit", "prek")
@@ -70,6 +70,8 @@ def install_hooks(draft: Draft) -> None:
     for name in sorted(set(filter(None, map(stages.overwriter, missing)))):
         topic = Topic.LEFTHOOK_OVERWRITES if name == "lefthook" else Topic.MANAGER_OVERWRITES
         draft.notes.append(Note(topic, name))
+    if stages.lacks_launcher():
+        add_launcher(draft)
     note_folder(draft)
 
 
@@ -184,6 +186,11 @@ class Stages:
                 return "HUSKY", str(start)
         names = (name for name, value in values.items() if re.fullmatch(value, os.environ.get(name, "")))
         return next(((name, "") for name in names), None)
+
+    def lacks_launcher(self) -> bool:
+        """Whether a script or a manager's config runs the launcher, and that is gone."""
+        texts = [*map(self.text, STAGES), self._files.text(CONFIG) or "", str(self._lefthook_config)]
+        return not self._files.exists(LAUNCHER) and any(LAUNCH in text for text in texts)
 
     def outdated(self, stage: str) -> str | None:
         """The path of the stage's plain hook, if it comes from an older todo-lint."""
