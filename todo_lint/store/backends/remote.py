@@ -277,9 +277,8 @@ class Remote(Local):
         branches, carried = self.branches, self.backlog.carried.get(branch, {})
         typed = {path: text for path, text in carried.items() if path in self.settings.files}
         is_typed = bool(typed) and pending.has_new_words(typed, self.backlog.at(branches.local[branch]))
-        if not (is_typed or branches.is_ahead(branch)) or not branches.may_have_hooks(
-            "pre-commit", "pre-push"
-        ):
+        is_users = is_typed or branches.is_ahead(branch)
+        if not (is_users and branches.may_have_hooks("pre-commit", "pre-push")):
             return
         from todo_lint.store import hooks  # few commands need it
 
