@@ -339,7 +339,8 @@ def test_the_users_reporter_stays(site, runner, command, shown):
 
 OWN_JUDGES = {
     "jest": {
-        "package.json": '{"jest": {"testResultsProcessor": "./judge.js"}}',
+        "package.json": '{"jest": {"preset": "./shared/base.js"}}',
+        "shared/base.js": 'module.exports = { testResultsProcessor: "./judge.js" };',
         "judge.js": 'module.exports = (run) => { require("fs").writeFileSync("out.xml", ""); '
         "return { ...run, success: false }; };",
     },
@@ -357,7 +358,7 @@ def test_what_the_settings_name_still_writes_its_file_and_can_fail_the_run(site,
     kit = start(site, runner, OWN_JUDGES[runner], sums=[ADD])
     result = site.test(kit.command)
     assert (result.status, result.tests) == (1, {kit.name("sums", "add"): PASSED}), result.tail
-    assert (site.path / "out.xml").exists()
+    assert (site.path / "out.xml").exists() and "deprecated" not in result.tail
 
 
 @pytest.mark.slow

@@ -11,13 +11,15 @@ function outcomeOf(test) {
 }
 
 // The processor in the project's settings, which may fail the run. Asking Jest is slow, so it is asked
-// only if a settings file mentions one.
+// only if a settings file mentions one, or a module that was loaded names one, as a preset may.
 function ownProcessor() {
   const [jest, ...args] = process.todoLintArgs || [];
   const files = [...fs.readdirSync("."), ...args.map((arg) => arg.split("=").pop())];
   const isSettings = (name) => /(^package|jest|config).*\.(json|[cm]?[jt]s)$/.test(name) && !/lock/.test(name);
   const mentions = (name) => fs.existsSync(name) && fs.readFileSync(name).includes("testResultsProcessor");
-  if (!jest || !files.filter(isSettings).some(mentions)) return undefined;
+  const namesOne = ({ exports }) => Object.keys(exports || {}).includes("testResultsProcessor");
+  const mayHaveOne = files.filter(isSettings).some(mentions) || Object.values(require.cache).some(namesOne);
+  if (!jest || !mayHaveOne) return undefined;
   const shown = execFileSync(process.execPath, [jest, "--showConfig", ...args], { encoding: "utf8" });
   return JSON.parse(shown.slice(shown.search(/^\{$/m))).globalConfig.testResultsProcessor;
 }

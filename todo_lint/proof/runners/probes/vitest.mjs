@@ -38,8 +38,10 @@ async function ownReporters(vitest) {
     if (typeof name !== "string") return name;
     if (ONLY_FOR_SHOW.test(name)) return [];
     if (!WRITERS[name]) return new (await load(name)).default(options);
-    const builtIn = createRequire(realpathSync(process.argv[1])).resolve("vitest/reporters");
-    return new (await import(pathToFileURL(builtIn)))[WRITERS[name]](options);
+    const { resolve } = createRequire(realpathSync(process.argv[1]));
+    const writerIn = async (entry) => (await import(pathToFileURL(resolve(entry))))[WRITERS[name]];
+    const Writer = (await writerIn("vitest/node")) ?? (await writerIn("vitest/reporters")); // before 4.1
+    return new Writer(options);
   });
   return (await Promise.all(made)).flat();
 }
