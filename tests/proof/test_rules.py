@@ -393,7 +393,10 @@ def test_an_old_failure_may_move_but_covers_for_no_other(calc):
 def test_a_new_test_cannot_patch_a_break_away(calc):
     calc.begin().plan()
     tree = calc.take()
-    for patch in ("calc.mul = lambda a, b: 6", "setattr(calc, 'mul', lambda a, b: 6)"):
+    started = (
+        "from unittest.mock import patch\n    fake = patch('calc.mul', lambda a, b: 6)\n    fake.start()"
+    )
+    for patch in ("calc.mul = lambda a, b: 6", "setattr(calc, 'mul', lambda a, b: 6)", started):
         said = tree.stage(BREAKS_MUL | {DIVS: f"{TEST_DIV}    {patch}\n"}).refusal()
         assert f"unless the new tests are loaded too: {SUMS}::test_mul" in said
     tree.stage({"calc.py": DIVISION["calc.py"]}).land()

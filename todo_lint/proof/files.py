@@ -36,7 +36,8 @@ _AROUND_IMPORTED_NAMES = Pattern(
     r"\bfrom\s+\S+|\brequire\(.*|\b(?:import|use|using|const|let|var|as|static|type)\b"
 )
 _ASSIGNED_INTO = Pattern(r"^[ \t]*((\w+)\.[^\s=(]+) *=(?!=)", re.MULTILINE)
-_PATCHED_FOR_GOOD = Pattern(r"^[ \t]*(setattr\(.*|.*\bpatch\b.*\.start\(\))", re.MULTILINE)
+_SET_BY_NAME = Pattern(r"^[ \t]*((?:.*\bMonkeyPatch\(\)\.)?setattr\((?!self\b).*)", re.MULTILINE)
+_STARTED = Pattern(r"^[ \t]*(.*\.start\(\))", re.MULTILINE)
 _AROUND_A_DEFINITION = Pattern(r"@|#\[|\[\w|[{})\]]|end\b")
 _TEST_NAMES = (
     Pattern(r"\b(?:def|fn|func|function|fun|void|sub)\s+((?i:test)\w+)"),
@@ -143,7 +144,9 @@ def rebound_imports(python: str) -> set[str]:
     """Return what a module assigns inside the modules that it imports. That outlasts its own tests."""
     imported = set(_words("\n".join(_IMPORT.findall(python))))
     assigned = {target for target, owner in _ASSIGNED_INTO.findall(python) if owner in imported}
-    return assigned.union(_PATCHED_FOR_GOOD.findall(python))
+    # A patch is often kept under a name, and started on another line.
+    started = _STARTED.findall(python) if mentions(python, "patch") else []
+    return assigned.union(_SET_BY_NAME.findall(python), started)
 
 
 def test_names(text: str) -> set[str]:
