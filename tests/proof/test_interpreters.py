@@ -96,6 +96,38 @@ def test_a_command_is_refused_exactly_where_it_would_import_the_main_checkout(re
     assert out_of_reach("make test", tree.path, environment)
 
 
+def test_a_path_that_pytest_sets_counts_unless_a_test_starts_another_python(repo, tmp_path):
+    test = "import calc\ndef test_where():\n    assert calc.WHERE == 'worktree'\n"
+    spawning = f"import subprocess, sys\ndef test_where():\n    exec({test!r})\n"
+    spawning += f"    subprocess.check_call([sys.executable, '-c', {test + 'test_where()'!r}])\n"
+    repo.commit({"src/calc.py": "WHERE = 'main'\n"})
+    install(repo, tmp_path)
+    repo.git("worktree", "add", "-q", "--detach", "../worktree")
+    tree = Scratch((repo.path / "../worktree").resolve())
+    settings = '[tool.pytest.ini_options]\npythonpath = [\n  "src",\n]\n'
+    tree.write({"src/calc.py": "WHERE = 'worktree'\n", "pyproject.toml": settings, "tests/test_a.py": test})
+    environment = variables(tree.path, repo.path, repo.env)
+    for files, is_reached in [
+        (make("$(PY) -I -m pytest")[1], True),
+        (make("PYTHONPATH=tests $(PY) -m pytest")[1], True),
+        ({"pytest.ini": ""}, False),
+        ({"pytest.ini": "[pytest]\npythonpath = . src\n", "tests/test_a.py": spawning}, False),
+    ]:
+        tree.write(files)
+        result = run("make test", tree.path, log=tmp_path / "run.log", timeout=60, environment=environment)
+        assert result.succeeded is is_reached, result.tail
+        assert (out_of_reach("make test", tree.path, environment) is None) is is_reached, files
+
+
+def test_a_shell_imports_the_main_checkout_again_once_its_worktree_is_gone(repo, tmp_path):
+    repo.commit({"src/calc.py": "def main():\n    print('main')\n"})
+    activated = install(repo, tmp_path)
+    repo.git("worktree", "add", "-q", "--detach", "../worktree")
+    repo.env = variables(repo.path / "../worktree", repo.path, repo.env | activated)
+    repo.git("worktree", "remove", "--force", "../worktree")
+    assert repo.run("calc").stdout == "main\n"
+
+
 def test_an_environment_is_known_by_a_path_with_a_space_or_by_its_name(repo, tmp_path):
     repo.commit({"src/calc.py": ""})
     prefix = install(repo, tmp_path / "my home")["VIRTUAL_ENV"]

@@ -17,6 +17,7 @@ from pathlib import Path
 from todo_lint.formats.command.calls import Segment
 from todo_lint.formats.text import Pattern
 from todo_lint.proof import git
+from todo_lint.proof.files import Role, role_of
 from todo_lint.proof.runners.ending import make_recipes, shell_script
 from todo_lint.proof.runners.launch import STARTUP, package_script, steps_of
 from todo_lint.proof.runners.python import with_imports_redirected
@@ -39,6 +40,11 @@ _ISOLATION = Pattern(
     r"\bpython[\d.]*(?: +-[XW] *\S+| +-[a-bd-ln-zA-Z]+)*? +-[a-bd-ln-zA-VY-Z]*[IE](?! \S*isolated\.py)"
     r"|\benv +(?:-i|-|--ignore-environment) |(?:\bunset|\bunexport|-u) +PYTHONPATH"
 )
+_SPAWNING = r"subprocess|pexpect|os\.system|sys\.executable|script_runner"
+_PLAIN_PYTEST = Pattern(r"[ /]pytest(?!\S)(?!.* (?:-[co]|--config-file|--override-ini))")
+_PYTEST_SETTINGS = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")  # the first wins
+_PYTEST_TABLE = Pattern(r"(?m)\Apytest|\[(?:tool[.:])?pytest[.\]]")
+_PYTEST_PATH = Pattern(r"(?m)^pythonpath *=([^#\n]*(?:\n[ \t]+[^#\n]*)*)")
 # The quotes are gone by then, so a path may go on past a space.
 _SPACED_PATH = Pattern(r"(?<![^\s=:])(?=(/[^=:;&|]{1,300}?/bin/[\w.-]*))")
 _IRRELEVANT = Pattern(r"\s*(?:#|echo )[^;&]*$|[^;&]* -m (?:pip|build|venv)\b[^;&]*$")
@@ -127,13 +133,29 @@ def out_of_reach(command: str, worktree: Path, environment: Mapping[str, str]) -
     if not (is_isolated or paths) or not _has_python(worktree):
         return None
     for install in _installs_named(lines, worktree, environment):
-        # `python -m` looks in the current folder first.
         uses = [line for line in lines if install.prefix in line and not re.fullmatch(r"\w+=\S*", line)]
-        here = ["."] if uses and all(" -m " in line for line in uses) else []
-        searched = [{worktree / entry for entry in (*path.split(":"), *here)} for path in paths]
-        if is_isolated or not all(_is_hidden(root, worktree, searched) for root in install.roots):
+        first = _put_first(uses, worktree, is_isolated=is_isolated)
+        given = [[]] if is_isolated else [path.split(":") for path in paths]
+        searched = [{worktree / entry for entry in (*entries, *first)} for entries in given]
+        if not all(_is_hidden(root, worktree, searched) for root in install.roots):
             return install.prefix
     return None
+
+
+def _put_first(uses: list[str], worktree: Path, *, is_isolated: bool) -> list[str]:
+    """Return the folders that the Python of each of these lines puts first on its own search path.
+
+    A Python that a test starts does not inherit them, so they do not count where a test may start one.
+    """
+    spawning = git.ask_rows(worktree, "grep", "-lzE", "--untracked", _SPAWNING, "--", "*.py")
+    if not uses or any(role_of(path) is not Role.SOURCE for path in spawning):
+        return []
+    folders = ["."] if not is_isolated and all(" -m " in line for line in uses) else []
+    if all(map(_PLAIN_PYTEST.search, uses)):
+        texts = {name: _text(worktree / name) for name in _PYTEST_SETTINGS if (worktree / name).is_file()}
+        settings = next((text for name, text in texts.items() if _PYTEST_TABLE.search(name + text)), "")
+        folders += re.findall(r"[\w./-]+", "".join(_PYTEST_PATH.findall(settings)))
+    return folders
 
 
 def install_named_by(command: str, worktree: Path, environment: Mapping[str, str]) -> Install | None:

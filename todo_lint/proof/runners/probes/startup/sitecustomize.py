@@ -61,8 +61,9 @@ def _redirect_table(table: dict[str, str], checkouts: list[str]) -> list[str]:
 
 def keep_to_worktree() -> None:
     """Redirect this Python, and through an overlay those that it starts, even with -I or other variables."""
-    checkouts = os.environ.get("TODO_FLOW_CHECKOUTS")
-    if not checkouts or not redirect(checkouts.split(os.pathsep)):
+    checkouts = os.environ.get("TODO_FLOW_CHECKOUTS", "").split(os.pathsep)
+    # A shell in which an overlay was activated outlives the worktree.
+    if not os.path.isdir(checkouts[0]) or not redirect(checkouts):
         return
     path = os.path.join(os.path.dirname(__file__), "overlay.py")
     overlay = type(sys)("overlay")
