@@ -1,5 +1,6 @@
 """With an editable install in an environment elsewhere, a command tests its worktree's code or is not run."""
 
+import json
 import os
 import re
 import shutil
@@ -117,6 +118,22 @@ def test_a_path_that_pytest_sets_counts_unless_a_test_starts_another_python(repo
         result = run("make test", tree.path, log=tmp_path / "run.log", timeout=60, environment=environment)
         assert result.succeeded is is_reached, result.tail
         assert (out_of_reach("make test", tree.path, environment) is None) is is_reached, files
+
+
+def test_a_worktree_wins_over_the_copy_that_a_plain_install_made(repo, tmp_path):
+    module = "def main():\n    print('main')\n"
+    repo.commit({"src/calc.py": module, "pyproject.toml": ""})
+    activated = install(repo, tmp_path)
+    origin = json.dumps({"url": repo.path.as_uri(), "dir_info": {}})
+    record = {"calc-1.dist-info/direct_url.json": origin, "calc-1.dist-info/RECORD": "calc.py,,\n"}
+    packages = Scratch(next(tmp_path.glob(".virtualenvs/x/lib/*/site-packages")))
+    packages.write({"calc.pth": None, "calc.py": module} | record)
+    repo.git("worktree", "add", "-q", "--detach", "../worktree")
+    tree = Scratch((repo.path / "../worktree").resolve())
+    tree.write({"src/calc.py": module.replace("'main'", "'worktree'")})
+    tree.env = variables(tree.path, repo.path, repo.env | activated)
+    for command in (f"python -I {SHOW}", f"{PYTHON} {SHOW}"):
+        assert tree.run("sh", "-c", command).stdout == "worktree\n"
 
 
 def test_a_shell_imports_the_main_checkout_again_once_its_worktree_is_gone(repo, tmp_path):

@@ -30,9 +30,15 @@ def _moved(path: str, checkouts: list[str]) -> str:
 
 
 def redirect(checkouts: list[str]) -> list[str]:
-    """Return the folders of other checkouts in which an editable install looked for modules."""
+    """Return the folders of other checkouts in which an install looked for modules, or copied them from."""
     given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     roots = [entry for entry in _redirect_list(sys.path, checkouts) if entry not in given]
+    for packages in [entry for entry in sys.path if entry.endswith("site-packages") and os.path.isdir(entry)]:
+        for name in os.listdir(packages):
+            source = name.endswith(".dist-info") and _source_of_copy(os.path.join(packages, name))
+            if source and _moved(source, checkouts) != source:
+                sys.path.insert(sys.path.index(packages), _moved(source, checkouts))
+                roots.append(source)
     modules = []
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable___"):  # setuptools' finder, for a package that is not under src/
@@ -42,6 +48,26 @@ def redirect(checkouts: list[str]) -> list[str]:
         elif name == "editables.redirector":  # the finder of hatch and pdm
             modules += _redirect_table(getattr(module.RedirectingFinder, "_redirections", {}), checkouts)
     return roots + [os.path.dirname(path.replace(os.sep + "__init__.py", "")) for path in modules]
+
+
+def _source_of_copy(distribution: str) -> str | None:
+    """Return the folder from which `pip install .` copied a distribution's modules, if it compiled none."""
+    try:
+        with open(os.path.join(distribution, "direct_url.json"), encoding="utf-8") as file:
+            import json
+            from urllib.parse import unquote
+
+            project = unquote(json.load(file)["url"]).partition("file://")[2]
+        with open(os.path.join(distribution, "RECORD"), encoding="utf-8") as file:
+            paths = [line.split(",")[0] for line in file]
+    except (OSError, ValueError, KeyError):
+        return None
+    modules = [path for path in paths if path.endswith(".py") and not path.startswith("..")]
+    if project and not any(path.endswith((".so", ".pyd")) for path in paths):
+        for folder in (os.path.join(project, "src"), project):
+            if any(os.path.isfile(os.path.join(folder, module)) for module in modules):
+                return folder
+    return None
 
 
 def _redirect_list(paths: list[str], checkouts: list[str]) -> list[str]:
