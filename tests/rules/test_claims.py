@@ -72,9 +72,15 @@ def test_anything_may_follow_a_release(claimed, subject):
 def test_a_detached_run_owns_what_it_starts(claimed, started, expected):
     claimed.git("checkout", "--detach")
     if started:
-        claimed.commit(backlog(CLAIM, marker="/"), "chore(backlog): start FEAT-001.1")
-    claimed.commit(backlog(CLAIM, title="Other"))
+        claimed.commit(backlog(CLAIM, marker="/"))
+    claimed.commit(backlog(CLAIM, title="Other"), "chore(backlog): start FEAT-001.1")
     assert codes(claimed) == expected
+
+
+def test_a_subject_alone_releases_no_claim(claimed):
+    claimed.git("checkout", "-b", "work")
+    claimed.commit(backlog(CLAIM, title="Other"), "chore(backlog): release FEAT-001")
+    assert codes(claimed) == ["G2 error"]
 
 
 def test_a_changed_check_is_pointed_out(claimed):

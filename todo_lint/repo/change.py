@@ -129,6 +129,10 @@ class Change:
         """The files where the branch began, then after each of its commits that changed the task tree."""
         return self.history.versions(self.settings.tree, self.base_files if self.in_commit else None)
 
+    def tree_edits(self) -> Iterator[tuple[Revision, Revision]]:
+        """The files before and after each of the branch's commits that changed the task tree."""
+        return self.history.edits(self.settings.tree, self.base_files if self.in_commit else None)
+
     def knows(self, task_id: str) -> bool:
         """Whether the task exists anywhere: in the tree, the archive, the base's copies or the journal."""
 

@@ -36,11 +36,6 @@ class History:
         self._tips, self._befores, self._message = tips, befores, message
         self._answers: dict[tuple[str, ...], str | None] = {}
 
-    @cached_property
-    def subjects(self) -> list[str]:
-        """The subjects of the commits in the range, newest first."""
-        return self._log("--format=%s", since=self._start).splitlines()
-
     def dropped(self, task_id: str) -> bool:
         """Whether a commit of the change drops the task or one of its ancestors."""
         return covers(self._dropped, task_id)
@@ -59,11 +54,15 @@ class History:
 
     def versions(self, path: str, base: Revision | None = None) -> Iterator[Revision]:
         """The files where the range begins, or where it left `base`; then after each change of the path."""
-        start = self.fork([*self._befores, base]) if base else None
-        since = [start] if start else self._start
+        since = self._since(base)
         yield from since
         commits = self._log("--ancestry-path", "--reverse", "--format=%H", since=since, path=path)
         yield from map(self.at, commits.split())
+
+    def edits(self, path: str, base: Revision | None = None) -> Iterator[tuple[Revision, Revision]]:
+        """The files before and after each commit of the same range that changed the path, on any side."""
+        for commit in self._log("--full-history", "--format=%H", since=self._since(base), path=path).split():
+            yield self.at(f"{commit}~1"), self.at(commit)
 
     def ever_listed(self, task_id: str) -> bool:
         """Whether any commit had the ID in the task tree's file."""
@@ -110,6 +109,10 @@ class History:
         """Where the range begins. With two befores, what either did since their fork counts too."""
         fork = self.fork(self._befores)
         return [fork] if fork else self._befores
+
+    def _since(self, base: Revision | None) -> Sequence[Revision]:
+        start = self.fork([*self._befores, base]) if base else None
+        return [start] if start else self._start
 
     def _is_straight(self) -> bool:
         """Whether a short line of plain commits leads down to a before, which takes no process to see."""

@@ -191,9 +191,15 @@ def _first_edit(change: Change, root: Task) -> tuple[Task, str] | None:
 def _owns(change: Change, root: Task, claimed: Task) -> bool:
     if change.branch:
         return change.branch == claimed.branch or root_of(task_of_branch(change.branch) or "") == root.id
-    copies = (root, *_versions(root.id, change.befores))
-    started = any(task.marker in (ACTIVE, DONE) for copy in copies for task in copy.subtree())
-    return started or _has_step(change, root.id, "start", "resume", "drain")
+    # With no branch to go by, the tree belongs to the commits that started work on it.
+    return _is_started(root.id, (change.after, *change.befores)) or _is_started(
+        root.id, (after for _, after in change.tree_edits())
+    )
+
+
+def _is_started(root_id: str, snapshots: Iterable[Snapshot]) -> bool:
+    copies = _versions(root_id, snapshots)
+    return any(task.marker in (ACTIVE, DONE) for copy in copies for task in copy.subtree())
 
 
 def _is_free(root: Task) -> bool:
@@ -201,25 +207,13 @@ def _is_free(root: Task) -> bool:
     return not root.branch and root.marker != BLOCKED
 
 
-def _has_step(change: Change, root_id: str, *steps: str) -> bool:
-    """Whether the range has one of these backlog commits for a task of the tree."""
-    named = (
-        subject.split()[:3] for subject in change.history.subjects if subject.startswith("chore(backlog): ")
-    )
-    return any(len(words) == 3 and words[1] in steps and root_of(words[2]) == root_id for words in named)
-
-
 def _was_released(change: Change, root_id: str) -> bool:
-    """Whether a commit of the branch ended the claim, by its subject or by what it did."""
-    if _has_step(change, root_id, "release", "revert"):
-        return True
-    # A tree that was free only before it was claimed has not been released.
-    was_claimed = False
-    for files in change.tree_versions():
-        for root in _versions(root_id, [files]):
-            if was_claimed and _is_free(root):
+    """Whether a commit of the branch freed the tree: it ended the claim, or reopened what had landed."""
+    for before, after in change.tree_edits():
+        if any(map(_is_free, _versions(root_id, [after]))):
+            old = before.tree.by_id.get(root_id)
+            if old.branch if old else before.archive.archives(root_id):
                 return True
-            was_claimed = was_claimed or bool(root.branch)
     return False
 
 
