@@ -179,11 +179,12 @@ def test_a_sign_off_takes_the_way_that_the_base_requires(tmp_path):
     project, server = served(tmp_path, PROTECTED)
     project.commit({"TODO.md": f"{EMPTY_TREE}\n{manual('TASK-001')}"})
     project.git("push", "-q")
+    other = project.clone(server.path, "other")
     reply = sign_off(project, "TASK-001")
     assert not reply["landed"] and "gh pr create" in reply["command"]
-    again = sign_off(project, "TASK-001", status=1)
+    again = [sign_off(place, "TASK-001", status=1) for place in (project, other)]
     [branch] = [name for name in server.branches() if name != "main"]
-    assert branch in again["error"]
+    assert all(branch in refusal["error"] for refusal in again)
     merge_pull_request(project.clone(server.path, "hub"), branch)
     project.flow("sync")
     assert project.task("TASK-001")["state"] == "archived"

@@ -28,11 +28,7 @@ from todo_lint.store.branches import PROPOSALS
 from todo_lint.store.errors import Refusal
 from todo_lint.store.history import subject
 from todo_lint.store.remarks import PullRequest
-from todo_lint.store.suggestions import (
-    FINISH,
-    sign_off_of,
-    suggest,
-)
+from todo_lint.store.suggestions import FINISH, sign_off_of, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import team_of
 
@@ -156,10 +152,17 @@ def _close(board: Board, task: Task, what: str) -> SignedOff:
 
 def _require_not_proposed(txn: Transaction, task_id: str) -> None:
     """Refuse a task whose sign-off already waits for its pull request."""
-    for branch in (name for name in txn.branches.local if name.startswith(PROPOSALS)):
-        files = txn.backlog.committed(branch)
+
+    def is_closed(commit: str) -> bool:
+        files = txn.backlog.at(commit)
         task = files.tree.by_id.get(task_id)
-        if task.marker == DONE if task else files.archive.archives(task_id):
+        return task.marker == DONE if task else files.archive.archives(task_id)
+
+    base = txn.branches.base_tip
+    for branch in sorted(name for name in txn.branches.names if name.startswith(PROPOSALS)):
+        tip = txn.branches.require_tip(branch)
+        # A branch that was merged may stay on the server, while the task has been reopened since.
+        if is_closed(tip) and not is_closed(txn.clone.fork(tip, base) or base):
             raise Refusal(
                 f"{task_id} is signed off already, on {branch}",
                 "merge that branch's pull request, or delete the branch to sign off anew",

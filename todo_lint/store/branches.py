@@ -83,11 +83,15 @@ class Branches:
         return {ref.removeprefix(HEADS): tip for ref, tip in self.refs.items() if ref.startswith(HEADS)}
 
     @cached_property
+    def names(self) -> set[str]:
+        """The branches that were read, here or on the server."""
+        prefixes = self.copies_of(HEADS)
+        return {ref.removeprefix(lead) for ref in self.refs for lead in prefixes if ref.startswith(lead)}
+
+    @cached_property
     def of_tasks(self) -> dict[str, str]:
         """Each task's branch by its ID. Of several, the shortest name wins over copies made from it."""
-        prefixes = self.copies_of(HEADS)
-        names = {ref.removeprefix(lead) for ref in self.refs for lead in prefixes if ref.startswith(lead)}
-        longest_first = sorted(names, key=lambda name: (len(name), name), reverse=True)
+        longest_first = sorted(self.names, key=lambda name: (len(name), name), reverse=True)
         return {task_id: name for name in longest_first if (task_id := task_of_branch(name))}
 
     def of_tree(self, root_id: str) -> list[str]:
@@ -193,10 +197,8 @@ class Branches:
         clone, base = self.clone, self.base
         wanted = [HEADS + base.name, HEADS + "todo/", JOURNAL]
         if base.is_protected:
-            wanted.append(HEADS + NEW_ROOTS + "*")
+            wanted += [HEADS + NEW_ROOTS + "*", HEADS + PROPOSALS + "[0-9a-f]" * 8]
         patterns = [copy for ref in wanted for copy in self.copies_of(ref)]
-        if base.is_protected:
-            patterns.append(HEADS + PROPOSALS + "[0-9a-f]" * 8)
         for row in _list_refs(clone, patterns):
             commit, ref, path = row.split(" ", 2)
             self.refs[ref] = commit

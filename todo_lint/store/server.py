@@ -7,7 +7,7 @@ from todo_lint.formats.text import Pattern
 from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.git import HEADS
 from todo_lint.store import git
-from todo_lint.store.branches import NEW_ROOTS
+from todo_lint.store.branches import PROPOSALS
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, LostRace, Refusal
 from todo_lint.store.notes import Updates
@@ -37,9 +37,9 @@ def from_anywhere(clone: Clone, remote: str) -> tuple[str, ...]:
 
 
 def fetch(clone: Clone, remote: str, *wanted: str) -> None:
-    """Fetch these refs, the tasks' branches, the journal and any offer of new roots."""
+    """Fetch these refs, the tasks' branches, the journal and the proposals to a protected base."""
     # A pattern, unlike a name, may match nothing: a new server has no journal yet.
-    refs = [HEADS + "todo/", JOURNAL, *([HEADS + NEW_ROOTS] if clone.settings.protected_base else [])]
+    refs = [HEADS + "todo/", JOURNAL, *([HEADS + PROPOSALS] if clone.settings.protected_base else [])]
     refs += [ref for ref in wanted if not ref.startswith(tuple(refs))]
     specs = [f"+{ref}*:{tracking_ref(remote, ref)}*" for ref in refs]
     options = ("--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
