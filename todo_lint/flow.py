@@ -8,9 +8,10 @@ with flow.Session("path/to/project") as session:
 
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, cast
+from typing import Concatenate, ParamSpec
 
 from todo_lint.repo.errors import UsageError
+from todo_lint.report.caller import Caller
 from todo_lint.report.replies import Draft, Reply, backlog, finishing, starting
 from todo_lint.report.replies import status as queries
 from todo_lint.report.replies import team as teamwork
@@ -62,15 +63,20 @@ __all__ = [
 P = ParamSpec("P")
 
 
-def _worded(command: Callable[P, Draft]) -> Callable[P, Reply]:
-    """Give a command's reply its suggestion as text."""
+def _worded(
+    command: Callable[Concatenate[Session, P], Draft], *, hands_out: bool = False
+) -> Callable[Concatenate[Session, P], Reply]:
+    """Have a command word its reply and its hint for the session's caller, as the command line does."""
 
     @wraps(command)
-    def call(*args: P.args, **options: P.kwargs) -> Reply:
-        reply = command(*args, **options)
-        if "command" in reply:
-            reply["command"] = str(reply["command"])
-        return cast(Reply, reply)
+    def call(session: Session, /, *args: P.args, **options: P.kwargs) -> Reply:
+        caller = Caller(session, handle=session.handle)
+        try:
+            draft = command(session, *args, **options)
+        except Refusal as refusal:
+            refusal.hint = caller.word_hint(refusal.advice, merges=bool(options.get("merge")))
+            raise
+        return caller.word_reply(draft, hands_out=hands_out and "task" in draft)
 
     return call
 
@@ -91,9 +97,9 @@ refresh = _worded(finishing.refresh)
 review = _worded(finishing.review)
 stage = _worded(finishing.stage)
 verify = _worded(finishing.verify)
-claim = _worded(starting.claim)
-next_task = _worded(starting.next_task)
-resume = _worded(starting.resume)
+claim = _worded(starting.claim, hands_out=True)
+next_task = _worded(starting.next_task, hands_out=True)
+resume = _worded(starting.resume, hands_out=True)
 search = _worded(queries.search)
 show = _worded(queries.show)
 show_with_comments = _worded(queries.show_with_comments)

@@ -12,17 +12,13 @@ from todo_lint.merge.files import merge_backlog_file
 from todo_lint.repo.git import portable
 from todo_lint.repo.snapshot import Folder
 from todo_lint.repo.writing import write_atomically
-from todo_lint.report.replies import Draft
+from todo_lint.report.caller import Caller
+from todo_lint.report.replies import Draft, Note
 from todo_lint.report.replies import status as queries
 from todo_lint.steps.session import Session
 from todo_lint.steps.teamwork.talk import unread_comments
 from todo_lint.store.errors import Conflict, NotFound, NothingToDo, Refusal
-from todo_lint.store.suggestions import (
-    NEXT,
-    NEXT_REVIEW,
-    STATUS,
-    WAIT,
-)
+from todo_lint.store.suggestions import NEXT, NEXT_REVIEW, STATUS, WAIT
 
 _LARGEST = 10 << 20
 
@@ -52,7 +48,7 @@ def next_task(session: Session, review: bool = False, **options: Any) -> Draft:
     return reply
 
 
-def closing_notes(reply: Draft) -> list[str]:
+def closing_notes(reply: Draft) -> list[Note]:
     """What is left to say of a finished task, when the reply goes on to another."""
     notes = list(reply.get("notes", ()))
     if "pull_request" in reply:
@@ -60,7 +56,7 @@ def closing_notes(reply: Draft) -> list[str]:
     return notes
 
 
-def go_on(session: Session, reply: Draft, *, review: bool, worktree: bool) -> Draft:
+def go_on(session: Session, reply: Draft, caller: Caller, *, review: bool, worktree: bool) -> Draft:
     """Take the next task, for `--next`. What was just finished stays finished, whatever stops this."""
     notes = closing_notes(reply)
     reply["finished"] = reply["task"]
@@ -74,7 +70,7 @@ def go_on(session: Session, reply: Draft, *, review: bool, worktree: bool) -> Dr
         }
     except Refusal as refusal:
         following = {
-            "notes": [refusal.message, refusal.hint],
+            "notes": [refusal.message, caller.word_hint(refusal.advice)],
             "command": NEXT_REVIEW if review else NEXT,
         }
     return {**reply, **following, "notes": [*notes, *following.get("notes", ())]}

@@ -10,18 +10,16 @@ from typing import Any
 from todo_lint.cli import terminal
 from todo_lint.cli.flow_actions import closing_notes, go_on
 from todo_lint.cli.flow_arguments import COMMANDS, parse, whole_parser
-from todo_lint.cli.flow_suggestions import Caller
 from todo_lint.cli.reporting import explain_failure, harmless
-from todo_lint.report.replies import Draft, waiting_text
+from todo_lint.report.caller import Caller
+from todo_lint.report.replies import Reply, waiting_text
 from todo_lint.report.replies.status import context_lines, work_card
 from todo_lint.report.task_brief import EXIT_WHEN_READY, OPEN_TO_A_DRIVEN_AGENT
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.context import StillActive
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import Waiting
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.unattended.seats import Seat
 
 _HANDS_OUT = ("next", "claim", "resume")
@@ -58,7 +56,7 @@ class _Output:
     def __init__(self, *, as_json: bool) -> None:
         self.as_json = as_json
 
-    def reply(self, session: Session, reply: Draft, *, hands_out: bool, closing: int) -> None:
+    def reply(self, session: Session, reply: Reply, *, hands_out: bool, closing: int) -> None:
         """Print a reply. Its first `closing` notes are of a finished task, and go above the next."""
         if session.unread:
             reply["unread"] = session.unread
@@ -99,7 +97,7 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
         seat = Seat(session, session.handle) if session.handle else None
         is_driven = bool(seat and seat.is_in_a_turn())
         here, merges = session.clone.here, bool(options.get("merge"))
-        caller = Caller(session, handle=given, remote=remote, is_driven=is_driven)
+        caller = Caller(session, handle=given, is_driven=is_driven)
         try:
             if seat and is_driven:
                 _admit_driven_agent(session, seat, name)
@@ -111,10 +109,10 @@ def _run(name: str, options: dict[str, Any], output: _Output) -> None:
         closing = len(closing_notes(reply)) if goes_on else 0
         if goes_on:
             reviews, in_worktree = name in ("approve", "reject"), session.clone.is_own_worktree(here)
-            reply = go_on(session, reply, review=reviews, worktree=in_worktree)
+            reply = go_on(session, reply, caller, review=reviews, worktree=in_worktree)
             hands_out = reply["task"] is not reply["finished"]
-        caller.word_command(reply, reply["task"]["worktree"] if hands_out else session.clone.here)
-    output.reply(session, reply, hands_out=hands_out, closing=closing)
+        worded = caller.word_reply(reply, hands_out=hands_out)
+    output.reply(session, worded, hands_out=hands_out, closing=closing)
 
 
 def _admit_driven_agent(session: Session, seat: Seat, name: str) -> None:

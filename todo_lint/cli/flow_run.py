@@ -11,10 +11,7 @@ from todo_lint.formats.ids import root_of
 from todo_lint.repo.settings import Settings
 from todo_lint.report.replies import Draft, block_text, unblocking_command
 from todo_lint.steps.teamwork.triage import seconds_of
-from todo_lint.store.suggestions import (
-    STATUS,
-    sign_off_of,
-)
+from todo_lint.store.suggestions import STATUS, sign_off_of
 from todo_lint.unattended.events import Fate, Outcome
 from todo_lint.unattended.loop import Loop, Options
 

@@ -12,12 +12,7 @@ from todo_lint.setup.doctor import Fault, Trouble, find_troubles
 from todo_lint.setup.draft import Action, Note, Step, Topic
 from todo_lint.setup.init import Options, Outcome, set_up
 from todo_lint.steps.session import Session
-from todo_lint.store.suggestions import (
-    ADD,
-    NEXT,
-    Suggestion,
-    suggest,
-)
+from todo_lint.store.suggestions import ADD, NEXT, Suggestion, suggest
 
 _COMMIT_SUBJECT = "chore: set up todo-lint"
 

@@ -153,7 +153,7 @@ def _left(change: Change, tasks: Sequence[Task]) -> Iterator[Finding]:
         return
     end = last_line(change.after, path)
     for top, group in topmost(tasks).items():
-        hint = f"put it back, then finish it with `todo-flow done` or run `todo-flow drop {top.id} -m WHY`"
+        hint = f"put it back, then finish it with `todo-flow done`, or run `todo-flow drop {top.id} -m WHY`"
         if any(_is_started(change, task.id) for task in group):
             yield D1.at(path, min(top.line, end), f"{top.id} was started, and left the tree unarchived", hint)
         else:

@@ -162,7 +162,7 @@ def _markers(change: Change, tree: Tree) -> Iterator[Finding]:
             hint = f"set {task.id} back to [ ] and finish its children first"
             yield on_task(I8 if task.marker == DONE else I1, change, task, message, hint)
         elif task.marker == ACTIVE and active:
-            hint = "finish one of them, or set it back to [ ] with `todo-flow ready`"
+            hint = f"finish one of them, or set it back to [ ] with `todo-flow ready {task.id}`"
             yield on_task(I1, change, task, f"{task.id} is active, and so is {active.id}", hint)
         elif task.marker == ACTIVE:
             active = task

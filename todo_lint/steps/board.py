@@ -11,12 +11,7 @@ from todo_lint.formats.tree.model import ACTIVE, BLOCKED, DEFAULT_LANE, DONE, OP
 from todo_lint.repo.snapshot import Revision, Snapshot
 from todo_lint.store.errors import Conflict, NotFound, NothingToDo, Refusal
 from todo_lint.store.pending import require_sound
-from todo_lint.store.suggestions import (
-    NEXT,
-    STATUS,
-    Hint,
-    suggest,
-)
+from todo_lint.store.suggestions import NEXT, STATUS, Hint, suggest
 from todo_lint.store.transaction import Transaction, is_placed
 from todo_lint.team.holds import REJECTED, WORKING
 from todo_lint.team.teams import team_of

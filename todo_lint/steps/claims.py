@@ -12,10 +12,7 @@ from todo_lint.store import landed
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.history import REDO, subject
 from todo_lint.store.remarks import Ended, Fate, PullRequest
-from todo_lint.store.suggestions import (
-    NEXT,
-    suggest,
-)
+from todo_lint.store.suggestions import NEXT, suggest
 from todo_lint.store.transaction import NO_GIT, Transaction
 from todo_lint.team.teams import team_of
 

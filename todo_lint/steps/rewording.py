@@ -10,11 +10,7 @@ from todo_lint.merge.three_way import wording
 from todo_lint.store.errors import Conflict
 from todo_lint.store.history import subject
 from todo_lint.store.notes import Wording
-from todo_lint.store.suggestions import (
-    FINISH,
-    Hint,
-    suggest,
-)
+from todo_lint.store.suggestions import FINISH, Hint, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import REVIEWING, Event
 from todo_lint.team.teams import team_of

@@ -15,9 +15,7 @@ from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Conflict, LostRace, Refusal
 from todo_lint.store.notes import Receipt
 from todo_lint.store.remarks import Remark, Renumbered, Waiting
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import PM, team_of
 
@@ -53,7 +51,7 @@ class Session:
     ) -> None:
         self.clone = Clone(str(path), remote=remote)
         self.settings, self.handle, self.echo = self.clone.settings, handle and handle.lower(), echo
-        self.on_wait = on_wait
+        self.on_wait, self.named_remote = on_wait, remote
         self.unread = 0  # changes in the caller's feed, as of the last step
         self.latest: Transaction  # the newest that was read, or whose step has run
         self.begin_command(lambda _: None, ())
@@ -234,6 +232,20 @@ def base_of_tree(task_id: str | None) -> FindBase:
 def base_of_checkout(*, to_edit: bool = False) -> FindBase:
     """Find the current branch, if its backlog is the one meant. An agent's call may come from anywhere."""
     return lambda txn: None if team_of(txn).is_agent else txn.base_of_checkout(to_edit=to_edit)
+
+
+def base_of_task(task_id: str) -> FindBase:
+    """Find the base of a task to edit: that of its claim, or the current branch if only that has the task."""
+    root_id = root_of(task_id.upper())
+
+    def find(txn: Transaction) -> Base | None:
+        if base := base_of_tree(task_id)(txn):
+            return base
+        if root_id in txn.files.tree.by_id or txn.files.archive.archives(root_id):
+            return None
+        return base_of_checkout(to_edit=True)(txn)
+
+    return find
 
 
 def base_in_use(txn: Transaction) -> Base | None:

@@ -16,6 +16,7 @@ from todo_lint.store.checkouts import Checkouts
 from todo_lint.store.errors import Refusal
 from todo_lint.store.journal import Journal
 from todo_lint.store.remarks import LeftUncommitted
+from todo_lint.store.suggestions import hint_from
 
 _ERRORS_SHOWN = 5
 _WORDING = attrgetter("title", "complexity", "criteria", "commands", "regression", "ref", "lane")
@@ -156,7 +157,7 @@ def require_clean(change: Change, paths: Collection[str]) -> list[Finding]:
     if errors and not _only_mends(change, checks, errors):
         lines = [f"{error.path}:{error.line}: {error.rule} {error.message}" for error in errors]
         shown = "\n  ".join(lines[:_ERRORS_SHOWN])
-        raise Refusal(f"the backlog would not pass todo-lint: {shown}", errors[0].hint)
+        raise Refusal(f"the backlog would not pass todo-lint: {shown}", hint_from(errors[0].hint))
     return [finding for finding in findings if finding.severity != ERROR]
 
 

@@ -1,6 +1,10 @@
 """Commands of `todo-flow` to run next. They are data, to be fitted to the caller before they are shown."""
 
+import re
 from typing import NamedTuple, TypeAlias
+
+_COMMAND = r"`todo-flow ([a-z-]+) ?([^`]*)`"
+_BETWEEN_CLAUSES = r"(?=; |, or )(?=(?:[^`]*`[^`]*`)*[^`]*$)"  # but not inside backticks
 
 
 class Suggestion(NamedTuple):
@@ -47,6 +51,24 @@ MERGE, WAIVE = "--merge", '--waive "WHY"'
 NEXT, FINISH, STATUS, WAIT = map(suggest, ("next", "done", "status", "wait"))
 LAND, NEXT_REVIEW = FINISH.plus(MERGE), NEXT.plus("--review")
 ADD = suggest("add", '"TITLE"', '--run "COMMAND"')
+
+
+def flags_of(handle: str | None, remote: str | None) -> list[str]:
+    return [f"{flag} {value}" for flag, value in (("--as", handle), ("--remote", remote)) if value]
+
+
+def hint_from(text: str) -> tuple[str | Suggestion, ...]:
+    """Take a hint of rules/ or proof/ apart. Those are text, as `todo-lint` prints them to no one caller."""
+    return tuple(map(clause_from, re.split(_BETWEEN_CLAUSES, text)))
+
+
+def clause_from(text: str) -> str | Suggestion:
+    """Return the command that the text quotes, within the words around it."""
+    found = re.search(_COMMAND, text)
+    if not found:
+        return text
+    clause = f"{text[: found.start()]}{{}}{text[found.end() :]}"
+    return Suggestion(found[1], tuple(found[2].split()), clause)
 
 
 def clauses_of(hint: Hint) -> list[str | Suggestion]:

@@ -7,9 +7,7 @@ from enum import Enum, StrEnum
 from todo_lint.store.errors import Conflict
 from todo_lint.store.journal import Handoff, StoredHold
 from todo_lint.store.notes import Sighting
-from todo_lint.store.suggestions import (
-    NEXT,
-)
+from todo_lint.store.suggestions import NEXT
 from todo_lint.store.transaction import Transaction
 
 _CLOCK_SKEW = 600  # seconds by which two machines' clocks may differ

@@ -9,11 +9,7 @@ from todo_lint.formats.text import nearest
 from todo_lint.repo.settings import load_settings
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.journal import Agent
-from todo_lint.store.suggestions import (
-    NEXT,
-    Hint,
-    suggest,
-)
+from todo_lint.store.suggestions import NEXT, Hint, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import DRAINED, ESCALATED, EXPIRING, LEASED, WORKING, Event, Hold
 

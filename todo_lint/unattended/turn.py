@@ -14,9 +14,7 @@ from todo_lint.report.task_brief import GIVE_UP_FILE, advice_for_a_driven_agent,
 from todo_lint.steps.finish.attempts import ATTEMPTS
 from todo_lint.steps.site import lease_keeper
 from todo_lint.store.errors import Declined, listed
-from todo_lint.store.suggestions import (
-    hint_text,
-)
+from todo_lint.store.suggestions import hint_text
 from todo_lint.unattended.agent import Ending, run_agent
 from todo_lint.unattended.events import Failure, Fate, Orders, Outcome, Progress, Step
 
@@ -50,7 +48,9 @@ class Turn:
             return Outcome(end.fate, self._task or None, end.reason, end.details)
         except flow.UsageError as refusal:
             fate = Fate.STUCK if self._task else Fate.HALTED
-            return Outcome(fate, self._task or None, refusal.message, refusal.hint)
+            # The summary is for a person, who does not have the run's handle.
+            hint = hint_text(refusal.advice) if isinstance(refusal, flow.Refusal) else refusal.hint
+            return Outcome(fate, self._task or None, refusal.message, hint)
 
     def _claim(self) -> Reply:
         def take_next() -> Reply:

@@ -11,7 +11,7 @@ from todo_lint.formats.tree.model import MANUAL, PLACEHOLDER
 from todo_lint.repo.errors import UsageError
 from todo_lint.steps.board import Cause, Obstacle, Obstructed
 from todo_lint.steps.describe import Standing, TaskInfo
-from todo_lint.steps.prospects import next_or_better
+from todo_lint.steps.prospects import next_or_better, review_or_wait
 from todo_lint.steps.queries import Lane
 from todo_lint.steps.session import Repeated, Session
 from todo_lint.steps.start.context import Context
@@ -19,10 +19,11 @@ from todo_lint.steps.start.turns import NothingToClaim
 from todo_lint.store import remarks
 from todo_lint.store.errors import Refusal, listed
 from todo_lint.store.remarks import Ended, Fate, PullRequest, Remark
-from todo_lint.store.suggestions import NEXT, Suggestion, new_check_for, suggest
+from todo_lint.store.suggestions import NEXT, NEXT_REVIEW, Suggestion, new_check_for, suggest
 
 T = TypeVar("T")
 P = ParamSpec("P")
+Note = str | Suggestion
 
 _NEW_ROOTS_TITLE = "chore(backlog): add new tasks"
 _FATES = {Fate.LANDED: "has landed", Fate.REVERTED: "has landed and was reverted", Fate.CLOSED: "is closed"}
@@ -49,7 +50,6 @@ _OBSTACLES = _AWAITED | {
 
 class _Facts(TypedDict, total=False):
     message: str  # what happened
-    notes: list[str]
     task: TaskInfo
     tasks: list[TaskInfo]
     finished: TaskInfo  # with --next, the task before `task`
@@ -78,12 +78,14 @@ class _Facts(TypedDict, total=False):
 
 
 class Reply(_Facts, total=False):
+    notes: list[str]
     command: str  # what to run next
 
 
 class Draft(_Facts, total=False):
-    """A reply whose command is still data, unless it is another program's. cli/ and flow.py word it."""
+    """A reply whose commands are still data, unless they are another program's. A `Caller` words it."""
 
+    notes: list[Note]
     command: Suggestion | str
 
 
@@ -101,13 +103,14 @@ def reply_to(
         @wraps(step, assigned=("__doc__",))
         def command(session: Session, /, *args: P.args, **options: P.kwargs) -> Draft:
             # The receipt asks first, before the step is published, so the answer is ready right after it.
-            look_ahead = cache(next_or_better)
+            look_ahead = {NEXT: cache(next_or_better), NEXT_REVIEW: cache(review_or_wait)}
 
             def draft(result: T) -> Draft:
                 reply = word(result)
-                if reply.get("command") == NEXT:
+                suggested = reply.get("command")
+                if isinstance(suggested, Suggestion) and suggested in look_ahead:
                     with suppress(UsageError):  # no failure to look ahead may pass for the command's own
-                        reply["command"] = look_ahead(session.latest)
+                        reply["command"] = look_ahead[suggested](session.latest)
                 return reply
 
             session.begin_command(draft, {root_of(task_id) for task_id in find_ids(repr((args, options)))})
@@ -130,10 +133,19 @@ def reply_to(
 
 def _from_json(reply: Any) -> Draft:
     draft: Draft = reply
-    if isinstance(reply.get("command"), list):
-        command, arguments, _ = reply["command"]
-        draft["command"] = suggest(command, *arguments)
+    if "command" in reply:
+        draft["command"] = _restored(reply["command"])
+    if "notes" in reply:
+        draft["notes"] = list(map(_restored, reply["notes"]))
     return draft
+
+
+def _restored(stored: Any) -> Note:
+    """Return text as it is, and a suggestion from the list that JSON made of it."""
+    if isinstance(stored, str):
+        return stored
+    command, arguments, clause = stored
+    return suggest(command, *arguments).within(clause)
 
 
 def with_pull_request(reply: Draft, pull: PullRequest | None) -> Draft:

@@ -3,7 +3,8 @@
 import shlex
 
 from todo_lint.formats.ids import root_of
-from todo_lint.report.replies import Draft, reply_to, unblocking_command, with_pull_request
+from todo_lint.report.replies import Draft, Note, reply_to, unblocking_command, with_pull_request
+from todo_lint.rules.rule import Finding
 from todo_lint.steps import claims
 from todo_lint.steps.backlog import adding, blocking, dropping, editing, releasing, reverting
 from todo_lint.steps.backlog.amending import Amended
@@ -12,6 +13,7 @@ from todo_lint.store.suggestions import (
     FINISH,
     NEXT,
     Suggestion,
+    clause_from,
     new_check_for,
     review_of,
     sign_off_of,
@@ -25,7 +27,7 @@ def add(added: Amended) -> Draft:
     if task["manual"]:
         message = f"Added {task['id']} as a manual task, which `next` does not hand out."
         reply = amended(added, message, new_check_for(task["id"]))
-        reply["notes"].append(f"If it is to stay manual, close it with `{sign_off_of(task['id'])}`.")
+        reply["notes"].append(sign_off_of(task["id"]).within("If it is to stay manual, close it with {}."))
         return reply
     return amended(added, f"Added {task['id']}: {task['title']}")
 
@@ -100,7 +102,8 @@ def release(result: releasing.Proposed | releasing.Released) -> Draft:
             "version": version,
             "command": suggest("release", "--version", version, *base, "--yes"),
         }
-    command, notes = f"git tag -a {result.tag} -m {result.tag}" if result.tag else NEXT, []
+    command = f"git tag -a {result.tag} -m {result.tag}" if result.tag else NEXT
+    notes: list[Note] = []
     if result.stale_files:
         notes.append(f"These files still hold {result.previous}: {listed(result.stale_files)}")
     if result.pull_request:
@@ -117,11 +120,15 @@ def release(result: releasing.Proposed | releasing.Released) -> Draft:
 
 def amended(result: Amended, message: str, command: Suggestion | str | None = None) -> Draft:
     """Word an edit, with the checker's warnings about its task. Without a command, `next` comes next."""
-    base = ["--base", shlex.quote(result.other_base)] if result.other_base else []
     reply: Draft = {
         "message": message,
-        "command": command or NEXT.plus(*base),
+        "command": command or NEXT,
         "task": result.task,
-        "notes": [f"warning {found.rule} {found.message}; {found.hint}" for found in result.warnings],
+        "notes": list(map(_warning, result.warnings)),
     }
     return with_pull_request(reply, result.pull_request)
+
+
+def _warning(found: Finding) -> Note:
+    lead, hint = f"warning {found.rule} {found.message}; ", clause_from(found.hint)
+    return lead + hint if isinstance(hint, str) else hint.within(lead + hint.clause)

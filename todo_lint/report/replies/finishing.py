@@ -22,14 +22,7 @@ from todo_lint.steps.finish.proving import Proof
 from todo_lint.steps.teamwork import reviews
 from todo_lint.store.errors import listed
 from todo_lint.store.history import subject
-from todo_lint.store.suggestions import (
-    FINISH,
-    NEXT,
-    NEXT_REVIEW,
-    STATUS,
-    review_of,
-    suggest,
-)
+from todo_lint.store.suggestions import FINISH, NEXT, NEXT_REVIEW, STATUS, review_of, suggest
 from todo_lint.team.holds import ESCALATED
 
 
@@ -117,7 +110,7 @@ def next_review(taken: reviews.ToReview) -> Draft:
             f"Hand-off from {taken.worker}: {handoff['note']}",
             f"Changed: {listed(taken.files, 50) or 'nothing'}",
             *handoff.get("evidence", ()),
-            f'To send it back: todo-flow reject {root_id} -m "what to change" --as {taken.reviewer}',
+            suggest("reject", root_id, '-m "what to change"').within("To send it back: {}"),
         ],
         "command": suggest("approve", root_id, '-m "why"'),
     }

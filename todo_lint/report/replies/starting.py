@@ -1,6 +1,6 @@
 """The replies of `next`, `claim` and `resume`: a task, and what to do about it."""
 
-from todo_lint.report.replies import Draft, reasons_text, reply_to
+from todo_lint.report.replies import Draft, Note, reasons_text, reply_to
 from todo_lint.steps.board import Cause
 from todo_lint.steps.start import picking
 from todo_lint.steps.start.starting import Handout, Outlook
@@ -29,9 +29,8 @@ def _hand_out(handout: Handout) -> Draft:
     note, command = _advice(handout)
     notes = [note, _red_start_text(handout)]
     if handout.skipped:
-        notes.append(
-            f"Skipped, as claimed: {listed(handout.skipped, 5)}. If one is yours, run `todo-flow resume ID`."
-        )
+        skipped = f"Skipped, as claimed: {listed(handout.skipped, 5)}."
+        notes.append(suggest("resume", "ID").within(f"{skipped} If one is yours, run {{}}."))
     reply: Draft = {"task": handout.task, "command": command, "notes": list(filter(None, notes))}
     if handout.context:
         reply["context"] = handout.context
@@ -40,7 +39,7 @@ def _hand_out(handout: Handout) -> Draft:
     return reply
 
 
-def _advice(handout: Handout) -> tuple[str | None, Suggestion]:
+def _advice(handout: Handout) -> tuple[Note | None, Suggestion]:
     """Return a note, and the command to run next."""
     task_id, drained = handout.task["id"], "It is drained and waits to land."
     if stuck := handout.stuck:
@@ -51,7 +50,7 @@ def _advice(handout: Handout) -> tuple[str | None, Suggestion]:
         Outlook.WORK_FOR_REVIEW: (None, review_of(task_id)),
         Outlook.MEASURE: (None, suggest("resume", task_id)),
         Outlook.SPLIT: (
-            "Split this task into children first, then run `todo-flow next`.",
+            NEXT.within("Split this task into children first, then run {}."),
             suggest("add", '"TITLE"', "--parent", task_id, '--run "COMMAND"'),
         ),
         Outlook.MERGE: (drained, suggest("merge", task_id)),
@@ -60,15 +59,15 @@ def _advice(handout: Handout) -> tuple[str | None, Suggestion]:
     }[handout.outlook]
 
 
-def _red_start_text(handout: Handout) -> str | None:
+def _red_start_text(handout: Handout) -> Note | None:
     red = handout.red_start
     if not red:
         return None
     if red.stranded:
         from todo_lint.proof import wording  # only a start that ran something has loaded proof/
 
-        then = f"{wording.mend(red.stranded)}; then run `todo-flow resume {handout.task['id']}`"
-        return f"{wording.found(red.stranded)}. That is never excused: {then}."
+        trouble = f"{wording.found(red.stranded)}. That is never excused: {wording.mend(red.stranded)}"
+        return suggest("resume", handout.task["id"]).within(f"{trouble}; then run {{}}.")
     if red.is_excused:
         return "The regression already fails. Those failures will not count against this task."
     return "The regression already fails, and may hide more. `done` needs it to pass."

@@ -1,21 +1,17 @@
 """The replies of the team's commands, reviews aside."""
 
 import time
+from collections.abc import Sequence
 
 from todo_lint.report.briefing import briefing
-from todo_lint.report.replies import Draft, ended_text, reply_to
+from todo_lint.report.replies import Draft, Note, ended_text, reply_to
 from todo_lint.report.replies.backlog import amended
 from todo_lint.steps.describe import TaskInfo
 from todo_lint.steps.prospects import FIRST_COMMANDS
 from todo_lint.steps.teamwork import planning, roster, talk
 from todo_lint.steps.teamwork import triage as triaging
 from todo_lint.steps.teamwork.triage import Item, Trouble
-from todo_lint.store.suggestions import (
-    STATUS,
-    WAIT,
-    new_check_for,
-    suggest,
-)
+from todo_lint.store.suggestions import STATUS, WAIT, new_check_for, suggest
 
 _SHOWN = 10  # of each kind of item, in the text
 
@@ -55,7 +51,7 @@ def leave(left: roster.Left) -> Draft:
 
 @reply_to(roster.sync)
 def sync(synced: roster.Synced) -> Draft:
-    notes = list(map(ended_text, synced.ended))
+    notes: list[Note] = list(map(ended_text, synced.ended))
     if synced.stray_base:
         notes.append(f"Your {synced.stray_base} has commits of its own, and was left as it is.")
     return {"message": f"Up to date with {synced.remote}.", "notes": notes, "command": STATUS}
@@ -64,7 +60,7 @@ def sync(synced: roster.Synced) -> Draft:
 @reply_to(talk.comment)
 def comment(commented: talk.Commented) -> Draft:
     task_id, unknown = commented.task_id, ", ".join(f"@{name}" for name in commented.unknown)
-    notes = [f"Nobody here is called {unknown}."] if unknown else []
+    notes: list[Note] = [f"Nobody here is called {unknown}."] if unknown else []
     return {"message": f"Commented on {task_id}.", "notes": notes, "command": suggest("show", task_id)}
 
 
@@ -93,7 +89,7 @@ def need(needed: planning.Needed) -> Draft:
     root = needed.amended.task
     reply = amended(needed.amended, f"Added {root['id']}. {needed.by} waits for it, with its work kept.")
     if root["blocked"]:
-        reply["notes"].append(f"It is blocked until `{new_check_for(root['id'])}` and `ready`.")
+        reply["notes"].append(new_check_for(root["id"]).within("It is blocked until {} and `ready`."))
     return reply
 
 
@@ -141,7 +137,7 @@ def wait(woken: triaging.Woken) -> Draft:
 
 @reply_to(triaging.triage)
 def triage(found: triaging.Triage) -> Draft:
-    items, lines = [item_words(item, found.handle) for item in found.items], []
+    items, lines = [item_words(item, found.flags) for item in found.items], []
     for kind in dict.fromkeys(item["kind"] for item in items):
         alike = [item for item in items if item["kind"] == kind]
         lines += [f"{kind}: {item['id']} {item['detail']} → {item['command']}" for item in alike[:_SHOWN]]
@@ -150,11 +146,11 @@ def triage(found: triaging.Triage) -> Draft:
     return {
         "items": items,
         "message": "\n".join(lines) or "Nothing needs a decision.",
-        "command": WAIT,
+        "command": WAIT if found.is_agent else STATUS,
     }
 
 
-def item_words(item: Item, handle: str | None = None) -> dict[str, str]:
+def item_words(item: Item, flags: Sequence[str] = ()) -> dict[str, str]:
     """Return an item's kind, ID and detail, and the command with which this caller can settle it."""
     subject, facts, when = item.subject, ", ".join(item.facts), ago(item.moment)
     release, assign = f"unclaim {subject}", f"assign {subject} {item.suggested or 'HANDLE'}"
@@ -178,8 +174,7 @@ def item_words(item: Item, handle: str | None = None) -> dict[str, str]:
         Trouble.UNASSIGNED: ("unassigned", facts, assign),
         Trouble.IDLE: ("idle", f"holds nothing, and was seen {when}", give_work),
     }[item.trouble]
-    flag = f" --as {handle}" if handle else ""
-    command = " && ".join(f"todo-flow {words}{flag}" for words in commands)
+    command = " && ".join(" ".join(["todo-flow", words, *flags]) for words in commands)
     return {"kind": kind, "id": subject, "detail": detail, "command": command}
 
 

@@ -20,9 +20,7 @@ from todo_lint.store.errors import Refusal
 from todo_lint.store.history import subject
 from todo_lint.store.numbering import Numbering
 from todo_lint.store.remarks import PullRequest
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.store.transaction import Transaction, is_placed
 from todo_lint.team.teams import PM, team_of
 

@@ -12,9 +12,7 @@ from todo_lint.steps.claims import require_ours
 from todo_lint.steps.describe import TaskInfo, describe
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.remarks import PullRequest
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import REVIEW, REVIEWING
 from todo_lint.team.teams import team_of
@@ -28,19 +26,16 @@ class Amended(NamedTuple):
     task: TaskInfo
     warnings: list[Finding]  # the checker's, about this task
     pull_request: PullRequest | None
-    other_base: str | None  # where it can be claimed, if not on the usual base
 
 
 def amended(txn: Transaction, task_id: str) -> Amended:
     board = Board(txn)
     task = board.find(task_id)
     about_tree = [warning for warning in txn.backlog.warnings if warning.path == txn.settings.tree]
-    is_elsewhere = txn.base != txn.clone.usual_base and not board.is_claimed(task.root.id)
     return Amended(
         describe(board, task),
         [warning for warning in about_tree if task.line <= warning.line <= task.end],
         txn.pull_request,
-        txn.base if is_elsewhere else None,
     )
 
 

@@ -9,13 +9,10 @@ from todo_lint.repo.snapshot import Snapshot
 from todo_lint.steps.backlog import fields
 from todo_lint.steps.backlog.amending import Amended, amend_task, amended, editable
 from todo_lint.steps.board import Board
-from todo_lint.steps.session import Session, base_of_tree
+from todo_lint.steps.session import Session, base_of_task
 from todo_lint.store.errors import Refusal
 from todo_lint.store.history import subject
-from todo_lint.store.suggestions import (
-    new_check_for,
-    suggest,
-)
+from todo_lint.store.suggestions import new_check_for, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.store.work import Work
 from todo_lint.team.holds import WORKING, Event
@@ -78,7 +75,7 @@ def keep_work(session: Session, task_id: str) -> None:
         checkout = txn.checkouts.of.get(Board(txn).home_of(task))
         return task, txn.work_in(checkout) if checkout and task.marker == ACTIVE else None
 
-    task, work = session.transact(locate, base=base_of_tree(task_id))
+    task, work = session.transact(locate, base=base_of_task(task_id))
     if work:
         session.remarks += work.set_aside(task)
 

@@ -13,13 +13,11 @@ from todo_lint.steps.backlog import fields
 from todo_lint.steps.backlog.amending import amend_task, editable
 from todo_lint.steps.board import Board
 from todo_lint.steps.describe import TaskInfo, describe
-from todo_lint.steps.session import Session, base_of_tree
+from todo_lint.steps.session import Session, base_of_task
 from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.history import subject
 from todo_lint.store.remarks import PullRequest
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.store.transaction import Transaction
 
 
@@ -73,7 +71,7 @@ def drop(
         info["state"] = "dropped"
         return Dropped(info, txn.pull_request)
 
-    return session.transact(step, base=base_of_tree(task_id), request=("drop", task_id))
+    return session.transact(step, base=base_of_task(task_id), request=("drop", task_id))
 
 
 def _without_links(text: str, ids: list[str], root_id: str | None) -> str:

@@ -10,13 +10,11 @@ from todo_lint.steps.backlog import fields
 from todo_lint.steps.backlog.amending import Amended, amend_task, amended, editable, require_not_in_review
 from todo_lint.steps.board import Board
 from todo_lint.steps.rewording import undrain
-from todo_lint.steps.session import Session, base_of_checkout, base_of_tree
+from todo_lint.steps.session import Session, base_of_checkout, base_of_task
 from todo_lint.store.branches import Base
 from todo_lint.store.errors import Refusal
 from todo_lint.store.history import correction, subject
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.store.transaction import NO_GIT, Transaction
 
 
@@ -106,7 +104,7 @@ def edit(
         return Changed(amended(txn, task.id), bool(board.active(task.root.id)), board.root_to_review())
 
     def find_base(txn: Transaction) -> Base | None:
-        return base_of_checkout()(txn) or base_of_tree(task_id)(txn)
+        return base_of_checkout()(txn) or base_of_task(task_id)(txn)
 
     return session.transact(change, base=find_base, request=("edit", task_id, given, items, phase, due))
 

@@ -13,9 +13,7 @@ from todo_lint.formats.tree.model import DEFAULT_LANE, PRIORITIES, SIZES, TIERS
 from todo_lint.formats.tree.parse import parse_tree
 from todo_lint.steps.board import Board
 from todo_lint.store.errors import NotFound, Refusal
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.store.transaction import Transaction
 
 _LANE = Pattern(r"[a-z][a-z0-9-]*")

@@ -13,9 +13,7 @@ from todo_lint.steps.board import Board
 from todo_lint.steps.session import Session
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import PullRequest
-from todo_lint.store.suggestions import (
-    NEXT,
-)
+from todo_lint.store.suggestions import NEXT
 from todo_lint.store.transaction import Transaction
 
 _VERSION = Pattern(r"[0-9]+(\.[0-9]+)+([-+.]?[0-9A-Za-z]+)*+|[0-9]{4}-[0-9]{2}-[0-9]{2}")

@@ -20,10 +20,7 @@ from todo_lint.store.errors import Conflict, Refusal
 from todo_lint.store.history import REDO, subject
 from todo_lint.store.landed import is_left_over
 from todo_lint.store.numbering import Numbering
-from todo_lint.store.suggestions import (
-    STATUS,
-    suggest,
-)
+from todo_lint.store.suggestions import STATUS, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import PM
 

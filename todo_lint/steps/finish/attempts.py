@@ -12,12 +12,7 @@ from todo_lint.steps.claims import require_ours
 from todo_lint.steps.describe import attempts_of, model_for, tier_of
 from todo_lint.steps.session import Session
 from todo_lint.store.history import subject
-from todo_lint.store.suggestions import (
-    NEXT,
-    STATUS,
-    Hint,
-    Suggestion,
-)
+from todo_lint.store.suggestions import NEXT, STATUS, Hint, Suggestion
 from todo_lint.store.transaction import Transaction
 from todo_lint.store.work import Work
 

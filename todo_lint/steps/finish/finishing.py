@@ -16,11 +16,7 @@ from todo_lint.store import merging, objects
 from todo_lint.store.branches import Base
 from todo_lint.store.errors import Busy, Refusal, VerificationFailed
 from todo_lint.store.history import subject
-from todo_lint.store.suggestions import (
-    FINISH,
-    LAND,
-    suggest,
-)
+from todo_lint.store.suggestions import FINISH, LAND, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import team_of
 

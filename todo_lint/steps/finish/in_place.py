@@ -29,12 +29,7 @@ from todo_lint.steps.site import site_for
 from todo_lint.store.backlog import require_clean
 from todo_lint.store.errors import Conflict, Refusal, listed
 from todo_lint.store.objects import is_backlog
-from todo_lint.store.suggestions import (
-    FINISH,
-    STATUS,
-    Hint,
-    suggest,
-)
+from todo_lint.store.suggestions import FINISH, STATUS, Hint, hint_from, suggest
 from todo_lint.store.transaction import Transaction, is_placed
 
 
@@ -114,7 +109,7 @@ class _Place:
         standing = []
         for finding in verdict.findings:
             if finding.fault is Fault.FORBIDDEN:
-                raise Refusal(wording.found(finding), wording.mend(finding))
+                raise Refusal(wording.found(finding), hint_from(wording.mend(finding)))
             reason = request.fewer_tests if finding.fault in LOST_TESTS else None
             if finding.fault in WAIVABLE and (reason := reason or request.waive):
                 reasons.append(" ".join(reason.split()))

@@ -22,11 +22,7 @@ from todo_lint.steps.session import Session
 from todo_lint.steps.site import site_for
 from todo_lint.steps.start_commit import start_of, verified_part
 from todo_lint.store.errors import Refusal, VerificationFailed
-from todo_lint.store.suggestions import (
-    WAIVE,
-    Hint,
-    Suggestion,
-)
+from todo_lint.store.suggestions import WAIVE, Hint, Suggestion, hint_from
 from todo_lint.store.transaction import Transaction
 
 _TYPE = re.compile(r"([a-z]+)(\([^()]*\))?!?: ")
@@ -89,7 +85,7 @@ def judge(
     verdict = prove(_case(txn, site, job, request, candidate, records), site) if job.commands else Verdict()
     for finding in verdict.findings:
         if finding.fault is Fault.FORBIDDEN:
-            raise Refusal(wording.found(finding), wording.mend(finding))
+            raise Refusal(wording.found(finding), hint_from(wording.mend(finding)))
 
     inherited = [waiver for record in records.of_descendants.values() for waiver in record.waivers]
     earlier = records.own.waivers if records.own else ()
@@ -117,7 +113,7 @@ def refusal_for(findings: list[Finding], when: str, then: Hint, waive: Suggestio
         details = [*wording.output_of(finding), *wording.pointers(finding)]
         lines.append("\n  ".join([wording.found(finding), *details]))
     mends = "; ".join(dict.fromkeys(map(wording.mend, findings)))
-    hint = then if findings[0].fault is Fault.RED else (f"{mends}; ", then)
+    hint = then if findings[0].fault is Fault.RED else (hint_from(mends), "; ", then)
     if all(finding.fault in WAIVABLE for finding in findings):
         clause = ". Failing that, {} puts a reason in the changelog that people will read"
         hint = hint, waive.plus(WAIVE).within(clause)

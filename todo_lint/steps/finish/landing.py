@@ -18,13 +18,7 @@ from todo_lint.store import changes, landed
 from todo_lint.store.errors import Refusal
 from todo_lint.store.remarks import Ended, PullRequest
 from todo_lint.store.replaying import straighten
-from todo_lint.store.suggestions import (
-    LAND,
-    NEXT,
-    Hint,
-    review_of,
-    suggest,
-)
+from todo_lint.store.suggestions import LAND, NEXT, Hint, review_of, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import Event
 from todo_lint.team.teams import team_of

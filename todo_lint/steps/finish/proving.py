@@ -30,15 +30,7 @@ from todo_lint.store.errors import Conflict, Declined
 from todo_lint.store.history import Commit
 from todo_lint.store.merging import MergeConflict
 from todo_lint.store.remarks import FilesKept, SubjectUnused
-from todo_lint.store.suggestions import (
-    FINISH,
-    LAND,
-    NEXT,
-    Hint,
-    Suggestion,
-    new_check_for,
-    suggest,
-)
+from todo_lint.store.suggestions import FINISH, LAND, NEXT, Hint, Suggestion, new_check_for, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.store.work import Inspection
 from todo_lint.team.holds import REVIEWING, Event

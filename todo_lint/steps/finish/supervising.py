@@ -10,9 +10,7 @@ from todo_lint.steps.finish.attempts import block_with_work, spend
 from todo_lint.steps.finish.job import current_job
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store import staging
-from todo_lint.store.suggestions import (
-    FINISH,
-)
+from todo_lint.store.suggestions import FINISH
 
 
 class Staged(NamedTuple):

@@ -8,9 +8,7 @@ from todo_lint.steps.describe import TaskInfo, describe
 from todo_lint.store import changes, objects
 from todo_lint.store.clone import unfinished
 from todo_lint.store.errors import Conflict
-from todo_lint.store.suggestions import (
-    Hint,
-)
+from todo_lint.store.suggestions import Hint
 
 _COMMITS = 20
 

@@ -11,11 +11,7 @@ from todo_lint.steps.start.context import StillActive
 from todo_lint.steps.start.starting import Handout, Outlook, Start
 from todo_lint.steps.start.turns import NothingToClaim, can_be_taken, free_trees, idle_hint, turn_of
 from todo_lint.store.errors import Conflict, NothingToDo
-from todo_lint.store.suggestions import (
-    FINISH,
-    NEXT,
-    suggest,
-)
+from todo_lint.store.suggestions import FINISH, NEXT, suggest
 from todo_lint.team.holds import PARKED, REJECTED, Event
 
 

@@ -6,13 +6,7 @@ from collections.abc import Collection, Iterator
 from todo_lint.formats.tree.model import DEFAULT_LANE, Task
 from todo_lint.steps.board import Board, Obstacle, is_kept_from, is_owned_by
 from todo_lint.store.errors import Conflict, NothingToDo
-from todo_lint.store.suggestions import (
-    ADD,
-    STATUS,
-    WAIT,
-    Suggestion,
-    suggest,
-)
+from todo_lint.store.suggestions import ADD, STATUS, WAIT, Suggestion, suggest
 from todo_lint.team.holds import PARKED, REJECTED, REVIEW, REVIEWING, WORKING, Event, Hold
 
 _TREES_SHOWN = 20

@@ -12,9 +12,7 @@ from todo_lint.steps.describe import TaskInfo, describe
 from todo_lint.steps.queries import Lane, current_board, lanes_of
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store.errors import Refusal
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import WORKING, Event
 from todo_lint.team.teams import team_of

@@ -21,14 +21,7 @@ from todo_lint.store.errors import Conflict, Declined, NothingToDo, Refusal, Ver
 from todo_lint.store.history import subject
 from todo_lint.store.journal import Handoff
 from todo_lint.store.merging import MergeConflict
-from todo_lint.store.suggestions import (
-    FINISH,
-    NEXT,
-    NEXT_REVIEW,
-    WAIT,
-    review_of,
-    suggest,
-)
+from todo_lint.store.suggestions import FINISH, NEXT, NEXT_REVIEW, WAIT, review_of, suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import Event, Hold, Stage
 from todo_lint.team.teams import PM, REVIEWER, team_of
@@ -39,7 +32,6 @@ REJECTIONS = 3
 class ToReview(NamedTuple):
     task: TaskInfo
     worker: str
-    reviewer: str
     handoff: Handoff
     files: list[str]
 
@@ -127,7 +119,7 @@ def next_review(session: Session, *, lane: str | None = None) -> ToReview:
         info = describe(board, root, checkout)
         info["tier"] = max(map(tier_of, root.subtree()), key=TIERS.index)
         info["model"] = model_for(info["tier"], board.files)
-        return ToReview(info, hold.worker, handle, hold.handoff, txn.history.changed_by(branch))
+        return ToReview(info, hold.worker, hold.handoff, txn.history.changed_by(branch))
 
     taken = session.transact(step, base=find_base)
     info = taken.task

@@ -11,9 +11,7 @@ from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store.errors import NotFound, Refusal
 from todo_lint.store.journal import Agent
 from todo_lint.store.remarks import Ended
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import PARKED, REJECTED, REVIEWING, WORKING, Event, Stage
 from todo_lint.team.teams import PM, REVIEWER, WORKER, team_of

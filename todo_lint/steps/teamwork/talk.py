@@ -15,9 +15,7 @@ from todo_lint.steps.describe import Standing, TaskInfo
 from todo_lint.steps.session import Session
 from todo_lint.store.errors import Busy, NotFound, Refusal
 from todo_lint.store.journal import Comment
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 from todo_lint.store.transaction import Transaction
 from todo_lint.team.teams import PM, team_of
 

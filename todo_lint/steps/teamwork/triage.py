@@ -13,10 +13,7 @@ from todo_lint.steps.queries import current_board
 from todo_lint.steps.session import Session
 from todo_lint.steps.start.turns import candidates, free_trees, handoffs, in_lanes, unmet_needs
 from todo_lint.store.errors import Busy, NothingToDo, Refusal
-from todo_lint.store.suggestions import (
-    STATUS,
-    WAIT,
-)
+from todo_lint.store.suggestions import STATUS, WAIT, flags_of
 from todo_lint.team.holds import DRAINED, ESCALATED, LEASED, PARKED, REVIEW, REVIEWING
 from todo_lint.team.teams import PM, REVIEWER, WORKER
 
@@ -56,7 +53,8 @@ class Item(NamedTuple):
 
 class Triage(NamedTuple):
     items: list[Item]
-    handle: str | None
+    is_agent: bool
+    flags: list[str]  # that a command of this caller needs
 
 
 class Woken(NamedTuple):
@@ -68,7 +66,7 @@ def triage(session: Session) -> Triage:
     """List what needs a decision."""
     board = current_board(session)
     items = [*claim_troubles(board), *_held(board), *_blocked(board), *_overdue(board), *_unmatched(board)]
-    return Triage(items, session.handle)
+    return Triage(items, board.team.is_agent, flags_of(session.handle, session.named_remote))
 
 
 def wait(session: Session, *, timeout: str | float = "9m") -> Woken:
