@@ -11,7 +11,7 @@ import pytest
 from proof.calc import ADD, BAD_MUL, DIV, DIVS, MUL, TEST_DIV, Calc
 from scratch import Scratch
 
-from todo_lint.proof.environment import variables
+from todo_lint.proof.environment import furnish, variables
 from todo_lint.proof.interpreters import out_of_reach
 from todo_lint.proof.running import run
 
@@ -134,6 +134,10 @@ def test_a_worktree_wins_over_the_copy_that_a_plain_install_made(repo, tmp_path)
     tree.env = variables(tree.path, repo.path, repo.env | activated)
     for command in (f"python -I {SHOW}", f"{PYTHON} {SHOW}"):
         assert tree.run("sh", "-c", command).stdout == "worktree\n"
+
+    shutil.copytree(activated["VIRTUAL_ENV"], repo.path / ".venv", symlinks=True)
+    furnish(tree.path, repo.path)
+    assert tree.run("sh", "-c", f".venv/bin/python {SHOW}").stdout == "worktree\n"
 
 
 def test_a_shell_imports_the_main_checkout_again_once_its_worktree_is_gone(repo, tmp_path):

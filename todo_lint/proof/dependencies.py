@@ -121,7 +121,9 @@ class _Cloner:
 
     def _rewrite(self, source: Path, target: Path) -> None:
         content = source.read_bytes()
-        if b"\0" not in content:
+        # A plain install is still a copy of the main checkout's code, and is known as one by this record.
+        is_of_copy = source.name == "direct_url.json" and not re.search(rb'"editable": *true', content)
+        if b"\0" not in content and not is_of_copy:
             # The path must end here, or `/work/app-old` would be taken for a file of `/work/app`.
             old = re.escape(os.fsencode(self.main_checkout)) + rb"(?![\w.+-])"
             content = re.sub(old, lambda _: os.fsencode(self.worktree), content)
