@@ -6,15 +6,7 @@ from collections.abc import Iterator
 
 from todo_lint.formats import readme
 from todo_lint.formats.ids import root_of, task_of_branch
-from todo_lint.repo.git import (
-    HEADS,
-    LIST_BRANCHES,
-    REMOTES,
-    GitReader,
-    branch_of,
-    parents,
-    unique,
-)
+from todo_lint.repo.git import HEADS, LIST_BRANCHES, REMOTES, GitReader, branch_of, parents, unique
 from todo_lint.repo.snapshot import README, Revision, Snapshot
 
 TYPE_CHECKING = False

@@ -18,9 +18,7 @@ from todo_lint.store import objects
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import NotFound, Refusal
 from todo_lint.store.notes import Updates
-from todo_lint.store.suggestions import (
-    STATUS,
-)
+from todo_lint.store.suggestions import STATUS
 
 PROPOSALS = "backlog/"  # the branches that carry edits to a protected base
 NEW_ROOTS = PROPOSALS + "new-"  # those of them that offer it the journal's roots

@@ -3,12 +3,7 @@
 from collections.abc import Sequence
 
 from todo_lint.repo.errors import UsageError
-from todo_lint.store.suggestions import (
-    FINISH,
-    Hint,
-    hint_text,
-    suggest,
-)
+from todo_lint.store.suggestions import FINISH, Hint, hint_text, suggest
 
 
 class Refusal(UsageError):

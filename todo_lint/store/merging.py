@@ -13,9 +13,7 @@ from todo_lint.store.backlog import Backlog
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Conflict
 from todo_lint.store.moves import require_no_ignored_loss
-from todo_lint.store.suggestions import (
-    FINISH,
-)
+from todo_lint.store.suggestions import FINISH
 
 
 class MergeConflict(Conflict):

@@ -14,9 +14,7 @@ from todo_lint.store import objects
 from todo_lint.store.backlog import Backlog
 from todo_lint.store.clone import Clone
 from todo_lint.store.merging import MergeConflict, merged_tree
-from todo_lint.store.suggestions import (
-    FINISH,
-)
+from todo_lint.store.suggestions import FINISH
 
 # In the message of a tree's first commit, which was made right on the base. It outlives a rebase by hand.
 BEGINS = "Begins: "

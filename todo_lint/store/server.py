@@ -11,9 +11,7 @@ from todo_lint.store.branches import PROPOSALS
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, LostRace, Refusal
 from todo_lint.store.notes import Updates
-from todo_lint.store.suggestions import (
-    suggest,
-)
+from todo_lint.store.suggestions import suggest
 
 SILENCE_SECONDS = 60  # the lock is held meanwhile, and others wait about as long for it
 _FETCH_TRIES = 6

@@ -21,9 +21,7 @@ from todo_lint.store.clone import Clone, require_idle, unfinished
 from todo_lint.store.errors import Conflict, Declined, Refusal, listed
 from todo_lint.store.history import UNFINISHED
 from todo_lint.store.remarks import LeftUntracked, Remark, WorkRefused
-from todo_lint.store.suggestions import (
-    FINISH,
-)
+from todo_lint.store.suggestions import FINISH
 
 # It stands near the top of the status page, and tells a page of ours from a file of the user's.
 PAGE_SIGNATURE = b'name="generator" content="todo-flow report"'

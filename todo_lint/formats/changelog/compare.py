@@ -6,13 +6,7 @@ from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
 
 from todo_lint.formats.changelog.headings import is_prerelease, version_order
-from todo_lint.formats.changelog.model import (
-    Changelog,
-    Entry,
-    Section,
-    SeparateArchive,
-    parse_changelog,
-)
+from todo_lint.formats.changelog.model import Changelog, Entry, Section, SeparateArchive, parse_changelog
 from todo_lint.formats.text import newline
 
 

@@ -3,12 +3,7 @@
 import shlex
 
 from todo_lint.proof.runners.launch import PROBES, Launch
-from todo_lint.proof.runners.report import (
-    Report,
-    Runner,
-    read_events,
-    totals,
-)
+from todo_lint.proof.runners.report import Report, Runner, read_events, totals
 from todo_lint.proof.runners.text import find, find_groups, total
 
 

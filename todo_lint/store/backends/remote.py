@@ -19,9 +19,7 @@ from todo_lint.store.branches import Base, Branches
 from todo_lint.store.clone import Clone, unfinished
 from todo_lint.store.errors import Busy, Conflict, Declined, LostRace, Refusal
 from todo_lint.store.notes import Intent, Updates
-from todo_lint.store.suggestions import (
-    FINISH,
-)
+from todo_lint.store.suggestions import FINISH
 from todo_lint.store.work import Work
 
 
