@@ -48,9 +48,10 @@ def test_done_is_never_suggested_for_a_root_that_needs_a_review(project, as_agen
     expected = f'todo-flow review {root} -m "what to look at"' if as_agent else "todo-flow join"
     assert all(reply["command"].endswith(expected) for reply in replies)
     if not as_agent:
-        caller = project.join()
-        resume = re.search(r"`(todo-flow resume \S+) --as HANDLE`", started["notes"][-1])[1]
-        started = caller.flow(*resume.split()[1:])
+        assert f"`todo-flow resume {root} --as HANDLE`" in started["notes"][-1]
+        assert project.flow("join")["command"] == f"todo-flow resume {root} --as worker-1"
+        started = project.flow("resume", root, "--as", "worker-1")
+    assert place.flow("join")["command"].startswith("todo-flow wait")  # an agent holds the tree now
     follow(caller, started)
     assert project.task(root)["stage"] == "review"
 
@@ -61,6 +62,16 @@ def test_a_tree_whose_holder_has_left_is_not_to_be_had_by_that_handle(project):
     agent.flow("leave")
     assert f"todo-flow unclaim {root}" in project.flow("resume", root, status=3)["hint"]
     project.flow("unclaim", root)
+
+
+def test_a_dry_run_suggests_the_command_that_starts_the_same_task(project):
+    project.commit({"notes.txt": "old\n"})
+    urgent, root = project.add("urgent", "-p", "P0"), project.add("one", "--lane", "web")
+    assert project.flow("next", "--dry-run", "--lane", "web")["command"] == "todo-flow next --lane web"
+    project.write({"notes.txt": "new\n"})
+    reply = project.flow("next", "--dry-run", "--lane", "web", "--base", "main", "--no-baseline")
+    assert follow(project, reply) == "todo-flow next --lane web --base main --worktree --no-baseline"
+    assert [project.task(name)["state"] for name in (urgent, root)] == ["open", "active"]
 
 
 def test_next_is_fitted_to_a_checkout_with_changes_and_to_an_empty_backlog(project):

@@ -22,7 +22,8 @@ def troubles(place, **env):
 
 
 def test_a_shallow_clone_is_mended_by_the_commands_given(healthy, follow):
-    assert healthy.flow("doctor")["message"] == "Everything is set up."
+    reply = healthy.flow("doctor")
+    assert (reply["message"], reply["command"]) == ("Everything is set up.", "todo-flow status")
     healthy.git("clone", "-q", "--depth=1", healthy.path.as_uri(), "../copy")
     copy = Scratch(healthy.path.parent / "copy")
     items = copy.flow("doctor")["items"]

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import shlex
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from todo_lint.repo.errors import UsageError
 from todo_lint.report.replies import Draft
 from todo_lint.report.replies.team import item_words
 from todo_lint.setup.doctor import Fault, Trouble, find_troubles
 from todo_lint.setup.draft import Action, Note, Step, Topic
 from todo_lint.setup.init import Options, Outcome, set_up
+from todo_lint.steps.prospects import next_or_better
 from todo_lint.steps.session import Session
 from todo_lint.store.suggestions import ADD, NEXT, Suggestion, suggest
 
@@ -27,7 +30,7 @@ def init(session: Session, **flags: Any) -> Draft:
         "message": "\n".join(steps) or "Already set up: nothing was changed.",
         "notes": [note_text(note) for note in outcome.notes],
         "files": outcome.uncommitted,
-        "command": _next_command(outcome, options, session.clone.here),
+        "command": _next_command(outcome, options, session),
     }
 
 
@@ -40,11 +43,19 @@ def doctor(session: Session) -> Draft:
     return {
         "items": [line._asdict() for line in lines],
         "message": "\n".join(texts) or "Everything is set up.",
-        "command": lines[0].command if lines else NEXT,
+        "command": lines[0].command if lines else _first_step(session),
     }
 
 
-def _next_command(outcome: Outcome, options: Options, top: str) -> Suggestion | str:
+def _first_step(session: Session) -> Suggestion:
+    """Return what to run in a project that is set up."""
+    with suppress(UsageError):  # no failure to look ahead may pass for the command's own
+        return next_or_better(session.read())
+    return NEXT
+
+
+def _next_command(outcome: Outcome, options: Options, session: Session) -> Suggestion | str:
+    top = session.clone.here
     if outcome.is_free_form:
         flags = {
             "--hooks": options.hooks,
@@ -60,7 +71,7 @@ def _next_command(outcome: Outcome, options: Options, top: str) -> Suggestion | 
         command = f'{git} add -- {paths} && {git} commit -m "{_COMMIT_SUBJECT}"'
         # Naming the paths keeps out whatever else the user has staged.
         return command if outcome.is_first_commit else f"{command} -- {paths}"
-    return NEXT if outcome.has_tasks else ADD
+    return _first_step(session) if outcome.has_tasks else ADD
 
 
 def step_text(step: Step) -> str:

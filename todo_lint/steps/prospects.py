@@ -4,7 +4,7 @@ import shlex
 
 from todo_lint.steps.board import Board
 from todo_lint.steps.session import base_of_tree
-from todo_lint.steps.start.turns import candidates, free_trees, handoffs
+from todo_lint.steps.start.turns import candidates, free_trees, handoffs, needs_worktree
 from todo_lint.store.branches import tree_of
 from todo_lint.store.suggestions import LAND, NEXT, NEXT_REVIEW, STATUS, WAIT, Suggestion, review_of, suggest
 from todo_lint.store.transaction import Transaction
@@ -56,6 +56,5 @@ def _without_handle(board: Board) -> Suggestion:
     root_id = next(free_trees(board, (), None), None)
     if not root_id:
         return STATUS
-    starts_here = not clone.is_own_worktree(here) and not txn.checkouts.of_tree(root_id)
     command = _next_on_this_base(txn)
-    return command.plus("--worktree") if starts_here and txn.work_in(here).source_changes() else command
+    return command.plus("--worktree") if needs_worktree(txn, root_id, here) else command

@@ -25,7 +25,7 @@ def resume(handout: Handout) -> Draft:
 
 def _hand_out(handout: Handout) -> Draft:
     if handout.outlook is Outlook.WOULD_MERGE:
-        return {"message": "A verified task waits to be merged.", "command": NEXT}
+        return {"message": "A verified task waits to be merged.", "command": handout.for_real}
     note, command = _advice(handout)
     notes = [note, _red_start_text(handout)]
     if handout.skipped:
@@ -55,7 +55,7 @@ def _advice(handout: Handout) -> tuple[Note | None, Suggestion]:
         ),
         Outlook.MERGE: (drained, suggest("merge", task_id)),
         Outlook.PULL_REQUEST: (drained, FINISH),
-        Outlook.WOULD_START: ("Nothing was claimed.", NEXT),
+        Outlook.WOULD_START: ("Nothing was claimed.", handout.for_real),
     }[handout.outlook]
 
 

@@ -21,7 +21,8 @@ def join(joined: roster.Joined) -> Draft:
     handle, role = joined.handle, joined.role
     text = briefing(handle, role, lease=joined.lease_minutes, require_review=joined.require_review)
     message = "\n".join(filter(None, (f"handle: {handle}", text, joined.prompt)))
-    return {"handle": handle, "role": role, "message": message, "command": FIRST_COMMANDS[role]}
+    command = suggest("resume", joined.to_resume) if joined.to_resume else FIRST_COMMANDS[role]
+    return {"handle": handle, "role": role, "message": message, "command": command}
 
 
 @reply_to(roster.team)

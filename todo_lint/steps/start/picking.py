@@ -1,5 +1,6 @@
 """`next`, `claim` and `resume`: which task the caller gets."""
 
+import shlex
 from collections.abc import Collection
 
 from todo_lint.formats.tree.model import ACTIVE, Task
@@ -9,7 +10,14 @@ from todo_lint.steps.describe import describe
 from todo_lint.steps.session import Session, base_in_use, base_of_checkout, base_of_tree
 from todo_lint.steps.start.context import StillActive
 from todo_lint.steps.start.starting import Handout, Outlook, Start
-from todo_lint.steps.start.turns import NothingToClaim, can_be_taken, free_trees, idle_hint, turn_of
+from todo_lint.steps.start.turns import (
+    NothingToClaim,
+    can_be_taken,
+    free_trees,
+    idle_hint,
+    needs_worktree,
+    turn_of,
+)
 from todo_lint.store.errors import Conflict, NothingToDo
 from todo_lint.store.suggestions import FINISH, NEXT, suggest
 from todo_lint.team.holds import PARKED, REJECTED, Event
@@ -41,11 +49,16 @@ def next_task(
     if dry_run:
         board = Board(session.read(base_in_use))
         try:
-            root_id = choose(board)
+            root_id, outlook = choose(board), Outlook.WOULD_START
+            task = board.active(root_id) or board.workable(root_id) or board.tree.by_id[root_id]
+            worktree = worktree or needs_worktree(board.txn, root_id, session.clone.here)
         except _Unmerged as ticked:
-            return Handout(describe(board, board.find(ticked.task_id)), Outlook.WOULD_MERGE)
-        task = board.active(root_id) or board.workable(root_id) or board.tree.by_id[root_id]
-        return Handout(describe(board, task), Outlook.WOULD_START)
+            task, outlook = board.find(ticked.task_id), Outlook.WOULD_MERGE
+        flags = [
+            f"{flag} {shlex.quote(value)}" for flag, value in (("--lane", lane), ("--base", base)) if value
+        ]
+        flags += [flag for flag, given in (("--worktree", worktree), ("--no-baseline", no_baseline)) if given]
+        return Handout(describe(board, task), outlook, for_real=NEXT.plus(*flags))
 
     start = Start(session, choose, base_in_use, worktree=worktree, no_baseline=no_baseline)
     try:

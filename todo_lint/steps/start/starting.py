@@ -17,7 +17,7 @@ from todo_lint.steps.start.context import Context, context_of
 from todo_lint.store.errors import Busy, Conflict, Refusal, WorktreeNotReady
 from todo_lint.store.history import subject
 from todo_lint.store.merging import MergeConflict
-from todo_lint.store.suggestions import NEXT
+from todo_lint.store.suggestions import NEXT, Suggestion
 from todo_lint.store.transaction import Transaction
 
 # These load proof/, which takes longer than a whole claim. A start with no baseline and no worktree of its
@@ -49,6 +49,7 @@ class Handout(NamedTuple):
     skipped: Sequence[str] = ()  # trees that others have claimed, or the caller has and forgot
     red_start: "RedStart | None" = None
     context: Context | None = None  # if the task was begun before
+    for_real: Suggestion = NEXT  # after a dry run, the command that starts this very task
 
 
 class Start:

@@ -7,6 +7,7 @@ from todo_lint.formats.tree.model import DEFAULT_LANE, Task
 from todo_lint.steps.board import Board, Obstacle, is_kept_from, is_owned_by
 from todo_lint.store.errors import Conflict, NothingToDo
 from todo_lint.store.suggestions import ADD, STATUS, WAIT, Suggestion, suggest
+from todo_lint.store.transaction import Transaction
 from todo_lint.team.holds import PARKED, REJECTED, REVIEW, REVIEWING, WORKING, Event, Hold
 
 _TREES_SHOWN = 20
@@ -114,3 +115,9 @@ def idle_hint(board: Board) -> Suggestion:
             return suggest(verb, root.id).within(f"if {root.id} is yours, run {{}}")
     base = ["--base", shlex.quote(txn.base)] if txn.base != txn.clone.usual_base else []
     return STATUS if board.roots else ADD.plus(*base)
+
+
+def needs_worktree(txn: Transaction, root_id: str, checkout: str) -> bool:
+    """Say whether the tree would start in this checkout, and uncommitted changes are in its way."""
+    starts_here = not (txn.handle or txn.clone.is_own_worktree(checkout) or txn.checkouts.of_tree(root_id))
+    return starts_here and bool(txn.work_in(checkout).source_changes())

@@ -25,6 +25,7 @@ class Joined(NamedTuple):
     prompt: str | None  # its profile's own
     lease_minutes: float
     require_review: bool
+    to_resume: str | None  # the root that it joined for
 
 
 class Present(NamedTuple):
@@ -90,8 +91,20 @@ def join(
         return handle
 
     session.handle = session.transact(step, journal_only=True)
-    session.read()  # as that handle, whose first command depends on what it finds
-    return Joined(session.handle, role, own.get("prompt"), settings.lease_minutes, settings.require_review)
+    txn = session.read()  # as that handle, whose first command depends on what it finds
+    begun = _begun_without_handle(Board(txn)) if role == WORKER and settings.require_review else None
+    return Joined(
+        session.handle, role, own.get("prompt"), settings.lease_minutes, settings.require_review, begun
+    )
+
+
+def _begun_without_handle(board: Board) -> str | None:
+    """Return the active root of this checkout if no agent holds it. Its worker had to join for the review."""
+    for root_id in board.txn.trees_here():
+        active = board.active(root_id)
+        if active and active.id == root_id and root_id not in board.team.holds:
+            return root_id
+    return None
 
 
 def team(session: Session) -> list[Present]:
