@@ -179,6 +179,30 @@ def test_text_typed_into_the_backlog_meets_the_hooks_before_it_is_pushed(tmp_pat
     assert holds(server, "in the vault") and not holds(server)
 
 
+@pytest.mark.parametrize("stage", ["pre-commit", "pre-push"])
+def test_a_hook_on_typed_text_finds_no_unstaged_edits_to_take_out_of_the_files(tmp_path, stage):
+    project, _ = served(tmp_path)
+    project.commit({"staged.txt": "old\n", "unstaged.txt": "old\n"})
+    project.git("push", "-q")
+    project.add("one")
+    project.hook(stage, "#!/bin/sh\ngit diff --cached --name-only > .git/shown\ngit diff --exit-code\n")
+    typed = project.read("TODO.md") + "- [ ] Call the bank\n"
+    project.write({"TODO.md": typed, "staged.txt": "new\n", "unstaged.txt": "new\n"})
+    project.git("add", "staged.txt")
+    project.flow("add", "two")
+    assert project.git("status", "-s") == "M  staged.txt\n M unstaged.txt"
+    assert stage == "pre-push" or project.read(".git/shown") == "TODO.md\n"
+
+
+def test_typed_text_is_pushed_as_a_hook_that_passes_has_rewritten_it(tmp_path):
+    project, server = served(tmp_path)
+    project.add("one")
+    project.hook("pre-commit", "#!/bin/sh\nsed -i s/SECRET/hidden/ TODO.md && git add TODO.md\n")
+    project.write({"TODO.md": project.read("TODO.md") + "- [ ] Change SECRET\n"})
+    project.flow("add", "two")
+    assert holds(server, "Change hidden") and not holds(server) and not project.git("status", "-s")
+
+
 def test_a_plan_is_committed_only_if_it_is_tracked_or_named(project):
     project.commit({"docs/plans/tracked.md": "old\n"})
     names = ("tracked", "PROJECT", "named", "named later", "mine", "FEAT-001-notes")

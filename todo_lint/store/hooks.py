@@ -2,14 +2,14 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from todo_lint.repo.git import HEADS, decode, encode, git_folder, portable
+from todo_lint.repo.git import HEADS, decode, encode, git_folder, on_disk, parents, portable
 from todo_lint.store import git, objects, server, worktrees
 from todo_lint.store.clone import Clone
-from todo_lint.store.errors import Busy, Declined
+from todo_lint.store.errors import Busy, Declined, LostRace
 
 OF_COMMITS = ("pre-commit", "prepare-commit-msg", "commit-msg")
 _STAND_INS = "refs/todo/stand-ins/"
@@ -17,17 +17,24 @@ _STAND_INS = "refs/todo/stand-ins/"
 
 def check_changes(clone: Clone, checkout: str, start: str) -> None:
     """Run the pre-commit hook as if all the source since `start` were staged. Raises Declined."""
-    with _as_if_staged(clone, checkout, start) as env:
+    with _as_if_head(clone, clone.head_of(checkout)[0], start, clone.settings.files) as env:
         _run(clone, checkout, "pre-commit", env=env)
 
 
 def check_files(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]) -> None:
-    """Run the pre-commit hook as if only these edits of `head` were staged. Raises Declined."""
-    tree = objects.write_files(clone, head, texts)
-    with tempfile.TemporaryDirectory(prefix="todo-", dir=git_folder(checkout)) as folder:
-        index = os.path.join(folder, "index")
-        git.run(checkout, "read-tree", f"--index-output={portable(index)}", "--reset", "-i", tree)
-        _run(clone, checkout, "pre-commit", env={"GIT_INDEX_FILE": index})
+    """Run the pre-commit hook as if only these edits of `head` were staged. Raises Declined.
+
+    If it passes and has rewritten them, as under lint-staged, LostRace has the step read them again.
+    """
+    files = [Path(on_disk(checkout, path)) for path in texts]
+    before = [file.read_bytes() for file in files]
+    with _nothing_unstaged(checkout, objects.write_files(clone, head, texts)) as index:
+        tree = git.run(checkout, "write-tree", env=index)
+        working = objects.write_commit(clone, tree, parents(clone.git, head), "stand-in")
+        with _as_if_head(clone, head, working, texts) as env:
+            _run(clone, checkout, "pre-commit", env=index | env)
+    if before != [file.read_bytes() for file in files]:
+        raise LostRace
 
 
 def check_message(clone: Clone, checkout: str, message: str) -> str:
@@ -48,8 +55,11 @@ def check_push(clone: Clone, checkout: str, branch: str, old: str, new: str) -> 
     worktrees.install_hooks(clone, checkout)
     options = ("--dry-run", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
     push = ("push", *options, f"--force-with-lease={ref}:{old}", "--", remote, f"{new}:{ref}")
+    command = (*server.from_anywhere(clone, remote), *push)
+    is_edited = clone.ask("ls-files", "--modified", checkout=checkout)
     try:
-        git.run_as_user(checkout, *server.from_anywhere(clone, remote), *push, limit=clone.settings.timeout)
+        with _nothing_unstaged(checkout, "HEAD") if is_edited else nullcontext() as index:
+            git.run_as_user(checkout, *command, env=index, limit=clone.settings.timeout)
     except git.GitFailed as failure:
         if "\t[rejected]" in failure.output:
             return False
@@ -72,14 +82,29 @@ def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str]
 
 
 @contextmanager
-def _as_if_staged(clone: Clone, checkout: str, start: str) -> Iterator[dict[str, str]]:
-    """Yield variables under which git takes HEAD to have the start's source.
+def _nothing_unstaged(checkout: str, tree: str) -> Iterator[dict[str, str]]:
+    """Yield the variable for a stand-in index, which has the tree's files as they are in the checkout.
+
+    pre-commit takes unstaged edits out of the files while it runs. A kill would leave them out, and what is
+    saved meanwhile would be lost.
+    """
+    with tempfile.TemporaryDirectory(prefix="todo-", dir=git_folder(checkout)) as folder:
+        index = os.path.join(folder, "index")
+        git.run(checkout, "read-tree", f"--index-output={portable(index)}", "--reset", "-i", tree)
+        env = {"GIT_INDEX_FILE": index}
+        git.run(checkout, "add", "--update", env=env)
+        yield env
+
+
+@contextmanager
+def _as_if_head(clone: Clone, head: str, start: str, kept: Iterable[str]) -> Iterator[dict[str, str]]:
+    """Yield variables under which git takes `head` to have the start's files, but for its own `kept` ones.
 
     The files, the index and the branch stay as they are, so a kill leaves nothing to mend.
     """
-    head = clone.head_of(checkout)[0]
-    backlog = {path: blob for path in clone.settings.files if (blob := clone.git.object_id(f"{head}:{path}"))}
-    stand_in = objects.write_commit(clone, objects.write_tree(clone, start, backlog), [start], "stand-in")
+    blobs = {path: clone.git.object_id(f"{head}:{path}") for path in kept}
+    blobs = {path: blob for path, blob in blobs.items() if blob != clone.git.object_id(f"{start}:{path}")}
+    stand_in = objects.write_commit(clone, objects.write_tree(clone, start, blobs), [start], "stand-in")
     git.run(clone.home, "update-ref", _STAND_INS + head, stand_in, shielded=True)
     try:
         yield {"GIT_REPLACE_REF_BASE": _STAND_INS}
