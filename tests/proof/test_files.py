@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from todo_lint.proof.files import Role, only_gains_tests, role_of
+from todo_lint.proof.files import Role, only_gains_tests, rebound_imports, role_of
 from todo_lint.proof.mixed import mixture_of
 from todo_lint.proof.results import without_successor
 
@@ -112,6 +112,21 @@ JS = "describe('a', () => {\n  it('adds', () => {\n    add();\n  });\n});\n"
 )
 def test_gaining_whole_tests_is_no_edit(old, new, expected):
     assert only_gains_tests(old, new) is expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_left"),
+    [
+        ("patch('a').start()", True),
+        ("patch('a').start()\nself.addCleanup(patch.stopall)", False),
+        ("fake = patch('a')\nself.a = fake.start()\nself.addCleanup(fake.stop)", False),
+        ("self.fake = patch('a')\nself.fake.start()\nself.fake.stop()", False),
+        ("fake = patch('a')\nfake.start()\nother_fake.stop()", True),
+        ("patch('a').start()\nservers[0].stop()", True),
+    ],
+)
+def test_a_patch_that_is_stopped_is_not_left_in_place(lines, is_left):
+    assert bool(rebound_imports(lines)) is is_left
 
 
 def test_each_newcomer_succeeds_one_test_of_nearly_its_name():

@@ -194,7 +194,7 @@ def test_a_check_is_corrected_by_edit_and_not_by_hand(calc):
 @pytest.mark.slow
 def test_a_corrected_check_needs_no_waiver_if_the_old_one_passes_too(calc):
     task = calc.begin().plan(check=ALL)
-    calc.take().stage(DIVISION).flow("edit", task, "--run", CHECK)
+    assert not calc.take().stage(DIVISION).flow("edit", task, "--run", CHECK)["notes"]
     evidence = calc.land()
     assert (evidence["replaced_checks"], evidence["waived"]) == ([ALL], [])
     assert calc.lint("--base", "HEAD~") == []
@@ -400,6 +400,15 @@ def test_a_new_test_cannot_patch_a_break_away(calc):
         said = tree.stage(BREAKS_MUL | {DIVS: f"{TEST_DIV}    {patch}\n"}).refusal()
         assert f"unless the new tests are loaded too: {SUMS}::test_mul" in said
     tree.stage({"calc.py": DIVISION["calc.py"]}).land()
+
+
+@pytest.mark.slow
+def test_an_old_test_may_need_a_new_sample_beside_a_test_that_replaces_something(calc):
+    sampled = (
+        "import calc, os\ndef test_all():\n    assert hasattr(calc, 'div') == os.path.exists('tests/div')\n"
+    )
+    calc.begin({"tests/test_samples.py": sampled}).plan()
+    calc.take().stage(DIVISION | {"tests/div": "6 3", DIVS: f"{TEST_DIV}    calc.unused = 1\n"}).land()
 
 
 @pytest.mark.slow

@@ -37,7 +37,7 @@ _AROUND_IMPORTED_NAMES = Pattern(
 )
 _ASSIGNED_INTO = Pattern(r"^[ \t]*((\w+)\.[^\s=(]+) *=(?!=)", re.MULTILINE)
 _SET_BY_NAME = Pattern(r"^[ \t]*((?:.*\bMonkeyPatch\(\)\.)?setattr\((?!self\b).*)", re.MULTILINE)
-_STARTED = Pattern(r"^[ \t]*(.*\.start\(\))", re.MULTILINE)
+_STARTED = Pattern(r"^[ \t]*(.*?(\w*)\.start\(\))", re.MULTILINE)
 _AROUND_A_DEFINITION = Pattern(r"@|#\[|\[\w|[{})\]]|end\b")
 _TEST_NAMES = (
     Pattern(r"\b(?:def|fn|func|function|fun|void|sub)\s+((?i:test)\w+)"),
@@ -145,8 +145,9 @@ def rebound_imports(python: str) -> set[str]:
     imported = set(_words("\n".join(_IMPORT.findall(python))))
     assigned = {target for target, owner in _ASSIGNED_INTO.findall(python) if owner in imported}
     # A patch is often kept under a name, and started on another line.
-    started = _STARTED.findall(python) if mentions(python, "patch") else []
-    return assigned.union(_SET_BY_NAME.findall(python), started)
+    started = _STARTED.findall(python) if mentions(python, "patch") and "stopall" not in python else []
+    left_on = [line for line, name in started if not (name and mentions(python, f"{name}.stop"))]
+    return assigned.union(_SET_BY_NAME.findall(python), left_on)
 
 
 def test_names(text: str) -> set[str]:

@@ -86,7 +86,11 @@ class Changes:
     @cached_property
     def start_form(self) -> str:
         """The work's source with exactly the start's test files."""
-        files = {change.path: self._graft(change, change.new, change.old) for change in self.tests}
+        return self.undoing(self.tests)
+
+    def undoing(self, changes: Collection[TestChange]) -> str:
+        """Return the work with these test files as they were at the start."""
+        files = {change.path: self._graft(change, change.new, change.old) for change in changes}
         return git.tree_with(self._folder, self.work, files)
 
     def _add_source(self, path: str, old: Blob | None, new: Blob | None) -> None:

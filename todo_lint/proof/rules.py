@@ -234,9 +234,12 @@ def _patched_away(inquiry: Inquiry, changes: Changes, failing: Collection[str], 
     """Return the old tests that nobody edited, and that pass only while a new test has replaced some code."""
     if not failing or not changes.edited or any(change.alters_tests for change in changes.edited):
         return set()
-    failing = set(failing) & _without_flaky(inquiry, changes, form).failures
+    # The other new files stay, as an old test may need one, such as a sample for each format.
+    without_fakes = inquiry.runs.again(changes.undoing(changes.edited), form.command, "without-fakes")
+    if not (failing := without_fakes.failures.intersection(failing)):
+        return set()
     with_new_tests = inquiry.runs.glance(changes.work, form.command, "control")
-    return failing.intersection(with_new_tests.named(Outcome.PASSED))
+    return set(failing).intersection(with_new_tests.named(Outcome.PASSED))
 
 
 def _without_flaky(inquiry: Inquiry, changes: Changes, form: Result) -> Result:

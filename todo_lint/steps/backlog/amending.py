@@ -6,6 +6,7 @@ from typing import NamedTuple
 from todo_lint.formats.ids import is_within, root_of, task_of_branch
 from todo_lint.formats.tree.model import DONE, Task
 from todo_lint.repo.snapshot import Snapshot
+from todo_lint.rules.claims import G5
 from todo_lint.rules.rule import Finding
 from todo_lint.steps.board import Board
 from todo_lint.steps.claims import require_ours
@@ -32,11 +33,10 @@ def amended(txn: Transaction, task_id: str) -> Amended:
     board = Board(txn)
     task = board.find(task_id)
     about_tree = [warning for warning in txn.backlog.warnings if warning.path == txn.settings.tree]
-    return Amended(
-        describe(board, task),
-        [warning for warning in about_tree if task.line <= warning.line <= task.end],
-        txn.pull_request,
-    )
+    about_task = [warning for warning in about_tree if task.line <= warning.line <= task.end]
+    # G5 would ask to put back the very check that was just given, and `done` puts that on the record.
+    warnings = [warning for warning in about_task if warning.rule != G5.code]
+    return Amended(describe(board, task), warnings, txn.pull_request)
 
 
 def amend_base(txn: Transaction, texts: Mapping[str, str], message: str, *, commit: bool) -> None:
