@@ -134,6 +134,11 @@ def test_a_worktree_wins_over_the_copy_that_a_plain_install_made(repo, tmp_path)
     tree.env = variables(tree.path, repo.path, repo.env | activated)
     for command in (f"python -I {SHOW}", f"{PYTHON} {SHOW}"):
         assert tree.run("sh", "-c", command).stdout == "worktree\n"
+    # A test finds the packages, and an installer is kept out of them.
+    ask = "import sysconfig as s; print(s.get_path('purelib')); print(s.get_paths()['purelib'])"
+    for python in ("python -I", "python", PYTHON):
+        read, written = tree.run("sh", "-c", f'{python} -c "{ask}"').stdout.splitlines()
+        assert read == str(packages.path) and written.startswith(tree.env["VIRTUAL_ENV"])
 
     shutil.copytree(activated["VIRTUAL_ENV"], repo.path / ".venv", symlinks=True)
     furnish(tree.path, repo.path)

@@ -23,9 +23,9 @@ _REDIRECT = "todo_lint_redirect"
 
 
 def make(*, refresh: bool) -> str | None:
-    """Return the overlay of this Python's environment. None where there can be none."""
+    """Return the overlay of this Python's environment. None where there can be none, or if this is it."""
     home = os.environ.get("TODO_FLOW_OVERLAYS")
-    if not home or os.name != "posix":
+    if not home or os.name != "posix" or os.path.dirname(sys.prefix) == home:
         return None
     version = sysconfig.get_python_version()
     overlay = os.path.join(home, f"{zlib.crc32(os.fsencode(sys.prefix + version)):08x}")
@@ -72,6 +72,10 @@ def _divert_subprocesses(theirs: str, own: str) -> None:
     subprocess.Popen.__init__ = divert  # type: ignore[method-assign]
 
 
+def package_folders() -> dict[str, str]:
+    return {name: sysconfig.get_path(name) for name in ("purelib", "platlib")}
+
+
 def _lay_packages(overlay: str) -> None:
     packages = sysconfig.get_path("purelib", "posix_prefix", {"base": overlay})
     known = {*site.getsitepackages(), site.getusersitepackages()}
@@ -79,7 +83,11 @@ def _lay_packages(overlay: str) -> None:
     checkouts = os.environ["TODO_FLOW_CHECKOUTS"].split(os.pathsep)
     with open(os.path.join(_HERE, "sitecustomize.py"), encoding="utf-8") as source:
         _write(os.path.join(packages, f"{_REDIRECT}.py"), source.read())
-    steps = (f"list(map(site.addsitedir, {folders!a}))", f"{_REDIRECT}.redirect({checkouts!a})")
+    steps = (
+        f"list(map(site.addsitedir, {folders!a}))",
+        f"{_REDIRECT}.redirect({checkouts!a})",
+        f"{_REDIRECT}.show_packages({package_folders()!a})",
+    )
     _write(os.path.join(packages, f"{_REDIRECT}.pth"), f"import site, {_REDIRECT}; {'; '.join(steps)}\n")
     base = os.path.dirname(os.path.realpath(getattr(sys, "_base_executable", sys.executable)))
     _write(os.path.join(overlay, "pyvenv.cfg"), f"home = {base}\ninclude-system-site-packages = false\n")

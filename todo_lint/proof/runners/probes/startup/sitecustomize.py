@@ -11,6 +11,10 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
+TYPE_CHECKING = False  # every Python of a run loads this, and `typing` is slow
+if TYPE_CHECKING:
+    from typing import Any
+
 
 def _is_inside(path: str, folder: str) -> bool:
     return os.path.normcase(path + os.sep).startswith(os.path.normcase(folder + os.sep))
@@ -85,6 +89,21 @@ def _redirect_table(table: dict[str, str], checkouts: list[str]) -> list[str]:
     return replaced
 
 
+def show_packages(folders: dict[str, str]) -> None:
+    """Tell a test that asks `sysconfig.get_path` where the packages really are, which is under the overlay.
+
+    Installers name a scheme or ask `get_paths`, so they still write to the overlay.
+    """
+    import sysconfig
+
+    ask = sysconfig.get_path
+
+    def get_path(name: str, *more: Any, **options: Any) -> str:
+        return folders[name] if name in folders and not (more or options) else ask(name, *more, **options)
+
+    sysconfig.get_path = get_path
+
+
 def keep_to_worktree() -> None:
     """Redirect this Python, and through an overlay those that it starts, even with -I or other variables."""
     checkouts = os.environ.get("TODO_FLOW_CHECKOUTS", "").split(os.pathsep)
@@ -96,6 +115,7 @@ def keep_to_worktree() -> None:
     overlay.__file__ = path
     with open(path, "rb") as source:
         exec(compile(source.read(), "<overlay>", "exec"), vars(overlay))
+    show_packages(overlay.package_folders())
     overlay.enter()
 
 
