@@ -61,6 +61,13 @@ def test_a_task_tree_outside_the_repository_is_refused_plainly(project):
     assert "leads out of the repository" in json.dumps(project.flow("doctor", status=1))
 
 
+def test_a_bare_repository_is_not_taken_for_a_plain_folder(project):
+    bare = project.at(project.path.parent / "shop.git")
+    project.git("clone", "-q", "--bare", ".", bare.path)
+    assert "is a bare repository" in bare.flow("add", "one", status=1)["error"]
+    assert not (bare.path / "TODO.md").exists()
+
+
 @pytest.mark.parametrize("name", [".bare", ".git"])
 def test_a_bare_clone_with_worktrees(project, follow, name):
     home = project.path.parent / "work"

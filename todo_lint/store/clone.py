@@ -48,6 +48,8 @@ class Clone:
         for name in HOOK_VARIABLES:
             os.environ.pop(name, None)
         top = find_top(path)
+        if not top and all(os.path.exists(os.path.join(path, name)) for name in ("HEAD", "objects", "refs")):
+            raise Refusal("this folder is a bare repository", "run this in one of its worktrees")
         self.has_git = top is not None
         self.here = top or _project_folder(path)
         self.common = _common_folder(top) if top else ""
