@@ -185,7 +185,9 @@ def test_a_hook_on_typed_text_finds_no_unstaged_edits_to_take_out_of_the_files(t
     project.commit({"staged.txt": "old\n", "unstaged.txt": "old\n"})
     project.git("push", "-q")
     project.add("one")
-    project.hook(stage, "#!/bin/sh\ngit diff --cached --name-only > .git/shown\ngit diff --exit-code\n")
+    scratch = "(git init -q ../scratch && cd ../scratch && touch f && git add f)"  # as a test suite may
+    look = "git diff --cached --name-only > .git/shown && git diff --exit-code"
+    project.hook(stage, f"#!/bin/sh\n{scratch} && {look}\n")
     typed = project.read("TODO.md") + "- [ ] Call the bank\n"
     project.write({"TODO.md": typed, "staged.txt": "new\n", "unstaged.txt": "new\n"})
     project.git("add", "staged.txt")

@@ -1,7 +1,6 @@
 """Putting a commit that the helper will write itself to the user's hooks."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -88,12 +87,15 @@ def _nothing_unstaged(checkout: str, tree: str) -> Iterator[dict[str, str]]:
     pre-commit takes unstaged edits out of the files while it runs. A kill would leave them out, and what is
     saved meanwhile would be lost.
     """
-    with tempfile.TemporaryDirectory(prefix="todo-", dir=git_folder(checkout)) as folder:
-        index = os.path.join(folder, "index")
-        git.run(checkout, "read-tree", f"--index-output={portable(index)}", "--reset", "-i", tree)
-        env = {"GIT_INDEX_FILE": index}
+    index = Path(git_folder(checkout), f"todo-index-{os.getpid()}")
+    # Relative where git's own is, so that a repository which the hook's tests make has an index to itself.
+    env = {"GIT_INDEX_FILE": f".git/{index.name}" if Path(checkout, ".git").is_dir() else str(index)}
+    try:
+        git.run(checkout, "read-tree", f"--index-output={portable(str(index))}", "--reset", "-i", tree)
         git.run(checkout, "add", "--update", env=env)
         yield env
+    finally:
+        index.unlink(missing_ok=True)
 
 
 @contextmanager
