@@ -308,6 +308,15 @@ def test_an_uncounted_test_is_lost_when_its_name_leaves_the_files(calc):
     assert calc.stage({"two.txt": "right"}).land()["uncounted"] == ["sh tests/all.sh"]
 
 
+@pytest.mark.slow
+def test_an_uncounted_test_is_lost_when_it_is_skipped(calc):
+    runner = 'it() { grep -q right "$1.txt" || { echo "$1"; exit 1; }; }\nxit() { :; }\n'
+    files = {"README.md": "Tests: `sh tests/all.sh`\n", "tests/all.sh": runner + "it 'one'\n"}
+    calc.begin(files | {"one.txt": "right"}).plan(check="sh tests/all.sh")
+    skipped = {"tests/all.sh": runner + "xit 'one'\nit 'two'\n"}
+    assert LOST in calc.take().stage({"one.txt": "wrong", "two.txt": "right"} | skipped).refusal()
+
+
 def test_an_outage_at_the_claim_excuses_nothing_once_it_is_over(calc):
     calc.begin({SUMS: TEST_ADD + TEST_MUL + "    assert not __import__('os').getenv('DOWN')\n"}).plan()
     calc.flow("next", DOWN="1")

@@ -45,6 +45,7 @@ _TEST_NAMES = (
     Pattern(r"(?:#\[(?:\w+::)*test|@Test|\[(?:Fact|Theory|Test\w*))\b[^{]*?(\w+)\([^()]*\)[^(){]*\{"),
     Pattern(r"""(?:\b(?:it|test|specify|scenario|check)|@test)[ (]\s*["'`]([^"'`\n]{3,})["'`]"""),
 )
+_SKIPPED_TITLE = Pattern(r"""(?:\.(?:skip|todo)|\bx(?:it|test))[ (]\s*["'`]([^"'`\n]+)["'`]""")
 
 
 class Role(Enum):
@@ -153,6 +154,11 @@ def rebound_imports(python: str) -> set[str]:
 def test_names(text: str) -> set[str]:
     """Return the names and titles of what look like tests."""
     return {name for pattern in _TEST_NAMES for name in pattern.findall(text)}
+
+
+def skipped_titles(text: str) -> set[str]:
+    """Return the titles of the tests that are switched off, as by `test.skip` or `xit`."""
+    return set(_SKIPPED_TITLE.findall(text))
 
 
 def defines_only_tests(python: str) -> bool:

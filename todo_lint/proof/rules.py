@@ -12,7 +12,7 @@ from pathlib import Path
 
 from todo_lint.formats.command.judge import refusal
 from todo_lint.proof import git
-from todo_lint.proof.files import mentions, test_names
+from todo_lint.proof.files import mentions, skipped_titles, test_names
 from todo_lint.proof.forms import Changes
 from todo_lint.proof.results import (
     Outcome,
@@ -338,7 +338,8 @@ def _check_unnamed(inquiry: Inquiry, changes: Changes, before: Result, now: Resu
         change.path for change in changes.edited if not change.new and not _is_moved(change.old, changes)
     }
     texts = "\n".join(change.new_text or "" for change in changes.tests)
-    left = {name for name in names if not mentions(texts, name)}
+    skipped = skipped_titles(texts) - test_names(texts)
+    left = {name for name in names if name in skipped or not mentions(texts, name)}
     output = "\n".join(broken(form)) or _output(form)
     named = {name for name in names if mentions(output, name.rpartition("/")[2])}
     inquiry.evidence.removed += sorted(left)
