@@ -123,9 +123,9 @@ CASES = {
         ],
     ),
     "no boxes": (
-        "1. One\n   - Part\n2. Fix two\n3. ✅ Three\n\n## Tools\n\n- http://example.com\n\n"
+        "1. One\n   - A remark\n2. Fix two\n3. ✅ Three\n\n## Tools\n\n- http://example.com\n\n"
         "## Notes\n\n- Five\n\n## High scores\n\n- Add six\n",
-        ["FEAT-001 P1 One", "FEAT-001.1 Part", "FIX-002 P1 Fix two", "FEAT-003 P1 Add six (High scores)"],
+        ["FEAT-001 P1 One", "FIX-002 P1 Fix two", "FEAT-003 P1 Add six (High scores)"],
     ),
     "no bullets": ("-\xa0[\xa0]\xa0One\n[x] Two\n-[ ] Three\n", ["FEAT-001 P1 One", "FEAT-002 P1 Three"]),
     "numbered on": (
@@ -133,8 +133,8 @@ CASES = {
         ["FEAT-001 P1 One (Prices)", "FEAT-002 P1 Two (Risk)"],
     ),
     "loosely typed": (
-        "Window\n    * Size\n\nOne file\n",
-        ["FEAT-001 P1 Window", "FEAT-001.1 Size", "FEAT-002 P1 One file"],
+        "Window\n    * Size\n    * Place\n\nOne file\n",
+        ["FEAT-001 P1 Window", "FEAT-001.1 Size", "FEAT-001.2 Place", "FEAT-002 P1 One file"],
     ),
     "tight headings": (
         "###Cart\n* Sort\n###Shelf\n* Sort\n* Fill (done)\n* Dust [x]\n",
@@ -221,20 +221,37 @@ TITLES = {
     ),
     "numbered headings": (
         "## 1. Renew it\n## 2. Wrap lines\nExample:\n```\na\n```\n## 3. Draw it\n- Wires\n",
-        ["Renew it", "Wrap lines", "Draw it", "> Wires"],
+        ["Renew it", "Wrap lines", "Draw it"],
     ),
     "a heading with no words": ("##\n- One\n## Done\n- Two\n", ["One"]),
     "one line": ("rename it\n", ["rename it"]),
     "indents alone": (
-        "Cart\n\n    Sort\n        By name\nShelf\n",
-        ["Cart", "> Sort", "> > By name", "Shelf"],
+        "Cart\n\n    Sort\n        By name\n        By age\n    Fill\nShelf\n",
+        ["Cart", "> Sort", "> > By name", "> > By age", "> Fill", "Shelf"],
     ),
-    "tight bullets": ("-One\n\t-Part\n\n1.两个\n2、Three\n", ["One", "> Part", "两个", "Three"]),
+    "tight bullets": (
+        "-One\n\t-Part\n\t-Rest\n\n1.两个\n2、Three\n",
+        ["One", "> Part", "> Rest", "两个", "Three"],
+    ),
     "links": ("- http://example.com/1\n## Reading\n- http://example.com/2\n", ["<http://example.com/1>"]),
     "said to be done": (
         "- (FINISHED) A\n- B - DONE in May\n- C\n  - **done**\n"
         "- Done:\n  - D\n- Completed\n  - E\n- Add DONE\n",
         ["Add DONE"],
+    ),
+    "remarks": ("- Cache the prices\n  - they rarely change\n  - maybe Redis?\n", ["Cache the prices"]),
+    "a name above a list": (
+        "- Cart (new)\n  - Sort it\n    - by name\n  - Empty it\n- High priority\n  - Dust\n",
+        ["Cart (new)", "> Sort it", "> Empty it", "High priority", "> Dust"],
+    ),
+    "words without spaces": (
+        "- 缓存商品价格\n  - 甲\n  - 乙\n- 前端\n  - 丙\n  - 丁\n",
+        ["缓存商品价格", "前端", "> 丙", "> 丁"],
+    ),
+    "steps that are ticked off": ("- Move the shop\n  - ~~Pack~~\n  - Drive\n", ["Move the shop", "> Drive"]),
+    "a step with a field": (
+        "- Move the shop\n  - Pack\n    - Status: done\n  - Drive\n",
+        ["Move the shop", "> Drive"],
     ),
     "other languages": (
         "## Erledigt\n- A\n## 已完成\n- [ ] B\n## Готово к показу\n- [ ] C\n## 完成登录\n- [ ] D\n",
@@ -279,6 +296,14 @@ def test_the_shape_of_a_file_says_what_is_a_task(folder, text, expected):
 def test_the_text_under_a_heading_comes_along(folder):
     task = migrated(folder, TITLES["explained headings"][0]).roots[0]
     assert task.criteria.endswith("(All of them. / Since May.)")
+
+
+def test_a_remark_comes_along_or_is_reported(folder):
+    folder.write({"TODO.md": f"- Cache prices\n  - maybe Redis?\n- Sort carts\n  - {'by name, ' * 40}\n"})
+    notes = " ".join(folder.flow("init", "--migrate")["notes"])
+    short, long = parse_tree(folder.read("TODO.md")).tasks
+    assert short.criteria.endswith("(maybe Redis?)") and long.ref == "docs/plans/TODO-original.md"
+    assert '1 item with no box, such as "by name, by' in notes
 
 
 def test_notes_and_reasons_come_along(folder):

@@ -11,7 +11,7 @@ from todo_lint.formats.ids import ID, find_ids
 from todo_lint.formats.markdown import code, code_spans, code_text, mask
 from todo_lint.formats.tree.model import TIERS
 from todo_lint.setup.checklist import Item, State
-from todo_lint.setup.sections import says_something
+from todo_lint.setup.sections import count_words, says_something
 
 # Headings
 
@@ -158,6 +158,23 @@ def is_background(item: Item) -> bool:
 def is_mere_name(item: Item) -> bool:
     """Say whether an item is only code or a link."""
     return not item.children and bool(_NO_WORDS.fullmatch(item.text[:_LONGEST]))
+
+
+def heads_tasks(item: Item) -> bool:
+    """Say whether the plain bullets under an item are tasks, and not remarks on it.
+
+    They are if the item is a short name above a long list, or if its owner tracks them one by one.
+    """
+    bullets = [child for child in item.children if not is_field(child.text)]
+    is_group = not says_something(item.text) or len(bullets) >= 2 * count_words(item.text)
+    return is_group or any(map(_is_tracked, bullets))
+
+
+def _is_tracked(item: Item) -> bool:
+    """Whether an item, or one below it, has a mark, an ID or a field, or is listed as finished."""
+    meaning = Meaning(item, [*item.notes, *(child.text for child in item.children)])
+    has_details = item.state or meaning.id or meaning.fields or closed_section(item, ())
+    return bool(has_details) or any(map(_is_tracked, item.children))
 
 
 def context_of(headings: list[str]) -> str:

@@ -18,7 +18,15 @@ from todo_lint.repo.source import PLANS
 from todo_lint.setup.checklist import Item, State, read_checklist
 from todo_lint.setup.draft import Action, Draft, LeftAlone, Note, Step, Topic
 from todo_lint.setup.edits import given_settings, set_key
-from todo_lint.setup.meaning import Meaning, closed_section, context_of, is_background, is_field, is_mere_name
+from todo_lint.setup.meaning import (
+    Meaning,
+    closed_section,
+    context_of,
+    heads_tasks,
+    is_background,
+    is_field,
+    is_mere_name,
+)
 from todo_lint.steps.backlog.adding import LEVELS
 from todo_lint.store.backlog import require_clean
 from todo_lint.store.errors import listed
@@ -94,14 +102,15 @@ class _Builder:
 
     def _tasks(self, item: Item, parent: Task | None, above: list[str]) -> list[Task]:
         """The item's task, then those that cannot stand below it. `above` is the context that they lack."""
-        below = [child for child in item.children if self._is_task(child, item)]
-        asides = [child for child in item.children if not self._is_task(child, item)]
+        below, asides = self._split(item)
         meaning = Meaning(item, [*item.notes, *(line for child in asides for line in _lines(child))])
         if self._leaves_out(item, meaning):
             is_group = not meaning.title and meaning.state is not State.DONE
             boxed = (child for child in below if child.holds_a_box() or is_group)
             return [task for child in boxed for task in self._tasks(child, parent, [*above, meaning.title])]
         task = self._task(meaning, parent, context_of(above))
+        if task.ref and not self._has_boxes:  # the notes were too long to come along
+            self._plain += (child.text for child in asides if not is_field(child.text))
         finished = self._finished
         is_deepest = len(task.lineage()) == LEVELS
         place, context = (parent, [meaning.title]) if is_deepest else (task, [])
@@ -127,10 +136,16 @@ class _Builder:
             return False
         return True
 
-    def _is_task(self, child: Item, above: Item) -> bool:
-        """Whether a nested item is a task. Among boxes, or under a "TODO:", a plain bullet is a note."""
-        is_plain = self._has_boxes or (above.is_marked and above.text and not child.is_marked)
-        return child.holds_a_box() or not (is_plain or is_field(child.text) or is_mere_name(child))
+    def _split(self, item: Item) -> tuple[list[Item], list[Item]]:
+        """Divide the items under one into tasks and notes. In doubt it is a note, which loses nothing."""
+        are_tasks = not self._has_boxes and heads_tasks(item)
+        tasks: list[Item] = []
+        notes: list[Item] = []
+        for child in item.children:
+            is_note = not are_tasks or is_field(child.text) or is_mere_name(child)
+            is_note |= bool(item.is_marked and item.text and not child.is_marked)  # as under a "TODO: …"
+            (notes if is_note and not child.holds_a_box() else tasks).append(child)
+        return tasks, notes
 
     def _task(self, meaning: Meaning, parent: Task | None, context: str) -> Task:
         task = Task(self._id(meaning, parent))

@@ -46,6 +46,8 @@ _EMPTY_WORDS = re.compile(
     r"|general|features|bugs|priority|p\d|high(?:est)?|medium|low(?:er|est)?|md)\b|\W"
 )
 _TWO_WORDS = re.compile(r"\w\W+\w|[\u3040-\u9fff]{5}")  # Chinese and Japanese have no spaces
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|\w[^\s\u3040-\u9fff]*")
+_IN_BRACKETS = re.compile(r"\([^()]*\)")
 WRAPPED = 60  # characters; a line of prose that is this long may go on in the next
 
 
@@ -74,6 +76,11 @@ class Role(Enum):
 def says_something(heading: str) -> bool:
     """Whether a heading says more than "To do" or "High priority"."""
     return bool(_EMPTY_WORDS.sub("", heading))
+
+
+def count_words(text: str) -> int:
+    """Count the words outside brackets. In Chinese and Japanese, two characters count as one."""
+    return len(_WORD.findall(_IN_BRACKETS.sub("", text)))
 
 
 def as_markdown(text: str) -> str:
