@@ -253,6 +253,20 @@ TITLES = {
         "- Move the shop\n  - Pack\n    - Status: done\n  - Drive\n",
         ["Move the shop", "> Drive"],
     ),
+    "a heading that is a sentence": (
+        "## The cart forgets its goods after a reload\n- only in Safari\n"
+        "## Features that we want before the spring sale\n- Sort\n"
+        "## What we want before the spring sale:\n- Fill\n",
+        [
+            "The cart forgets its goods after a reload",
+            "Sort (Features that we want before the spring sale)",
+            "Fill (What we want before the spring sale)",
+        ],
+    ),
+    "stars for depth": (
+        "* Cart\n** Sort\n*** by name\n** Fill\n\n* * *\n\n* Dust it\n* * gently\n",
+        ["Cart", "> Sort", "> Fill", "Dust it"],
+    ),
     "other languages": (
         "## Erledigt\n- A\n## 已完成\n- [ ] B\n## Готово к показу\n- [ ] C\n## 完成登录\n- [ ] D\n",
         ["C (Готово к показу)", "D (完成登录)"],

@@ -11,9 +11,11 @@ from todo_lint.formats.markdown import code
 from todo_lint.setup.sections import (
     BOX,
     BULLET,
+    COLONS,
     DETAIL,
     FULL_STOPS,
     HEADINGS,
+    LABEL_WORDS,
     NUMBERED,
     STARTS_WITH_ID,
     STRUCK,
@@ -29,6 +31,7 @@ from todo_lint.setup.sections import (
     says_something,
     sections_of,
     title_column,
+    with_stars_indented,
 )
 
 
@@ -53,11 +56,9 @@ _MARKS = {
 _HTML_PART = re.compile(r"(?is)<(summary|li)\b[^<>]*>(.*?)(?=</?(?:summary|li|ul|ol)\b|$)|</details>")
 _HTML_TAG = re.compile(r"(?s)<!--.*?(?:-->|$)|<[^<>]*>")
 _DESCRIBES = re.compile(r"(?i)(?:problem|description|goal|status|priority): ")  # its heading, that is
-_COLONS = (":", "：")
 _TICKS = ("(done)", "[done]", " - done", " — done")  # at the end of an item
 _SAID_DONE = re.compile(r"[-–—.>] DONE(?:$|[.,:!]| \(| (?:in|on|with|by) )|\. Done(?: \([^()]*\))?$")
 _NAME = 20  # characters; an item this short was not wrapped
-_LABEL_WORDS = 6
 _LABEL_LEVEL = 7  # a line such as "Later:" ranks below every heading
 
 
@@ -92,8 +93,8 @@ class Checklist(NamedTuple):
 def read_checklist(text: str) -> Checklist:
     """Raises RecursionError for absurdly deep nesting."""
     body = as_markdown(text)
-    sections = sections_of(blocks_of(body))
     has_boxes = bool(_ANY_BOX.search(body))
+    sections = sections_of(blocks_of(body if has_boxes else with_stars_indented(body)))
     reader = _Reader(has_boxes=has_boxes)
     for section, role in zip(sections, roles_of(sections), strict=True):
         reader.read(section, Role.PROSE if has_boxes else role)
@@ -103,11 +104,11 @@ def read_checklist(text: str) -> Checklist:
 
 
 def _is_label(line: Item) -> bool:
-    return len(line.text.split()) <= _LABEL_WORDS and not (": " in line.text or _is_sentence(line))
+    return len(line.text.split()) <= LABEL_WORDS and not (": " in line.text or _is_sentence(line))
 
 
 def _is_prose(line: Item, role: Role) -> bool:
-    return role is Role.PROSE or line.text.endswith(_COLONS) or (role is Role.JOTTINGS and _is_sentence(line))
+    return role is Role.PROSE or line.text.endswith(COLONS) or (role is Role.JOTTINGS and _is_sentence(line))
 
 
 def _is_sentence(item: Item) -> bool:
@@ -141,7 +142,7 @@ class _Reader:
         for item in found:
             if not item.is_line or item.children:
                 self.items.append(item)
-            elif not says_something(item.text) or (item.text.endswith(_COLONS) and _is_label(item)):
+            elif not says_something(item.text) or (item.text.endswith(COLONS) and _is_label(item)):
                 pass
             elif _is_prose(item, role):
                 self.prose.append(item.text)
@@ -167,7 +168,7 @@ class _Reader:
         known = len(self.items)
         self._lines(lines, self._owner, self._owner)
         last = self.items[-1] if len(self.items) > known else None
-        if lines[-1].rstrip().endswith(_COLONS):
+        if lines[-1].rstrip().endswith(COLONS):
             self._label(lines[-1].strip(":： "))
         elif last and last.is_marked and last.text and last.state is State.OPEN:
             self._lead = last
@@ -184,7 +185,7 @@ class _Reader:
     def _label(self, words: str) -> None:
         """Let a line such as "Later:" head the items below. A whole sentence does not displace a heading."""
         self._headings.pop(_LABEL_LEVEL, None)
-        if len(words.split()) <= _LABEL_WORDS or not self._headings:
+        if len(words.split()) <= LABEL_WORDS or not self._headings:
             self._headings[_LABEL_LEVEL] = words
 
     def _heading(self, level: int, title: str, *, is_task: bool) -> None:

@@ -37,17 +37,20 @@ _BULLET_IN_HEADING = re.compile(r"(?m)^#{1,6} +(?=[-*+] )")  # an item in large 
 _EMPTY_MARKED_HEADING = re.compile(r"(?im)^#{1,6} +(?=todo: *\w.*\s*+(?:\Z|#{1,6} +todo:))")  # one more
 _MARKED_LINE = re.compile(r"(?im)^(?=(?:todo|fixme):)")  # it ends the list above it
 BULLET = re.compile(r"\s*[-*+•] ")  # in a paragraph, where it was indented too far to begin a list
+_STARS = re.compile(r"(?m)^\*((?: ?\*){1,5}) (?=[^\s*])(?!.*\*\*)")  # `** …` or `* * …`, as in a wiki
 NUMBERED = re.compile(r"^\d+[.)] ")
 STRUCK = "~~"
+COLONS = (":", "：")
 FULL_STOPS = (".", "!", "。", "！")
 # A heading made of these words alone tells nothing that the task's header does not.
 _EMPTY_WORDS = re.compile(
     r"(?i)\b(?:to.?dos?|tasks?|list|backlog|ready|open|pending|remaining|next|steps|items|work|in.progress|doing|now"
-    r"|general|features|bugs|priority|p\d|high(?:est)?|medium|low(?:er|est)?|md)\b|\W"
+    r"|general|features|bugs|priority|p\d|high(?:est)?|medium|low(?:er|est)?|md)\b"
 )
 _TWO_WORDS = re.compile(r"\w\W+\w|[\u3040-\u9fff]{5}")  # Chinese and Japanese have no spaces
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|\w[^\s\u3040-\u9fff]*")
 _IN_BRACKETS = re.compile(r"\([^()]*\)")
+LABEL_WORDS = 6  # the most that a name for a group of items has
 WRAPPED = 60  # characters; a line of prose that is this long may go on in the next
 
 
@@ -75,7 +78,7 @@ class Role(Enum):
 
 def says_something(heading: str) -> bool:
     """Whether a heading says more than "To do" or "High priority"."""
-    return bool(_EMPTY_WORDS.sub("", heading))
+    return bool(_WORD.search(_EMPTY_WORDS.sub("", heading)))
 
 
 def count_words(text: str) -> int:
@@ -94,6 +97,11 @@ def as_markdown(text: str) -> str:
     body = _NUMBER_AFTER_TEXT.sub(r"\g<0>\n", _TIGHT_HEADING.sub(r"\g<0> ", body))
     body = _EMPTY_MARKED_HEADING.sub("", _BULLET_IN_HEADING.sub("", body))
     return _MARKED_LINE.sub("\n", body)
+
+
+def with_stars_indented(text: str) -> str:
+    """Respell the bullets whose depth is the number of their stars."""
+    return _STARS.sub(lambda stars: "  " * stars[1].count("*") + "* ", text)
 
 
 def sections_of(blocks: list[Any]) -> list[Section]:
@@ -126,7 +134,7 @@ def roles_of(sections: list[Section]) -> Iterator[Role]:
         is_preface = not place and section.level <= 1
         if is_preface and not section.has_list and (has_lists or (are_headings_tasks and not section.level)):
             yield Role.PROSE
-        elif are_headings_tasks and section.is_leaf and _names_a_task(section):
+        elif section.is_leaf and (_states_a_task(section) or (are_headings_tasks and _names_a_task(section))):
             yield Role.NOTES
         elif section.has_list:
             yield Role.JOTTINGS if len(sections) == 1 else Role.PROSE
@@ -134,6 +142,14 @@ def roles_of(sections: list[Section]) -> Iterator[Role]:
             yield Role.PROSE if _is_explanation(section) else Role.JOTTINGS
         else:
             yield Role.ITEMS
+
+
+def _states_a_task(section: Section) -> bool:
+    """Whether a heading is too long to name a group, and has only a few bullets, which explain it."""
+    words = count_words(section.title)
+    bullets = sum(len(block.children) for block in section.blocks if kind_of(block) == "List")
+    names_a_list = section.title.endswith(COLONS) or _EMPTY_WORDS.search(section.title)
+    return words > LABEL_WORDS and 0 < 2 * bullets <= words and not names_a_list
 
 
 def _names_a_task(section: Section) -> bool:
