@@ -233,6 +233,10 @@ TITLES = {
         "-One\n\t-Part\n\t-Rest\n\n1.两个\n2、Three\n",
         ["One", "> Part", "> Rest", "两个", "Three"],
     ),
+    "a label ends at the next list's introduction": (
+        "Cart\n1. Sort\n\nThe shelf needs more care than it gets.\n1. Dust\n",
+        ["Sort (Cart)", "Dust"],
+    ),
     "links": ("- http://example.com/1\n## Reading\n- http://example.com/2\n", ["<http://example.com/1>"]),
     "said to be done": (
         "- (FINISHED) A\n- B - DONE in May\n- C\n  - **done**\n"

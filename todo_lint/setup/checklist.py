@@ -24,6 +24,7 @@ from todo_lint.setup.sections import (
     Section,
     as_markdown,
     blocks_of,
+    count_words,
     is_task_heading,
     kind_of,
     plain_text,
@@ -104,7 +105,7 @@ def read_checklist(text: str) -> Checklist:
 
 
 def _is_label(line: Item) -> bool:
-    return len(line.text.split()) <= LABEL_WORDS and not (": " in line.text or _is_sentence(line))
+    return count_words(line.text) <= LABEL_WORDS and not (": " in line.text or _is_sentence(line))
 
 
 def _is_prose(line: Item, role: Role) -> bool:
@@ -173,6 +174,7 @@ class _Reader:
         elif last and last.is_marked and last.text and last.state is State.OPEN:
             self._lead = last
         elif last and last.is_line and is_above_list and len(lines) == 1:
+            self._headings.pop(_LABEL_LEVEL, None)
             introduce = self._label if _is_label(last) else self.prose.append
             introduce(self.items.pop().text)
 
