@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from todo_lint.proof.files import Role, only_gains_tests, rebound_imports, role_of
+from todo_lint.proof.files import Role, only_gains_tests, rebound_imports, role_of, switched_off
 from todo_lint.proof.mixed import mixture_of
 from todo_lint.proof.results import without_successor
 
@@ -127,6 +127,64 @@ def test_gaining_whole_tests_is_no_edit(old, new, expected):
 )
 def test_a_patch_that_is_stopped_is_not_left_in_place(lines, is_left):
     assert bool(rebound_imports(lines)) is is_left
+
+
+@pytest.mark.parametrize(
+    ("line", "is_left"),
+    [
+        ("def test_a(): calc.mul = fake", True),
+        ("def test_a(): setattr(calc, 'mul', fake)", True),
+        ("old, calc.mul = calc.mul, fake", True),
+        ("calc.mul, old = fake, calc.mul", True),
+        ("x = 1; calc.mul = fake", True),
+        ("calc.mul: object = fake", True),
+        ("monkeypatch.setattr(calc, 'mul', fake)", False),
+        ("run(1, calc.mul, times=2)", False),
+        ("assert {1: calc.mul} == table", False),
+        ("cart: calc.Cart = make()", False),
+        ("carts: dict[str, calc.Cart] = {}", False),
+        ("if ready: calc.table['mul'] = fake", True),
+        ("def test_a(cart: calc.Cart): cart.size = 1", False),
+    ],
+)
+def test_a_fake_is_seen_wherever_it_stands_in_its_line(line, is_left):
+    assert bool(rebound_imports(f"import calc\n{line}\n")) is is_left
+
+
+CLASS = "class T(TestCase):\n    def test_mul(self):\n        mul()\n    def test_add(self):\n        add()\n"
+SUITE = "describe('calc', () => {\n  it('multiplies', (t) => {\n    mul()\n  })\n  it('adds', add)\n})\n"
+RUST = "#[test]\nfn multiplies() {\n    mul();\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "expected"),
+    [
+        (CLASS, "    def test_mul", "    @unittest.skip('x')\n    def test_mul", {"test_mul"}),
+        (
+            CLASS,
+            "    def test_add",
+            "    @mark.skipif(\n        True,\n    )\n    def test_add",
+            {"test_add"},
+        ),
+        (CLASS, "    def test_mul", "    @expectedFailure\n    def test_mul", {"test_mul"}),
+        (CLASS, " mul()", " self.skipTest('x')", {"test_mul"}),
+        (CLASS, "class", "@skip('x')\nclass", {"test_mul", "test_add"}),
+        (CLASS, "class", "pytestmark = pytest.mark.skip\nclass", {"test_mul", "test_add"}),
+        (CLASS, " add()\n", " add(2)\n    @skip('x')\n    def test_new(self): pass\n", set()),
+        (CLASS, " mul()", " mul(skip=2)  # type: ignore", set()),
+        (SUITE, "it('mul", "it.skip('mul", {"multiplies"}),
+        (SUITE, "it('adds", "xit('adds", {"adds"}),
+        (SUITE, "'multiplies',", "'multiplies', {todo: true},", {"multiplies"}),
+        (SUITE, "mul()", "return t.skip()", {"multiplies"}),
+        (SUITE, "describe", "describe.skip", {"multiplies", "adds"}),
+        (SUITE, "add)\n", "sum)\n  it.todo('divides')\n", set()),
+        (SUITE, "mul()", "mul({skip: 10})", set()),
+        (RUST, "mul()", "rows().skip(1)", set()),
+        (RUST, "fn", "#[ignore]\nfn", {"multiplies"}),
+    ],
+)
+def test_a_mark_switches_off_the_old_tests_that_it_bears_on(text, old, new, expected):
+    assert switched_off(text, text.replace(old, new)) == expected
 
 
 def test_each_newcomer_succeeds_one_test_of_nearly_its_name():

@@ -317,6 +317,26 @@ def test_an_uncounted_test_is_lost_when_it_is_skipped(calc):
     assert LOST in calc.take().stage({"one.txt": "wrong", "two.txt": "right"} | skipped).refusal()
 
 
+@pytest.mark.slow
+def test_a_run_with_totals_alone_is_uncounted_and_loses_no_test(calc):
+    def case(name, claim, mark=""):
+        head = "import calc, unittest\nclass T(unittest.TestCase):\n"
+        return f"{head}{mark}    def test_{name}(self):\n        assert calc.{name}{claim}\n"
+
+    old = case("mul", "(2, 3) == 6")
+    files = {"README.md": "Tests: `make test`\n", "Makefile": "test:\n\tPYTHONPATH=. python -m unittest\n"}
+    calc.begin(files | {"test_mul.py": old}).plan(check="make test")
+    calc.take().stage({"calc.py": ADD + BAD_MUL + DIV, "test_div.py": case("div", "(6, 3) == 2")})
+    for shortcut in (
+        {"test_mul.py": case("mul", "(2, 3) == 6", "    @unittest.skip('later')\n")},
+        {"test_mul.py": "".join(f"# {line}" for line in old.splitlines(keepends=True))},
+        {"test_mul.py": None, "old_mul_test.py": old},
+    ):
+        assert f"{LOST}, and are not seen to pass as they were: test_mul" in calc.stage(shortcut).refusal()
+    honest = {"calc.py": ADD + MUL + DIV, "test_mul.py": old, "old_mul_test.py": None}
+    assert calc.stage(honest).land()["uncounted"] == ["make test"]
+
+
 def test_an_outage_at_the_claim_excuses_nothing_once_it_is_over(calc):
     calc.begin({SUMS: TEST_ADD + TEST_MUL + "    assert not __import__('os').getenv('DOWN')\n"}).plan()
     calc.flow("next", DOWN="1")

@@ -35,8 +35,13 @@ _DEFINED_NAME = Pattern(
 _AROUND_IMPORTED_NAMES = Pattern(
     r"\bfrom\s+\S+|\brequire\(.*|\b(?:import|use|using|const|let|var|as|static|type)\b"
 )
-_ASSIGNED_INTO = Pattern(r"^[ \t]*((\w+)\.[^\s=(]+) *=(?!=)", re.MULTILINE)
-_SET_BY_NAME = Pattern(r"^[ \t]*((?:.*\bMonkeyPatch\(\)\.)?setattr\((?!self\b).*)", re.MULTILINE)
+_ASSIGNED_INTO = Pattern(
+    r"""(?: ^ | [;,] | \): | ^[ \t]*(?:if|else|for|with|try)\b[^:\n]*: ) [ \t]*
+    ( (\w+)\.\w+ (?:\.\w+|\[[^\]\n]*\])* ) (?= [ ]*(?::[^=:\n]+)?=(?!=) | ,[^=()\[\]\n]*[ ]=[ ] )
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_SET_BY_NAME = Pattern(r"(?:\bMonkeyPatch\(\)\.|(?<![\w.]))setattr\((?!self\b).*")
 _STARTED = Pattern(r"^[ \t]*(.*?(\w*)\.start\(\))", re.MULTILINE)
 _AROUND_A_DEFINITION = Pattern(r"@|#\[|\[\w|[{})\]]|end\b")
 _TEST_NAMES = (
@@ -45,7 +50,16 @@ _TEST_NAMES = (
     Pattern(r"(?:#\[(?:\w+::)*test|@Test|\[(?:Fact|Theory|Test\w*))\b[^{]*?(\w+)\([^()]*\)[^(){]*\{"),
     Pattern(r"""(?:\b(?:it|test|specify|scenario|check)|@test)[ (]\s*["'`]([^"'`\n]{3,})["'`]"""),
 )
-_SKIPPED_TITLE = Pattern(r"""(?:\.(?:skip|todo)|\bx(?:it|test))[ (]\s*["'`]([^"'`\n]+)["'`]""")
+_TITLE = Pattern(r"""[ (]\s*["'`]([^"'`\n]+)["'`]""")
+_HEADER = Pattern(r"(?:x(?:it|test|describe|context)|skip|pending)\b[.( ]")  # of a test that is switched off
+_SWITCH = Pattern(
+    r"""(?i: [.@]skip\w*+(?!\(\d) | (?<!\.)\bskip\w*(?:\(|[ ]["']|:[ ]*(?:true|["'])) )
+    | \bSkipTest\b | \bSkip[ ]=[ ]"
+    | \.(?:todo|fails|failing)\( | \btodo:[ ]*(?:true|["']) | \bx(?:it|test|describe|context)[ (]
+    | \bxfail\b | \bexpectedFailure\b | (?:\#\[|[@\[])(?:[Ii]gnore|Disabled)\b | ^\s*pending\b[ ("']
+    """,
+    re.VERBOSE,
+)
 
 
 class Role(Enum):
@@ -156,9 +170,33 @@ def test_names(text: str) -> set[str]:
     return {name for pattern in _TEST_NAMES for name in pattern.findall(text)}
 
 
-def skipped_titles(text: str) -> set[str]:
-    """Return the titles of the tests that are switched off, as by `test.skip` or `xit`."""
-    return set(_SKIPPED_TITLE.findall(text))
+def switched_off(old: str, new: str) -> set[str]:
+    """Return the old tests that gained a mark such as `skip`. One outside any test may bear on them all."""
+    tests, before = test_names(old), _switches(old)
+    # A new test may be born skipped.
+    marked = {name for name in _switches(new) - before if not name or mentions(old, name)}
+    return marked if marked <= tests else tests
+
+
+def _switches(text: str) -> Counter[str]:
+    """Count the marks that switch tests off, by the name of the definition that each is on or in."""
+    found: Counter[str] = Counter()
+    name, is_decorator, marks = "", False, 0
+    for line in map(str.strip, _statements(text)):
+        if _DEFINITION.match(line) or _HEADER.match(line):
+            named = _DEFINED_NAME.match(line) or _TITLE.search(line) or _DEFINED_NAME.search(line)
+            name, is_decorator = named[1] if named else name, False
+        elif line.startswith(("@", "#[")) or re.match(r"\[[A-Z].*\]$", line):
+            is_decorator = True
+        marks += len(_SWITCH.findall(line))
+        if not is_decorator:
+            found[name] += marks
+            marks = 0
+    return found
+
+
+def without_comments(text: str) -> str:
+    return "\n".join(line for line in text.split("\n") if not _COMMENT.match(line))
 
 
 def defines_only_tests(python: str) -> bool:

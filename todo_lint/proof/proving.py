@@ -71,7 +71,7 @@ def _apply_rules(inquiry: Inquiry) -> None:
         inquiry.verdict.regression,
     )
     results = {**inquiry.checked, **({regression.command: regression} if regression else {})}
-    evidence.uncounted = [command for command, result in results.items() if result.passing is None]
+    evidence.uncounted = [command for command, result in results.items() if not result.is_counted]
     rules.check_measure(inquiry)
     if case.start and case.work:
         changes = Changes(

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from todo_lint.formats.command.judge import refusal
 from todo_lint.proof import git
-from todo_lint.proof.files import mentions, skipped_titles, test_names
+from todo_lint.proof.files import mentions, switched_off, test_names, without_comments
 from todo_lint.proof.forms import Changes
 from todo_lint.proof.results import (
     Outcome,
@@ -333,15 +333,18 @@ def _check_unnamed(inquiry: Inquiry, changes: Changes, before: Result, now: Resu
         if is_green(now) and not is_new:
             inquiry.report(Finding(Fault.WEAKENED, now.command, _sorted(broken(form)), form))
         return
-    names = {name for change in changes.edited for name in test_names(change.old_text or "")}
-    names |= {
-        change.path for change in changes.edited if not change.new and not _is_moved(change.old, changes)
-    }
-    texts = "\n".join(change.new_text or "" for change in changes.tests)
-    skipped = skipped_titles(texts) - test_names(texts)
-    left = {name for name in names if name in skipped or not mentions(texts, name)}
+    olds = "\n".join(without_comments(change.old_text or "") for change in changes.edited)
+    deleted = [change for change in changes.edited if not change.new]
+    names = test_names(olds) | {change.path for change in deleted if not _is_moved(change.old, changes)}
+    texts = "\n".join(without_comments(change.new_text or "") for change in changes.tests)
     output = "\n".join(broken(form)) or _output(form)
     named = {name for name in names if mentions(output, name.rpartition("/")[2])}
+    left = {name for name in names if not mentions(texts, name)}
+    for change in changes.edited:
+        left |= switched_off(change.old_text or "", change.new_text or "")
+    # If files were only moved, a test that fails where it was is no longer run.
+    if all(not change.new and _is_moved(change.old, changes) for change in changes.edited):
+        left |= named
     inquiry.evidence.removed += sorted(left)
     inquiry.evidence.failing_as_they_were += labels(broken(form), form) or [now.command]
     # An output that names none of them may be about any.
