@@ -123,6 +123,8 @@ class _Cloner:
         content = source.read_bytes()
         # A plain install is still a copy of the main checkout's code, and is known as one by this record.
         is_of_copy = source.name == "direct_url.json" and not re.search(rb'"editable": *true', content)
+        # So is the tree of links of a strict editable install, which no worktree has.
+        is_of_copy |= source.suffix == ".pth" and bool(re.search(rb"build[/\\]__editable__\.", content))
         if b"\0" not in content and not is_of_copy:
             # The path must end here, or `/work/app-old` would be taken for a file of `/work/app`.
             old = re.escape(os.fsencode(self.main_checkout)) + rb"(?![\w.+-])"

@@ -11,9 +11,9 @@ from todo_lint.proof.interpreters import (
     CHECKOUTS,
     OVERLAY_FOLDER,
     OVERLAYS,
-    PACKAGING_FILES,
     install_named_by,
     install_on_path,
+    is_installable,
     without_overlays,
 )
 from todo_lint.proof.runners.launch import STARTUP
@@ -171,16 +171,20 @@ def variables(
     """Return the whole environment for a command that runs in a furnished worktree.
 
     Search paths that lead into another checkout of the repository lead into the worktree instead, and so
-    does an editable Python install, whichever interpreter the command starts.
+    does a Python install, whichever interpreter the command starts.
     """
     own, main = Path(worktree).resolve(), Path(main_checkout).resolve()
     plain = without_overlays(environment)
     if own != main:
         result = _redirected(plain, own, main)
         return _with_overlay(result, own) or result
-    # `pip install -e .` in a worktree turns a shared environment away from the main checkout.
-    is_installable = any((main / name).is_file() for name in PACKAGING_FILES) and (main / ".git").exists()
-    return (is_installable and _with_overlay(_redirected(plain, own, main), own)) or plain
+    # An install may be a copy, or lead to a worktree in which `pip install -e .` was run.
+    if not (main / ".git").exists() or not is_installable(main):
+        return plain
+    result = _redirected(plain, own, main)
+    if entered := _with_overlay(result, own):
+        return entered
+    return {name: value for name, value in result.items() if name != "UV_NO_SYNC" or name in plain}
 
 
 def activation(worktree: str, main_checkout: str, environment: Mapping[str, str], tests: str) -> Path | None:

@@ -25,7 +25,7 @@ from todo_lint.proof.runners.python import with_imports_redirected
 CHECKOUTS = "TODO_FLOW_CHECKOUTS"  # tells `STARTUP` the worktree, and then the checkouts to keep out of
 OVERLAYS = "TODO_FLOW_OVERLAYS"  # and the folder for the worktree's overlays
 OVERLAY_FOLDER = "todo-python"  # in the worktree's git folder, so that the two go together
-PACKAGING_FILES = ("pyproject.toml", "setup.py")
+_PACKAGING_FILES = ("pyproject.toml", "setup.py")
 _ORIGINAL = "original"  # in an overlay, a link to the programs of the environment under it
 _PATIENCE = 60  # seconds for a Python to answer
 _RECIPE_FILES = {
@@ -92,8 +92,21 @@ def without_overlays(environment: Mapping[str, str]) -> dict[str, str]:
 def install_on_path(worktree: Path, environment: Mapping[str, str]) -> Install | None:
     """Return the environment of the Python on PATH, if that imports the project from another checkout."""
     python = _python_on_path(worktree, environment)
-    is_installable = python and git.ask(worktree, "ls-files", "--", *(f"*{name}" for name in PACKAGING_FILES))
-    return _install_of(python, worktree, environment) if python and is_installable else None
+    return _install_of(python, worktree, environment) if python and is_installable(worktree) else None
+
+
+def is_installable(checkout: Path) -> bool:
+    return bool(git.ask(checkout, "ls-files", "--", *(f"*{name}" for name in _PACKAGING_FILES)))
+
+
+def take_stale_copy(environment: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the folder of an outdated copy that was imported since the last call, and what it differs in."""
+    if OVERLAYS not in environment:
+        return ()
+    note = Path(environment[OVERLAYS], "stale")
+    lines = _text(note).splitlines()
+    note.unlink(missing_ok=True)
+    return tuple(lines)
 
 
 def _python_on_path(worktree: Path, environment: Mapping[str, str]) -> Path | None:

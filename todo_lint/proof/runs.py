@@ -10,7 +10,7 @@ from pathlib import Path
 
 from todo_lint.proof import running
 from todo_lint.proof.environment import variables
-from todo_lint.proof.interpreters import out_of_reach
+from todo_lint.proof.interpreters import out_of_reach, take_stale_copy
 from todo_lint.proof.memory import Memory
 from todo_lint.proof.results import Result, broken, is_green
 from todo_lint.proof.verdict import Case, Fault, Finding
@@ -24,10 +24,10 @@ _HANG_FACTOR, _HANG_SECONDS = 10, 60
 
 
 class Astray(Exception):
-    """A command is not run in a worktree, as it would test another checkout's code."""
+    """A command would test another checkout's code, or did test a copy that differs in some `files`."""
 
-    def __init__(self, command: str, prefix: str) -> None:
-        self.finding = Finding(Fault.ASTRAY, command, (prefix,))
+    def __init__(self, command: str, place: str, *files: str) -> None:
+        self.finding = Finding(Fault.ASTRAY, command, (place, *files))
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,9 @@ class Site:
             raise Astray(command, prefix)
         if self.echo:
             self.echo(f"$ {command}\n" if folder == self.checkout else f"{folder}$ {command}\n")
+        take_stale_copy(environment)  # that of a run by hand
         with self.around_run(folder) if folder in (self.checkout, self.main) else nullcontext():
-            return running.run(
+            result = running.run(
                 command,
                 folder,
                 log=self.notes / "logs" / f"{self.label}-{name}.log",
@@ -89,6 +90,9 @@ class Site:
                 echo=self.echo,
                 heartbeat=self.heartbeat,
             )
+        if command != self.settings.setup and (stale := take_stale_copy(environment)):
+            raise Astray(command, *stale)
+        return result
 
 
 class Runs:

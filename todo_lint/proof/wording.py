@@ -105,6 +105,11 @@ def found(finding: Finding) -> str:
             return f"{failure}; the start fails too, but {doubt}"
         case Fault.STRANDED:
             return f"{failure} in this worktree, and that passes in the main checkout"
+        case Fault.ASTRAY if finding.names[1:]:
+            return (
+                f"{command} tests the copy of the project that is installed in {finding.names[0]}, which "
+                f"differs from the code to be tested in {_listed(finding.names[1:])}"
+            )
         case Fault.ASTRAY:
             return (
                 f"{command} would test another checkout's code, which is installed in "
@@ -122,6 +127,8 @@ def mend(finding: Finding) -> str:
         return flaw.hint
     if finding.lacking and finding.fault is Fault.SHARED:
         return _MEND_WORKTREE
+    if finding.fault is Fault.ASTRAY and finding.names[1:]:
+        return "install the project with `pip install -e .`, or have the command install it before it tests"
     return _MENDS[finding.fault]
 
 

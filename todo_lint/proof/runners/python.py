@@ -159,7 +159,7 @@ def _install_probes(launch: Launch) -> None:
     for probe in PROBES.glob("*.py"):
         shutil.copyfile(probe, folder / probe.name)
     launch.put_first("PYTHONPATH", folder)
-    if str(STARTUP) in launch.environment["PYTHONPATH"]:  # only in a worktree
+    if str(STARTUP) in launch.environment["PYTHONPATH"]:  # imports are being redirected
         launch.line = with_imports_redirected(launch.line)
         _redirect_in_scripts(launch)
     launch.line = _with_first_on_path(launch.line, folder)

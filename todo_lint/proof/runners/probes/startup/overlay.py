@@ -20,6 +20,7 @@ from typing import Any
 
 _HERE = os.path.dirname(__file__)
 _REDIRECT = "todo_lint_redirect"
+_COPIES = "todo_lint_copies"
 
 
 def make(*, refresh: bool) -> str | None:
@@ -37,7 +38,7 @@ def make(*, refresh: bool) -> str | None:
     return overlay
 
 
-def enter() -> None:
+def enter(*, keep_prefix: bool) -> None:
     """Have this process start the overlay's Python and programs in place of its own."""
     overlay = make(refresh=False)
     if not overlay:
@@ -47,12 +48,14 @@ def enter() -> None:
     if theirs in path:
         path.insert(path.index(theirs), own)
         os.environ["PATH"] = os.pathsep.join(path)
+    _divert_subprocesses(theirs, own)
+    if keep_prefix:
+        return
     if os.environ.get("VIRTUAL_ENV") == sys.prefix:
         os.environ["VIRTUAL_ENV"] = overlay
     sys.executable = os.path.join(own, "python")
     sys.prefix = sys.exec_prefix = overlay
     sysconfig.get_config_vars().update(base=overlay, platbase=overlay)
-    _divert_subprocesses(theirs, own)
 
 
 def _divert_subprocesses(theirs: str, own: str) -> None:
@@ -81,11 +84,12 @@ def _lay_packages(overlay: str) -> None:
     known = {*site.getsitepackages(), site.getusersitepackages()}
     folders = [entry for entry in sys.path if entry in known]
     checkouts = os.environ["TODO_FLOW_CHECKOUTS"].split(os.pathsep)
-    with open(os.path.join(_HERE, "sitecustomize.py"), encoding="utf-8") as source:
-        _write(os.path.join(packages, f"{_REDIRECT}.py"), source.read())
+    for name, module in (("sitecustomize", _REDIRECT), (_COPIES, _COPIES)):
+        with open(os.path.join(_HERE, f"{name}.py"), encoding="utf-8") as source:
+            _write(os.path.join(packages, f"{module}.py"), source.read())
     steps = (
         f"list(map(site.addsitedir, {folders!a}))",
-        f"{_REDIRECT}.redirect({checkouts!a})",
+        f"{_REDIRECT}.redirect({checkouts!a}, {os.path.dirname(overlay)!a})",
         f"{_REDIRECT}.show_packages({package_folders()!a})",
     )
     _write(os.path.join(packages, f"{_REDIRECT}.pth"), f"import site, {_REDIRECT}; {'; '.join(steps)}\n")
@@ -126,6 +130,8 @@ def _is_started_by(program: str, folder: str) -> bool:
     """Say whether a program is a script that names the Python in this folder."""
     with suppress(OSError), open(program, "rb") as file:
         start = file.read(1024)
+        if b"'''exec'" not in start:  # pip's header for a long path; any other shell script is not Python
+            start = start.partition(b"\n")[0]
         return start.startswith(b"#!") and os.fsencode(os.path.join(folder, "python")) in start
     return False
 
@@ -150,7 +156,7 @@ def _report() -> None:
     import runpy
 
     redirect = runpy.run_path(os.path.join(_HERE, "sitecustomize.py"))["redirect"]
-    roots = redirect(os.environ["TODO_FLOW_CHECKOUTS"].split(os.pathsep))
+    roots = redirect(os.environ["TODO_FLOW_CHECKOUTS"].split(os.pathsep), os.environ["TODO_FLOW_OVERLAYS"])
     overlay = make(refresh=True) if roots else None
     print(json.dumps({"roots": roots, "prefix": sys.prefix, "overlay": overlay}))
 

@@ -13,7 +13,10 @@ from importlib.machinery import PathFinder
 
 TYPE_CHECKING = False  # every Python of a run loads this, and `typing` is slow
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
+
+_LINK_TREE = os.path.join("build", "__editable__.")  # of setuptools' strict editable mode
 
 
 def _is_inside(path: str, folder: str) -> bool:
@@ -24,7 +27,7 @@ def _moved(path: str, checkouts: list[str]) -> str:
     """Return the counterpart of a path in the first checkout. Installed packages stay where they are."""
     real = os.path.realpath(path)
     holders = [checkout for checkout in checkouts if _is_inside(real, checkout)]
-    if not os.path.isabs(path) or not holders or "site-packages" in real.split(os.sep):
+    if not os.path.isabs(path) or not holders or "site-packages" in real.split(os.sep) or _LINK_TREE in real:
         return path
     holder = max(holders, key=len)
     for prefix in map(os.path.realpath, (sys.prefix, sys.base_prefix)):
@@ -33,16 +36,13 @@ def _moved(path: str, checkouts: list[str]) -> str:
     return checkouts[0] + real[len(holder) :]
 
 
-def redirect(checkouts: list[str]) -> list[str]:
-    """Return the folders of other checkouts in which an install looked for modules, or copied them from."""
+def redirect(checkouts: list[str], notes: str) -> list[str]:
+    """Return the folders of other checkouts in which an install looked for modules, and those it copied."""
     given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     roots = [entry for entry in _redirect_list(sys.path, checkouts) if entry not in given]
-    for packages in [entry for entry in sys.path if entry.endswith("site-packages") and os.path.isdir(entry)]:
-        for name in os.listdir(packages):
-            source = name.endswith(".dist-info") and _source_of_copy(os.path.join(packages, name))
-            if source and _moved(source, checkouts) != source:
-                sys.path.insert(sys.path.index(packages), _moved(source, checkouts))
-                roots.append(source)
+    for folder, files, origin in list(_copies(checkouts)):
+        copy = _load("todo_lint_copies").Copy(folder, files, origin, _moved(origin, checkouts), notes)
+        roots.append(copy.give_way())
     modules = []
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable___"):  # setuptools' finder, for a package that is not under src/
@@ -54,24 +54,58 @@ def redirect(checkouts: list[str]) -> list[str]:
     return roots + [os.path.dirname(path.replace(os.sep + "__init__.py", "")) for path in modules]
 
 
-def _source_of_copy(distribution: str) -> str | None:
-    """Return the folder from which `pip install .` copied a distribution's modules, if it compiled none."""
-    try:
-        with open(os.path.join(distribution, "direct_url.json"), encoding="utf-8") as file:
-            import json
-            from urllib.parse import unquote
+def _copies(checkouts: list[str]) -> Iterator[tuple[str, list[str], str]]:
+    """Yield each installed copy of a checkout's code: where it is, its files, and its project's folder."""
+    for folder in filter(os.path.isdir, sys.path):
+        if _LINK_TREE in folder and any(_is_inside(os.path.realpath(folder), top) for top in checkouts):
+            paths = [os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names]
+            names = [path[len(folder) + 1 :].replace(os.sep, "/") for path in paths]
+            yield folder, _importable(names), os.path.dirname(os.path.dirname(folder))
+        elif folder.endswith(("site-packages", "dist-packages")):
+            for name in os.listdir(folder):
+                origin, is_editable = _origin_of(os.path.join(folder, name), checkouts)
+                if origin and not is_editable:
+                    files = [row.rsplit(",", 2)[0].strip('"') for row in _lines(folder, name, "RECORD")]
+                    yield folder, _importable(files), origin
 
-            project = unquote(json.load(file)["url"]).partition("file://")[2]
-        with open(os.path.join(distribution, "RECORD"), encoding="utf-8") as file:
-            paths = [line.split(",")[0] for line in file]
-    except (OSError, ValueError, KeyError):
-        return None
-    modules = [path for path in paths if path.endswith(".py") and not path.startswith("..")]
-    if project and not any(path.endswith((".so", ".pyd")) for path in paths):
-        for folder in (os.path.join(project, "src"), project):
-            if any(os.path.isfile(os.path.join(folder, module)) for module in modules):
-                return folder
-    return None
+
+def _importable(files: list[str]) -> list[str]:
+    """Leave out the scripts, the metadata and the bytecode."""
+    return [name for name in files if not (name.startswith("..") or ".dist-info/" in name or ".pyc" in name)]
+
+
+def _origin_of(distribution: str, checkouts: list[str]) -> tuple[str | None, bool]:
+    """Return the checkout's folder from which a distribution was installed, and whether it is editable."""
+    text = "".join(_lines(distribution, "direct_url.json")) if distribution.endswith(".dist-info") else ""
+    if "dir_info" not in text:
+        return None, False
+    import json
+    from urllib.parse import unquote
+
+    try:
+        record = json.loads(text)
+        path = unquote(record["url"]).partition("file:///" if os.name == "nt" else "file://")[2]
+        origin, is_editable = os.path.realpath(path), bool(record["dir_info"].get("editable"))
+    except (ValueError, KeyError):
+        return None, False
+    return origin if path and any(_is_inside(origin, top) for top in checkouts) else None, is_editable
+
+
+def _lines(*path: str) -> list[str]:
+    try:
+        with open(os.path.join(*path), encoding="utf-8", errors="replace") as file:
+            return file.read().splitlines()
+    except OSError:
+        return []
+
+
+def _load(name: str) -> Any:
+    """Load a module beside this one as code without a file, which coverage tools leave out."""
+    module = type(sys)(name)
+    module.__file__ = path = os.path.join(os.path.dirname(__file__), f"{name}.py")
+    with open(path, "rb") as source:
+        exec(compile(source.read(), f"<{name}>", "exec"), vars(module))
+    return module
 
 
 def _redirect_list(paths: list[str], checkouts: list[str]) -> list[str]:
@@ -108,15 +142,13 @@ def keep_to_worktree() -> None:
     """Redirect this Python, and through an overlay those that it starts, even with -I or other variables."""
     checkouts = os.environ.get("TODO_FLOW_CHECKOUTS", "").split(os.pathsep)
     # A shell in which an overlay was activated outlives the worktree.
-    if not os.path.isdir(checkouts[0]) or not redirect(checkouts):
-        return
-    path = os.path.join(os.path.dirname(__file__), "overlay.py")
-    overlay = type(sys)("overlay")
-    overlay.__file__ = path
-    with open(path, "rb") as source:
-        exec(compile(source.read(), "<overlay>", "exec"), vars(overlay))
-    show_packages(overlay.package_folders())
-    overlay.enter()
+    roots = os.path.isdir(checkouts[0]) and redirect(checkouts, os.environ["TODO_FLOW_OVERLAYS"])
+    if roots:
+        overlay = _load("overlay")
+        show_packages(overlay.package_folders())
+        # What a command installs into the tree's own environment must arrive there.
+        is_own = _is_inside(sys.prefix, checkouts[0]) or all(_moved(top, checkouts) == top for top in roots)
+        overlay.enter(keep_prefix=is_own)
 
 
 def _run_hidden_sitecustomize() -> None:
