@@ -8,7 +8,7 @@ from proof.calc import ADD, BAD_MUL, DIV, DIVS, MUL, TEST_DIV, Calc
 from scratch import Scratch
 
 from todo_lint.proof.environment import furnish, variables
-from todo_lint.proof.interpreters import take_stale_copy
+from todo_lint.proof.interpreters import declared_entry_points, take_stale_copy
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs links")]
 
@@ -154,3 +154,34 @@ def test_a_compiled_copy_differs_once_its_modules_or_their_sources_do(repo, tmp_
     tree.write({MODULE: "edited = 1", "fast.c": "edited"})
     assert differing() == (MODULE, "fast.c")
     assert differing("import os") == ()
+
+
+def test_a_feature_may_be_a_new_script(tmp_path, install):
+    test = "import subprocess\ndef test_hello():\n    assert subprocess.check_output('hello') == b'hi\\n'\n"
+    calc = project(tmp_path, {"src/calc/cli.py": "def hello():\n    print('hi')\n"})
+    calc.plan()
+    calc.take()
+    calc.stage({"pyproject.toml": PROJECT + 'scripts = { hello = "calc.cli:hello" }\n', DIVS: test})
+    install(calc, tmp_path / "venv", "-e")
+    assert calc.land()["red_to_green"]
+
+
+def test_scripts_and_entry_points_are_the_trees(repo, tmp_path, install):
+    def declaring(function, scripts):
+        entries = "".join(f'{name} = "calc:{function}"\n' for name in scripts)
+        tables = f"[project.scripts]\n{entries}[project.entry-points.sums]\n{entries}"
+        return {"pyproject.toml": PROJECT + tables}
+
+    module = "import sys\ndef old():\n    print('old')\ndef new():\n    print('new', *sys.argv[1:])\n"
+    repo.commit(declaring("old", ["changed", "removed"]) | {MODULE: module, ".gitignore": IGNORED})
+    install(repo, tmp_path / "venv", "-e")
+    listing = "import importlib.metadata as m; print(*[e.value for e in m.entry_points(group='sums')])"
+    for tree in (worktree_of(repo), repo):
+        tree.write(declaring("new", ["changed", "added"]))
+        tree.env = variables(tree.path, repo.path, repo.env)
+        with declared_entry_points(tree.path, tree.env):
+            for script in ("changed", tmp_path / "venv/bin/changed"):
+                assert tree.run("sh", "-c", f"{script} 1").stdout == "new 1\n"
+            assert "not in pyproject.toml" in tree.run("sh", "-c", "removed").stderr
+            assert last_line(tree, repo, "import os; os.system('added 2')") == "new 2"
+            assert last_line(tree, repo, listing) == "calc:new calc:new"

@@ -9,8 +9,9 @@ import os
 import re
 import shutil
 import subprocess
+import tomllib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from todo_lint.proof.files import Role, role_of
 from todo_lint.proof.runners.ending import make_recipes, shell_script
 from todo_lint.proof.runners.launch import STARTUP, package_script, steps_of
 from todo_lint.proof.runners.python import with_imports_redirected
+from todo_lint.repo.git import native
 
 CHECKOUTS = "TODO_FLOW_CHECKOUTS"  # tells `STARTUP` the worktree, and then the checkouts to keep out of
 OVERLAYS = "TODO_FLOW_OVERLAYS"  # and the folder for the worktree's overlays
@@ -97,6 +99,46 @@ def install_on_path(worktree: Path, environment: Mapping[str, str]) -> Install |
 
 def is_installable(checkout: Path) -> bool:
     return bool(git.ask(checkout, "ls-files", "--", *(f"*{name}" for name in _PACKAGING_FILES)))
+
+
+@contextmanager
+def declared_entry_points(checkout: Path, environment: Mapping[str, str]) -> Iterator[None]:
+    """Tell each Python that starts meanwhile the scripts and entry points of the checkout's projects."""
+    names = (
+        git.ask_rows(checkout, "ls-files", "-z", "--", "*pyproject.toml") if OVERLAYS in environment else []
+    )
+    if not names:
+        yield
+        return
+    folders = {(checkout / native(name)).parent for name in names}
+    note = Path(environment[OVERLAYS], "entry-points")
+    note.parent.mkdir(exist_ok=True)
+    draft = note.with_suffix(f".{os.getpid()}")
+    draft.write_text(json.dumps({str(folder): _entry_points(folder) for folder in folders}))
+    draft.replace(note)
+    try:
+        yield
+    finally:
+        note.unlink(missing_ok=True)
+
+
+def _entry_points(folder: Path) -> dict[str, dict[str, str]] | None:
+    """Return a project's entry points by group. None unless its `[project]` table has them all."""
+    try:
+        settings = tomllib.loads(_text(folder / "pyproject.toml"))
+        project = settings["project"]
+        elsewhere = {*project.get("dynamic", ()), *settings.get("tool", {}).get("poetry", ())}
+        is_in_setup = "entry_points" in _text(folder / "setup.py") + _text(folder / "setup.cfg")
+        if is_in_setup or elsewhere & {"scripts", "gui-scripts", "entry-points", "plugins"}:
+            return None
+        scripts = {"console_scripts": project.get("scripts"), "gui_scripts": project.get("gui-scripts")}
+        return {
+            group: {name: target.replace(" ", "") for name, target in entries.items()}
+            for group, entries in (scripts | project.get("entry-points", {})).items()
+            if entries
+        }
+    except (ValueError, KeyError, TypeError, AttributeError):  # no table, or one that no build would take
+        return None
 
 
 def take_stale_copy(environment: Mapping[str, str]) -> tuple[str, ...]:

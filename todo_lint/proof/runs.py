@@ -10,7 +10,7 @@ from pathlib import Path
 
 from todo_lint.proof import running
 from todo_lint.proof.environment import variables
-from todo_lint.proof.interpreters import out_of_reach, take_stale_copy
+from todo_lint.proof.interpreters import declared_entry_points, out_of_reach, take_stale_copy
 from todo_lint.proof.memory import Memory
 from todo_lint.proof.results import Result, broken, is_green
 from todo_lint.proof.verdict import Case, Fault, Finding
@@ -80,7 +80,10 @@ class Site:
         if self.echo:
             self.echo(f"$ {command}\n" if folder == self.checkout else f"{folder}$ {command}\n")
         take_stale_copy(environment)  # that of a run by hand
-        with self.around_run(folder) if folder in (self.checkout, self.main) else nullcontext():
+        with (
+            self.around_run(folder) if folder in (self.checkout, self.main) else nullcontext(),
+            declared_entry_points(folder.resolve(), environment),
+        ):
             result = running.run(
                 command,
                 folder,

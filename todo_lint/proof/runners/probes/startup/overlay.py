@@ -20,7 +20,6 @@ from typing import Any
 
 _HERE = os.path.dirname(__file__)
 _REDIRECT = "todo_lint_redirect"
-_COPIES = "todo_lint_copies"
 
 
 def make(*, refresh: bool) -> str | None:
@@ -84,9 +83,9 @@ def _lay_packages(overlay: str) -> None:
     known = {*site.getsitepackages(), site.getusersitepackages()}
     folders = [entry for entry in sys.path if entry in known]
     checkouts = os.environ["TODO_FLOW_CHECKOUTS"].split(os.pathsep)
-    for name, module in (("sitecustomize", _REDIRECT), (_COPIES, _COPIES)):
+    for name in ("sitecustomize", "todo_lint_copies", "todo_lint_entries"):
         with open(os.path.join(_HERE, f"{name}.py"), encoding="utf-8") as source:
-            _write(os.path.join(packages, f"{module}.py"), source.read())
+            _write(os.path.join(packages, name.replace("sitecustomize", _REDIRECT) + ".py"), source.read())
     steps = (
         f"list(map(site.addsitedir, {folders!a}))",
         f"{_REDIRECT}.redirect({checkouts!a}, {os.path.dirname(overlay)!a})",

@@ -40,9 +40,12 @@ def redirect(checkouts: list[str], notes: str) -> list[str]:
     """Return the folders of other checkouts in which an install looked for modules, and those it copied."""
     given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     roots = [entry for entry in _redirect_list(sys.path, checkouts) if entry not in given]
-    for folder, files, origin in list(_copies(checkouts)):
-        copy = _load("todo_lint_copies").Copy(folder, files, origin, _moved(origin, checkouts), notes)
-        roots.append(copy.give_way())
+    installs = list(_installs(checkouts))
+    for folder, files, origin in [*_copies(installs), *_link_trees(checkouts)]:
+        project, files = _moved(origin, checkouts), _importable(files)
+        roots.append(_load("todo_lint_copies").Copy(folder, files, origin, project, notes).give_way())
+    for distribution, origin, _ in installs:
+        _follow_entry_points(distribution, _moved(origin, checkouts), notes)
     modules = []
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable___"):  # setuptools' finder, for a package that is not under src/
@@ -54,19 +57,41 @@ def redirect(checkouts: list[str], notes: str) -> list[str]:
     return roots + [os.path.dirname(path.replace(os.sep + "__init__.py", "")) for path in modules]
 
 
-def _copies(checkouts: list[str]) -> Iterator[tuple[str, list[str], str]]:
-    """Yield each installed copy of a checkout's code: where it is, its files, and its project's folder."""
-    for folder in filter(os.path.isdir, sys.path):
-        if _LINK_TREE in folder and any(_is_inside(os.path.realpath(folder), top) for top in checkouts):
-            paths = [os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names]
-            names = [path[len(folder) + 1 :].replace(os.sep, "/") for path in paths]
-            yield folder, _importable(names), os.path.dirname(os.path.dirname(folder))
-        elif folder.endswith(("site-packages", "dist-packages")):
+def _installs(checkouts: list[str]) -> Iterator[tuple[str, str, bool]]:
+    """Yield each distribution that came from a checkout, its project's folder, and whether it is editable."""
+    for folder in sys.path:
+        if folder.endswith(("site-packages", "dist-packages")) and os.path.isdir(folder):
             for name in os.listdir(folder):
                 origin, is_editable = _origin_of(os.path.join(folder, name), checkouts)
-                if origin and not is_editable:
-                    files = [row.rsplit(",", 2)[0].strip('"') for row in _lines(folder, name, "RECORD")]
-                    yield folder, _importable(files), origin
+                if origin:
+                    yield os.path.join(folder, name), origin, is_editable
+
+
+def _copies(installs: list[tuple[str, str, bool]]) -> Iterator[tuple[str, list[str], str]]:
+    """Yield the folder that holds each copy, its files, and its project's folder."""
+    for distribution, origin, is_editable in installs:
+        if not is_editable:
+            files = [row.rsplit(",", 2)[0].strip('"') for row in _lines(distribution, "RECORD")]
+            yield os.path.dirname(distribution), files, origin
+
+
+def _link_trees(checkouts: list[str]) -> Iterator[tuple[str, list[str], str]]:
+    """Yield the same of each strict editable install."""
+    for folder in sys.path:
+        if _LINK_TREE in folder and any(_is_inside(os.path.realpath(folder), top) for top in checkouts):
+            paths = [os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names]
+            files = [path[len(folder) + 1 :].replace(os.sep, "/") for path in paths]
+            yield folder, files, os.path.dirname(os.path.dirname(folder))
+
+
+def _follow_entry_points(distribution: str, project: str, notes: str) -> None:
+    import json
+
+    # The helper reads them for us, as an old Python cannot read TOML.
+    declared = json.loads("".join(_lines(notes, "entry-points")) or "{}").get(project)
+    if declared is not None:
+        lines = _lines(distribution, "entry_points.txt")
+        _load("todo_lint_entries").follow(declared, distribution, lines, notes)
 
 
 def _importable(files: list[str]) -> list[str]:
