@@ -108,12 +108,23 @@ def test_a_copy_lends_only_what_its_build_made(repo, install):
     assert "WHERE" in next(repo.path.glob(".venv/lib/*/site-packages/calc/__init__.py")).read_text()
 
 
-def test_a_module_that_was_installed_and_never_committed_is_hidden_too(repo, tmp_path, install):
+def test_a_copy_does_not_stand_in_for_an_uncommitted_module_or_a_renamed_package(repo, tmp_path, install):
     repo.commit({"pyproject.toml": PROJECT, ".gitignore": IGNORED, "calc/__init__.py": ""})
     repo.write({"calc/draft.py": ""})
     install(repo, tmp_path / "venv")
     repo.write({"calc/draft.py": None})
     assert "No module named" in last_line(repo, repo, "import calc.draft", "python -I")
+    repo.git("mv", "calc", "sums")
+    assert last_line(repo, repo, "import calc; print('imported')") == "imported"
+    assert take_stale_copy(variables(repo.path, repo.path, repo.env))[1:] == ("calc",)
+
+
+def test_a_dependency_that_was_installed_from_an_ignored_folder_stays(repo, tmp_path, install):
+    repo.commit({"pyproject.toml": "", ".gitignore": "vendor/\n"})
+    clone = Scratch(repo.path / "vendor/calc").init()
+    clone.commit({"pyproject.toml": PROJECT, MODULE: "print('installed')"})
+    install(clone, tmp_path / "venv")
+    assert last_line(worktree_of(repo), repo, "import calc", tmp_path / "venv/bin/python") == "installed"
 
 
 def test_a_strict_editable_install_leads_to_the_tree(repo, install):

@@ -43,7 +43,9 @@ def redirect(checkouts: list[str], notes: str) -> list[str]:
     installs = list(_installs(checkouts))
     for folder, files, origin in [*_copies(installs), *_link_trees(checkouts)]:
         project, files = _moved(origin, checkouts), _importable(files)
-        roots.append(_load("todo_lint_copies").Copy(folder, files, origin, project, notes).give_way())
+        copy = _load("todo_lint_copies").Copy(folder, files, origin, project, notes)
+        if not copy.is_foreign():
+            roots.append(copy.give_way())
     for distribution, origin, _ in installs:
         _follow_entry_points(distribution, _moved(origin, checkouts), notes)
     modules = []

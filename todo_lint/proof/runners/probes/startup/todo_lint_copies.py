@@ -22,6 +22,8 @@ _COMPILED = (".so", ".pyd")
 _NATIVE_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".pyx", ".pxd", ".rs", ".f", ".f90", ".cu")
 _VERSION_FILES = ("_version.py", "__version__.py", "version.py")
 _BUILD_STEPS = ("cmdclass", "hooks", "force-include", "poetry.build", "pdm.build", "backend-path")
+_RENAMINGS = ("package-dir", "package_dir", "sources", "force-include")
+_HISTORY = ("log", "-z", "--all", "--format=", "--name-only", "--relative", "--")
 
 
 class Copy:
@@ -33,6 +35,13 @@ class Copy:
         self.notes = notes  # a folder of ours
         self.modules = [name for name in files if name.endswith(".py")]
         self.is_compiled = any(name.endswith(_COMPILED) for name in files)
+
+    def is_foreign(self) -> bool:
+        """Say whether it came from a folder that git does not track, such as a clone of a dependency."""
+        project, origin, path = self.project, self.origin, ""
+        while not exists(project):
+            project, origin, path = dirname(project), dirname(origin), join(basename(project), path)
+        return bool(path) and not _git(origin, "ls-files", "-z", "--", path.rstrip(os.sep))
 
     def give_way(self) -> str:
         """Make way for the tree, and return the folder that the modules were copied from."""
@@ -96,9 +105,12 @@ class Copy:
         """Say whether the build may have made this file. If not, it was deleted before it was committed."""
         if not name.endswith(".py") or basename(name) in _VERSION_FILES:
             return True
-        settings = _read(join(self.origin, "pyproject.toml")).decode(errors="replace")
         has_script = any(exists(join(self.origin, script)) for script in ("setup.py", "pdm_build.py"))
-        return has_script or any(step in settings for step in _BUILD_STEPS)
+        return has_script or self._settings_mention(_BUILD_STEPS)
+
+    def _settings_mention(self, words: tuple[str, ...]) -> bool:
+        files = ("pyproject.toml", "setup.cfg", "setup.py")
+        return any(word.encode() in _read(join(self.project, name)) for name in files for word in words)
 
     def _merged(self, source: str, built: list[str]) -> list[str]:
         """Return a folder of links that shows the tree's packages with the built files in them, if any."""
@@ -156,10 +168,17 @@ class Copy:
 
         folders = sorted({dirname(name) for name in tracked if name.endswith(".py")})
         folder = max(folders, key=likeness, default="")
+        is_named = basename(folder) == top or f"{folder}/{top}".lstrip("/") in known
+        if not is_named and not self._settings_mention(_RENAMINGS) and top in self._sources():
+            return [top]  # it was renamed or removed
         paths = {f"{folder}/{name}".lstrip("/"): content for name, content in inside.items()}
         gone = [path for path in paths if path.endswith(".py") and not exists(join(self.project, path))]
         edited = [path for path in paths if path in known and _read(join(self.project, path)) != paths[path]]
         return sorted({*edited, *gone}.difference(_not_source(gone, self.origin)))
+
+    def _sources(self) -> set[str]:
+        """Return the names of all files and folders that git has ever had in the project."""
+        return {part for path in _git(self.project, *_HISTORY, ".") for part in path.split("/")}
 
     def _tracked(self) -> list[str]:
         return _git(self.project, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -175,7 +194,7 @@ def _not_source(names: list[str], folder: str) -> list[str]:
     paths = names if len(names) < 100 else ["."]  # a command line has a limit
     known = {
         *_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths),
-        *_git(folder, "log", "-z", "--all", "--format=", "--name-only", "--relative", "--", *paths),
+        *_git(folder, *_HISTORY, *paths),
     }
     return [name for name in names if name not in known]
 
