@@ -13,7 +13,7 @@ from todo_lint.store.changes import compare, status_of
 from todo_lint.store.clone import Clone, require_idle
 from todo_lint.store.errors import Conflict
 from todo_lint.store.notes import Move, Write
-from todo_lint.store.pending import carry, ignored, plans_in, require_sound
+from todo_lint.store.pending import WORD, carry, ignored, plans_in, require_sound
 
 
 def plan_move(backlog: Backlog, path: str, source: tuple[str, str], target: tuple[str, str]) -> Move:
@@ -55,6 +55,12 @@ def plan_move(backlog: Backlog, path: str, source: tuple[str, str], target: tupl
         if staged and name not in carried and staged != before.text(name):
             merged = carry(name, settings, before.text(name), staged, wanted)
             blob = objects.write_blob(clone, merged.encode())
+        elif staged and _has_own_text(staged, before.text(name) or "", text):
+            raise Conflict(
+                f"{name} in {path} has staged text that the file no longer has",
+                f"see `git diff -- {name}`; put that text back, or give it up with `git add -- {name}`;"
+                " then repeat the command",
+            )
         move["staged"][name] = staged_blob, blob
     if blobs:
         move["start"] = objects.write_tree(clone, old, blobs)
@@ -133,6 +139,13 @@ def adopt_written(move: Move) -> None:
     is_new = compare(move["path"], _changed(move), move["new"])
     written = "".join(f"{name}\0" for name in is_new if is_new[name])
     git.run(move["path"], "update-index", "--add", "-z", "--stdin", stdin=encode(written))
+
+
+def _has_own_text(staged: str, committed: str, working: str) -> bool:
+    """Say whether a staged line is only in the index. One that was since ticked or added to is not."""
+    added = set(staged.splitlines()).difference(committed.splitlines(), working.splitlines())
+    kept = [set(WORD.findall(line)) for line in working.splitlines()] if added else []
+    return any(not any(words.issuperset(WORD.findall(line)) for words in kept) for line in added)
 
 
 def _remove_half_written(move: Move) -> None:
