@@ -162,9 +162,11 @@ def test_text_typed_into_the_backlog_meets_the_hooks_before_it_is_pushed(tmp_pat
     project, server = served(tmp_path)
     project.add("one")
     staged, pushed = "! git diff --cached | grep SECRET", "read _ tip _; ! git grep SECRET $tip"
-    project.hook(stage, f"#!/bin/sh\necho >> .git/asked\n{staged if stage == 'pre-commit' else pushed}\n")
+    project.hook(
+        stage, f"#!/bin/sh\necho >> {tmp_path}/asked\n{staged if stage == 'pre-commit' else pushed}\n"
+    )
     project.add("two")
-    assert not (project.path / ".git/asked").exists()  # the helper's own words wait for no hook
+    assert not (tmp_path / "asked").exists()  # the helper's own words wait for no hook
     clean = project.read("TODO.md")
     (project.commit if is_committed else project.write)(
         {"TODO.md": clean.replace("· two", "· two, key SECRET")}
@@ -186,14 +188,14 @@ def test_a_hook_on_typed_text_finds_no_unstaged_edits_to_take_out_of_the_files(t
     project.git("push", "-q")
     project.add("one")
     scratch = "(git init -q ../scratch && cd ../scratch && touch f && git add f)"  # as a test suite may
-    look = "git diff --cached --name-only > .git/shown && git diff --exit-code"
+    look = f"git diff --cached --name-only > {tmp_path}/shown && git diff --exit-code"
     project.hook(stage, f"#!/bin/sh\n{scratch} && {look}\n")
     typed = project.read("TODO.md") + "- [ ] Call the bank\n"
     project.write({"TODO.md": typed, "staged.txt": "new\n", "unstaged.txt": "new\n"})
     project.git("add", "staged.txt")
     project.flow("add", "two")
     assert project.git("status", "-s") == "M  staged.txt\n M unstaged.txt"
-    assert stage == "pre-push" or project.read(".git/shown") == "TODO.md\n"
+    assert stage == "pre-push" or (tmp_path / "shown").read_text() == "TODO.md\n"
 
 
 def test_typed_text_is_pushed_as_a_hook_that_passes_has_rewritten_it(tmp_path):

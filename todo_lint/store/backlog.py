@@ -137,7 +137,7 @@ class Backlog:
         private.update(path for left in self.left_uncommitted for path in left.paths if path in waiting)
         if plans := sorted(waiting.keys() - private - {*self.settings.files}):
             texts = {path: self._typed[branch][path] for path in plans}
-            if hook := pending.refusing_hook(self.clone, checkout, self.branches.local[branch], texts):
+            if hook := pending.refusing_hook(self.branches, checkout, self.branches.local[branch], texts):
                 self.left_uncommitted.append(LeftUncommitted(hook, plans))
                 private.update(plans)
         return private

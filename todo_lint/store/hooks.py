@@ -1,12 +1,12 @@
 """Putting a commit that the helper will write itself to the user's hooks."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from todo_lint.repo.git import HEADS, decode, encode, git_folder, on_disk, parents, portable
-from todo_lint.store import git, objects, server, worktrees
+from todo_lint.repo.git import HEADS, decode, encode, git_folder, on_disk, portable
+from todo_lint.repo.writing import write_atomically
+from todo_lint.store import changes, git, objects, server, worktrees
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Declined, LostRace
 
@@ -16,28 +16,35 @@ _STAND_INS = "refs/todo/stand-ins/"
 
 def check_changes(clone: Clone, checkout: str, start: str) -> None:
     """Run the pre-commit hook as if all the source since `start` were staged. Raises Declined."""
+    worktrees.install_hooks(clone, checkout)
     with _as_if_head(clone, clone.head_of(checkout)[0], start, clone.settings.files) as env:
         _run(clone, checkout, "pre-commit", env=env)
 
 
 def check_files(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]) -> None:
-    """Run the pre-commit hook as if only these edits of `head` were staged. Raises Declined.
+    """Run the pre-commit hook on a commit of only these edits of `head`. Raises Declined.
 
-    If it passes and has rewritten them, as under lint-staged, LostRace has the step read them again.
+    What it rewrites goes to the checkout's files, as in `git commit`. If it also passes, as lint-staged does,
+    LostRace has the step read them again.
     """
-    files = [Path(on_disk(checkout, path)) for path in texts]
-    before = [file.read_bytes() for file in files]
-    with _nothing_unstaged(checkout, objects.write_files(clone, head, texts)) as index:
-        tree = git.run(checkout, "write-tree", env=index)
-        working = objects.write_commit(clone, tree, parents(clone.git, head), "stand-in")
-        with _as_if_head(clone, head, working, texts) as env:
-            _run(clone, checkout, "pre-commit", env=index | env)
-    if before != [file.read_bytes() for file in files]:
+    before = {path: _content(checkout, path) for path in texts}
+    branch, tree = clone.head_of(checkout)[1], objects.write_files(clone, head, texts)
+    with _scratch(clone, checkout, branch, head, tree, {}) as folder:
+        shown = {path: _content(folder, path) for path in texts}
+        try:
+            _run(clone, folder, "pre-commit")
+        finally:
+            for path in texts:
+                fixed = _content(folder, path)
+                if fixed not in ("", shown[path]) and _content(checkout, path) == before[path]:
+                    write_atomically(on_disk(checkout, path), fixed)
+    if before != {path: _content(checkout, path) for path in texts}:
         raise LostRace
 
 
 def check_message(clone: Clone, checkout: str, message: str) -> str:
     """Return the message as the hooks leave it. Raises Declined."""
+    worktrees.install_hooks(clone, checkout)
     path = Path(git_folder(checkout), "COMMIT_EDITMSG")
     path.write_bytes(encode(message + "\n"))
     _run(clone, checkout, "prepare-commit-msg", portable(str(path)), "message")
@@ -45,34 +52,44 @@ def check_message(clone: Clone, checkout: str, message: str) -> str:
     return decode(path.read_bytes()).strip()
 
 
-def check_push(clone: Clone, checkout: str, branch: str, old: str, new: str) -> bool:
+def check_push(clone: Clone, checkout: str, branch: str, old: str, new: str, *, since: str = "") -> bool:
     """Run the pre-push hook on a move of the server's branch, by a dry run. Raises Declined.
 
-    Returns False if the branch has moved on, so that the hook was shown nothing.
+    Returns False if the branch has moved on, so that the hook was shown nothing. For a new branch, `since`
+    stands as its upstream, from which lefthook works out the pushed files.
     """
     remote, ref = clone.remote or "", HEADS + branch
-    worktrees.install_hooks(clone, checkout)
     options = ("--dry-run", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
-    push = ("push", *options, f"--force-with-lease={ref}:{old}", "--", remote, f"{new}:{ref}")
+    push = ("push", *options, f"--force-with-lease={ref}:{old}", "--", remote)
     command = (*server.from_anywhere(clone, remote), *push)
-    is_edited = clone.ask("ls-files", "--modified", checkout=checkout)
+    place: AbstractContextManager[str]
+    if clone.head_of(checkout) == (new, branch) and not changes.glance(clone, checkout):
+        worktrees.install_hooks(clone, checkout)
+        place = nullcontext(checkout)
+    else:
+        place = _scratch(clone, checkout, branch, new, new, {server.tracking_ref(remote, ref): old or since})
+    with place as folder:
+        return _dry_run(clone, folder, branch, *command, f"{ref}:{ref}")
+
+
+def _dry_run(clone: Clone, folder: str, branch: str, *command: str) -> bool:
     try:
-        with _nothing_unstaged(checkout, "HEAD") if is_edited else nullcontext() as index:
-            git.run_as_user(checkout, *command, env=index, limit=clone.settings.timeout)
+        git.run_as_user(folder, *command, limit=clone.settings.timeout)
     except git.GitFailed as failure:
         if "\t[rejected]" in failure.output:
             return False
         if failure.code != 1:
             raise Busy(
-                f"cannot push {branch} to {remote}: {failure.errors}", "repeat the command"
+                f"cannot push {branch} to {clone.remote}: {failure.errors}", "repeat the command"
             ) from failure
         raise Declined(f"the pre-push hook refused the push to {branch}", failure.words) from failure
     return True
 
 
 def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str] | None = None) -> None:
-    worktrees.install_hooks(clone, checkout)
-    as_in_commit = {"GIT_INDEX_FILE": os.path.join(git_folder(checkout), "index"), "GIT_EDITOR": ":"}
+    # Relative where git's own is, so that a repository which the hook's tests make has an index to itself.
+    own = ".git" if Path(checkout, ".git").is_dir() else git_folder(checkout)
+    as_in_commit = {"GIT_INDEX_FILE": f"{own}/index", "GIT_EDITOR": ":"}
     command = ("hook", "run", "--ignore-missing", hook, "--", *args)
     try:
         git.run_as_user(checkout, *command, env=as_in_commit | (env or {}), limit=clone.settings.timeout)
@@ -80,22 +97,20 @@ def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str]
         raise Declined(f"the {hook} hook refused the commit that would land", failure.words) from failure
 
 
-@contextmanager
-def _nothing_unstaged(checkout: str, tree: str) -> Iterator[dict[str, str]]:
-    """Yield the variable for a stand-in index, which has the tree's files as they are in the checkout.
+def _scratch(
+    clone: Clone, checkout: str, branch: str, head: str, tree: str, refs: Mapping[str, str]
+) -> AbstractContextManager[str]:
+    from todo_lint.store import scratch  # it loads proof/
 
-    pre-commit takes unstaged edits out of the files while it runs. A kill would leave them out, and what is
-    saved meanwhile would be lost.
-    """
-    index = Path(git_folder(checkout), f"todo-index-{os.getpid()}")
-    # Relative where git's own is, so that a repository which the hook's tests make has an index to itself.
-    env = {"GIT_INDEX_FILE": f".git/{index.name}" if Path(checkout, ".git").is_dir() else str(index)}
-    try:
-        git.run(checkout, "read-tree", f"--index-output={portable(str(index))}", "--reset", "-i", tree)
-        git.run(checkout, "add", "--update", env=env)
-        yield env
-    finally:
-        index.unlink(missing_ok=True)
+    worktrees.install_hooks(clone, checkout)
+    return scratch.checkout_of(clone, checkout, branch, head, tree, refs)
+
+
+def _content(checkout: str, path: str) -> str:
+    """Read a file with its line ends. "" if it is gone, or no text."""
+    with suppress(OSError, UnicodeError):
+        return Path(on_disk(checkout, path)).read_bytes().decode()
+    return ""
 
 
 @contextmanager

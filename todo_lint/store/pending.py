@@ -15,12 +15,12 @@ from todo_lint.repo.settings import Settings
 from todo_lint.repo.snapshot import README, Folder, Snapshot, decode
 from todo_lint.rules.advice import Refs
 from todo_lint.store import objects
-from todo_lint.store.branches import PROPOSALS
+from todo_lint.store.branches import PROPOSALS, Branches
 from todo_lint.store.clone import Clone, unfinished
 from todo_lint.store.errors import Conflict, Declined, Refusal
 from todo_lint.store.objects import PLANS
 
-_WORD = Pattern(r"\w\w+")
+WORD = Pattern(r"\w\w+")
 
 
 def edits(clone: Clone, checkout: str, head: Snapshot) -> dict[str, str]:
@@ -32,7 +32,9 @@ def edits(clone: Clone, checkout: str, head: Snapshot) -> dict[str, str]:
     plans = plans_in(checkout)
     paths = [*clone.settings.files, README, *(f"{PLANS}/{name}" for name in plans if name.endswith(".md"))]
     texts = {path: text for path in paths if (text := working.text(path)) and working.differs(head, path)}
-    for path in _filtered(clone, checkout, list(texts)):
+    # Only git knows whether it would convert other line ends, or store them.
+    other_ends = {path for path, text in texts.items() if newline(text) != newline(head.text(path) or "")}
+    for path in other_ends | _filtered(clone, checkout, list(texts)):
         del texts[path]
         if (text := _as_stored(clone, checkout, path)) and text != head.text(path):
             texts[path] = text
@@ -46,12 +48,12 @@ def edits(clone: Clone, checkout: str, head: Snapshot) -> dict[str, str]:
 
 def carried_to(newest: Snapshot, head: Snapshot, texts: Mapping[str, str]) -> dict[str, str]:
     """Return edits of `head` as they would be committed on `newest`, which may be ahead of it."""
-    return {
-        path: with_line_ends(
-            carry(path, head.settings, head.text(path), text, newest.text(path)), newest.text(path)
-        )
-        for path, text in texts.items()
-    }
+    carried = {}
+    for path, text in texts.items():
+        old, new = head.text(path), newest.text(path)
+        model = new if newline(text) == newline(old or "") else text  # an edit may be of the line ends too
+        carried[path] = with_line_ends(carry(path, head.settings, old, text, new), model)
+    return carried
 
 
 def private_plans(clone: Clone, checkout: str, paths: Iterable[str], files: Snapshot) -> set[str]:
@@ -68,20 +70,22 @@ def named_by(tasks: Iterable[Task], files: Snapshot) -> set[str]:
     return set(filter(None, map(Refs(files).path, filter(None, (task.ref for task in tasks)))))
 
 
-def refusing_hook(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]) -> str | None:
+def refusing_hook(branches: Branches, checkout: str, head: str, texts: Mapping[str, str]) -> str | None:
     """Name the hook that would refuse a commit of these files on `head`, or its push. Nothing is sent."""
     from todo_lint.store import hooks  # few commands need it
 
+    clone = branches.clone
     try:
-        hooks.check_files(clone, checkout, head, texts)
+        if branches.may_have_hooks("pre-commit"):
+            hooks.check_files(clone, checkout, head, texts)
     except Declined:
         return "pre-commit"
-    if not clone.remote:
+    if not (clone.remote and branches.may_have_hooks("pre-push")):
         return None
     tree = objects.write_files(clone, head, texts)
     commit = objects.write_commit(clone, tree, [head], "chore(backlog): edit plans")
     try:
-        hooks.check_push(clone, checkout, PROPOSALS + commit[:8], "", commit)
+        hooks.check_push(clone, checkout, PROPOSALS + commit[:8], "", commit, since=head)
     except Declined:
         return "pre-push"
     return None
@@ -89,9 +93,7 @@ def refusing_hook(clone: Clone, checkout: str, head: str, texts: Mapping[str, st
 
 def has_new_words(texts: Mapping[str, str], head: Snapshot) -> bool:
     """Say whether the edits write anything, and do not just tick, move or delete."""
-    return any(
-        {*_WORD.findall(text)} - {*_WORD.findall(head.text(path) or "")} for path, text in texts.items()
-    )
+    return any({*WORD.findall(text)} - {*WORD.findall(head.text(path) or "")} for path, text in texts.items())
 
 
 def _filtered(clone: Clone, checkout: str, paths: list[str]) -> set[str]:

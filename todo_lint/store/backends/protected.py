@@ -53,7 +53,7 @@ class _WithJournal(Backlog):
         }
         plans = {path: new[path] for path in named_by(tasks, Edited(files, new)) & new.keys()}
         # The hooks are asked about the plans alone, so on a commit that the server has.
-        if plans and (hook := refusing_hook(self.clone, checkout, self.branches.base_tip, plans)):
+        if plans and (hook := refusing_hook(self.branches, checkout, self.branches.base_tip, plans)):
             self.left_uncommitted.append(LeftUncommitted(hook, sorted(plans)))
             return {}
         return plans

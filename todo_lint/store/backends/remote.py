@@ -198,7 +198,9 @@ class _PushedWork(Work):
 
     def _send(self, branches: _SharedBranches, branch: str) -> None:
         remote, checkout = branches.remote, self.checkout
-        if not branches.unsent_work(branch):
+        # A commit of ours that holds only typed backlog text meets the hook here too, where it can be undone.
+        is_ours = branches.local.get(branch) in (self.clone.notes.unpushed.get(branch) or [])
+        if not (branches.unsent_work(branch) or (is_ours and branches.may_have_hooks("pre-push"))):
             return
         branches.require_base_sent([branches.local[branch]])
         worktrees.install_hooks(self.clone, checkout)
@@ -263,7 +265,8 @@ class Remote(Local):
             salvage(self, ours, branches.last_shared(JOURNAL) or self.clone.fork(ours, theirs))
         intent = super().intent()
         intent["remote"] = branches.remote if intent["pushes"] else None
-        for branch in filter(branches.exists, branches.moved):
+        # The base's commits may also leave under another branch.
+        for branch in filter(branches.exists, dict.fromkeys([self.base, *branches.moved])):
             self._put_to_hooks(branch, intent["pushes"])
         return intent
 
@@ -275,21 +278,38 @@ class Remote(Local):
         branches, carried = self.branches, self.backlog.carried.get(branch, {})
         typed = {path: text for path, text in carried.items() if path in self.settings.files}
         is_typed = bool(typed) and pending.has_new_words(typed, self.backlog.at(branches.local[branch]))
-        is_users = is_typed or branches.is_ahead(branch)
-        if not (is_users and branches.may_have_hooks("pre-commit", "pre-push")):
+        has_plans = carried.keys() != typed.keys()  # which have met the hooks, though not on this branch
+        is_ahead = bool(pushes) and branches.is_ahead(branch)
+        if not ((is_typed or has_plans or is_ahead) and branches.may_have_hooks("pre-commit", "pre-push")):
             return
         from todo_lint.store import hooks  # few commands need it
 
-        checkout = self.checkouts.of.get(branch, self.clone.here)
-        old, new = pushes.get(HEADS + branch, (None, None))
-        try:
-            if is_typed:
-                hooks.check_files(self.clone, checkout, branches.local[branch], carried)
-            if new and not hooks.check_push(self.clone, checkout, branch, old or "", new):
+        clone, checkout = self.clone, self.checkouts.of.get(branch, self.clone.here)
+        ours, old = branches.local[branch], branches.on_server(HEADS + branch) or ""
+        new = pushes.get(HEADS + branch, (None, None))[1]
+        tips = [tip for ref, (_, tip) in pushes.items() if tip and ref != JOURNAL]
+        sends_ours = is_ahead and any(clone.is_ancestor(ours, tip) for tip in tips)
+
+        def check_push(commit: str) -> None:
+            if branches.may_have_hooks("pre-push") and not hooks.check_push(
+                clone, checkout, branch, old, commit
+            ):
                 raise LostRace
+
+        try:
+            # The user's commits come first and alone: an edit on top would hide what they still hold.
+            what, remedy = f"unpushed commits on {branch}", "amend them, or push them yourself"
+            if sends_ours:
+                check_push(ours)
+            if is_typed or has_plans:
+                what = f"uncommitted edits of {', '.join(carried)}"
+                remedy = "mend what it reports, or commit and push them yourself"
+            if is_typed and branches.may_have_hooks("pre-commit"):
+                hooks.check_files(clone, checkout, ours, carried)
+            if new and (is_typed or has_plans or (is_ahead and not sends_ours)):
+                check_push(new)
         except Declined as refusal:
-            what = f"uncommitted edits of {', '.join(typed)}" if is_typed else f"unpushed commits on {branch}"
             raise Refusal(
                 "\n  ".join([f"this would push your {what}, and a hook refuses them", *refusal.words]),
-                f"in {checkout}, mend what it reports, or commit and push them yourself; then repeat",
+                f"on {branch} in {checkout}, {remedy}; then repeat",
             ) from refusal
