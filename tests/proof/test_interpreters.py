@@ -200,7 +200,7 @@ def test_next_gives_the_worktree_a_python_and_done_refuses_a_script_that_avoids_
         assert tree.run("sh", "-c", f"{by_hand}; {python} -c 'from calc import div'").returncode == 0
 
     said = tree.refusal("--waive", "please")
-    assert "another checkout's code" in said and "another checkout's code" in notes
+    assert "would test other code" in said and "would test other code" in notes
     assert os.path.join(".virtualenvs", "x") in said and tree.attempts == 0
 
     calc.commit(make("PYTHONPATH=tests:$$PYTHONPATH $(PY) -m pytest -q")[1])

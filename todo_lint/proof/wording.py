@@ -112,7 +112,7 @@ def found(finding: Finding) -> str:
             )
         case Fault.ASTRAY:
             return (
-                f"{command} would test another checkout's code, which is installed in "
+                f"{command} would test other code than this checkout's, which is installed in "
                 f"{finding.names[0]}: it starts that Python in a way that cannot be redirected"
             )
         case Fault.NO_CHANGE:

@@ -106,7 +106,7 @@ def open_workshop(
             lock.acquire(blocking=False)
             break
     try:
-        folder = _parent_folder(main) / f"proof-{number}"
+        folder = parent_folder(main) / f"proof-{number}"
         if not _reuse(folder, checkout, head):
             shutil.rmtree(folder, ignore_errors=True)
             # Given twice, --force also takes the place of one that git still has on its list, and locked.
@@ -118,7 +118,7 @@ def open_workshop(
         lock.release()
 
 
-def _parent_folder(main: Path) -> Path:
+def parent_folder(main: Path) -> Path:
     """Return the folder of the tasks' worktrees, or one in the user's cache where that cannot be written.
 
     Inside the checkout, runners would find the checkout's own settings and packages above them.

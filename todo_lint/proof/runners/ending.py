@@ -21,6 +21,7 @@ from todo_lint.proof.results import Outcome
 from todo_lint.proof.runners.launch import Launch, is_minor, package_script, starts, steps_of
 from todo_lint.proof.runners.report import Report, Runner
 from todo_lint.proof.runners.text import find
+from todo_lint.repo.git import native
 
 _PATIENCE = 30  # seconds for make to say what it would do
 _LARGEST_SCRIPT = 1 << 16  # bytes
@@ -134,7 +135,7 @@ def make_recipes(step: Segment, folder: Path, environment: Mapping[str, str]) ->
     options = ["--dry-run", "--print-directory", f"MAKE={_IDLE_MAKE}"]
     try:
         output = subprocess.check_output(
-            ["env", *step.step.words, *options],
+            ["env", *map(native, step.step.words), *options],
             cwd=folder,
             env={**environment, "LANGUAGE": "en"},
             stdin=subprocess.DEVNULL,
@@ -156,7 +157,7 @@ def _in(folder: Path, line: str) -> str:
 
 def shell_script(step: Segment, folder: Path) -> str:
     """The text of the project's own shell script that a step runs; empty for any other step."""
-    path = folder / step.call.typed
+    path = folder / native(step.call.typed)
     if "/" not in step.call.typed or step.call.program in RUNNERS or is_minor(step):
         return ""
     try:

@@ -15,6 +15,7 @@ from pathlib import Path
 from todo_lint.formats.command.calls import Segment, flatten, take_apart
 from todo_lint.formats.command.runners import HELPER, LOOK, SCRIPT, TEST, runner_of
 from todo_lint.formats.command.shell import ShellError
+from todo_lint.repo.git import native
 
 PROBES = Path(__file__).parent / "probes"  # the files that runners load, in their own languages
 STARTUP = PROBES / "startup"  # holds the `sitecustomize` that keeps a worktree's imports in it
@@ -125,7 +126,7 @@ def steps_of(
     steps = []
     for segment in segments:
         if segment.call.program == "cd":
-            folder = folder.joinpath(*segment.call.operands())
+            folder = folder.joinpath(*map(native, segment.call.operands()))
         elif depth < _DEEPEST_SCRIPT and (script := line_of(segment, folder)):
             steps += steps_of(script, folder, line_of, depth + 1) or [segment]
         elif not is_minor(segment):
