@@ -8,7 +8,7 @@ from proof.calc import ADD, BAD_MUL, DIV, DIVS, MUL, TEST_DIV, Calc
 from scratch import Scratch
 
 from todo_lint.proof.environment import furnish, variables
-from todo_lint.proof.interpreters import declared_entry_points, take_stale_copy
+from todo_lint.proof.interpreters import declared_entry_points, out_of_reach, take_stale_copy
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs links")]
 
@@ -165,6 +165,29 @@ def test_a_compiled_copy_differs_once_its_modules_or_their_sources_do(repo, tmp_
     tree.write({MODULE: "edited = 1", "fast.c": "edited"})
     assert differing() == (MODULE, "fast.c")
     assert differing("import os") == ()
+
+
+def test_a_built_file_reaches_a_worktree_through_its_overlay(tmp_path, install):
+    module = f"from ._version import BUILT\n{ADD}{MUL}"
+    calc = project(tmp_path, {"setup.py": BUILDS.format(names=["_version.py"]), MODULE: module})
+    install(calc, tmp_path / "venv")
+    assert last_line(worktree_of(calc), calc, "import calc; print(calc.BUILT)") == "1"
+
+
+def test_a_script_is_refused_only_if_it_would_import_the_copy(tmp_path, install):
+    calc = project(tmp_path)
+    plain = dict(calc.env)
+    install(calc, calc.path / ".venv")
+    tree = worktree_of(calc)
+    calc.write({"src/calc/new.py": ""})
+
+    def is_refused(recipe):
+        tree.write({"Makefile": f"test:\n\t{recipe}\ndocs:\n\tPYTHONPATH=docs sphinx-build docs out\n"})
+        return bool(out_of_reach("make test", tree.path, variables(tree.path, calc.path, plain)))
+
+    assert is_refused("PYTHONPATH=. uv run --no-sync pytest")
+    assert not is_refused("PYTHONPATH=src .venv/bin/python -m pytest")
+    assert not is_refused(".venv/bin/python -m pytest")
 
 
 def test_a_feature_may_be_a_new_script(tmp_path, install):

@@ -35,6 +35,7 @@ _RECIPE_FILES = {
     "just": ("justfile", "Justfile", ".justfile"),
     "task": ("Taskfile.yml", "Taskfile.yaml"),
 }
+_PROJECT_MANAGERS = ("uv", "poetry", "pdm", "pipenv")  # whose `run` starts the project's `.venv`
 _ASSIGNMENT = Pattern(r"(?m)^[ \t]*(?:export +)?(\w+) *(?:[:?+]*=|: ) *(.*)")
 _VARIABLE = Pattern(r"\$\((\w+)\)|\$\{(\w+)(?::?[-=]([^{}]*))?\}|\$(\w+)|\{\{ *\.?(\w+) *\}\}")
 _OWN_PATH = Pattern(r"(?<![\w{])PYTHONPATH *(?:[:?+]+= *|= +(?=\S+$)|=|: )(\S*)")
@@ -159,19 +160,28 @@ def _python_on_path(worktree: Path, environment: Mapping[str, str]) -> Path | No
 
 def _install_of(python: Path, worktree: Path, environment: Mapping[str, str]) -> Install | None:
     """Ask a Python where it imports from. If that is another checkout, it also lays its overlay."""
+    output = _output_of([python, "-B", STARTUP / "overlay.py"], worktree, environment)
+    try:
+        install = Install(**json.loads(output.splitlines()[-1]))
+    except (ValueError, IndexError):
+        return None
+    return install if install.roots else None
+
+
+def _output_of(command: list[str | Path], worktree: Path, environment: Mapping[str, str]) -> str:
+    """Run a program without our redirection. "" if it fails."""
     try:
         output = subprocess.check_output(
-            [python, "-B", STARTUP / "overlay.py"],
+            command,
             cwd=worktree,
             env={name: value for name, value in environment.items() if name != "PYTHONPATH"},
             stdin=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             timeout=_PATIENCE,
         )
-        install = Install(**json.loads(output.splitlines()[-1]))
-    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
-        return None
-    return install if install.roots else None
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return os.fsdecode(output)
 
 
 def out_of_reach(command: str, worktree: Path, environment: Mapping[str, str]) -> str | None:
@@ -228,7 +238,12 @@ def _is_hidden(root: str, worktree: Path, searched: list[set[Path]]) -> bool:
     """Say whether each search path finds all the modules of another checkout's folder in the worktree."""
     own = worktree / (git.ask(Path(root), "rev-parse", "--show-prefix") or "")
     modules = git.ask_rows(Path(root), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.py")
-    return all(own in folders for folders in searched) and all((own / name).exists() for name in modules)
+
+    def is_found(name: str) -> bool:
+        # Python looks no further for a module of a package that it has found.
+        return (own / name).exists() or (own / name.partition("/")[0] / "__init__.py").exists()
+
+    return all(own in folders for folders in searched) and all(map(is_found, map(native, modules)))
 
 
 def _written_out(command: str, worktree: Path, environment: Mapping[str, str]) -> list[str]:
@@ -242,7 +257,8 @@ def _written_out(command: str, worktree: Path, environment: Mapping[str, str]) -
         known.update((name, _filled(value, known)) for name, value in _ASSIGNMENT.findall(recipes))
         if program == "make" and (planned := "\n".join(make_recipes(step, folder, environment))):
             # A dry run does not show what the Makefile exports.
-            texts.extend(found[0] for found in _ASSIGNMENT.finditer(recipes) if found[1].endswith("PATH"))
+            settings = re.sub(r"(?m)^\t(?!\s*export ).*", "", recipes)  # less the other targets' commands
+            texts.extend(found[0] for found in _ASSIGNMENT.finditer(settings) if found[1].endswith("PATH"))
             recipes = planned
         elif program in (".", "source"):
             recipes = "".join(_text(folder / name) for name in step.call.args[:1] if "activate" not in name)
@@ -280,6 +296,12 @@ def _pythons_named(lines: list[str], worktree: Path, environment: Mapping[str, s
     has_manager = not words.keys().isdisjoint(("workon", "conda", "mamba", "micromamba"))
     names = {part for word in words for part in word.split("/")} if has_manager else set()
     prefixes = [prefix for prefix in managed if prefix.name in names]
+    if not words.keys().isdisjoint(_PROJECT_MANAGERS):
+        prefixes.append(worktree / environment.get("UV_PROJECT_ENVIRONMENT", ".venv"))
+    if "poetry" in words:
+        prefixes += map(
+            Path, _output_of(["poetry", "env", "info", "--path"], worktree, environment).splitlines()
+        )
     spaced = (path for line in lines for path in _SPACED_PATH.findall(line))
     for word in (*words, *spaced):
         prefix, is_inside, name = f"{word}/".rpartition("/bin/")

@@ -24,10 +24,11 @@ def _is_inside(path: str, folder: str) -> bool:
 
 
 def _moved(path: str, checkouts: list[str]) -> str:
-    """Return the counterpart of a path in the first checkout. Installed packages stay where they are."""
+    """Return the counterpart of a path in the first checkout. Installed packages stay, and so do ours."""
     real = os.path.realpath(path)
     holders = [checkout for checkout in checkouts if _is_inside(real, checkout)]
-    if not os.path.isabs(path) or not holders or "site-packages" in real.split(os.sep) or _LINK_TREE in real:
+    is_installed = {"site-packages", ".git"}.intersection(real.split(os.sep)) or _LINK_TREE in real
+    if not os.path.isabs(path) or not holders or is_installed:
         return path
     holder = max(holders, key=len)
     for prefix in map(os.path.realpath, (sys.prefix, sys.base_prefix)):
