@@ -100,8 +100,10 @@ def test_an_uncommitted_config_does_not_turn_a_hook_off(tmp_path):
 
 def test_a_hook_has_the_users_untracked_files_and_settings_and_leaves_their_refs_alone(tmp_path):
     project, server = served(tmp_path)
-    own = {".env": "a\n", "build/tool": "b\n", "node_modules/tool/index.js": "c\n", "local.yml": "d\n"}
-    project.write({**own, ".git/info/exclude": ".env\nbuild/\nnode_modules/\n"})
+    own = {".env": "a\n", "build/tool": "b\n", "node_modules/tool/index.js": "c\n", ".local.yml": "d\n"}
+    project.write(
+        {**own, ".worktreeinclude": "build/\n", ".git/info/exclude": ".env\nbuild/\nnode_modules/\n"}
+    )
     (tmp_path / "included").write_text('[our "a.b"]\nkey = "say \\"e\\""\n')
     project.git("config", f"includeIf.gitdir:{project.path}/.path", str(tmp_path / "included"))
     look = (
@@ -113,9 +115,32 @@ def test_a_hook_has_the_users_untracked_files_and_settings_and_leaves_their_refs
         project.add(word)
         seen = (tmp_path / "seen").read_text().splitlines()
         assert seen == ["a", "b", "c", "d", 'say "e"', "## main...origin/main [ahead 1]"]
-        (tmp_path / "project.todo/hooks-1/.git/index").write_text("damaged")
+        (tmp_path / "project.todo-hooks-1/.git/index").write_text("damaged")
     assert {name: project.read(name) for name in own} == own and project.branches() == ["main"]
     assert holds(server, "typed two")
+
+
+def test_a_hook_neither_sees_unfinished_work_nor_writes_to_the_users_files(tmp_path):
+    project, server = served(tmp_path)
+    own = {"dist/app": "mine\n", ".env": "mine\n", "test_unfinished.py": "mine\n"}
+    project.write({**own, ".git/info/exclude": "dist/\n.env\n", "../shared/lint.sh": "true\n"})
+    build = "mkdir -p dist; echo theirs | tee dist/app .env"
+    project.hook(
+        "pre-push", f"#!/bin/sh\nset -e; {build}; sh ../shared/lint.sh; test ! -e test_unfinished.py\n"
+    )
+    project.write(noted(project, "typed"))
+    project.add("one")
+    assert holds(server, "typed") and {name: project.read(name) for name in own} == own
+
+
+def test_a_refusal_says_where_the_hook_ran(tmp_path):
+    project, _ = served(tmp_path)
+    project.write({"tools/lint": "", ".git/info/exclude": "tools/\n", **noted(project, "typed")})
+    project.hook("pre-push", "#!/bin/sh\ncat tools/lint\n")
+    said = project.flow("add", "one", status=1)["error"]
+    assert "project.todo-hooks-1" in said and ".worktreeinclude" in said
+    project.write({".worktreeinclude": "tools/\n"})
+    project.add("one")
 
 
 def test_hooks_beside_the_checkout_are_found(tmp_path):
@@ -131,7 +156,7 @@ def test_without_hooks_no_checkout_is_made(tmp_path):
     project, server = served(tmp_path)
     project.write({"docs/plans/PROJECT.md": "Plan\n", **noted(project, "typed")})
     project.add("one")
-    assert holds(server, "typed") and not (tmp_path / "project.todo").exists()
+    assert holds(server, "typed") and not list(tmp_path.glob("project.todo*"))
 
 
 def test_a_refused_block_leaves_no_commit(tmp_path):
