@@ -1,6 +1,7 @@
 """A hook sees the files, HEAD and branch of the commit that it is asked about, wherever the user is."""
 
 import shutil
+import sys
 
 import pytest
 from projects import PROTECTED, served
@@ -131,6 +132,21 @@ def test_a_hook_neither_sees_unfinished_work_nor_writes_to_the_users_files(tmp_p
     project.write(noted(project, "typed"))
     project.add("one")
     assert holds(server, "typed") and {name: project.read(name) for name in own} == own
+
+
+def test_a_hook_gets_the_copy_of_an_activated_environment(tmp_path):
+    project, _ = served(tmp_path)
+    project.write({".git/info/exclude": ".venv/\n"})
+    project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    prefix = project.path / ".venv"
+    project.env = project.env | {"VIRTUAL_ENV": str(prefix), "PATH": f"{prefix}/bin:{project.env['PATH']}"}
+    project.hook("pre-push", f"#!/bin/sh\npython -c 'import sys; print(sys.prefix)' >> {tmp_path}/seen\n")
+    project.write(noted(project, "typed"))
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    place.flow("done", "--merge")
+    seen = set((tmp_path / "seen").read_text().splitlines())
+    assert seen == {f"{tmp_path}/project.todo-hooks-1/.venv", f"{place.path}/.venv"}
 
 
 def test_a_refusal_says_where_the_hook_ran(tmp_path):

@@ -1,5 +1,6 @@
 """Putting a commit that the helper will write itself to the user's hooks."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -32,7 +33,7 @@ def check_files(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]
     with _scratch(clone, checkout, branch, head, tree, {}) as folder:
         shown = {path: _content(folder, path) for path in texts}
         try:
-            _run(clone, folder, "pre-commit")
+            _run(clone, folder, "pre-commit", env=variables_in(clone, folder))
         finally:
             for path in texts:
                 fixed = _content(folder, path)
@@ -72,9 +73,21 @@ def check_push(clone: Clone, checkout: str, branch: str, old: str, new: str, *, 
         return _dry_run(clone, folder, branch, *command, f"{ref}:{ref}")
 
 
+def variables_in(clone: Clone, checkout: str) -> dict[str, str]:
+    """Return the user's variables, fitted to a checkout that we made as they are for its tests.
+
+    An activated environment would otherwise have a hook test the main checkout, or install this one there.
+    """
+    if os.path.samefile(checkout, clone.home):
+        return {}
+    from todo_lint.proof.environment import variables  # it is slow to load
+
+    return variables(checkout, clone.home, os.environ)
+
+
 def _dry_run(clone: Clone, folder: str, branch: str, *command: str) -> bool:
     try:
-        git.run_as_user(folder, *command, limit=clone.settings.timeout)
+        git.run_as_user(folder, *command, env=variables_in(clone, folder), limit=clone.settings.timeout)
     except git.GitFailed as failure:
         if "\t[rejected]" in failure.output:
             return False
@@ -92,7 +105,7 @@ def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str]
     as_in_commit = {"GIT_INDEX_FILE": f"{own}/index", "GIT_EDITOR": ":"}
     command = ("hook", "run", "--ignore-missing", hook, "--", *args)
     try:
-        git.run_as_user(checkout, *command, env=as_in_commit | (env or {}), limit=clone.settings.timeout)
+        git.run_as_user(checkout, *command, env=(env or {}) | as_in_commit, limit=clone.settings.timeout)
     except git.GitFailed as failure:
         raise Declined(f"the {hook} hook refused the commit that would land", failure.words) from failure
 

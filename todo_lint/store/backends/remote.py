@@ -203,12 +203,15 @@ class _PushedWork(Work):
         if not (branches.unsent_work(branch) or (is_ours and branches.may_have_hooks("pre-push"))):
             return
         branches.require_base_sent([branches.local[branch]])
+        from todo_lint.store import hooks  # few commands need it
+
         worktrees.install_hooks(self.clone, checkout)
+        env = hooks.variables_in(self.clone, checkout) if branches.may_have_hooks("pre-push") else None
         options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
         spec = f"{HEADS}{branch}:{HEADS}{branch}"
         try:
             push = (*server.from_anywhere(self.clone, remote), "push", *options, "--", remote, spec)
-            git.run_as_user(checkout, *push, limit=self.clone.settings.timeout)
+            git.run_as_user(checkout, *push, env=env, limit=self.clone.settings.timeout)
         except git.GitFailed as failure:
             # The words are in the user's language. Only the status and the porcelain rows can be read.
             if "\t[rejected]" in failure.output:
