@@ -201,6 +201,18 @@ def test_text_that_is_only_staged_is_not_dropped(project):
     assert holds(project, "staged note, and more")
 
 
+def test_a_note_on_a_protected_base_does_not_leave_with_a_task(tmp_path):
+    project, server = served(tmp_path, PROTECTED)
+    project.write(noted(project, "call the bank"))
+    project.add("one")
+    assert "--worktree" in project.flow("next", "--dry-run")["command"]
+    assert "--worktree" in project.flow("next", status=3)["hint"] and not project.git(
+        "branch", "--list", "todo/*"
+    )
+    project.flow("next", "--worktree")
+    assert "call the bank" in project.read("TODO.md") and not holds(server, "call the bank")
+
+
 def test_line_ends_that_a_hook_rewrote_are_pushed(tmp_path):
     project, server = served(tmp_path)
     project.add("one")

@@ -63,6 +63,10 @@ class Backlog:
         typed = {path: text for path, text in self._typed[branch].items() if path not in carried}
         return pending.carried_to(self.committed(branch), head, typed)
 
+    def unproposed(self, checkout: str) -> list[str]:
+        """List the files with text typed on the base, in this checkout, that no command will bring there."""
+        return []
+
     @cached_property
     def ignored(self) -> dict[str, str]:
         """A phase plan that git ignores, as `.claude/` often is. It lives in the main checkout alone."""

@@ -14,7 +14,7 @@ from todo_lint.steps.board import Board, Obstacle
 from todo_lint.steps.describe import TaskInfo, describe, regression_of
 from todo_lint.steps.session import FindBase, Repeated, Session, base_of_tree
 from todo_lint.steps.start.context import Context, context_of
-from todo_lint.store.errors import Busy, Conflict, Refusal, WorktreeNotReady
+from todo_lint.store.errors import Busy, Conflict, Refusal, WorktreeNotReady, listed
 from todo_lint.store.history import subject
 from todo_lint.store.merging import MergeConflict
 from todo_lint.store.suggestions import NEXT, Suggestion
@@ -147,6 +147,11 @@ class Start:
             has_choice = not worktree and not self.is_exact  # a sign-off has no such flag
             hint = "commit or stash them, or add `--worktree`" if has_choice else "commit or stash them"
             txn.work_in(checkout).require_committed(hint)
+            if typed := txn.backlog.unproposed(checkout):
+                raise Conflict(
+                    f"your uncommitted edits of {listed(typed)} would leave {txn.base} with this task",
+                    hint.replace("commit or stash them", "propose them on a branch, or stash them"),
+                )
         txn.checkouts.switch(checkout, branch)
         if is_new:
             self._claim = claims.FreshClaim(txn, root.id, old_branches)

@@ -120,4 +120,4 @@ def idle_hint(board: Board) -> Suggestion:
 def needs_worktree(txn: Transaction, root_id: str, checkout: str) -> bool:
     """Say whether the tree would start in this checkout, and uncommitted changes are in its way."""
     starts_here = not (txn.handle or txn.clone.is_own_worktree(checkout) or txn.checkouts.of_tree(root_id))
-    return starts_here and bool(txn.work_in(checkout).source_changes())
+    return starts_here and bool(txn.work_in(checkout).source_changes() or txn.backlog.unproposed(checkout))

@@ -19,7 +19,7 @@ from todo_lint.store.backlog import Backlog, require_clean
 from todo_lint.store.branches import NEW_ROOTS, PROPOSALS, tree_of
 from todo_lint.store.history import Commit, subject
 from todo_lint.store.objects import PLANS
-from todo_lint.store.pending import edits, named_by, refusing_hook
+from todo_lint.store.pending import edits, has_new_words, named_by, refusing_hook
 from todo_lint.store.queue import NoQueue
 from todo_lint.store.remarks import LeftUncommitted, PullRequest, Remark, Renumbered
 
@@ -31,6 +31,13 @@ class _WithJournal(Backlog):
         What is typed on the base counts only once a pull request has brought it.
         """
         return {self.settings.tree: self._overlay()} if branch == self.base else super().uncommitted(branch)
+
+    def unproposed(self, checkout: str) -> list[str]:
+        head, branch = self.clone.head_of(checkout)
+        files = self.at(head)
+        typed = edits(self.clone, checkout, files) if branch == self.base else {}
+        paths = (path for path in self.settings.files if path in typed and files.exists(path))
+        return [path for path in paths if has_new_words({path: typed[path]}, files)]
 
     def as_change(self, branch: str, after: Snapshot, commit: str | None) -> Change:
         change = super().as_change(branch, after, commit)
