@@ -253,6 +253,16 @@ TITLES = {
         ["缓存商品价格", "前端", "> 丙", "> 丁"],
     ),
     "steps that are ticked off": ("- Move the shop\n  - ~~Pack~~\n  - Drive\n", ["Move the shop", "> Drive"]),
+    "steps that are all ticked off": (
+        "- Move the shop\n  - ~~Pack~~\n  - Drive\n    - ~~Fuel~~\n- TODO: Paint\n  - ~~Sand~~\n",
+        ["Paint"],
+    ),
+    "a name above groups": (
+        "- Admin pages\n  - Stats\n    - Hits\n    - Words\n  - Spam\n",
+        ["Admin pages", "> Stats", "> > Hits", "> > Words", "> Spam"],
+    ),
+    "indented numbers": ("    1) One\n    2) Two\n", ["One", "Two"]),
+    "a command beside a list": ("- Time it\n\npython3 run.py -n 1\n\nsort it\n", ["Time it", "sort it"]),
     "a step with a field": (
         "- Move the shop\n  - Pack\n    - Status: done\n  - Drive\n",
         ["Move the shop", "> Drive"],

@@ -59,6 +59,7 @@ _HTML_TAG = re.compile(r"(?s)<!--.*?(?:-->|$)|<[^<>]*>")
 _DESCRIBES = re.compile(r"(?i)(?:problem|description|goal|status|priority): ")  # its heading, that is
 _TICKS = ("(done)", "[done]", " - done", " — done")  # at the end of an item
 _SAID_DONE = re.compile(r"[-–—.>] DONE(?:$|[.,:!]| \(| (?:in|on|with|by) )|\. Done(?: \([^()]*\))?$")
+_COMMAND = re.compile(r"[a-z$./]\S*(?: \S+){0,3} --?[a-z]")  # a program and an option, as in `ls -l`
 _NAME = 20  # characters; an item this short was not wrapped
 _LABEL_LEVEL = 7  # a line such as "Later:" ranks below every heading
 
@@ -109,7 +110,8 @@ def _is_label(line: Item) -> bool:
 
 
 def _is_prose(line: Item, role: Role) -> bool:
-    return role is Role.PROSE or line.text.endswith(COLONS) or (role is Role.JOTTINGS and _is_sentence(line))
+    is_aside = role is Role.JOTTINGS and (_is_sentence(line) or _COMMAND.match(line.text))
+    return role is Role.PROSE or line.text.endswith(COLONS) or bool(is_aside)
 
 
 def _is_sentence(item: Item) -> bool:
@@ -221,7 +223,7 @@ class _Reader:
                 self._content(inner, owner)
         elif kind == "Paragraph":
             self._lines(plain_text(block).split("\n"), owner, owner)
-        elif kind == "BlockCode" and (BOX.match(block.content) or BULLET.match(block.content)):
+        elif kind == "BlockCode" and _begins_a_list(block.content):
             for inner in blocks_of(block.content.lstrip()):  # a list that is indented too far
                 self._content(inner, owner)
         elif kind in ("CodeFence", "BlockCode") and owner:
@@ -241,7 +243,7 @@ class _Reader:
         self._lines(rest, item, owner)
         for block in blocks:
             self._content(block, item)
-        if item and not item.has_box and any(map(_says_done, item.children)):
+        if item and not item.has_box and _is_finished_below(item):
             item.state = State.DONE
 
     def _lines(self, lines: list[str], item: Item | None, owner: Item | None) -> None:
@@ -294,6 +296,10 @@ class _Reader:
         return item
 
 
+def _begins_a_list(text: str) -> bool:
+    return any(mark.match(text.lstrip()) for mark in (BOX, BULLET, NUMBERED))
+
+
 def _goes_on(text: str, line: str) -> bool:
     """Whether a line is the rest of an item's text, and no item or note of its own."""
     is_explanation = len(text) <= _NAME and line[:1].isupper() and not BOX.match(text)
@@ -302,6 +308,13 @@ def _goes_on(text: str, line: str) -> bool:
 
 def _was_wrapped(before: str, line: str, *, is_loose: bool) -> bool:
     return len(before) > WRAPPED and not DETAIL.match(line) and (not is_loose or line[0].islower())
+
+
+def _is_finished_below(item: Item) -> bool:
+    """Whether the bullets under an item say that it is done, or are all struck off themselves."""
+    struck = [child.state is State.DONE and not child.holds_a_box() for child in item.children]
+    is_spent = struck and all(struck) and not (item.is_marked or item.notes)
+    return bool(is_spent) or any(map(_says_done, item.children))
 
 
 def _says_done(child: Item) -> bool:

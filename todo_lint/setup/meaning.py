@@ -166,8 +166,13 @@ def heads_tasks(item: Item) -> bool:
     They are if the item is a short name above a long list, or if its owner tracks them one by one.
     """
     bullets = [child for child in item.children if not is_field(child.text)]
-    is_group = not says_something(item.text) or len(bullets) >= 2 * count_words(item.text)
+    is_group = not says_something(item.text) or _count(bullets) >= 2 * count_words(item.text)
     return is_group or any(map(_is_tracked, bullets))
+
+
+def _count(bullets: list[Item]) -> int:
+    """Count the bullets at every depth."""
+    return sum(1 + _count(bullet.children) for bullet in bullets)
 
 
 def _is_tracked(item: Item) -> bool:
