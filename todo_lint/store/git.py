@@ -68,21 +68,17 @@ def run(
     return _once_unlocked(attempt, args)
 
 
-def run_porcelain(folder: str, *args: str, stdin: bytes = b"") -> str:
+def run_porcelain(folder: str, *args: str) -> str:
     """Run one of git's everyday commands, such as `merge` or `reset`, through GitPython. It is shielded."""
     from git.cmd import Git  # it takes longer to load than a claim's whole work
 
     def attempt() -> tuple[int, str, str]:
-        with tempfile.TemporaryFile() as given:
-            given.write(stdin)
-            given.seek(0)
-            status, output, errors = Git(folder).execute(
-                ["git", *map(native, args)],
-                istream=given.fileno(),
-                with_extended_output=True,
-                with_exceptions=False,
-                start_new_session=True,
-            )
+        status, output, errors = Git(folder).execute(
+            ["git", *map(native, args)],
+            with_extended_output=True,
+            with_exceptions=False,
+            start_new_session=True,
+        )
         return status, output, errors
 
     _require_checkout(folder)

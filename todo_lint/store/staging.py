@@ -72,4 +72,4 @@ def _for_paths(checkout: str, paths: Collection[str], *command: str) -> None:
     if paths:
         options = ("--pathspec-from-file=-", "--pathspec-file-nul")
         names = encode("\0".join(paths))
-        git.run_porcelain(checkout, "--literal-pathspecs", *command, *options, stdin=names)
+        git.run(checkout, "--literal-pathspecs", *command, *options, stdin=names, shielded=True)
