@@ -141,6 +141,7 @@ CASES = {
         ["FEAT-001 P1 Sort (Cart)", "FEAT-002 P1 Sort (Shelf)"],
     ),
     "ticked off a plain list": ("* One\n\n[x] Two\n[x] Three\n", ["FEAT-001 P1 One"]),
+    "ticked off plain lines": ("One\n[x] Two\n", ["FEAT-001 P1 One"]),
     "marked lines": (
         "TODO: One with\n- data\n- logs\nTODO: Two\n\nTODO:\n- Three\n",
         ["FEAT-001 P1 One with", "FEAT-002 P1 Two", "FEAT-003 P1 Three"],
@@ -173,6 +174,10 @@ CASES = {
     "plain lines": ("One\nTwo\n", ["FEAT-001 P1 One", "FEAT-002 P1 Two"]),
     "prose": (f"# TODO\n\n{'Nothing yet, ' * 6}\nand nothing soon.\n", []),
     "labels": ("Done:\n- One\n\nLater:\n- Two\n", ["FEAT-001 P2 Two (Later)"]),
+    "labels above boxes": (
+        "High:\n- [ ] One\n\nLow\n- [ ] Two\n\nServer\n[ ] Three\n\n(Unsorted)\n\n- [ ] Four\n",
+        ["FEAT-001 P0 One", "FEAT-002 P2 Two", "FEAT-003 P1 Three (Server)", "FEAT-004 P1 Four (Unsorted)"],
+    ),
     "table": (
         "| Task | Status | Priority |\n|-|-|-|\n| One | done | low |\n| Two | open | high |\n",
         ["FEAT-001 P0 Two"],

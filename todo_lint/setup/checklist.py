@@ -140,7 +140,7 @@ class _Reader:
         if is_left_out and section.is_leaf and not (section.has_list or self._owner):
             self.prose += filter(says_something, [section.title])
         for block, following in pairwise([*section.blocks, None]):
-            self._block(block, is_above_list=kind_of(following) == "List" and not self._has_boxes)
+            self._block(block, is_above_list=kind_of(following) == "List")
         found, self.items[known:] = self.items[known:], []
         for item in found:
             if not item.is_line or item.children:
@@ -162,7 +162,10 @@ class _Reader:
             owner.is_marked = True
             self._content(block, owner)
         elif kind_of(block) == "Paragraph":
-            self._paragraph(plain_text(block).strip().split("\n"), is_above_list=is_above_list)
+            lines = plain_text(block).strip().split("\n")
+            if self._has_boxes and _heads_bare_boxes(lines):
+                self._paragraph([lines.pop(0)], is_above_list=True)
+            self._paragraph(lines, is_above_list=is_above_list)
         else:
             self._content(block, self._owner)
 
@@ -294,6 +297,11 @@ class _Reader:
         item = Item(text, [*self._headings.values()])
         (owner.children if owner else self.items).append(item)
         return item
+
+
+def _heads_bare_boxes(lines: list[str]) -> bool:
+    """Whether a paragraph is one line of text above boxes that have no bullets."""
+    return len(lines) > 1 and not BOX.match(lines[0]) and bool(BOX.match(lines[1]))
 
 
 def _begins_a_list(text: str) -> bool:

@@ -66,6 +66,7 @@ _KINDS = {
     ),
 }
 _DECORATION = re.compile(r"^(?:[^\w`(\[\"'./@#]|\d+[.)] )+|[^\w`)）\]\"'+#?]+$")
+_IN_BRACKETS = re.compile(r"^\(([^()]*)\)$")
 _CONTEXT = 60  # characters of a heading
 
 # Items
@@ -185,6 +186,7 @@ def _is_tracked(item: Item) -> bool:
 def context_of(headings: list[str]) -> str:
     """Return the nearest heading that says what its items are about."""
     bare = next((bare for bare in map(_bare, reversed(headings)) if says_something(bare)), "")
+    bare = _IN_BRACKETS.sub(r"\1", bare)  # it is put into brackets anyway
     return bare if len(bare) <= _CONTEXT else bare[:_CONTEXT].rsplit(" ", 1)[0] + "…"
 
 
