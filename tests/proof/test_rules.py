@@ -228,6 +228,13 @@ def test_a_file_that_did_not_load_is_judged_by_its_tests(calc):
     assert calc.stage(DIVISION | {DIVS: waiting}).land()["passed"] == 3
 
 
+def test_a_new_test_that_is_skipped_is_named(calc):
+    calc.begin().plan()
+    later = "import pytest\n@pytest.mark.skip\ndef test_zero():\n    assert 0\n"
+    evidence = calc.take().stage(DIVISION | {"tests/test_later.py": later}).land()
+    assert evidence["skipped_new"] == ["tests/test_later.py::test_zero"]
+
+
 @pytest.mark.slow
 def test_parameters_that_never_recur_are_no_lost_tests(calc):
     calc.begin({"tests/test_twice.py": CASES.format("[__import__('os').getpid()]")}).plan()

@@ -175,6 +175,9 @@ def check_old_tests(inquiry: Inquiry, now: Result) -> None:
     if before.reached_runner and not now.reached_runner:
         inquiry.report(Finding(Fault.NO_RUNNER, now.command, result=now))
         return
+    if before.is_counted or is_empty(before):
+        never_run = now.named(Outcome.SKIPPED).difference(before.tests or ())
+        _extend(inquiry.evidence.skipped_new, labels(never_run, now))
     if now.is_counted and before.is_counted:
         _check_named(inquiry, before, now)
     elif inquiry.changes and inquiry.changes.tests:

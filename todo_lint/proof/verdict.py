@@ -64,6 +64,7 @@ class Evidence:
     not_seen_red: list[str] = field(default_factory=list)
     passed: int | None = None
     removed: list[str] = field(default_factory=list)
+    skipped_new: list[str] = field(default_factory=list)
     edited_files: list[str] = field(default_factory=list)
     failing_as_they_were: list[str] = field(default_factory=list)
     excused: list[str] = field(default_factory=list)

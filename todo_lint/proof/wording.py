@@ -153,6 +153,7 @@ def evidence_lines(evidence: Evidence) -> list[str]:
         "Not seen red": _listed(evidence.not_seen_red),
         "Tests that pass": "" if evidence.passed is None else str(evidence.passed),
         "Removed or skipped": _listed(evidence.removed),
+        "New, and skipped": _listed(evidence.skipped_new),
         "Edited test files": _listed(evidence.edited_files),
         "Failing as they were before the edit": _listed(evidence.failing_as_they_were, 20),
         "Excused, as the start fails them too": _listed(evidence.excused),
