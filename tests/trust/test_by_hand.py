@@ -135,8 +135,8 @@ def test_a_pushed_commit_that_was_rewritten_does_not_come_back(tmp_path, rewrite
     project.git("push", "-q", "origin", "HEAD")
     project.write({"code.txt": "wrong\n"})
     project.git(*rewrite)
-    assert "--force-with-lease" in project.solve(task).flow("done", "--merge", status=3)["hint"]
-    project.git("push", "-q", "--force-with-lease", "origin", "HEAD")
+    forced = project.solve(task).flow("done", "--merge", status=3)["hint"].split("`")[3]
+    project.git(*forced.split()[1:])
     assert project.flow("done", "--merge")["landed"] and "    wrong" not in project.git("log", "-p", "main")
 
 

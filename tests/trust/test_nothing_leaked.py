@@ -165,8 +165,9 @@ def test_text_typed_into_the_backlog_meets_the_hooks_before_it_is_pushed(tmp_pat
     project.hook(
         stage, f"#!/bin/sh\necho >> {tmp_path}/asked\n{staged if stage == 'pre-commit' else pushed}\n"
     )
-    project.add("two")
+    project.flow("claim", "FEAT-001", "--worktree")
     assert not (tmp_path / "asked").exists()  # the helper's own words wait for no hook
+    project.add("two")
     clean = project.read("TODO.md")
     (project.commit if is_committed else project.write)(
         {"TODO.md": clean.replace("· two", "· two, key SECRET")}

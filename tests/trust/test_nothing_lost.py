@@ -361,3 +361,24 @@ def test_a_root_that_was_deleted_on_the_base_is_said_to_be_gone(project):
     place = project.solve(project.flow("next", "--worktree")["task"])
     project.commit({"TODO.md": empty})
     assert "no longer on main" in place.flow("done", status=3)["error"]
+
+
+def test_the_forced_push_that_a_hint_names_cannot_erase_what_another_pushed(tmp_path):
+    project, server = served(tmp_path)
+    project.commit({"code.txt": "one\n"})
+    project.git("push", "-q")
+    project.clone(server.path, "other").add("theirs")
+    project.git("commit", "-q", "--amend", "-m", "chore: better words")
+    forced = project.flow("next", status=3)["hint"].split("`")[3]
+    assert forced.startswith("git push") and project.run(*forced.split()).returncode == 1
+    assert "theirs" in server.git("show", "main:TODO.md")
+
+
+def test_an_edit_that_clashes_is_set_aside_by_the_hint_from_any_checkout(project):
+    project.add("one")
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.write({"TODO.md": project.read("TODO.md").replace("· one", "· one, rounded")})
+    place.flow("done", "--merge", status=3)
+    stash = place.flow("done", "--merge", status=3)["hint"].split("`")[1]
+    assert place.run("sh", "-c", stash).returncode == 0
+    assert "rounded" in project.git("stash", "show", "-p") and "rounded" not in project.read("TODO.md")

@@ -152,7 +152,7 @@ def test_a_hook_gets_the_copy_of_an_activated_environment(tmp_path):
 def test_a_refusal_says_where_the_hook_ran(tmp_path):
     project, _ = served(tmp_path)
     project.write({"tools/lint": "", ".git/info/exclude": "tools/\n", **noted(project, "typed")})
-    project.hook("pre-push", "#!/bin/sh\ncat tools/lint\n")
+    project.hook("pre-push", "#!/bin/sh\ncat tools/l*\n")
     said = project.flow("add", "one", status=1)["error"]
     assert "project.todo-hooks-1" in said and ".worktreeinclude" in said
     project.write({".worktreeinclude": "tools/\n"})
@@ -236,3 +236,44 @@ def test_the_edit_of_a_hook_that_fixes_and_refuses_stays_as_after_git_commit(tmp
     assert "key hidden" in project.read("TODO.md") and not holds(server, "key hidden")
     project.flow("add", "one")
     assert holds(server, "key hidden") and not holds(server)
+
+
+def with_word_list(tmp_path, stage, path, settings=""):
+    """A project whose hook passes if it finds no list of forbidden words. A script of the hook's names it."""
+    project, server = served(tmp_path, settings)
+    names = f'"$top/{path}"' if not path.startswith(".") else ".forb*"
+    scan = f"top=$PWD\nif cat *.md *.src | grep -Ff {names}; then exit 1; fi\n"
+    project.commit({"tools/scan.sh": scan, ".gitignore": f"{path.partition('/')[0]}\n"})
+    project.git("push", "-q")
+    project.add("one")
+    project.write({path: "SECRET\n"})
+    project.hook(stage, "#!/bin/sh\nexec sh ./tools/scan.sh\n")
+    return project, server
+
+
+@pytest.mark.parametrize(("stage", "path"), [("pre-commit", "words.txt"), ("pre-push", "private/words.txt")])
+def test_a_hook_on_typed_text_has_the_ignored_file_that_it_names(tmp_path, stage, path):
+    project, server = with_word_list(tmp_path, stage, path)
+    project.write(noted(project, "key SECRET"))
+    assert "a hook refuses" in project.flow("next", "--worktree", status=1)["error"] and not holds(server)
+
+
+@pytest.mark.parametrize(
+    ("stage", "path", "settings"),
+    [
+        ("pre-commit", "private/words.txt", ""),
+        ("pre-push", ".forbidden", ""),
+        ("pre-push", "words", PROTECTED),
+    ],
+)
+def test_a_hook_in_a_worktree_is_lent_the_newest_ignored_files(tmp_path, stage, path, settings):
+    project, server = with_word_list(tmp_path, stage, path, settings)
+    place = project.solve(project.flow("next", "--worktree")["task"])
+    project.write({path: "SECRET\nNEWER\n"})
+    place.write({"key.src": "NEWER\n"})
+    place.git("add", "key.src")
+    assert "refused" in place.flow("done", "--merge", status=1)["error"] and not holds(server, "NEWER")
+    assert not (place.path / path.partition("/")[0]).exists()
+    place.write({"key.src": "in the vault\n"})
+    place.flow("done", "--merge")
+    assert holds(server, "in the vault") and project.read(path) == "SECRET\nNEWER\n"

@@ -61,6 +61,7 @@ def done(
     """
     what = None if signed_off is None else fields.required(signed_off, "the sign-off")
     request = Request(subject, waive, fewer_tests, ignore_untracked, what)
+    session.screen(what, waive, fewer_tests)
     if not task_id:
         if what:
             raise Refusal("a sign-off names its task", sign_off_of("ID"))

@@ -85,6 +85,12 @@ class Session:
         if name:
             self.other_base = base_named(self.clone, name)
 
+    def screen(self, *given: object) -> None:
+        """Put the caller's own words to their hooks, outside the lock. Raises TextRefused."""
+        if any(given):
+            base = self._base
+            self.remarks += backend_for(self.clone, base).screen(self.clone, base, given)
+
     def read(self, base: FindBase | None = None) -> Transaction:
         """Return the project as it is, without the network. Nothing staged in it is ever published."""
         txn = self._open(base, fetches=False)

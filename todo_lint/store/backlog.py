@@ -61,7 +61,7 @@ class Backlog:
             self._typed[branch] = pending.edits(self.clone, self.checkouts.of[branch], head)
         carried = self.carried.get(branch, {})
         typed = {path: text for path, text in self._typed[branch].items() if path not in carried}
-        return pending.carried_to(self.committed(branch), head, typed)
+        return pending.carried_to(self.committed(branch), head, self.checkouts.of[branch], typed)
 
     def unproposed(self, checkout: str) -> list[str]:
         """List the files with text typed on the base, in this checkout, that no command will bring there."""

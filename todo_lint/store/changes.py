@@ -74,6 +74,19 @@ def untracked_files(checkout: str, *paths: str, ignored_too: bool = False) -> li
     return git.run(checkout, "--literal-pathspecs", "ls-files", *options, "--", *paths).split("\0")[:-1]
 
 
+def ignored_among(checkout: str, paths: Iterable[str]) -> set[str]:
+    """Return the paths that git's rules ignore, whether or not they exist or are tracked."""
+    # "./" keeps a leading colon from being read as a pattern.
+    names = encode("".join(f"./{path}\0" for path in paths))
+    try:
+        listing = git.run(checkout, "check-ignore", "--no-index", "-z", "--stdin", stdin=names)
+    except git.GitFailed as failure:
+        if failure.code != 1:  # which says that none is
+            raise
+        return set()
+    return {path.removeprefix("./") for path in listing.split("\0")[:-1]}
+
+
 def strays(status: Status, checkout: str) -> list[str]:
     """Return the user's own untracked files: no cache, and not as one of our runs left them."""
     names = without_caches(checkout, (name for name, letters in status.items() if letters == UNTRACKED))

@@ -30,6 +30,10 @@ class Declined(Refusal):
         self.words = words
 
 
+class TextRefused(Refusal):
+    """A hook refuses the text that a command was given."""
+
+
 class NotFound(Refusal):
     status = 2
 

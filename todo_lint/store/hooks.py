@@ -7,7 +7,7 @@ from pathlib import Path
 
 from todo_lint.repo.git import HEADS, decode, encode, git_folder, on_disk, portable
 from todo_lint.repo.writing import write_atomically
-from todo_lint.store import changes, git, objects, server, worktrees
+from todo_lint.store import changes, git, lending, objects, server, worktrees
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Declined, LostRace
 
@@ -41,6 +41,12 @@ def check_files(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]
                     write_atomically(on_disk(checkout, path), fixed)
     if before != {path: _content(checkout, path) for path in texts}:
         raise LostRace
+
+
+def check_tree(clone: Clone, branch: str, head: str, tree: str) -> None:
+    """Run the pre-commit hook on a commit of this tree to a branch at `head`. Raises Declined."""
+    with _scratch(clone, clone.home, branch, head, tree, {}) as folder:
+        _run(clone, folder, "pre-commit", env=variables_in(clone, folder))
 
 
 def check_message(clone: Clone, checkout: str, message: str) -> str:
@@ -87,7 +93,8 @@ def variables_in(clone: Clone, checkout: str) -> dict[str, str]:
 
 def _dry_run(clone: Clone, folder: str, branch: str, *command: str) -> bool:
     try:
-        git.run_as_user(folder, *command, env=variables_in(clone, folder), limit=clone.settings.timeout)
+        with lending.hook_files(clone, folder):
+            git.run_as_user(folder, *command, env=variables_in(clone, folder), limit=clone.settings.timeout)
     except git.GitFailed as failure:
         if "\t[rejected]" in failure.output:
             return False
@@ -105,7 +112,8 @@ def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str]
     as_in_commit = {"GIT_INDEX_FILE": f"{own}/index", "GIT_EDITOR": ":"}
     command = ("hook", "run", "--ignore-missing", hook, "--", *args)
     try:
-        git.run_as_user(checkout, *command, env=(env or {}) | as_in_commit, limit=clone.settings.timeout)
+        with lending.hook_files(clone, checkout):
+            git.run_as_user(checkout, *command, env=(env or {}) | as_in_commit, limit=clone.settings.timeout)
     except git.GitFailed as failure:
         raise Declined(f"the {hook} hook refused the commit that would land", failure.words) from failure
 

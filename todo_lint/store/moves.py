@@ -49,11 +49,11 @@ def plan_move(backlog: Backlog, path: str, source: tuple[str, str], target: tupl
             continue
         blobs[name] = blob
         old_text = carried.get(name, before.text(name))
-        move["files"][name] = text, carry(name, settings, old_text, text, wanted)
+        move["files"][name] = text, carry(path, name, settings, old_text, text, wanted)
         with GitReader(path) as reader:
             staged, staged_blob = Revision(reader, "", settings).text(name), reader.object_id(f":{name}")
         if staged and name not in carried and staged != before.text(name):
-            merged = carry(name, settings, before.text(name), staged, wanted)
+            merged = carry(path, name, settings, before.text(name), staged, wanted)
             blob = objects.write_blob(clone, merged.encode())
         elif staged and _has_own_text(staged, before.text(name) or "", text):
             raise Conflict(
@@ -123,7 +123,9 @@ def write_files(clone: Clone, write: Write) -> None:
         require_sound(working, [name])
         text, path = working.text(name), on_disk(write["path"], name)
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        write_atomically(path, carry(name, clone.settings, expected, text, wanted) if text else wanted)
+        write_atomically(
+            path, carry(write["path"], name, clone.settings, expected, text, wanted) if text else wanted
+        )
 
 
 def move_head(move: Move) -> None:

@@ -1,6 +1,7 @@
 """Backlog edits that wait, uncommitted, in a checkout."""
 
 import os
+import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
@@ -46,13 +47,13 @@ def edits(clone: Clone, checkout: str, head: Snapshot) -> dict[str, str]:
     return texts
 
 
-def carried_to(newest: Snapshot, head: Snapshot, texts: Mapping[str, str]) -> dict[str, str]:
+def carried_to(newest: Snapshot, head: Snapshot, checkout: str, texts: Mapping[str, str]) -> dict[str, str]:
     """Return edits of `head` as they would be committed on `newest`, which may be ahead of it."""
     carried = {}
     for path, text in texts.items():
         old, new = head.text(path), newest.text(path)
         model = new if newline(text) == newline(old or "") else text  # an edit may be of the line ends too
-        carried[path] = with_line_ends(carry(path, head.settings, old, text, new), model)
+        carried[path] = with_line_ends(carry(checkout, path, head.settings, old, text, new), model)
     return carried
 
 
@@ -141,7 +142,7 @@ def require_sound(files: Snapshot, paths: Iterable[str] = ()) -> None:
             raise Refusal(f"{path}:{damage.line}: {damage.message}", damage.hint)
 
 
-def carry(path: str, settings: Settings, old: str | None, edited: str, new: str | None) -> str:
+def carry(checkout: str, path: str, settings: Settings, old: str | None, edited: str, new: str | None) -> str:
     """Make the edit from `old` to `edited` on `new` instead. It keeps the edited file's line ends."""
     old, new = with_line_ends(old or "", edited), with_line_ends(new or "", edited)
     if old == new or edited in (old, new):
@@ -153,9 +154,10 @@ def carry(path: str, settings: Settings, old: str | None, edited: str, new: str 
                 f"{path} has an uncommitted {taken[0]}, and that number has gone to another task",
                 "give yours a number that is free, then repeat the command",
             )
+        stash = shlex.join(["git", "-C", checkout, "stash", "push", "--", path])
         raise Conflict(
-            f"uncommitted edits to {path} clash with this step",
-            f"commit them, or set them aside with `git stash push -- {path}`; then repeat the command",
+            f"uncommitted edits to {path} in {checkout} clash with this step",
+            f"set them aside with `{stash}`, then repeat the command",
         )
     return merged
 

@@ -24,6 +24,12 @@ class LeftUncommitted(NamedTuple):
     paths: list[str]
 
 
+class NotScreened(NamedTuple):
+    """A hook refuses any text, and so says nothing of that which a command was given."""
+
+    hook: str
+
+
 class WorkRefused(NamedTuple):
     """A hook refused the commit that sets unfinished work aside."""
 
@@ -89,6 +95,7 @@ class Ended(NamedTuple):
 Remark = (
     PullRequest
     | LeftUncommitted
+    | NotScreened
     | WorkRefused
     | LeftUntracked
     | SubjectUnused

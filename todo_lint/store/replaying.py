@@ -10,7 +10,7 @@ from functools import cache, partial, reduce
 
 from todo_lint.formats.ids import find_ids, root_of
 from todo_lint.repo.git import HEADS, parents
-from todo_lint.store import objects
+from todo_lint.store import objects, server
 from todo_lint.store.backlog import Backlog
 from todo_lint.store.clone import Clone
 from todo_lint.store.merging import MergeConflict, merged_tree
@@ -29,7 +29,7 @@ class Stranded(MergeConflict):
         remote, base = backlog.clone.remote, backlog.base
         onto = f"{remote}/{base}" if remote else base
         words = ["git", "rebase", "--update-refs", "--onto", onto, former[:12], branch]
-        push = f", then `git push --force-with-lease {remote} {branch}`" if remote else ""
+        push = f", then `{server.forced_push(remote, branch)}`" if remote else ""
         self.message = f"{base} was rewritten since {branch} began, and {why}"
         self.advise((f"in its checkout, run `{shlex.join(words)}`{push}", FINISH.within("; then run {}")))
 

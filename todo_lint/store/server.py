@@ -34,6 +34,14 @@ def from_anywhere(clone: Clone, remote: str) -> tuple[str, ...]:
     return ("-c", f"url.{path}.insteadOf={url}") if url and path != url and os.path.isdir(path) else ()
 
 
+def forced_push(remote: str, branch: str) -> str:
+    """Return the command by which the user replaces the server's branch, unless it has others' new commits.
+
+    A lease alone does not protect those, since every fetch of ours renews it.
+    """
+    return f"git push --force-with-lease --force-if-includes {remote} {branch}"
+
+
 def fetch(clone: Clone, remote: str, *wanted: str) -> None:
     """Fetch these refs, the tasks' branches, the journal and the proposals to a protected base."""
     # A pattern, unlike a name, may match nothing: a new server has no journal yet.

@@ -23,7 +23,7 @@ def stage_new_files(clone: Clone, checkout: str) -> list[str]:
         else [path for path, letters in status.items() if letters in ("A ", "AM", " A")]
     )
     new = {*added, *changes.strays(status, checkout)}
-    ignored = _ignored(checkout, new) | _ignored(clone.home, new)
+    ignored = changes.ignored_among(checkout, new) | changes.ignored_among(clone.home, new)
     _for_paths(checkout, ignored.intersection(added), "rm", "--cached", "--force", "--quiet")
     _for_paths(checkout, new - ignored, "add")
     return sorted(new - ignored)
@@ -54,18 +54,6 @@ def _keep_patch(clone: Clone, checkout: str, path: str) -> str:
     options = ("--patch", "--binary", f"--output={portable(patch)}")
     git.run(checkout, "--literal-pathspecs", "diff-index", *options, "HEAD", "--", path)
     return folder
-
-
-def _ignored(checkout: str, paths: Collection[str]) -> set[str]:
-    # "./" keeps a leading colon from being read as a pattern.
-    names = encode("".join(f"./{path}\0" for path in paths))
-    try:
-        listing = git.run(checkout, "check-ignore", "--no-index", "-z", "--stdin", stdin=names)
-    except git.GitFailed as failure:
-        if failure.code != 1:  # which says that none is
-            raise
-        return set()
-    return {path.removeprefix("./") for path in listing.split("\0")[:-1]}
 
 
 def _for_paths(checkout: str, paths: Collection[str], *command: str) -> None:

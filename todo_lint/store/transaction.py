@@ -66,6 +66,11 @@ class Transaction(ABC):
     def fetch(clone: Clone, base: Base) -> None:
         """Get what others have written, before a transaction reads it."""
 
+    @staticmethod
+    def screen(clone: Clone, base: Base, given: object) -> list[Remark]:
+        """Refuse text that the user's hooks would keep from others, before a transaction shares it."""
+        return []
+
     def refetch(self, seconds: float) -> None:  # noqa: B027
         """Fetch for a command that waits, unless one in this clone did so within these seconds."""
 

@@ -15,7 +15,7 @@ from todo_lint.formats.text import Pattern
 from todo_lint.formats.tree.model import Task
 from todo_lint.repo.git import GitReader, on_disk
 from todo_lint.repo.snapshot import README, Folder
-from todo_lint.store import changes, git, objects, worktrees
+from todo_lint.store import changes, git, lending, objects, worktrees
 from todo_lint.store.changes import Status
 from todo_lint.store.clone import Clone, require_idle, unfinished
 from todo_lint.store.errors import Conflict, Declined, Refusal, listed
@@ -177,7 +177,8 @@ class Work:
         git.run(self.checkout, "update-index", "--force-write-index")
         try:
             # A change that was staged and then undone on disk adds up to nothing.
-            git.run_as_user(self.checkout, "commit", "--all", "--allow-empty", "--quiet", *options)
+            with lending.hook_files(self.clone, self.checkout):
+                git.run_as_user(self.checkout, "commit", "--all", "--allow-empty", "--quiet", *options)
         except git.GitFailed as failure:
             raise Declined("git or a hook refused the commit", failure.words) from failure
 

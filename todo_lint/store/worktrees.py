@@ -58,7 +58,7 @@ def install_hooks(clone: Clone, checkout: str) -> None:
     if os.path.isabs(folder) or folder.partition("/")[0] in (".", ".."):
         return
     is_ours = clone.is_own_worktree(checkout)
-    origins = [path for path in _users_checkouts(clone) if os.path.isdir(on_disk(path, folder))]
+    origins = [path for path in users_checkouts(clone) if os.path.isdir(on_disk(path, folder))]
     if not origins or (checkout in origins and not is_ours):
         return
     # Husky's hooks run the scripts of the same names in the folder above.
@@ -100,7 +100,7 @@ def _is_copy(home: str, worktree: str, name: str) -> bool:
     )
 
 
-def _users_checkouts(clone: Clone) -> list[str]:
+def users_checkouts(clone: Clone) -> list[str]:
     """List the checkouts that are not ours: the current one first, then the main one."""
     known = (clone.here, clone.home, *checkouts(clone.git))
     return [path for path in known if not clone.is_own_worktree(path)]

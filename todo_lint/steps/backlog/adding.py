@@ -87,6 +87,7 @@ def add(
             txn.journal.add_comment(task.id, session.handle, "note", note)
         return amended(txn, task.id)
 
+    session.screen(spec, note)
     return session.transact(step, base=find_base, request=("add", spec, parent, base))
 
 
@@ -105,6 +106,7 @@ def add_file(session: Session, document: object, *, commit: bool = False) -> Add
             f"{error.json_path}: {error.message[:300]}", "see `todo-lint schema tasks`; nothing was added"
         )
     assert isinstance(document, dict)
+    session.screen(document)
 
     def step(txn: Transaction) -> AddedTrees:
         roots = add_roots(txn, document, commit)

@@ -29,6 +29,7 @@ def block(session: Session, task_id: str, reason: str, *, action: str | None = N
     """Set a task aside. Uncommitted work on an active one is committed to its branch."""
     remedy = (action or "").strip() or "settle this, then make it ready"
     blocker = fields.required(reason, "the reason"), MANUAL, remedy
+    session.screen(reason, action)
     keep_work(session, task_id)
 
     def step(txn: Transaction) -> Amended:

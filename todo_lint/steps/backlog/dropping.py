@@ -30,6 +30,7 @@ def drop(
     session: Session, task_id: str, reason: str | None = None, *, duplicate_of: str | None = None
 ) -> Dropped:
     """Remove a task that will not be done. Branches with work on it are kept."""
+    session.screen(reason)
 
     def step(txn: Transaction) -> Dropped:
         board = Board(txn)

@@ -68,6 +68,7 @@ def edit(
     is_only_check = [name for name, value in given.items() if value is not None] == ["run"] and not items
     if not edits_files and due is None:
         raise Refusal("nothing to change", suggest("edit", "--help").within("see {}"))
+    session.screen(title, run, criteria, ref, owner, regression, hyp, step)
 
     def change(txn: Transaction) -> Changed:
         if is_only_check:

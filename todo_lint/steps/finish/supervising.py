@@ -10,6 +10,7 @@ from todo_lint.steps.finish.attempts import block_with_work, spend
 from todo_lint.steps.finish.job import current_job
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store import staging
+from todo_lint.store.errors import TextRefused
 from todo_lint.store.suggestions import FINISH
 
 
@@ -37,6 +38,13 @@ def fail(session: Session, reason: str, *, details: str | None = None, action: s
     job = current_job(session.read(base_of_tree(None)))
     session.remarks += staging.abandon_merge(session.clone, job.checkout)
     session.clone.notes.failures.put(details or reason, job.task.id)
+    try:
+        session.screen(reason, action)
+    except TextRefused:  # the attempt has failed all the same
+        reason, action = (
+            "a hook refuses the reason, which `resume` shows in its clone",
+            action and "read that",
+        )
     if action:
         block_with_work(session, job.task, job.work, (reason, MANUAL, fields.required(action, "the action")))
     else:

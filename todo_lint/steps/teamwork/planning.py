@@ -99,6 +99,7 @@ def need(
     session.clone.require_git("need")
     if assign:
         team_of(session.read()).agent(assign)
+    session.screen(text, run)
     keep_work(session, task_id)
 
     def step(txn: Transaction) -> Needed:

@@ -55,6 +55,7 @@ def review(
     """Prove and commit as `done` does, then hand the root over undrained."""
     session.require_handle()
     fields.required(note[:1000], "the note")
+    session.screen(note, waive, fewer_tests)
     return hand_over(session, root_id, note, Request(None, waive, fewer_tests, ignore_untracked))
 
 
@@ -133,6 +134,7 @@ def approve(session: Session, root_id: str, text: str) -> Finished:
     """Drain and land exactly what was reviewed, verifying again if the base moved."""
     handle, root_id = session.require_handle(), root_id.upper()
     fields.required(text[:1000], "the text")
+    session.screen(text)
 
     def locate(txn: Transaction) -> tuple[Job, Hold]:
         session.stop_if_repeated(("approve", root_id))
@@ -167,6 +169,7 @@ def approve(session: Session, root_id: str, text: str) -> Finished:
 def reject(session: Session, root_id: str, text: str) -> SentBack:
     """Send a root back to its worker. The third rejection parks it for a pm."""
     handle, root_id = session.require_handle(), root_id.upper()
+    session.screen(text)
 
     def step(txn: Transaction) -> SentBack:
         stored = _begin(Board(txn), handle, root_id).stored

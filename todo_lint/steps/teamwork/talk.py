@@ -45,6 +45,7 @@ class Attachments(NamedTuple):
 def comment(session: Session, task_id: str, text: str, *, kind: str = "note") -> Commented:
     """Comment on a task. `@handle` notifies that agent, and `@pm` or `@reviewer` everyone in the role."""
     kind = fields.choice(kind, KINDS, "kind of comment")
+    session.screen(text)
 
     def step(txn: Transaction) -> Commented:
         known = _require_task(txn, task_id)
@@ -126,6 +127,7 @@ def unread_comments(session: Session, task_id: str) -> list[Comment]:
 def attach(session: Session, task_id: str, paths: Sequence[str]) -> Attachments:
     """Store all of the files, or none. A name that is taken by other content gets a number."""
     files = [(_safe_name(path), _read_attachment(path)) for path in paths]
+    session.screen(files)
 
     def step(txn: Transaction) -> str:
         known = _require_task(txn, task_id)

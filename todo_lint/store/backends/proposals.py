@@ -52,7 +52,7 @@ def update(
         txn.branches.move(branch, txn.branches.base_tip)
     files = txn.backlog.committed(branch)
     wanted = {
-        name: carry(name, txn.settings, base.text(name), text, files.text(name))
+        name: carry(txn.clone.here, name, txn.settings, base.text(name), text, files.text(name))
         for name, text in texts.items()
     }
     text = wanted.get(path) or files.tree.text or edit.EMPTY

@@ -12,13 +12,14 @@ from todo_lint.formats.ids import task_of_branch
 from todo_lint.repo.change import JOURNAL
 from todo_lint.repo.git import HEADS, git_folder, parents
 from todo_lint.repo.writing import write_atomically
-from todo_lint.store import git, pending, publishing, server, worktrees
+from todo_lint.store import git, lending, pending, publishing, server, worktrees
 from todo_lint.store.backends.local import Local
 from todo_lint.store.backends.salvage import salvage
 from todo_lint.store.branches import Base, Branches
 from todo_lint.store.clone import Clone, unfinished
 from todo_lint.store.errors import Busy, Conflict, Declined, LostRace, Refusal
 from todo_lint.store.notes import Intent, Updates
+from todo_lint.store.remarks import Remark
 from todo_lint.store.suggestions import FINISH
 from todo_lint.store.work import Work
 
@@ -144,7 +145,7 @@ class _SharedBranches(Branches):
         raise Conflict(
             f"{branch} and {self.remote}/{branch} have diverged",
             f"on {branch}, run `git pull --rebase {self.remote} {branch}`, or if you rewrote it on purpose,"
-            f" `git push --force-with-lease {self.remote} {branch}`; then repeat the command",
+            f" `{server.forced_push(self.remote, branch)}`; then repeat the command",
         )
 
     def last_shared(self, ref: str) -> str | None:
@@ -211,7 +212,8 @@ class _PushedWork(Work):
         spec = f"{HEADS}{branch}:{HEADS}{branch}"
         try:
             push = (*server.from_anywhere(self.clone, remote), "push", *options, "--", remote, spec)
-            git.run_as_user(checkout, *push, env=env, limit=self.clone.settings.timeout)
+            with lending.hook_files(self.clone, checkout):
+                git.run_as_user(checkout, *push, env=env, limit=self.clone.settings.timeout)
         except git.GitFailed as failure:
             # The words are in the user's language. Only the status and the porcelain rows can be read.
             if "\t[rejected]" in failure.output:
@@ -247,6 +249,16 @@ class Remote(Local):
     @staticmethod
     def fetch(clone: Clone, base: Base) -> None:
         server.fetch(clone, clone.remote or "", HEADS + base.name)
+
+    @staticmethod
+    def screen(clone: Clone, base: Base, given: object) -> list[Remark]:
+        branches = _SharedBranches(clone, base)
+        head = branches.on_server(HEADS + base.name) or branches.tip(base.name)
+        if not head or not branches.may_have_hooks("pre-commit", "pre-push"):
+            return []
+        from todo_lint.store import screening  # few projects need it
+
+        return screening.screen(branches, head, given)
 
     def refetch(self, seconds: float) -> None:
         fetched = self.clone.notes.fetched
