@@ -72,7 +72,67 @@ def test_an_agents_reason_that_a_hook_refuses_stays_in_the_clone(tmp_path):
     project.write({"../agent.sh": "echo the key SECRET is wrong > .todo-give-up\n"})
     project.run("todo-flow", "run", "--agent", f"sh {tmp_path}/agent.sh")
     assert "a hook refuses the reason" in project.task(root)["blocked"] and not holds(server)
-    project.flow("ready", root)
-    assert "key SECRET is wrong" in str(project.flow("claim", root, "--worktree")) + str(
-        project.flow("resume", root)
-    )
+    place = project.task(root)["blocked"].partition("git folder, in ")[2].split()[0]
+    assert "key SECRET is wrong" in project.read(f".git/{place}")
+
+
+def hook_on_files(project, pattern, command):
+    """Install a pre-commit hook that runs the command on each staged file whose name matches."""
+    names = f"git diff --cached --name-only | grep -E '{pattern}'"
+    project.hook("pre-commit", f"#!/bin/sh\nfor file in $({names}); do {command} || exit 1; done\n")
+
+
+def test_text_meets_the_hooks_that_choose_the_trees_file_and_no_others(tmp_path):
+    project, server = served(tmp_path)
+    hook_on_files(project, "^TODO.md$", '! grep SECRET "$file"')
+    project.flow("add", "Rotate SECRET", status=1)
+    assert not holds(server)
+    hook_on_files(project, "[^d]$", '! grep recieve "$file"')
+    project.flow("add", "Fix recieve on the login page")
+    assert holds(server, "recieve")
+
+
+def test_a_rule_for_branch_names_leaves_the_text_judged(tmp_path):
+    project, server = served(tmp_path)
+    rule = "case $(git branch --show-current) in main|todo/*) ;; *) exit 1;; esac"
+    project.hook("pre-commit", SCANNERS["pre-commit"].replace("\n", f"\n{rule}\n", 1))
+    project.flow("add", "Rotate SECRET", status=1)
+    assert not holds(server)
+
+
+def test_an_attachment_meets_the_hooks_under_its_own_name(tmp_path):
+    project, server = served(tmp_path)
+    root = project.add("one")
+    hook_on_files(project, "[.](env|p12)$", "false")
+    project.write({"../prod.env": "SECRET", "../key.p12": "\0SECRET", "../notes.txt": "in the vault"})
+    project.flow("attach", root, "../prod.env", status=1)
+    project.flow("attach", root, "../notes.txt", "../key.p12", status=1)
+    project.flow("attach", root, "../notes.txt")
+    assert holds(server, "in the vault") and not holds(server)
+
+
+@pytest.mark.parametrize("ending", ['git add "$file"', 'git diff --quiet "$file"'], ids=["stages", "fails"])
+def test_a_hook_may_mend_the_form_of_a_text_but_not_its_words(tmp_path, ending):
+    project, server = served(tmp_path)
+    root = project.add("one")
+    hook_on_files(project, ".", f'sed -i "s/’/\'/; s/SECRET/REDACTED/" "$file"; {ending}')
+    assert "replaces: secret" in project.flow("comment", root, "It’s SECRET", status=1)["error"]
+    assert "hook" not in str(project.flow("comment", root, "It’s ready")["notes"])
+    assert holds(server, "s ready") and not holds(server)
+
+
+@pytest.mark.parametrize("settings", ["", PROTECTED])
+def test_our_own_hooks_pass_any_text(tmp_path, settings):
+    project, _ = served(tmp_path, settings)
+    root = project.add("one")
+    project.install_hooks()
+    lines = [
+        "- [x] **FEAT-009** a --> b <!-- c",
+        "<<<<<<< ours",
+        "=======",
+        "```",
+        "# Heading",
+        "<!-->",
+        "a--",
+    ]
+    assert "hook" not in str(project.flow("comment", root, "--", "\n".join(lines * 30))["notes"])

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
@@ -85,11 +85,11 @@ class Session:
         if name:
             self.other_base = base_named(self.clone, name)
 
-    def screen(self, *given: object) -> None:
-        """Put the caller's own words to their hooks, outside the lock. Raises TextRefused."""
-        if any(given):
+    def screen(self, *given: object, attached: Sequence[tuple[str, bytes]] = ()) -> None:
+        """Put the caller's own words and files to their hooks, outside the lock. Raises TextRefused."""
+        if any(given) or attached:
             base = self._base
-            self.remarks += backend_for(self.clone, base).screen(self.clone, base, given)
+            self.remarks += backend_for(self.clone, base).screen(self.clone, base, given, attached)
 
     def read(self, base: FindBase | None = None) -> Transaction:
         """Return the project as it is, without the network. Nothing staged in it is ever published."""

@@ -43,10 +43,22 @@ def check_files(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]
         raise LostRace
 
 
-def check_tree(clone: Clone, branch: str, head: str, tree: str) -> None:
-    """Run the pre-commit hook on a commit of this tree to a branch at `head`. Raises Declined."""
-    with _scratch(clone, clone.home, branch, head, tree, {}) as folder:
-        _run(clone, folder, "pre-commit", env=variables_in(clone, folder))
+def check_additions(clone: Clone, branch: str, head: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Run the pre-commit hook on a commit of these files to a branch at `head`. Raises Declined.
+
+    Returns the files as it leaves them. A hook that mends them and fails is run again, as a user would.
+    """
+    with _scratch(clone, clone.home, branch, head, objects.write_files(clone, head, files), {}) as folder:
+        env = variables_in(clone, folder)
+        try:
+            _run(clone, folder, "pre-commit", env=env)
+        except Declined:
+            if not git.run(folder, "diff", "--name-only"):
+                raise
+            git.run(folder, "add", "--update")
+            _run(clone, folder, "pre-commit", env=env)
+        places = {path: Path(on_disk(folder, path)) for path in files}
+        return {path: place.read_bytes() if place.exists() else b"" for path, place in places.items()}
 
 
 def check_message(clone: Clone, checkout: str, message: str) -> str:

@@ -28,6 +28,8 @@ class NotScreened(NamedTuple):
     """A hook refuses any text, and so says nothing of that which a command was given."""
 
     hook: str
+    branch: str
+    words: list[str]
 
 
 class WorkRefused(NamedTuple):

@@ -4,7 +4,7 @@ This class is also the interface of the back ends. A step calls it, and never as
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from todo_lint.formats.tree import edit
 from todo_lint.formats.tree.model import Task
@@ -67,7 +67,9 @@ class Transaction(ABC):
         """Get what others have written, before a transaction reads it."""
 
     @staticmethod
-    def screen(clone: Clone, base: Base, given: object) -> list[Remark]:
+    def screen(
+        clone: Clone, base: Base, given: object, attached: Sequence[tuple[str, bytes]]
+    ) -> list[Remark]:
         """Refuse text that the user's hooks would keep from others, before a transaction shares it."""
         return []
 

@@ -232,8 +232,11 @@ def _remark_text(remark: Remark) -> str:
             return f"{old_id} is now {new_id}, as {base} has another task of that number."
         case remarks.LeftUncommitted(hook, paths):
             return f"Left uncommitted, as your {hook} hook refuses: {', '.join(paths)}"
-        case remarks.NotScreened(hook):
-            return f"Your {hook} hook fails whatever the text, so it could not judge the one that you gave."
+        case remarks.NotScreened(hook, branch, words):
+            said = (
+                f"Your {hook} hook fails whatever the text on a branch {branch}, so it could not judge yours:"
+            )
+            return "\n  ".join([said, *words])
         case remarks.WorkRefused(task_id, checkout):
             refused = f"A hook refused the work on {task_id}"
             return f"{refused}, so it is only in {checkout}. Commit or stash it there."

@@ -1,8 +1,10 @@
 """`stage` and `fail`, for a program that has an agent do the work, and itself does all that needs git."""
 
+import os
 from typing import NamedTuple
 
 from todo_lint.formats.tree.model import MANUAL
+from todo_lint.repo.git import portable
 from todo_lint.steps import queries
 from todo_lint.steps.backlog import fields
 from todo_lint.steps.describe import Standing
@@ -41,10 +43,9 @@ def fail(session: Session, reason: str, *, details: str | None = None, action: s
     try:
         session.screen(reason, action)
     except TextRefused:  # the attempt has failed all the same
-        reason, action = (
-            "a hook refuses the reason, which `resume` shows in its clone",
-            action and "read that",
-        )
+        place = os.path.relpath(session.clone.notes.path("failures", job.task.id), session.clone.common)
+        reason = f"a hook refuses the reason, so it stays in its clone's git folder, in {portable(place)}"
+        action = action and "read that file"
     if action:
         block_with_work(session, job.task, job.work, (reason, MANUAL, fields.required(action, "the action")))
     else:

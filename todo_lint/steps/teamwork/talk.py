@@ -127,7 +127,7 @@ def unread_comments(session: Session, task_id: str) -> list[Comment]:
 def attach(session: Session, task_id: str, paths: Sequence[str]) -> Attachments:
     """Store all of the files, or none. A name that is taken by other content gets a number."""
     files = [(_safe_name(path), _read_attachment(path)) for path in paths]
-    session.screen(files)
+    session.screen(attached=files)
 
     def step(txn: Transaction) -> str:
         known = _require_task(txn, task_id)

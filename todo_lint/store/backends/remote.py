@@ -251,14 +251,16 @@ class Remote(Local):
         server.fetch(clone, clone.remote or "", HEADS + base.name)
 
     @staticmethod
-    def screen(clone: Clone, base: Base, given: object) -> list[Remark]:
+    def screen(
+        clone: Clone, base: Base, given: object, attached: Sequence[tuple[str, bytes]]
+    ) -> list[Remark]:
         branches = _SharedBranches(clone, base)
         head = branches.on_server(HEADS + base.name) or branches.tip(base.name)
         if not head or not branches.may_have_hooks("pre-commit", "pre-push"):
             return []
         from todo_lint.store import screening  # few projects need it
 
-        return screening.screen(branches, head, given)
+        return screening.screen(branches, head, given, attached)
 
     def refetch(self, seconds: float) -> None:
         fetched = self.clone.notes.fetched
