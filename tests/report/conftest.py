@@ -55,6 +55,8 @@ class Tab:
     def click(self, selector):
         """Scroll to it first, since a driver would leave it under the toolbar."""
         element = self.find(selector)
+        # Firefox scrolls to the caret a frame after a key, which would undo our scrolling.
+        self.driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
         self.run("arguments[0].scrollIntoView({block: 'center', inline: 'center'})", element)
         webdriver.ActionChains(self.driver, duration=0).click(element).perform()
 
