@@ -12,7 +12,8 @@ _FOLDER_KEY = "todo-lint.folder"
 
 def add_launcher(draft: Draft) -> None:
     """Write the script through which a hook manager runs todo-lint. It is the plain pre-commit hook."""
-    first, _, *rest = hook_script("pre-commit")
+    _, _, *rest = hook_script("pre-commit")
+    first = "# shellcheck shell=sh"  # with a shebang, other hooks would demand that it be executable
     purpose = "# Runs todo-lint with these arguments, for this repository's git hooks."
     # Where git checks a script out with CRLF, the shell cannot read it.
     add_attribute(draft, LAUNCHER, "text eol=lf", Step(Action.KEPT_LINE_ENDS, ATTRIBUTES))
