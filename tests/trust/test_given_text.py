@@ -1,7 +1,7 @@
 """Text that a command is given meets the user's hooks before it reaches the server."""
 
 import pytest
-from projects import PROTECTED, served
+from projects import PROTECTED, ShellProject, served
 
 SCANNERS = {
     "pre-commit": "#!/bin/sh\n! git diff --cached | grep SECRET\n",
@@ -105,6 +105,8 @@ def test_an_attachment_meets_the_hooks_under_its_own_name(tmp_path):
     root = project.add("one")
     hook_on_files(project, "[.](env|p12)$", "false")
     project.write({"../prod.env": "SECRET", "../key.p12": "\0SECRET", "../notes.txt": "in the vault"})
+    project.write({"../.env": "SECRET"})
+    project.flow("attach", root, "../.env", status=1)
     project.flow("attach", root, "../prod.env", status=1)
     project.flow("attach", root, "../notes.txt", "../key.p12", status=1)
     project.flow("attach", root, "../notes.txt")
@@ -136,3 +138,46 @@ def test_our_own_hooks_pass_any_text(tmp_path, settings):
         "a--",
     ]
     assert "hook" not in str(project.flow("comment", root, "--", "\n".join(lines * 30))["notes"])
+
+
+def test_an_attachment_is_stored_and_pushed_as_the_fixers_leave_it(tmp_path):
+    project, server = served(tmp_path)
+    root = project.add("one")
+    fixers = (f'sed -i {edit} "$file"; git diff --quiet' for edit in ("s/19.90/19.9/", "s/SECRET/REDACTED/"))
+    hook_on_files(project, "sh$", " || exit 1; ".join([*fixers, '[ -x "$file" ]']))
+    project.hook("pre-push", SCANNERS["pre-push"])
+    project.write({"../repro.sh": "#!/bin/sh\npay 19.90 SECRET\n"})
+    assert "rewrote the attached copy of repro.sh" in str(
+        project.flow("attach", root, "../repro.sh")["notes"]
+    )
+    assert holds(server, "pay 19.9 REDACTED") and not holds(server)
+    assert "19.90 SECRET" in project.read("../repro.sh")
+
+
+def test_one_check_that_always_fails_does_not_silence_another(tmp_path):
+    project, server = served(tmp_path)
+    root = project.add("one")
+    project.hook("pre-commit", "#!/bin/sh\ngit diff --cached | grep SECRET\nseq $$ $(($$ + 40)); exit 1\n")
+    project.flow("comment", root, "SECRET", status=1)
+    project.flow("comment", root, "in the vault")
+    assert holds(server, "in the vault") and not holds(server)
+
+
+@pytest.mark.parametrize("has_journal", [False, True], ids=["first", "beside another"])
+@pytest.mark.parametrize("command", [("comment", "SECRET"), ("attach", "../log.txt")])
+def test_what_was_stored_without_a_remote_meets_the_hooks_before_its_first_push(
+    tmp_path, command, has_journal
+):
+    project = ShellProject(tmp_path / "project").start()
+    root = project.add("one", "--commit")
+    server = project.publish()
+    if has_journal:
+        project.clone(server.path, "other").flow("comment", root, "hello", "--remote", "origin")
+    project.write({"../log.txt": "SECRET"})
+    project.flow(command[0], root, command[1])
+    project.hook("pre-commit", SCANNERS["pre-commit"])
+    refusal = project.flow("comment", root, "in the vault", "--remote", "origin", status=1)
+    assert "stored without a remote" in refusal["error"]
+    project.run("sh", "-c", refusal["hint"].split("`")[1])
+    project.flow("comment", root, "in the vault", "--remote", "origin")
+    assert holds(server, "in the vault") and not holds(server) and holds(project)

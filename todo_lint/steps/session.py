@@ -13,6 +13,7 @@ from todo_lint.store.backends import backend_for, base_named
 from todo_lint.store.branches import Base
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Conflict, LostRace, Refusal
+from todo_lint.store.journal import Attachment
 from todo_lint.store.notes import Receipt
 from todo_lint.store.remarks import Remark, Renumbered, Waiting
 from todo_lint.store.suggestions import suggest
@@ -85,11 +86,15 @@ class Session:
         if name:
             self.other_base = base_named(self.clone, name)
 
-    def screen(self, *given: object, attached: Sequence[tuple[str, bytes]] = ()) -> None:
-        """Put the caller's own words and files to their hooks, outside the lock. Raises TextRefused."""
-        if any(given) or attached:
-            base = self._base
-            self.remarks += backend_for(self.clone, base).screen(self.clone, base, given, attached)
+    def screen(self, *given: object, attached: Sequence[Attachment] = ()) -> list[Attachment]:
+        """Put the caller's own words and files to their hooks, outside the lock. Raises TextRefused.
+
+        Returns the files as the hooks leave them.
+        """
+        if not (any(given) or attached):
+            return []
+        base = self._base
+        return backend_for(self.clone, base).screen(self.clone, base, given, attached, self.remarks)
 
     def read(self, base: FindBase | None = None) -> Transaction:
         """Return the project as it is, without the network. Nothing staged in it is ever published."""
@@ -170,7 +175,8 @@ class Session:
                     publishing.publish(clone, intent, self._caller)
                 else:
                     publishing.publish_journal(clone, intent)
-        self.remarks += [remark for remark in txn.backlog.left_uncommitted if remark not in self.remarks]
+        remarks = (*txn.backlog.left_uncommitted, *txn.remarks)
+        self.remarks += [remark for remark in remarks if remark not in self.remarks]
         self._note_news(txn)
         return result
 

@@ -23,15 +23,20 @@ class Refusal(UsageError):
 class Declined(Refusal):
     """A commit or a push of work that a hook, or git itself, would not make."""
 
-    def __init__(self, what: str, words: list[str]) -> None:
+    def __init__(self, what: str, words: list[str], length: int = 0) -> None:
         message = "\n  ".join([f"{what}; the task stays active and no attempt is spent", *words])
         super().__init__(message, ("mend what it reports", FINISH.within(", then run {}")))
         self.summary = what  # without the hook's output, for what is stored or pushed
-        self.words = words
+        self.words, self.length = words, length  # the last lines of that output, and the count of all
 
 
 class TextRefused(Refusal):
     """A hook refuses the text that a command was given."""
+
+    def __init__(self, hook: str, words: list[str]) -> None:
+        message = f"your {hook} hook refuses the text that you gave, so nothing was done"
+        super().__init__("\n  ".join([message, *words]), "mend it, then repeat")
+        self.words = words
 
 
 class NotFound(Refusal):

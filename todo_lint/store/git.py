@@ -30,6 +30,11 @@ class GitFailed(Refusal):
         """The last lines that git and its hooks printed."""
         return f"{self.output}\n{self.errors}".strip().splitlines()[-30:]
 
+    @property
+    def length(self) -> int:
+        """How many lines they printed in all."""
+        return len(f"{self.output}\n{self.errors}".strip().splitlines())
+
 
 class Stalled(GitFailed):
     """Git was stopped at its time limit. What it had begun on a server may still happen."""

@@ -12,6 +12,7 @@ from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Busy, Declined, LostRace
 
 OF_COMMITS = ("pre-commit", "prepare-commit-msg", "commit-msg")
+_MOST_RUNS = 6  # of a hook whose fixers each stop it
 _STAND_INS = "refs/todo/stand-ins/"
 
 
@@ -43,22 +44,26 @@ def check_files(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]
         raise LostRace
 
 
-def check_additions(clone: Clone, branch: str, head: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Run the pre-commit hook on a commit of these files to a branch at `head`. Raises Declined.
+def check_additions(
+    clone: Clone, branch: str, head: str, tree: str, paths: Iterable[str]
+) -> dict[str, bytes]:
+    """Run the pre-commit hook on a commit of this tree to a branch at `head`. Raises Declined.
 
-    Returns the files as it leaves them. A hook that mends them and fails is run again, as a user would.
+    Returns those of the paths that it rewrites. While it mends files and fails, it is run again.
     """
-    with _scratch(clone, clone.home, branch, head, objects.write_files(clone, head, files), {}) as folder:
-        env = variables_in(clone, folder)
-        try:
-            _run(clone, folder, "pre-commit", env=env)
-        except Declined:
-            if not git.run(folder, "diff", "--name-only"):
-                raise
-            git.run(folder, "add", "--update")
-            _run(clone, folder, "pre-commit", env=env)
-        places = {path: Path(on_disk(folder, path)) for path in files}
-        return {path: place.read_bytes() if place.exists() else b"" for path, place in places.items()}
+    with _scratch(clone, clone.home, branch, head, tree, {}) as folder:
+        env, places = variables_in(clone, folder), {path: Path(on_disk(folder, path)) for path in paths}
+        shown = {path: place.read_bytes() for path, place in places.items()}
+        for runs_left in reversed(range(_MOST_RUNS)):
+            try:
+                _run(clone, folder, "pre-commit", env=env)
+                break
+            except Declined:
+                if not runs_left or not git.run(folder, "diff", "--name-only"):
+                    raise
+                git.run(folder, "add", "--update")
+        left = {path: place.read_bytes() if place.exists() else b"" for path, place in places.items()}
+        return dict(left.items() - shown.items())
 
 
 def check_message(clone: Clone, checkout: str, message: str) -> str:
@@ -114,7 +119,9 @@ def _dry_run(clone: Clone, folder: str, branch: str, *command: str) -> bool:
             raise Busy(
                 f"cannot push {branch} to {clone.remote}: {failure.errors}", "repeat the command"
             ) from failure
-        raise Declined(f"the pre-push hook refused the push to {branch}", failure.words) from failure
+        raise Declined(
+            f"the pre-push hook refused the push to {branch}", failure.words, failure.length
+        ) from failure
     return True
 
 
@@ -127,7 +134,9 @@ def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str]
         with lending.hook_files(clone, checkout):
             git.run_as_user(checkout, *command, env=(env or {}) | as_in_commit, limit=clone.settings.timeout)
     except git.GitFailed as failure:
-        raise Declined(f"the {hook} hook refused the commit that would land", failure.words) from failure
+        raise Declined(
+            f"the {hook} hook refused the commit that would land", failure.words, failure.length
+        ) from failure
 
 
 def _scratch(

@@ -113,6 +113,9 @@ class Comment(TypedDict):
     text: str
 
 
+Attachment = tuple[str, bytes]  # a file's name and content
+
+
 class UnreadableJournal(Refusal):
     """It is damaged, or of a newer format."""
 

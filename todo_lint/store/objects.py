@@ -1,6 +1,6 @@
 """Reading and writing git's objects and refs. Nothing here touches a checkout."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from subprocess import Popen
 
@@ -13,6 +13,7 @@ from todo_lint.store.notes import Updates
 
 PLANS = source.PLANS
 FILE, FOLDER = "100644", source.FOLDER
+_PROGRAM = "100755"
 _TYPES = {FOLDER: "tree", "160000": "commit"}
 
 
@@ -25,11 +26,16 @@ def write_blob(clone: Clone, data: bytes) -> str:
     return git.run(clone.home, "hash-object", "-w", "--stdin", stdin=data)
 
 
-def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str | None]) -> str:
-    """Write the tree with some paths pointed at other blobs. None removes a file."""
+def write_tree(
+    clone: Clone, treeish: str | None, blobs: Mapping[str, str | None], *, executable: Container[str] = ()
+) -> str:
+    """Write the tree with some paths pointed at other blobs. None removes a file.
+
+    A file keeps its mode. A new one is plain, unless its blob is among the `executable`.
+    """
     # --missing: a partial clone need not have the other blobs.
     with git.start(clone.home, "mktree", "-z", "--missing", "--batch") as process:
-        tree = _write_folder(clone, process, treeish, blobs)
+        tree = _write_folder(clone, process, treeish, blobs, executable)
         errors = process.communicate()[1]
     if process.returncode:
         raise git.GitFailed(["mktree"], process.returncode, "", decode(errors))
@@ -37,7 +43,11 @@ def write_tree(clone: Clone, treeish: str | None, blobs: Mapping[str, str | None
 
 
 def _write_folder(
-    clone: Clone, mktree: Popen[bytes], treeish: str | None, blobs: Mapping[str, str | None]
+    clone: Clone,
+    mktree: Popen[bytes],
+    treeish: str | None,
+    blobs: Mapping[str, str | None],
+    executable: Container[str],
 ) -> str:
     listing = entries(clone, treeish)
     below: dict[str, dict[str, str | None]] = {}
@@ -46,13 +56,13 @@ def _write_folder(
         if rest:
             below.setdefault(name, {})[rest] = blob
         elif blob:
-            listing[name] = listing.get(name, (FILE,))[0], blob
+            listing[name] = listing.get(name, (_PROGRAM if blob in executable else FILE,))[0], blob
         else:
             del listing[name]
     for name, inner in below.items():
         listing[name] = (
             FOLDER,
-            _write_folder(clone, mktree, listing[name][1] if name in listing else None, inner),
+            _write_folder(clone, mktree, listing[name][1] if name in listing else None, inner, executable),
         )
     rows = (f"{mode} {_TYPES.get(mode, 'blob')} {oid}\t{name}\0" for name, (mode, oid) in listing.items())
     return git.exchange(mktree, "".join(rows) + "\0")

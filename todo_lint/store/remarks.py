@@ -32,6 +32,12 @@ class NotScreened(NamedTuple):
     words: list[str]
 
 
+class AttachmentMended(NamedTuple):
+    """A hook rewrote a file that was to be attached, and its version is the one stored."""
+
+    name: str
+
+
 class WorkRefused(NamedTuple):
     """A hook refused the commit that sets unfinished work aside."""
 
@@ -98,6 +104,7 @@ Remark = (
     PullRequest
     | LeftUncommitted
     | NotScreened
+    | AttachmentMended
     | WorkRefused
     | LeftUntracked
     | SubjectUnused

@@ -6,57 +6,67 @@ rules must allow those, and may refuse any commit to the base.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 
 from todo_lint.formats.text import Pattern, newline
+from todo_lint.repo.git import HEADS
 from todo_lint.repo.snapshot import Revision
 from todo_lint.store import hooks, objects
 from todo_lint.store.branches import Branches
 from todo_lint.store.clone import Clone
 from todo_lint.store.errors import Declined, TextRefused
-from todo_lint.store.remarks import NotScreened, Remark
+from todo_lint.store.journal import Attachment
+from todo_lint.store.remarks import AttachmentMended, NotScreened, Remark
 
 Files = Mapping[str, bytes]
 
 _BRANCH = "todo/text-check"
-_HARMLESS = "text"
 _WORD = Pattern(r"[^\W_]+")
 
 
 def screen(
-    branches: Branches, head: str, given: object, attached: Sequence[tuple[str, bytes]]
-) -> list[Remark]:
-    """Refuse what a hook refuses on top of `head`. Returns the hooks that could not judge it."""
-    clone = branches.clone
-    files = _as_files(clone, head, given, attached)
-    harmless = _as_files(clone, head, given and _HARMLESS, [("text.txt", b"text\n")] if attached else [])
-    checks: dict[str, Callable[[Clone, str, Files], None]] = {"pre-commit": _commit, "pre-push": _push}
-    unable: list[Remark] = []
-    for hook in filter(branches.may_have_hooks, checks) if files else ():
+    branches: Branches, given: object, attached: Sequence[Attachment], remarks: list[Remark]
+) -> list[Attachment]:
+    """Refuse what a hook refuses on top of the base. Returns the attachments as the hooks leave them."""
+    clone, base = branches.clone, branches.base.name
+    head = branches.on_server(HEADS + base) or branches.tip(base)
+    lines = [" ".join(line.split()) for text in _texts(given) for line in text.splitlines() if line.strip()]
+    if not head or not (lines or attached):
+        return list(attached)
+    files = _as_files(clone, head, lines, attached)
+    harmless = _as_files(clone, head, ["text" for _ in lines], [("text.txt", b"text\n") for _ in attached])
+    checks: dict[str, Callable[[Clone, str, Files], Files]] = {"pre-commit": _commit, "pre-push": _push}
+    for hook in filter(branches.may_have_hooks, checks):
         try:
-            checks[hook](clone, head, files)
+            files = checks[hook](clone, head, files)
         except Declined as refusal:
-            with suppress(Declined):
+            try:
                 checks[hook](clone, head, harmless)
-                message = f"your {hook} hook refuses the text that you gave, so nothing was done"
-                raise TextRefused("\n  ".join([message, *refusal.words]), "reword it, then repeat") from None
-            # As when the base's tests fail. That must not keep anyone from filing a task to mend them.
-            unable.append(NotScreened(hook, _BRANCH, refusal.words))
-    return unable
+            except Declined as usual:
+                # As when the base's tests fail. That must not keep anyone from filing a task to mend them.
+                # But of several checks in one hook, another may object to the text, and then more is said.
+                if refusal.length <= usual.length:
+                    remarks.append(NotScreened(hook, _BRANCH, refusal.words))
+                    continue
+            raise TextRefused(hook, refusal.words) from refusal
+    mended = [(name, files[_place(number, name)]) for number, (name, _) in enumerate(attached, 1)]
+    remarks += [AttachmentMended(new[0]) for old, new in zip(attached, mended, strict=True) if old != new]
+    return mended
 
 
-def _as_files(clone: Clone, head: str, given: object, attached: Sequence[tuple[str, bytes]]) -> Files:
-    # Test runners do not look into a hidden folder.
-    files = {f".attachments/{number}/{name}": data for number, (name, data) in enumerate(attached, 1)}
-    if lines := [
-        " ".join(line.split()) for text in _texts(given) for line in text.splitlines() if line.strip()
-    ]:
+def _as_files(clone: Clone, head: str, lines: Sequence[str], attached: Sequence[Attachment]) -> Files:
+    files = {_place(number, name): data for number, (name, data) in enumerate(attached, 1)}
+    if lines:
         # As HTML comments, any words leave the tree valid.
         comments = (f"<!-- {line.replace('-->', '-- >')} -->" for line in lines)
         old = Revision(clone.git, head, clone.settings).text(clone.settings.tree) or ""
         new = newline(old).join([old.rstrip(), "", *comments, ""])
         files[clone.settings.tree] = new.encode(errors="replace")
     return files
+
+
+def _place(number: int, name: str) -> str:
+    """Return an attachment's path. Test runners do not look into a hidden folder."""
+    return f".attachments/{number}/{name}"
 
 
 def _texts(given: object) -> Iterator[str]:
@@ -68,19 +78,27 @@ def _texts(given: object) -> Iterator[str]:
             yield from _texts(part)
 
 
-def _commit(clone: Clone, head: str, files: Files) -> None:
-    """The text is sent as it was given, so a hook may mend its form, but take no word out of it."""
-    for path, mended in hooks.check_additions(clone, _BRANCH, head, files).items():
-        if gone := sorted(_words(files[path]) - _words(mended)):
-            raise Declined("a hook rewrites the text", [f"It removes or replaces: {', '.join(gone[:5])}"])
+def _commit(clone: Clone, head: str, files: Files) -> Files:
+    """Return the files as mended. The text is sent as given, so the hook may take no word out of it."""
+    mended = {**files, **hooks.check_additions(clone, _BRANCH, head, _write(clone, head, files), files)}
+    tree = clone.settings.tree
+    if gone := sorted(_words(files.get(tree, b"")) - _words(mended.get(tree, b""))):
+        raise Declined("a hook rewrites the text", [f"It removes or replaces: {', '.join(gone[:5])}"])
+    return mended
 
 
-def _push(clone: Clone, head: str, files: Files) -> None:
-    tree = objects.write_files(clone, head, files)
-    commit = objects.write_commit(clone, tree, [head], "chore(backlog): add text")
+def _push(clone: Clone, head: str, files: Files) -> Files:
+    commit = objects.write_commit(clone, _write(clone, head, files), [head], "chore(backlog): add text")
     hooks.check_push(clone, clone.home, _BRANCH, "", commit, since=head)
+    return files
+
+
+def _write(clone: Clone, head: str, files: Files) -> str:
+    """Write the tree. An attachment has no mode, so a script gets the one that hooks expect of it."""
+    blobs = {path: objects.write_blob(clone, data) for path, data in files.items()}
+    scripts = {blobs[path] for path, data in files.items() if data.startswith(b"#!")}
+    return objects.write_tree(clone, head, blobs, executable=scripts)
 
 
 def _words(content: bytes) -> set[str]:
-    """Return the words of a text. An image has none, however a hook recompresses it."""
-    return set() if b"\0" in content else set(_WORD.findall(content.decode(errors="replace").lower()))
+    return set(_WORD.findall(content.decode(errors="replace").lower()))

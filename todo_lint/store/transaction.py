@@ -15,7 +15,7 @@ from todo_lint.store.branches import Base, Branches
 from todo_lint.store.checkouts import Checkouts
 from todo_lint.store.clone import Clone
 from todo_lint.store.history import Commit, History
-from todo_lint.store.journal import Journal
+from todo_lint.store.journal import Attachment, Journal
 from todo_lint.store.notes import Intent
 from todo_lint.store.queue import NoQueue, Queue
 from todo_lint.store.remarks import PullRequest, Remark
@@ -49,6 +49,7 @@ class Transaction(ABC):
         self.history = self.history_type(self.backlog)
         self.queue = self.queue_type(self.journal, self.base)
         self.pull_request: PullRequest | None = None  # the one that this step's work or edit now waits for
+        self.remarks: list[Remark] = []
 
     @property
     def files(self) -> Snapshot:
@@ -68,10 +69,10 @@ class Transaction(ABC):
 
     @staticmethod
     def screen(
-        clone: Clone, base: Base, given: object, attached: Sequence[tuple[str, bytes]]
-    ) -> list[Remark]:
-        """Refuse text that the user's hooks would keep from others, before a transaction shares it."""
-        return []
+        clone: Clone, base: Base, given: object, attached: Sequence[Attachment], remarks: list[Remark]
+    ) -> list[Attachment]:
+        """Refuse what the user's hooks would keep from others. Returns the attachments as they leave them."""
+        return list(attached)
 
     def refetch(self, seconds: float) -> None:  # noqa: B027
         """Fetch for a command that waits, unless one in this clone did so within these seconds."""

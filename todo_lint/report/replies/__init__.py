@@ -237,6 +237,8 @@ def _remark_text(remark: Remark) -> str:
                 f"Your {hook} hook fails whatever the text on a branch {branch}, so it could not judge yours:"
             )
             return "\n  ".join([said, *words])
+        case remarks.AttachmentMended(name):
+            return f"Your pre-commit hook rewrote the attached copy of {name}. Your own file is as it was."
         case remarks.WorkRefused(task_id, checkout):
             refused = f"A hook refused the work on {task_id}"
             return f"{refused}, so it is only in {checkout}. Commit or stash it there."

@@ -126,12 +126,11 @@ def unread_comments(session: Session, task_id: str) -> list[Comment]:
 
 def attach(session: Session, task_id: str, paths: Sequence[str]) -> Attachments:
     """Store all of the files, or none. A name that is taken by other content gets a number."""
-    files = [(_safe_name(path), _read_attachment(path)) for path in paths]
-    session.screen(attached=files)
+    files = session.screen(attached=[(os.path.basename(path), _read_attachment(path)) for path in paths])
 
     def step(txn: Transaction) -> str:
         known = _require_task(txn, task_id)
-        names = [txn.journal.attach(known, name, data) for name, data in files]
+        names = [txn.journal.attach(known, _safe_name(name), data) for name, data in files]
         team_of(txn).tell(known, f"attached {', '.join(names)}")
         return known
 

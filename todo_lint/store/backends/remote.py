@@ -14,10 +14,11 @@ from todo_lint.repo.git import HEADS, git_folder, parents
 from todo_lint.repo.writing import write_atomically
 from todo_lint.store import git, lending, pending, publishing, server, worktrees
 from todo_lint.store.backends.local import Local
-from todo_lint.store.backends.salvage import salvage
+from todo_lint.store.backends.salvage import salvage, talk_since
 from todo_lint.store.branches import Base, Branches
 from todo_lint.store.clone import Clone, unfinished
-from todo_lint.store.errors import Busy, Conflict, Declined, LostRace, Refusal
+from todo_lint.store.errors import Busy, Conflict, Declined, LostRace, Refusal, TextRefused
+from todo_lint.store.journal import Attachment
 from todo_lint.store.notes import Intent, Updates
 from todo_lint.store.remarks import Remark
 from todo_lint.store.suggestions import FINISH
@@ -252,15 +253,14 @@ class Remote(Local):
 
     @staticmethod
     def screen(
-        clone: Clone, base: Base, given: object, attached: Sequence[tuple[str, bytes]]
-    ) -> list[Remark]:
+        clone: Clone, base: Base, given: object, attached: Sequence[Attachment], remarks: list[Remark]
+    ) -> list[Attachment]:
         branches = _SharedBranches(clone, base)
-        head = branches.on_server(HEADS + base.name) or branches.tip(base.name)
-        if not head or not branches.may_have_hooks("pre-commit", "pre-push"):
-            return []
+        if not branches.may_have_hooks("pre-commit", "pre-push"):
+            return list(attached)
         from todo_lint.store import screening  # few projects need it
 
-        return screening.screen(branches, head, given, attached)
+        return screening.screen(branches, given, attached, remarks)
 
     def refetch(self, seconds: float) -> None:
         fetched = self.clone.notes.fetched
@@ -282,6 +282,8 @@ class Remote(Local):
             salvage(self, ours, branches.last_shared(JOURNAL) or self.clone.fork(ours, theirs))
         intent = super().intent()
         intent["remote"] = branches.remote if intent["pushes"] else None
+        if JOURNAL in intent["pushes"]:
+            self._screen_unsent_talk()
         # The base's commits may also leave under another branch.
         for branch in filter(branches.exists, dict.fromkeys([self.base, *branches.moved])):
             self._put_to_hooks(branch, intent["pushes"])
@@ -289,6 +291,26 @@ class Remote(Local):
 
     def work_in(self, checkout: str) -> Work:
         return _PushedWork(self.clone, checkout, self.branches.base)
+
+    def _screen_unsent_talk(self) -> None:
+        """Put to the hooks the comments and attachments that this clone stored while it used no remote."""
+        clone, branches = self.clone, self.branches
+        ours, theirs = branches.refs.get(JOURNAL), branches.on_server(JOURNAL)
+        fork = ours and theirs and clone.fork(ours, theirs)
+        if not ours or ours == fork or not branches.may_have_hooks("pre-commit", "pre-push"):
+            return
+        talk = talk_since(clone, ours, (theirs and branches.last_shared(JOURNAL)) or fork)
+        texts = [comment["text"] for comments, _ in talk.values() for comment in comments]
+        try:
+            attached = [file for _, files in talk.values() for file in files]
+            self.screen(clone, branches.base, texts, attached, self.remarks)
+        except TextRefused as refusal:
+            what = "comments and attachments that were stored without a remote"
+            raise Refusal(
+                "\n  ".join([f"this would push {what}, and a hook refuses them", *refusal.words]),
+                "to go on without this clone's comments, attachments and handles, set them aside with"
+                f" `git update-ref refs/todo/private/{ours[:8]} {JOURNAL} && git update-ref -d {JOURNAL}`",
+            ) from refusal
 
     def _put_to_hooks(self, branch: str, pushes: Updates) -> None:
         """Refuse to carry backlog text that the user typed, or committed, if their hooks refuse it."""

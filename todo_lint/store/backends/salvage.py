@@ -3,7 +3,8 @@
 from todo_lint.formats.ids import find_ids, number_of, prefix_of, with_new_id
 from todo_lint.formats.tree import edit
 from todo_lint.store.backends import proposals
-from todo_lint.store.journal import Journal
+from todo_lint.store.clone import Clone
+from todo_lint.store.journal import Attachment, Comment, Journal
 from todo_lint.store.transaction import Transaction
 
 
@@ -11,19 +12,31 @@ def salvage(txn: Transaction, commit: str, fork: str | None) -> None:
     """Keep the roots, comments, attachments and plans made since the fork. Holds are the server's to say."""
     journal, ours, old = txn.journal, Journal(txn.clone, commit), Journal(txn.clone, fork)
     new_ids = _salvage_roots(txn, ours, old)
-    paths = txn.clone.ask("ls-tree", "-r", "-d", "--name-only", commit, "comments", "files")
-    for task_id in dict.fromkeys(find_ids(paths)):
+    for task_id, (comments, files) in talk_since(txn.clone, commit, fork).items():
         target = _renamed(task_id, new_ids)
-        for comment in ours.comments(task_id, old.count(task_id)):
+        for comment in comments:
             journal.append(target, comment)
-        for name, blob in ours.attachments(task_id).items() - old.attachments(task_id).items():
-            journal.attach(target, name, txn.clone.git.read(blob) or b"")
+        for name, data in files:
+            journal.attach(target, name, data)
     for root_id, record in ours.trees.items():
         for task_id, date in (
             record.get("due", {}).items() - old.trees.get(root_id, {}).get("due", {}).items()
         ):
             target = _renamed(task_id, new_ids)
             journal.record(target).setdefault("due", {}).setdefault(target, date)
+
+
+def talk_since(
+    clone: Clone, commit: str, fork: str | None
+) -> dict[str, tuple[list[Comment], list[Attachment]]]:
+    """Return each task's comments and attachments that a journal has gained since the fork."""
+    ours, old, talk = Journal(clone, commit), Journal(clone, fork), {}
+    paths = clone.ask("ls-tree", "-r", "-d", "--name-only", commit, "comments", "files")
+    for task_id in dict.fromkeys(find_ids(paths)):
+        blobs = ours.attachments(task_id).items() - old.attachments(task_id).items()
+        files = [(name, clone.git.read(blob) or b"") for name, blob in sorted(blobs)]
+        talk[task_id] = ours.comments(task_id, old.count(task_id)), files
+    return talk
 
 
 def _salvage_roots(txn: Transaction, ours: Journal, old: Journal) -> dict[str, str]:
