@@ -92,9 +92,18 @@ def test_text_meets_the_hooks_that_choose_the_trees_file_and_no_others(tmp_path)
     assert holds(server, "recieve")
 
 
+def test_a_hook_sees_where_a_line_starts_and_how_long_it_is(tmp_path):
+    project, server = served(tmp_path)
+    root = project.add("one")
+    project.hook("pre-commit", "#!/bin/sh\n! git diff --cached | grep -E '^[+](KEY=|.{81})'\n")
+    project.flow("comment", root, "my settings:\nKEY=SECRET", status=1)
+    project.flow("comment", root, "x" * 80)
+    assert holds(server, "x" * 80) and not holds(server)
+
+
 def test_a_rule_for_branch_names_leaves_the_text_judged(tmp_path):
     project, server = served(tmp_path)
-    rule = "case $(git branch --show-current) in main|todo/*) ;; *) exit 1;; esac"
+    rule = "git branch --show-current | grep -qE '^(main$|todo/[A-Z]+-[0-9]+-)' || exit 1"
     project.hook("pre-commit", SCANNERS["pre-commit"].replace("\n", f"\n{rule}\n", 1))
     project.flow("add", "Rotate SECRET", status=1)
     assert not holds(server)
@@ -154,10 +163,14 @@ def test_an_attachment_is_stored_and_pushed_as_the_fixers_leave_it(tmp_path):
     assert "19.90 SECRET" in project.read("../repro.sh")
 
 
-def test_one_check_that_always_fails_does_not_silence_another(tmp_path):
+@pytest.mark.parametrize("stage", SCANNERS)
+@pytest.mark.parametrize("on_a_hit", ["", "&& exit 1", "-q && exit 1"], ids=["goes on", "stops", "is silent"])
+@pytest.mark.parametrize("varying", ["", "echo $$ | tr 0-9 a-j"], ids=["steady", "varying"])
+def test_one_check_that_always_fails_does_not_silence_another(tmp_path, stage, on_a_hit, varying):
     project, server = served(tmp_path)
     root = project.add("one")
-    project.hook("pre-commit", "#!/bin/sh\ngit diff --cached | grep SECRET\nseq $$ $(($$ + 40)); exit 1\n")
+    failing_tests = f"seq $$ $(($$ + 40))\n{varying}\nexit 1\n"
+    project.hook(stage, f"#!/bin/sh\ncat TODO.md | grep SECRET {on_a_hit}\n{failing_tests}")
     project.flow("comment", root, "SECRET", status=1)
     project.flow("comment", root, "in the vault")
     assert holds(server, "in the vault") and not holds(server)

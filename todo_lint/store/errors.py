@@ -23,11 +23,11 @@ class Refusal(UsageError):
 class Declined(Refusal):
     """A commit or a push of work that a hook, or git itself, would not make."""
 
-    def __init__(self, what: str, words: list[str], length: int = 0) -> None:
+    def __init__(self, what: str, words: list[str], printed: Sequence[str] = ()) -> None:
         message = "\n  ".join([f"{what}; the task stays active and no attempt is spent", *words])
         super().__init__(message, ("mend what it reports", FINISH.within(", then run {}")))
         self.summary = what  # without the hook's output, for what is stored or pushed
-        self.words, self.length = words, length  # the last lines of that output, and the count of all
+        self.words, self.printed = words, printed  # the last lines of that output, and all of them
 
 
 class TextRefused(Refusal):

@@ -120,7 +120,7 @@ def _dry_run(clone: Clone, folder: str, branch: str, *command: str) -> bool:
                 f"cannot push {branch} to {clone.remote}: {failure.errors}", "repeat the command"
             ) from failure
         raise Declined(
-            f"the pre-push hook refused the push to {branch}", failure.words, failure.length
+            f"the pre-push hook refused the push to {branch}", failure.words, failure.printed
         ) from failure
     return True
 
@@ -135,7 +135,7 @@ def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str]
             git.run_as_user(checkout, *command, env=(env or {}) | as_in_commit, limit=clone.settings.timeout)
     except git.GitFailed as failure:
         raise Declined(
-            f"the {hook} hook refused the commit that would land", failure.words, failure.length
+            f"the {hook} hook refused the commit that would land", failure.words, failure.printed
         ) from failure
 
 

@@ -5,7 +5,9 @@ task tree's file, and each attachment under its own name. The branch is named li
 rules must allow those, and may refuse any commit to the base.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 from todo_lint.formats.text import Pattern, newline
 from todo_lint.repo.git import HEADS
@@ -19,7 +21,9 @@ from todo_lint.store.remarks import AttachmentMended, NotScreened, Remark
 
 Files = Mapping[str, bytes]
 
-_BRANCH = "todo/text-check"
+_BRANCH = "todo/TASK-000-text-check"
+_CONFLICT_MARKER = Pattern(r"^(?=[<=>|]{7})")
+_FIGURE = Pattern(r"\b\w*\d\w*")  # such as a time, a count or a commit's ID
 _WORD = Pattern(r"[^\W_]+")
 
 
@@ -39,27 +43,47 @@ def screen(
         try:
             files = checks[hook](clone, head, files)
         except Declined as refusal:
-            try:
-                checks[hook](clone, head, harmless)
-            except Declined as usual:
-                # As when the base's tests fail. That must not keep anyone from filing a task to mend them.
-                # But of several checks in one hook, another may object to the text, and then more is said.
-                if refusal.length <= usual.length:
-                    remarks.append(NotScreened(hook, _BRANCH, refusal.words))
-                    continue
-            raise TextRefused(hook, refusal.words) from refusal
+            if not _fails_anyway(refusal, partial(checks[hook], clone, head, harmless)):
+                raise TextRefused(hook, refusal.words) from refusal
+            # As when the base's tests fail. That must not keep anyone from filing a task to mend them.
+            remarks.append(NotScreened(hook, _BRANCH, refusal.words))
     mended = [(name, files[_place(number, name)]) for number, (name, _) in enumerate(attached, 1)]
     remarks += [AttachmentMended(new[0]) for old, new in zip(attached, mended, strict=True) if old != new]
     return mended
 
 
+def _fails_anyway(refusal: Declined, check_harmless: Callable[[], object]) -> bool:
+    """Say whether a hook fails on harmless text in the same way. Another of its checks may object to ours."""
+
+    def failure() -> Declined | None:
+        try:
+            check_harmless()
+        except Declined as usual:
+            return usual
+        return None
+
+    usual = failure()
+    if not usual:
+        return False
+    if not (difference := _difference(refusal, usual)):
+        return True
+    again = failure()  # to learn how much its output varies by itself
+    return again is not None and difference <= _difference(usual, again)
+
+
+def _difference(one: Declined, other: Declined) -> int:
+    """Count the lines that only one of two runs printed, whatever their order and their figures."""
+    first, second = (Counter(_FIGURE.sub("0", line) for line in run.printed) for run in (one, other))
+    return (first - second).total() + (second - first).total()
+
+
 def _as_files(clone: Clone, head: str, lines: Sequence[str], attached: Sequence[Attachment]) -> Files:
     files = {_place(number, name): data for number, (name, data) in enumerate(attached, 1)}
     if lines:
-        # As HTML comments, any words leave the tree valid.
-        comments = (f"<!-- {line.replace('-->', '-- >')} -->" for line in lines)
+        # In an HTML comment any words leave the tree valid. Hooks may judge a line's start or its length.
+        inside = (_CONFLICT_MARKER.sub(" ", line.replace("-->", "-- >")) for line in lines)
         old = Revision(clone.git, head, clone.settings).text(clone.settings.tree) or ""
-        new = newline(old).join([old.rstrip(), "", *comments, ""])
+        new = newline(old).join([old.rstrip(), "", "<!--", *inside, "-->", ""])
         files[clone.settings.tree] = new.encode(errors="replace")
     return files
 
