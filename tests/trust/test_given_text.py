@@ -165,7 +165,7 @@ def test_an_attachment_is_stored_and_pushed_as_the_fixers_leave_it(tmp_path):
 
 @pytest.mark.parametrize("stage", SCANNERS)
 @pytest.mark.parametrize("on_a_hit", ["", "&& exit 1", "-q && exit 1"], ids=["goes on", "stops", "is silent"])
-@pytest.mark.parametrize("varying", ["", "echo $$ | tr 0-9 a-j"], ids=["steady", "varying"])
+@pytest.mark.parametrize("varying", ["", "seq $$ $(($$ + 9)) | tr 0-9 a-j"], ids=["steady", "varying"])
 def test_one_check_that_always_fails_does_not_silence_another(tmp_path, stage, on_a_hit, varying):
     project, server = served(tmp_path)
     root = project.add("one")
@@ -174,6 +174,18 @@ def test_one_check_that_always_fails_does_not_silence_another(tmp_path, stage, o
     project.flow("comment", root, "SECRET", status=1)
     project.flow("comment", root, "in the vault")
     assert holds(server, "in the vault") and not holds(server)
+
+
+@pytest.mark.parametrize("scan", ["grep SECRET TODO.md", "grep -q SECRET TODO.md && echo bad || echo good"])
+def test_output_that_varies_hides_no_line_about_the_text(tmp_path, scan):
+    project, server = served(tmp_path)
+    root = project.add("one")
+    # Two runs on harmless text differ in more lines than the scanner prints.
+    runs = tmp_path / "runs"
+    varying = f"echo >> {runs}; [ $(wc -l < {runs}) -lt 3 ] && seq 5 | tr 1-5 a-e || seq 5 | tr 1-5 v-z"
+    project.hook("pre-commit", f"#!/bin/sh\n{varying}\n{scan}\nexit 1\n")
+    assert "fails on a harmless text too" in project.flow("comment", root, "SECRET", status=1)["hint"]
+    assert not holds(server)
 
 
 @pytest.mark.parametrize("has_journal", [False, True], ids=["first", "beside another"])

@@ -33,9 +33,15 @@ class Declined(Refusal):
 class TextRefused(Refusal):
     """A hook refuses the text that a command was given."""
 
-    def __init__(self, hook: str, words: list[str]) -> None:
+    def __init__(self, hook: str, words: list[str], also_fails_on: str = "") -> None:
         message = f"your {hook} hook refuses the text that you gave, so nothing was done"
-        super().__init__("\n  ".join([message, *words]), "mend it, then repeat")
+        hint = "mend it, then repeat"
+        if also_fails_on:
+            hint = (
+                "the hook fails on a harmless text too, but with other output. If it says nothing of yours,"
+                f" mend the check that fails, or have that check skip the branch {also_fails_on}"
+            )
+        super().__init__("\n  ".join([message, *words]), hint)
         self.words = words
 
 

@@ -6,7 +6,7 @@ rules must allow those, and may refuse any commit to the base.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from todo_lint.formats.text import Pattern, newline
@@ -20,6 +20,8 @@ from todo_lint.store.journal import Attachment
 from todo_lint.store.remarks import AttachmentMended, NotScreened, Remark
 
 Files = Mapping[str, bytes]
+Check = Callable[[Clone, str, Files], Files]
+Output = Sequence[str]
 
 _BRANCH = "todo/TASK-000-text-check"
 _CONFLICT_MARKER = Pattern(r"^(?=[<=>|]{7})")
@@ -38,13 +40,16 @@ def screen(
         return list(attached)
     files = _as_files(clone, head, lines, attached)
     harmless = _as_files(clone, head, ["text" for _ in lines], [("text.txt", b"text\n") for _ in attached])
-    checks: dict[str, Callable[[Clone, str, Files], Files]] = {"pre-commit": _commit, "pre-push": _push}
+    checks: dict[str, Check] = {"pre-commit": _commit, "pre-push": _push}
     for hook in filter(branches.may_have_hooks, checks):
         try:
             files = checks[hook](clone, head, files)
         except Declined as refusal:
-            if not _fails_anyway(refusal, partial(checks[hook], clone, head, harmless)):
+            on_harmless = partial(_failure, checks[hook], clone, head, harmless)
+            if (usual := on_harmless()) is None:
                 raise TextRefused(hook, refusal.words) from refusal
+            if not _is_the_same_failure(refusal.printed, usual, on_harmless):
+                raise TextRefused(hook, refusal.words, also_fails_on=_BRANCH) from refusal
             # As when the base's tests fail. That must not keep anyone from filing a task to mend them.
             remarks.append(NotScreened(hook, _BRANCH, refusal.words))
     mended = [(name, files[_place(number, name)]) for number, (name, _) in enumerate(attached, 1)]
@@ -52,29 +57,33 @@ def screen(
     return mended
 
 
-def _fails_anyway(refusal: Declined, check_harmless: Callable[[], object]) -> bool:
-    """Say whether a hook fails on harmless text in the same way. Another of its checks may object to ours."""
+def _failure(check: Check, clone: Clone, head: str, files: Files) -> Output | None:
+    """Return what a hook prints as it fails. None if it passes."""
+    try:
+        check(clone, head, files)
+    except Declined as refusal:
+        return refusal.printed
+    return None
 
-    def failure() -> Declined | None:
-        try:
-            check_harmless()
-        except Declined as usual:
-            return usual
-        return None
 
-    usual = failure()
-    if not usual:
+def _is_the_same_failure(ours: Output, usual: Output, run_again: Callable[[], Output | None]) -> bool:
+    """Say whether no line is added, gone or changed, as one would be if another check objected to the text.
+
+    Only a line that changes by itself may differ, such as one with a random value. A second run shows which.
+    """
+    if len(ours) != len(usual):
         return False
-    if not (difference := _difference(refusal, usual)):
+    if _without_figures(ours) == _without_figures(usual):
         return True
-    again = failure()  # to learn how much its output varies by itself
-    return again is not None and difference <= _difference(usual, again)
+    again = run_again()
+    if again is None or len(again) != len(usual):
+        return False
+    steady = Counter(usual) & Counter(again)
+    return _without_figures(steady.elements()) <= _without_figures(ours)
 
 
-def _difference(one: Declined, other: Declined) -> int:
-    """Count the lines that only one of two runs printed, whatever their order and their figures."""
-    first, second = (Counter(_FIGURE.sub("0", line) for line in run.printed) for run in (one, other))
-    return (first - second).total() + (second - first).total()
+def _without_figures(lines: Iterable[str]) -> Counter[str]:
+    return Counter(_FIGURE.sub("0", line) for line in lines)
 
 
 def _as_files(clone: Clone, head: str, lines: Sequence[str], attached: Sequence[Attachment]) -> Files:
