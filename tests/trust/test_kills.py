@@ -314,7 +314,7 @@ class Trial:
     def finish(self, expected):
         """Repeat the command, then follow its hints, as an agent would."""
         command, said = self.command, []
-        for _ in range(4):
+        for _ in range(8):  # git names one stale lock at a time
             place = self.place if self.place.path.exists() else self.place.at(self.project.path)
             status, reply = place.attempt(*command)
             said.append(reply)
@@ -420,6 +420,18 @@ def test_the_job_is_finished_after_a_stale_index_lock(tmp_path, scenario):
     trial.restore()
     for index in trial.project.path.glob(".git/**/index"):
         index.with_suffix(".lock").touch()
+    trial.finish(expected)
+
+
+def test_the_job_is_finished_after_a_kill_left_locks_on_the_server(tmp_path):
+    trial = Trial(tmp_path, "add for a pull request")
+    trial.strike("git", "kill", 0)
+    expected, server = trial.state(), trial.project.at(trial.site / "server.git")
+    trial.restore()
+    server.hook("reference-transaction", '#!/bin/sh\nrm "$0"; kill -9 0\n')
+    command = ["todo-flow", *trial.command]
+    subprocess.run(command, cwd=trial.place.path, env=trial.place.env, start_new_session=True, check=False)
+    assert any(server.path.rglob("*.lock"))
     trial.finish(expected)
 
 

@@ -15,7 +15,7 @@ from todo_lint.store.errors import Busy, Refusal
 # Only a reflog tells a commit that was dropped from one that is new, so our refs get one in any clone.
 WITH_REFLOGS = ("-c", "core.logAllRefUpdates=always")
 IN_ENGLISH = {"LC_ALL": "C", "LANGUAGE": "C"}  # for a command whose words are read
-_HELD_LOCK = Pattern(r"Unable to create '(.+\.lock)': File exists")
+HELD_LOCK = Pattern(r"Unable to create '(.+\.lock)': File exists")
 _PROGRESS = Pattern(r"(?m)^(?:remote: )?(?:\w+ (?:objects|deltas): |Delta compression |Total \d).*\n?")
 _LOCK_PATIENCE = 2.0  # seconds; an editor's or agent's `git status` holds index.lock for a moment
 
@@ -103,7 +103,7 @@ def _once_unlocked(attempt: Callable[[], tuple[int, str, str]], args: Sequence[s
         status, output, errors = attempt()
         if status == 0:
             return output
-        if not _HELD_LOCK.search(errors) or "remote:" in errors:
+        if not HELD_LOCK.search(errors) or "remote:" in errors:
             raise GitFailed(args, status, output, errors)
         if time.monotonic() > deadline:
             refuse_held_lock(errors)
@@ -173,5 +173,5 @@ def exchange(process: subprocess.Popen[bytes], request: str) -> str:
 
 
 def refuse_held_lock(errors: str) -> None:
-    if held := _HELD_LOCK.search(errors):
+    if held := HELD_LOCK.search(errors):
         raise Busy(f"git's lock {held[1]} is held", f"if no git is running, delete {held[1]}; then repeat")

@@ -15,6 +15,7 @@ from todo_lint.store.suggestions import suggest
 
 SILENCE_SECONDS = 60  # the lock is held meanwhile, and others wait about as long for it
 _FETCH_TRIES = 6
+_LOCK_PATIENCE = 10.0  # seconds; a push holds the server's locks for a moment, and a killed one for good
 _BY_LOAD = Pattern(r"reset by peer|hung up|early EOF|not our ref|cannot lock ref")
 _BY_RULE = Pattern(r"hook declined|\(deny|prohibited|protected branch|currently checked out|rule violation")
 _BY_RACE = Pattern(r"stale info|fetch first|cannot lock ref|failed to (?:update|lock)|transaction failed")
@@ -73,7 +74,7 @@ def push(clone: Clone, remote: str, updates: Updates) -> None:
     options += [f"--force-with-lease={ref}:{old or ''}" for ref, (old, _) in updates.items()]
     specs = [f"{new or ''}:{ref}" for ref, (_, new) in updates.items()]
     try:
-        _exchange(clone, "push", *options, "--", remote, *specs)
+        _push_once_unlocked(clone, remote, *options, "--", remote, *specs)
     except git.Stalled as failure:
         raise Busy(f"the push to {remote} got {failure.errors}", "repeat the command") from failure
     except git.GitFailed as failure:
@@ -95,6 +96,24 @@ def push(clone: Clone, remote: str, updates: Updates) -> None:
             if _BY_LOAD.search(words):
                 raise LostRace from failure
             raise Refusal(f"the push to {remote} failed: {words}", "mend that, then repeat") from failure
+
+
+def _push_once_unlocked(clone: Clone, remote: str, *args: str) -> None:
+    """Repeat a push while the server has a ref locked. Raises Busy if the lock stays."""
+    deadline, pause = time.monotonic() + _LOCK_PATIENCE, 0.05
+    while True:
+        try:
+            return _exchange(clone, "push", *args)
+        except git.GitFailed as failure:
+            if not (held := git.HELD_LOCK.search(failure.errors)):
+                raise
+            if time.monotonic() > deadline:
+                raise Busy(
+                    f"git's lock {held[1]} is held on {remote}",
+                    f"if no push is running there, delete {held[1]} on that server; then repeat",
+                ) from failure
+        time.sleep(pause)
+        pause = min(pause * 2, 1.0)
 
 
 def was_accepted(clone: Clone, remote: str, updates: Updates) -> bool:
