@@ -98,7 +98,7 @@ def _as_files(clone: Clone, head: str, lines: Sequence[str], attached: Sequence[
 
 
 def _place(number: int, name: str) -> str:
-    """Return an attachment's path. Test runners do not look into a hidden folder."""
+    """Return an attachment's path. Most test runners do not look into a hidden folder."""
     return f".attachments/{number}/{name}"
 
 
