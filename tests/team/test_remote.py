@@ -72,8 +72,8 @@ def test_a_rule_on_the_server_is_reported_in_its_words_and_not_retried(tmp_path)
 
 def test_source_goes_through_the_pre_push_hook(tmp_path):
     project, server = served(tmp_path)
-    project.hook("pre-push", "#!/bin/sh\necho no secrets >&2\nexit 1\n")
     project.add("one")
+    project.hook("pre-push", "#!/bin/sh\necho no secrets >&2\nexit 1\n")
     assert (
         "no secrets" in project.solve(project.flow("next")["task"]).flow("done", "--merge", status=1)["error"]
     )

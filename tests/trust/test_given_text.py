@@ -57,18 +57,27 @@ def test_a_hook_that_guards_the_base_judges_only_the_text(tmp_path):
     assert "hook" not in str(project.flow("add", "Rotate it")["notes"]) and holds(server, "Rotate it")
 
 
-def test_a_hook_that_always_fails_lets_a_task_be_filed_and_is_named(tmp_path):
+@pytest.mark.parametrize("stage", SCANNERS)
+def test_a_check_that_fails_before_the_scanner_lets_no_text_out(tmp_path, stage):
     project, server = served(tmp_path)
-    project.hook("pre-push", "#!/bin/sh\necho 3 tests failed; exit 1\n")
-    done = project.run("todo-flow", "add", "Mend the tests")
-    assert "pre-push hook fails whatever the text" in done.stdout + done.stderr
-    assert done.returncode == 0 and holds(server, "Mend the tests")
+    tests = "echo 3 tests failed; exit 1"
+    project.hook(stage, SCANNERS[stage].replace("\n", f"\n{tests}\n", 1))
+    refusal = project.flow("add", "Rotate SECRET", status=1)
+    assert "on a harmless one too" in refusal["error"] and "3 tests failed" in refusal["error"]
+
+    branch = refusal["hint"].partition("skip the branch ")[2].partition(";")[0]
+    skipping = f'[ "$(git branch --show-current)" = {branch} ] || {{ {tests}; }}'
+    project.hook(stage, SCANNERS[stage].replace("\n", f"\n{skipping}\n", 1))
+    assert "refuses the text" in project.flow("add", "Rotate SECRET", status=1)["error"]
+    project.flow("add", "Mend the tests")
+    assert holds(server, "Mend the tests") and not holds(server)
 
 
-def test_an_agents_reason_that_a_hook_refuses_stays_in_the_clone(tmp_path):
+@pytest.mark.parametrize("hook", [SCANNERS["pre-commit"], "#!/bin/sh\nexit 1\n"], ids=["scans", "fails"])
+def test_an_agents_reason_that_a_hook_refuses_stays_in_the_clone(tmp_path, hook):
     project, server = served(tmp_path)
     root = project.add("one")
-    project.hook("pre-commit", SCANNERS["pre-commit"])
+    project.hook("pre-commit", hook)
     project.write({"../agent.sh": "echo the key SECRET is wrong > .todo-give-up\n"})
     project.run("todo-flow", "run", "--agent", f"sh {tmp_path}/agent.sh")
     assert "a hook refuses the reason" in project.task(root)["blocked"] and not holds(server)
@@ -161,31 +170,6 @@ def test_an_attachment_is_stored_and_pushed_as_the_fixers_leave_it(tmp_path):
     )
     assert holds(server, "pay 19.9 REDACTED") and not holds(server)
     assert "19.90 SECRET" in project.read("../repro.sh")
-
-
-@pytest.mark.parametrize("stage", SCANNERS)
-@pytest.mark.parametrize("on_a_hit", ["", "&& exit 1", "-q && exit 1"], ids=["goes on", "stops", "is silent"])
-@pytest.mark.parametrize("varying", ["", "seq $$ $(($$ + 9)) | tr 0-9 a-j"], ids=["steady", "varying"])
-def test_one_check_that_always_fails_does_not_silence_another(tmp_path, stage, on_a_hit, varying):
-    project, server = served(tmp_path)
-    root = project.add("one")
-    failing_tests = f"seq $$ $(($$ + 40))\n{varying}\nexit 1\n"
-    project.hook(stage, f"#!/bin/sh\ncat TODO.md | grep SECRET {on_a_hit}\n{failing_tests}")
-    project.flow("comment", root, "SECRET", status=1)
-    project.flow("comment", root, "in the vault")
-    assert holds(server, "in the vault") and not holds(server)
-
-
-@pytest.mark.parametrize("scan", ["grep SECRET TODO.md", "grep -q SECRET TODO.md && echo bad || echo good"])
-def test_output_that_varies_hides_no_line_about_the_text(tmp_path, scan):
-    project, server = served(tmp_path)
-    root = project.add("one")
-    # Two runs on harmless text differ in more lines than the scanner prints.
-    runs = tmp_path / "runs"
-    varying = f"echo >> {runs}; [ $(wc -l < {runs}) -lt 3 ] && seq 5 | tr 1-5 a-e || seq 5 | tr 1-5 v-z"
-    project.hook("pre-commit", f"#!/bin/sh\n{varying}\n{scan}\nexit 1\n")
-    assert "fails on a harmless text too" in project.flow("comment", root, "SECRET", status=1)["hint"]
-    assert not holds(server)
 
 
 @pytest.mark.parametrize("has_journal", [False, True], ids=["first", "beside another"])

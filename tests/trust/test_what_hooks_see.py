@@ -62,6 +62,27 @@ def test_a_refused_commit_on_the_base_does_not_leave_from_a_tasks_branch(tmp_pat
     assert not holds(server)
 
 
+@pytest.mark.parametrize("manager", MANAGERS)
+def test_skipping_a_failing_check_leaves_the_scanner_on(tmp_path, manager):
+    project, server = guarded(tmp_path, manager)
+    config, job, switch = {
+        "pre-commit": (
+            ".pre-commit-config.yaml",
+            "      - {id: tests, name: tests, entry: red, language: fail, stages: [pre-push]}\n",
+            "SKIP",
+        ),
+        "lefthook": ("lefthook.yml", "    - {name: tests, run: exit 1}\n", "LEFTHOOK_EXCLUDE"),
+    }[manager]
+    project.commit({config: project.read(config) + job})
+    project.git("push", "-q", "--no-verify")
+    assert "on a harmless one too" in project.flow("add", "Mend the tests", status=1)["error"]
+    project.env = project.env | {switch: "tests"}
+    assert "refuses the text" in project.flow("add", "Rotate SECRET", status=1)["error"]
+    project.write(noted(project, "typed by hand"))
+    project.flow("add", "Mend the tests")
+    assert holds(server, "Mend the tests") and holds(server, "typed by hand") and not holds(server)
+
+
 @needs_lefthook
 def test_lefthook_counts_typed_text_among_the_pushed_files(tmp_path):
     project, server = guarded(tmp_path, "lefthook")

@@ -87,9 +87,9 @@ class Session:
             self.other_base = base_named(self.clone, name)
 
     def screen(self, *given: object, attached: Sequence[Attachment] = ()) -> list[Attachment]:
-        """Put the caller's own words and files to their hooks, outside the lock. Raises TextRefused.
+        """Put the caller's own words and files to their hooks, outside the lock.
 
-        Returns the files as the hooks leave them.
+        Returns the files as the hooks leave them. Raises TextRefused or HookFails.
         """
         if not (any(given) or attached):
             return []

@@ -23,26 +23,29 @@ class Refusal(UsageError):
 class Declined(Refusal):
     """A commit or a push of work that a hook, or git itself, would not make."""
 
-    def __init__(self, what: str, words: list[str], printed: Sequence[str] = ()) -> None:
+    def __init__(self, what: str, words: list[str]) -> None:
         message = "\n  ".join([f"{what}; the task stays active and no attempt is spent", *words])
         super().__init__(message, ("mend what it reports", FINISH.within(", then run {}")))
         self.summary = what  # without the hook's output, for what is stored or pushed
-        self.words, self.printed = words, printed  # the last lines of that output, and all of them
+        self.words = words  # the last lines of that output
 
 
 class TextRefused(Refusal):
     """A hook refuses the text that a command was given."""
 
-    def __init__(self, hook: str, words: list[str], also_fails_on: str = "") -> None:
+    def __init__(self, hook: str, words: list[str]) -> None:
         message = f"your {hook} hook refuses the text that you gave, so nothing was done"
-        hint = "mend it, then repeat"
-        if also_fails_on:
-            hint = (
-                "the hook fails on a harmless text too, but with other output. If it says nothing of yours,"
-                f" mend the check that fails, or have that check skip the branch {also_fails_on}"
-            )
-        super().__init__("\n  ".join([message, *words]), hint)
+        super().__init__("\n  ".join([message, *words]), "mend it, then repeat")
         self.words = words
+
+
+class HookFails(Refusal):
+    """A hook fails whatever the text, so it cannot pass that which a command was given."""
+
+    def __init__(self, hook: str, words: list[str], branch: str) -> None:
+        message = f"your {hook} hook fails on your text, and on a harmless one too, so nothing was done"
+        hint = f"mend the check that fails, or have that check skip the branch {branch}; then repeat"
+        super().__init__("\n  ".join([message, *words]), hint)
 
 
 class NotFound(Refusal):

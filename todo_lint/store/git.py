@@ -26,14 +26,9 @@ class GitFailed(Refusal):
         self.code, self.output, self.errors = status, output, errors
 
     @property
-    def printed(self) -> list[str]:
-        """The lines that git and its hooks printed."""
-        return f"{self.output}\n{self.errors}".strip().splitlines()
-
-    @property
     def words(self) -> list[str]:
-        """The last of those lines."""
-        return self.printed[-30:]
+        """The last lines that git and its hooks printed."""
+        return f"{self.output}\n{self.errors}".strip().splitlines()[-30:]
 
 
 class Stalled(GitFailed):

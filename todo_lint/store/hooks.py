@@ -119,9 +119,7 @@ def _dry_run(clone: Clone, folder: str, branch: str, *command: str) -> bool:
             raise Busy(
                 f"cannot push {branch} to {clone.remote}: {failure.errors}", "repeat the command"
             ) from failure
-        raise Declined(
-            f"the pre-push hook refused the push to {branch}", failure.words, failure.printed
-        ) from failure
+        raise Declined(f"the pre-push hook refused the push to {branch}", failure.words) from failure
     return True
 
 
@@ -134,9 +132,7 @@ def _run(clone: Clone, checkout: str, hook: str, *args: str, env: dict[str, str]
         with lending.hook_files(clone, checkout):
             git.run_as_user(checkout, *command, env=(env or {}) | as_in_commit, limit=clone.settings.timeout)
     except git.GitFailed as failure:
-        raise Declined(
-            f"the {hook} hook refused the commit that would land", failure.words, failure.printed
-        ) from failure
+        raise Declined(f"the {hook} hook refused the commit that would land", failure.words) from failure
 
 
 def _scratch(

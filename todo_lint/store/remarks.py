@@ -24,14 +24,6 @@ class LeftUncommitted(NamedTuple):
     paths: list[str]
 
 
-class NotScreened(NamedTuple):
-    """A hook refuses any text, and so says nothing of that which a command was given."""
-
-    hook: str
-    branch: str
-    words: list[str]
-
-
 class AttachmentMended(NamedTuple):
     """A hook rewrote a file that was to be attached, and its version is the one stored."""
 
@@ -103,7 +95,6 @@ class Ended(NamedTuple):
 Remark = (
     PullRequest
     | LeftUncommitted
-    | NotScreened
     | AttachmentMended
     | WorkRefused
     | LeftUntracked

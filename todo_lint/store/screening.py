@@ -5,9 +5,7 @@ task tree's file, and each attachment under its own name. The branch is named li
 rules must allow those, and may refuse any commit to the base.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from todo_lint.formats.text import Pattern, newline
 from todo_lint.repo.git import HEADS
@@ -15,17 +13,15 @@ from todo_lint.repo.snapshot import Revision
 from todo_lint.store import hooks, objects
 from todo_lint.store.branches import Branches
 from todo_lint.store.clone import Clone
-from todo_lint.store.errors import Declined, TextRefused
+from todo_lint.store.errors import Declined, HookFails, TextRefused
 from todo_lint.store.journal import Attachment
-from todo_lint.store.remarks import AttachmentMended, NotScreened, Remark
+from todo_lint.store.remarks import AttachmentMended, Remark
 
 Files = Mapping[str, bytes]
 Check = Callable[[Clone, str, Files], Files]
-Output = Sequence[str]
 
 _BRANCH = "todo/TASK-000-text-check"
 _CONFLICT_MARKER = Pattern(r"^(?=[<=>|]{7})")
-_FIGURE = Pattern(r"\b\w*\d\w*")  # such as a time, a count or a commit's ID
 _WORD = Pattern(r"[^\W_]+")
 
 
@@ -45,45 +41,21 @@ def screen(
         try:
             files = checks[hook](clone, head, files)
         except Declined as refusal:
-            on_harmless = partial(_failure, checks[hook], clone, head, harmless)
-            if (usual := on_harmless()) is None:
+            if _passes(checks[hook], clone, head, harmless):
                 raise TextRefused(hook, refusal.words) from refusal
-            if not _is_the_same_failure(refusal.printed, usual, on_harmless):
-                raise TextRefused(hook, refusal.words, also_fails_on=_BRANCH) from refusal
-            # As when the base's tests fail. That must not keep anyone from filing a task to mend them.
-            remarks.append(NotScreened(hook, _BRANCH, refusal.words))
+            # The check that fails may stand before a scanner, so the text cannot go out.
+            raise HookFails(hook, refusal.words, _BRANCH) from refusal
     mended = [(name, files[_place(number, name)]) for number, (name, _) in enumerate(attached, 1)]
     remarks += [AttachmentMended(new[0]) for old, new in zip(attached, mended, strict=True) if old != new]
     return mended
 
 
-def _failure(check: Check, clone: Clone, head: str, files: Files) -> Output | None:
-    """Return what a hook prints as it fails. None if it passes."""
+def _passes(check: Check, clone: Clone, head: str, files: Files) -> bool:
     try:
         check(clone, head, files)
-    except Declined as refusal:
-        return refusal.printed
-    return None
-
-
-def _is_the_same_failure(ours: Output, usual: Output, run_again: Callable[[], Output | None]) -> bool:
-    """Say whether no line is added, gone or changed, as one would be if another check objected to the text.
-
-    Only a line that changes by itself may differ, such as one with a random value. A second run shows which.
-    """
-    if len(ours) != len(usual):
+    except Declined:
         return False
-    if _without_figures(ours) == _without_figures(usual):
-        return True
-    again = run_again()
-    if again is None or len(again) != len(usual):
-        return False
-    steady = Counter(usual) & Counter(again)
-    return _without_figures(steady.elements()) <= _without_figures(ours)
-
-
-def _without_figures(lines: Iterable[str]) -> Counter[str]:
-    return Counter(_FIGURE.sub("0", line) for line in lines)
+    return True
 
 
 def _as_files(clone: Clone, head: str, lines: Sequence[str], attached: Sequence[Attachment]) -> Files:

@@ -232,11 +232,6 @@ def _remark_text(remark: Remark) -> str:
             return f"{old_id} is now {new_id}, as {base} has another task of that number."
         case remarks.LeftUncommitted(hook, paths):
             return f"Left uncommitted, as your {hook} hook refuses: {', '.join(paths)}"
-        case remarks.NotScreened(hook, branch, words):
-            said = (
-                f"Your {hook} hook fails whatever the text on a branch {branch}, so it could not judge yours:"
-            )
-            return "\n  ".join([said, *words])
         case remarks.AttachmentMended(name):
             return f"Your pre-commit hook rewrote the attached copy of {name}. Your own file is as it was."
         case remarks.WorkRefused(task_id, checkout):

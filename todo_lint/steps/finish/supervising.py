@@ -12,7 +12,7 @@ from todo_lint.steps.finish.attempts import block_with_work, spend
 from todo_lint.steps.finish.job import current_job
 from todo_lint.steps.session import Session, base_of_tree
 from todo_lint.store import staging
-from todo_lint.store.errors import TextRefused
+from todo_lint.store.errors import HookFails, TextRefused
 from todo_lint.store.suggestions import FINISH
 
 
@@ -42,7 +42,7 @@ def fail(session: Session, reason: str, *, details: str | None = None, action: s
     session.clone.notes.failures.put(details or reason, job.task.id)
     try:
         session.screen(reason, action)
-    except TextRefused:  # the attempt has failed all the same
+    except (TextRefused, HookFails):  # the attempt has failed all the same
         place = os.path.relpath(session.clone.notes.path("failures", job.task.id), session.clone.common)
         reason = f"a hook refuses the reason, so it stays in its clone's git folder, in {portable(place)}"
         action = action and "read that file"

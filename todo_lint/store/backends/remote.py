@@ -342,7 +342,7 @@ class Remote(Local):
                 check_push(ours)
             if is_typed or has_plans:
                 what = f"uncommitted edits of {', '.join(carried)}"
-                remedy = "mend what it reports, commit and push them yourself, or undo them and use `add`"
+                remedy = "mend what it reports, or commit and push them yourself"
             if is_typed and branches.may_have_hooks("pre-commit"):
                 hooks.check_files(clone, checkout, ours, carried)
             if new and (is_typed or has_plans or (is_ahead and not sends_ours)):
