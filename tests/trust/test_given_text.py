@@ -110,6 +110,29 @@ def test_a_hook_sees_where_a_line_starts_and_how_long_it_is(tmp_path):
     assert holds(server, "x" * 80) and not holds(server)
 
 
+def test_a_hook_that_guards_only_pushes_to_the_base_sees_the_text_as_a_fast_forward(tmp_path):
+    project, server = served(tmp_path)
+    project.clone(server.path, "other").add("theirs")
+    guard = 'read _ new ref old; [ "$ref" = refs/heads/main ] || exit 0\n'
+    scan = "git merge-base --is-ancestor $old $new && ! git log -p $old..$new | grep SECRET\n"
+    project.hook("pre-push", f"#!/bin/sh\n{guard}{scan}")
+    assert "refuses the text" in project.flow("add", "Rotate SECRET", status=1)["error"]
+    project.flow("add", "Rotate it")
+    assert holds(server, "Rotate it") and not holds(server)
+
+
+@pytest.mark.parametrize("stage", SCANNERS)
+@pytest.mark.parametrize("settings", ["", PROTECTED])
+def test_a_scanner_counts_before_its_commit_is_pushed(tmp_path, stage, settings):
+    project, server = served(tmp_path, settings)
+    root = project.add("one")
+    project.commit({"scan.sh": "! grep SECRET TODO.md\n"})
+    project.hook(stage, "#!/bin/sh\n[ ! -f scan.sh ] || sh scan.sh\n")
+    assert "refuses the text" in project.flow("comment", root, "SECRET", status=1)["error"]
+    project.flow("comment", root, "in the vault")
+    assert holds(server, "in the vault") and not holds(server) and not holds(server, "scan.sh")
+
+
 def test_a_rule_for_branch_names_leaves_the_text_judged(tmp_path):
     project, server = served(tmp_path)
     rule = "git branch --show-current | grep -qE '^(main$|todo/[A-Z]+-[0-9]+-)' || exit 1"

@@ -44,7 +44,10 @@ class HookFails(Refusal):
 
     def __init__(self, hook: str, words: list[str], branch: str) -> None:
         message = f"your {hook} hook fails on your text, and on a harmless one too, so nothing was done"
-        hint = f"mend the check that fails, or have that check skip the branch {branch}; then repeat"
+        hint = (
+            "mend the check that fails, or skip that check alone: once, as with pre-commit's SKIP=ID,"
+            f" or by having it skip the branch {branch}; then repeat. Commit a hook's change on the base"
+        )
         super().__init__("\n  ".join([message, *words]), hint)
 
 

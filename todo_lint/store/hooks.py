@@ -76,15 +76,18 @@ def check_message(clone: Clone, checkout: str, message: str) -> str:
     return decode(path.read_bytes()).strip()
 
 
-def check_push(clone: Clone, checkout: str, branch: str, old: str, new: str, *, since: str = "") -> bool:
+def check_push(
+    clone: Clone, checkout: str, branch: str, old: str, new: str, *, since: str = "", onto: str = ""
+) -> bool:
     """Run the pre-push hook on a move of the server's branch, by a dry run. Raises Declined.
 
     Returns False if the branch has moved on, so that the hook was shown nothing. For a new branch, `since`
-    stands as its upstream, from which lefthook works out the pushed files.
+    stands as its upstream, from which lefthook works out the pushed files. `onto` is the server's branch,
+    if it has another name.
     """
-    remote, ref = clone.remote or "", HEADS + branch
+    remote, ref, target = clone.remote or "", HEADS + branch, HEADS + (onto or branch)
     options = ("--dry-run", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
-    push = ("push", *options, f"--force-with-lease={ref}:{old}", "--", remote)
+    push = ("push", *options, f"--force-with-lease={target}:{old}", "--", remote)
     command = (*server.from_anywhere(clone, remote), *push)
     place: AbstractContextManager[str]
     if clone.head_of(checkout) == (new, branch) and not changes.glance(clone, checkout):
@@ -93,7 +96,7 @@ def check_push(clone: Clone, checkout: str, branch: str, old: str, new: str, *, 
     else:
         place = _scratch(clone, checkout, branch, new, new, {server.tracking_ref(remote, ref): old or since})
     with place as folder:
-        return _dry_run(clone, folder, branch, *command, f"{ref}:{ref}")
+        return _dry_run(clone, folder, branch, *command, f"{ref}:{target}")
 
 
 def variables_in(clone: Clone, checkout: str) -> dict[str, str]:

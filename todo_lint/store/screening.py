@@ -6,6 +6,8 @@ rules must allow those, and may refuse any commit to the base.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from todo_lint.formats.text import Pattern, newline
 from todo_lint.repo.git import HEADS
@@ -13,52 +15,76 @@ from todo_lint.repo.snapshot import Revision
 from todo_lint.store import hooks, objects
 from todo_lint.store.branches import Branches
 from todo_lint.store.clone import Clone
-from todo_lint.store.errors import Declined, HookFails, TextRefused
+from todo_lint.store.errors import Busy, Declined, HookFails, TextRefused
 from todo_lint.store.journal import Attachment
 from todo_lint.store.remarks import AttachmentMended, Remark
 
 Files = Mapping[str, bytes]
-Check = Callable[[Clone, str, Files], Files]
 
 _BRANCH = "todo/TASK-000-text-check"
+_MOST_TRIES = 20  # at a base that others keep moving
 _CONFLICT_MARKER = Pattern(r"^(?=[<=>|]{7})")
 _WORD = Pattern(r"[^\W_]+")
 
 
+class _Given(NamedTuple):
+    lines: list[str]
+    attached: list[Attachment]
+
+
+Check = Callable[[_Given], _Given]
+
+
 def screen(
-    branches: Branches, given: object, attached: Sequence[Attachment], remarks: list[Remark]
+    branches: Branches,
+    given: object,
+    attached: Sequence[Attachment],
+    remarks: list[Remark],
+    fetch_base: Callable[[], str | None] | None = None,
 ) -> list[Attachment]:
-    """Refuse what a hook refuses on top of the base. Returns the attachments as the hooks leave them."""
+    """Refuse what a hook refuses on top of the base. Returns the attachments as the hooks leave them.
+
+    `fetch_base` returns the server's tip. With it, the pre-push hook is shown a push to the base.
+    """
     clone, base = branches.clone, branches.base.name
-    head = branches.on_server(HEADS + base) or branches.tip(base)
+    theirs = branches.on_server(HEADS + base)
+    # The user's unpushed work may hold a new hook or its config.
+    head = branches.local[base] if branches.unsent_work(base) else theirs or branches.tip(base)
     lines = [" ".join(line.split()) for text in _texts(given) for line in text.splitlines() if line.strip()]
     if not head or not (lines or attached):
         return list(attached)
-    files = _as_files(clone, head, lines, attached)
-    harmless = _as_files(clone, head, ["text" for _ in lines], [("text.txt", b"text\n") for _ in attached])
-    checks: dict[str, Check] = {"pre-commit": _commit, "pre-push": _push}
+    ours = _Given(lines, list(attached))
+    harmless = _Given(["text" for _ in lines], [("text.txt", b"text\n") for _ in attached])
+    checks: dict[str, Check] = {
+        "pre-commit": partial(_commit, clone, head),
+        "pre-push": partial(_push, clone, head),
+    }
+    if fetch_base and branches.pushes_base and head == theirs:
+        checks["pre-push"] = partial(_push_to_base, clone, base, fetch_base)
     for hook in filter(branches.may_have_hooks, checks):
         try:
-            files = checks[hook](clone, head, files)
+            ours = checks[hook](ours)
         except Declined as refusal:
-            if _passes(checks[hook], clone, head, harmless):
+            if _passes(checks[hook], harmless):
                 raise TextRefused(hook, refusal.words) from refusal
             # The check that fails may stand before a scanner, so the text cannot go out.
             raise HookFails(hook, refusal.words, _BRANCH) from refusal
-    mended = [(name, files[_place(number, name)]) for number, (name, _) in enumerate(attached, 1)]
-    remarks += [AttachmentMended(new[0]) for old, new in zip(attached, mended, strict=True) if old != new]
-    return mended
+    remarks += [
+        AttachmentMended(new[0]) for old, new in zip(attached, ours.attached, strict=True) if old != new
+    ]
+    return ours.attached
 
 
-def _passes(check: Check, clone: Clone, head: str, files: Files) -> bool:
+def _passes(check: Check, given: _Given) -> bool:
     try:
-        check(clone, head, files)
+        check(given)
     except Declined:
         return False
     return True
 
 
-def _as_files(clone: Clone, head: str, lines: Sequence[str], attached: Sequence[Attachment]) -> Files:
+def _as_files(clone: Clone, head: str, given: _Given) -> Files:
+    lines, attached = given
     files = {_place(number, name): data for number, (name, data) in enumerate(attached, 1)}
     if lines:
         # In an HTML comment any words leave the tree valid. Hooks may judge a line's start or its length.
@@ -83,19 +109,36 @@ def _texts(given: object) -> Iterator[str]:
             yield from _texts(part)
 
 
-def _commit(clone: Clone, head: str, files: Files) -> Files:
-    """Return the files as mended. The text is sent as given, so the hook may take no word out of it."""
+def _commit(clone: Clone, head: str, given: _Given) -> _Given:
+    """Return the attachments as mended. The text is sent as given, so the hook may take no word out of it."""
+    files = _as_files(clone, head, given)
     mended = {**files, **hooks.check_additions(clone, _BRANCH, head, _write(clone, head, files), files)}
     tree = clone.settings.tree
     if gone := sorted(_words(files.get(tree, b"")) - _words(mended.get(tree, b""))):
         raise Declined("a hook rewrites the text", [f"It removes or replaces: {', '.join(gone[:5])}"])
-    return mended
+    names = (name for name, _ in given.attached)
+    return _Given(given.lines, [(name, mended[_place(number, name)]) for number, name in enumerate(names, 1)])
 
 
-def _push(clone: Clone, head: str, files: Files) -> Files:
-    commit = objects.write_commit(clone, _write(clone, head, files), [head], "chore(backlog): add text")
-    hooks.check_push(clone, clone.home, _BRANCH, "", commit, since=head)
-    return files
+def _push(clone: Clone, head: str, given: _Given) -> _Given:
+    hooks.check_push(clone, clone.home, _BRANCH, "", _as_commit(clone, head, given), since=head)
+    return given
+
+
+def _push_to_base(clone: Clone, base: str, fetch_base: Callable[[], str | None], given: _Given) -> _Given:
+    """Push the branch onto the base, where the text may go, since a hook may guard only that."""
+    for _ in range(_MOST_TRIES):
+        head = fetch_base()
+        if not head:
+            break
+        if hooks.check_push(clone, clone.home, _BRANCH, head, _as_commit(clone, head, given), onto=base):
+            return given
+    raise Busy(f"{base} kept moving on the server, or is gone", "repeat the command")
+
+
+def _as_commit(clone: Clone, head: str, given: _Given) -> str:
+    tree = _write(clone, head, _as_files(clone, head, given))
+    return objects.write_commit(clone, tree, [head], "chore(backlog): add text")
 
 
 def _write(clone: Clone, head: str, files: Files) -> str:

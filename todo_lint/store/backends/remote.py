@@ -260,7 +260,12 @@ class Remote(Local):
             return list(attached)
         from todo_lint.store import screening  # few projects need it
 
-        return screening.screen(branches, given, attached, remarks)
+        def fetch_base() -> str | None:
+            with publishing.lock(clone):
+                Remote.fetch(clone, base)
+            return _SharedBranches(clone, base).on_server(HEADS + base.name)
+
+        return screening.screen(branches, given, attached, remarks, fetch_base)
 
     def refetch(self, seconds: float) -> None:
         fetched = self.clone.notes.fetched
@@ -299,11 +304,13 @@ class Remote(Local):
         fork = ours and theirs and clone.fork(ours, theirs)
         if not ours or ours == fork or not branches.may_have_hooks("pre-commit", "pre-push"):
             return
+        from todo_lint.store import screening  # few commands need it
+
         talk = talk_since(clone, ours, (theirs and branches.last_shared(JOURNAL)) or fork)
         texts = [comment["text"] for comments, _ in talk.values() for comment in comments]
         try:
             attached = [file for _, files in talk.values() for file in files]
-            self.screen(clone, branches.base, texts, attached, self.remarks)
+            screening.screen(_SharedBranches(clone, branches.base), texts, attached, self.remarks)
         except TextRefused as refusal:
             what = "comments and attachments that were stored without a remote"
             raise Refusal(
@@ -342,7 +349,7 @@ class Remote(Local):
                 check_push(ours)
             if is_typed or has_plans:
                 what = f"uncommitted edits of {', '.join(carried)}"
-                remedy = "mend what it reports, or commit and push them yourself"
+                remedy = "mend what it reports, commit and push them yourself, or undo them and use `add`"
             if is_typed and branches.may_have_hooks("pre-commit"):
                 hooks.check_files(clone, checkout, ours, carried)
             if new and (is_typed or has_plans or (is_ahead and not sends_ours)):
