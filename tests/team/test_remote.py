@@ -208,7 +208,7 @@ def test_a_tree_is_not_claimed_again_from_another_base(tmp_path):
 def test_the_pre_push_hook_runs_once_for_the_work_in_its_own_checkout(tmp_path):
     project, server = served(tmp_path)
     ann = project.join()
-    note = f"grep -q text-check || ls tests >> {tmp_path}/seen"
+    note = f"[ $TODO_TEXT_CHECK ] || ls tests >> {tmp_path}/seen"
     project.hook(
         "pre-push", f'#!/bin/sh\nrefs=$(cat); echo "$refs" | {note}\necho "$refs" | todo-lint push\n'
     )

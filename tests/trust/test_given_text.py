@@ -65,8 +65,8 @@ def test_a_check_that_fails_before_the_scanner_lets_no_text_out(tmp_path, stage)
     refusal = project.flow("add", "Rotate SECRET", status=1)
     assert "on a harmless one too" in refusal["error"] and "3 tests failed" in refusal["error"]
 
-    branch = refusal["hint"].partition("skip the branch ")[2].partition(";")[0]
-    skipping = f'[ "$(git branch --show-current)" = {branch} ] || {{ {tests}; }}'
+    assert "TODO_TEXT_CHECK" in refusal["hint"]
+    skipping = f'[ -n "$TODO_TEXT_CHECK" ] || {{ {tests}; }}'
     project.hook(stage, SCANNERS[stage].replace("\n", f"\n{skipping}\n", 1))
     assert "refuses the text" in project.flow("add", "Rotate SECRET", status=1)["error"]
     project.flow("add", "Mend the tests")
@@ -113,7 +113,7 @@ def test_a_hook_sees_where_a_line_starts_and_how_long_it_is(tmp_path):
 def test_a_hook_that_guards_only_pushes_to_the_base_sees_the_text_as_a_fast_forward(tmp_path):
     project, server = served(tmp_path)
     project.clone(server.path, "other").add("theirs")
-    guard = 'read _ new ref old; [ "$ref" = refs/heads/main ] || exit 0\n'
+    guard = 'read _ new ref old; [ "$ref $(git branch --show-current)" = "refs/heads/main main" ] || exit 0\n'
     scan = "git merge-base --is-ancestor $old $new && ! git log -p $old..$new | grep SECRET\n"
     project.hook("pre-push", f"#!/bin/sh\n{guard}{scan}")
     assert "refuses the text" in project.flow("add", "Rotate SECRET", status=1)["error"]
@@ -131,6 +131,26 @@ def test_a_scanner_counts_before_its_commit_is_pushed(tmp_path, stage, settings)
     assert "refuses the text" in project.flow("comment", root, "SECRET", status=1)["error"]
     project.flow("comment", root, "in the vault")
     assert holds(server, "in the vault") and not holds(server) and not holds(server, "scan.sh")
+
+
+def test_a_stale_clone_applies_the_servers_newest_rule(tmp_path):
+    project, server = served(tmp_path)
+    root, other = project.add("one"), project.clone(server.path, "other")
+    other.commit({"scan.sh": "! grep SECRE[T] TODO.md\n"})
+    other.git("push", "-q")
+    project.hook("pre-commit", "#!/bin/sh\n[ ! -f scan.sh ] || sh scan.sh\n")
+    assert "refuses the text" in project.flow("comment", root, "SECRET", status=1)["error"]
+    assert not holds(server)
+
+
+def test_text_is_judged_though_the_base_moves_while_the_commit_hook_runs(tmp_path):
+    project, server = served(tmp_path)
+    root, other = project.add("one"), project.clone(server.path, "other")
+    other.commit({"theirs.txt": "new"})
+    project.hook("pre-commit", f"#!/bin/sh\nunset GIT_INDEX_FILE; git -C {other.path} push -q\n")
+    project.hook("pre-push", SCANNERS["pre-push"])
+    assert "pre-push hook refuses the text" in project.flow("comment", root, "SECRET", status=1)["error"]
+    assert holds(server, "theirs.txt") and not holds(server)
 
 
 def test_a_rule_for_branch_names_leaves_the_text_judged(tmp_path):
@@ -179,6 +199,16 @@ def test_our_own_hooks_pass_any_text(tmp_path, settings):
         "a--",
     ]
     assert "hook" not in str(project.flow("comment", root, "--", "\n".join(lines * 30))["notes"])
+
+
+def test_our_own_hook_runs_no_tests_for_a_text(tmp_path):
+    project, server = served(tmp_path)
+    project.commit({"tests/test_red.sh": "exit 1\n"})
+    project.git("push", "-q")
+    project.hook("pre-push", '#!/bin/sh\nexec todo-lint tests "$@"\n')
+    assert project.run("git", "push", "origin", "main:other").returncode == 1
+    project.flow("add", "Mend the tests")
+    assert holds(server, "Mend the tests")
 
 
 def test_an_attachment_is_stored_and_pushed_as_the_fixers_leave_it(tmp_path):

@@ -11,7 +11,7 @@ from todo_lint.cli.terminal import completion, prepare_streams, write
 from todo_lint.repo.change import Change
 from todo_lint.repo.checkout import Checkout, point_at
 from todo_lint.repo.errors import Gap, UsageError
-from todo_lint.repo.git import on_disk
+from todo_lint.repo.git import TEXT_CHECK, on_disk
 from todo_lint.repo.snapshot import Revision
 
 TYPE_CHECKING = False
@@ -55,6 +55,8 @@ def run(words: list[str]) -> int:
         arguments = _parse(words)
     finally:
         write("")  # --help prints and exits from inside the parser
+    if os.environ.get(TEXT_CHECK) and arguments.command in (None, *_HOOK_CALLS):
+        return 0  # the commit only carries a text to the user's scanners
     match arguments.command:
         case "push":
             return _report(_push(arguments), arguments)

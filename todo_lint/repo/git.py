@@ -241,6 +241,7 @@ class Process:
 # Refs and commits
 
 HEADS, REMOTES = "refs/heads/", "refs/remotes/"
+TEXT_CHECK = "TODO_TEXT_CHECK"  # set while hooks see a command's text, in a commit that is never pushed
 _BRANCH_FACTS = "%(HEAD)%09%(refname)%09%(objectname)%09%(upstream)%09%(symref)"
 LIST_BRANCHES = ("for-each-ref", f"--format={_BRANCH_FACTS}", HEADS, REMOTES)
 

@@ -42,11 +42,12 @@ class TextRefused(Refusal):
 class HookFails(Refusal):
     """A hook fails whatever the text, so it cannot pass that which a command was given."""
 
-    def __init__(self, hook: str, words: list[str], branch: str) -> None:
+    def __init__(self, hook: str, words: list[str], variable: str) -> None:
         message = f"your {hook} hook fails on your text, and on a harmless one too, so nothing was done"
         hint = (
-            "mend the check that fails, or skip that check alone: once, as with pre-commit's SKIP=ID,"
-            f" or by having it skip the branch {branch}; then repeat. Commit a hook's change on the base"
+            f"on the base, mend the check that fails, or have that check skip itself when {variable} is set;"
+            " then repeat. With pre-commit, SKIP=ID skips one check once."
+            " If the hook forbids pushes to the base, run `todo-flow init --pull-requests`"
         )
         super().__init__("\n  ".join([message, *words]), hint)
 

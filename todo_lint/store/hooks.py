@@ -45,14 +45,15 @@ def check_files(clone: Clone, checkout: str, head: str, texts: Mapping[str, str]
 
 
 def check_additions(
-    clone: Clone, branch: str, head: str, tree: str, paths: Iterable[str]
+    clone: Clone, branch: str, head: str, tree: str, paths: Iterable[str], env: Mapping[str, str]
 ) -> dict[str, bytes]:
     """Run the pre-commit hook on a commit of this tree to a branch at `head`. Raises Declined.
 
     Returns those of the paths that it rewrites. While it mends files and fails, it is run again.
     """
     with _scratch(clone, clone.home, branch, head, tree, {}) as folder:
-        env, places = variables_in(clone, folder), {path: Path(on_disk(folder, path)) for path in paths}
+        env = {**variables_in(clone, folder), **env}
+        places = {path: Path(on_disk(folder, path)) for path in paths}
         shown = {path: place.read_bytes() for path, place in places.items()}
         for runs_left in reversed(range(_MOST_RUNS)):
             try:
@@ -77,17 +78,23 @@ def check_message(clone: Clone, checkout: str, message: str) -> str:
 
 
 def check_push(
-    clone: Clone, checkout: str, branch: str, old: str, new: str, *, since: str = "", onto: str = ""
+    clone: Clone,
+    checkout: str,
+    branch: str,
+    old: str,
+    new: str,
+    *,
+    since: str = "",
+    env: Mapping[str, str] = {},
 ) -> bool:
     """Run the pre-push hook on a move of the server's branch, by a dry run. Raises Declined.
 
     Returns False if the branch has moved on, so that the hook was shown nothing. For a new branch, `since`
-    stands as its upstream, from which lefthook works out the pushed files. `onto` is the server's branch,
-    if it has another name.
+    stands as its upstream, from which lefthook works out the pushed files.
     """
-    remote, ref, target = clone.remote or "", HEADS + branch, HEADS + (onto or branch)
+    remote, ref = clone.remote or "", HEADS + branch
     options = ("--dry-run", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
-    push = ("push", *options, f"--force-with-lease={target}:{old}", "--", remote)
+    push = ("push", *options, f"--force-with-lease={ref}:{old}", "--", remote)
     command = (*server.from_anywhere(clone, remote), *push)
     place: AbstractContextManager[str]
     if clone.head_of(checkout) == (new, branch) and not changes.glance(clone, checkout):
@@ -96,7 +103,7 @@ def check_push(
     else:
         place = _scratch(clone, checkout, branch, new, new, {server.tracking_ref(remote, ref): old or since})
     with place as folder:
-        return _dry_run(clone, folder, branch, *command, f"{ref}:{target}")
+        return _dry_run(clone, folder, branch, env, *command, f"{ref}:{ref}")
 
 
 def variables_in(clone: Clone, checkout: str) -> dict[str, str]:
@@ -111,10 +118,12 @@ def variables_in(clone: Clone, checkout: str) -> dict[str, str]:
     return variables(checkout, clone.home, os.environ)
 
 
-def _dry_run(clone: Clone, folder: str, branch: str, *command: str) -> bool:
+def _dry_run(clone: Clone, folder: str, branch: str, env: Mapping[str, str], *command: str) -> bool:
     try:
         with lending.hook_files(clone, folder):
-            git.run_as_user(folder, *command, env=variables_in(clone, folder), limit=clone.settings.timeout)
+            git.run_as_user(
+                folder, *command, env={**variables_in(clone, folder), **env}, limit=clone.settings.timeout
+            )
     except git.GitFailed as failure:
         if "\t[rejected]" in failure.output:
             return False

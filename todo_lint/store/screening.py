@@ -2,7 +2,7 @@
 
 Hooks judge commits, and choose files by name. So they are shown a commit that adds the text to the
 task tree's file, and each attachment under its own name. The branch is named like a task's, since a team's
-rules must allow those, and may refuse any commit to the base.
+rules must allow those, and may refuse any commit to the base. Only a push to the base is shown from the base.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from todo_lint.formats.text import Pattern, newline
-from todo_lint.repo.git import HEADS
+from todo_lint.repo.git import HEADS, TEXT_CHECK
 from todo_lint.repo.snapshot import Revision
 from todo_lint.store import hooks, objects
 from todo_lint.store.branches import Branches
@@ -20,8 +20,10 @@ from todo_lint.store.journal import Attachment
 from todo_lint.store.remarks import AttachmentMended, Remark
 
 Files = Mapping[str, bytes]
+FetchBase = Callable[[], str | None]
 
 _BRANCH = "todo/TASK-000-text-check"
+_MARK = {TEXT_CHECK: "1"}  # by which a slow or failing check can skip these runs
 _MOST_TRIES = 20  # at a base that others keep moving
 _CONFLICT_MARKER = Pattern(r"^(?=[<=>|]{7})")
 _WORD = Pattern(r"[^\W_]+")
@@ -40,7 +42,7 @@ def screen(
     given: object,
     attached: Sequence[Attachment],
     remarks: list[Remark],
-    fetch_base: Callable[[], str | None] | None = None,
+    fetch_base: FetchBase | None = None,
 ) -> list[Attachment]:
     """Refuse what a hook refuses on top of the base. Returns the attachments as the hooks leave them.
 
@@ -60,7 +62,7 @@ def screen(
         "pre-push": partial(_push, clone, head),
     }
     if fetch_base and branches.pushes_base and head == theirs:
-        checks["pre-push"] = partial(_push_to_base, clone, base, fetch_base)
+        checks["pre-push"] = partial(_push_to_base, clone, base, head, fetch_base)
     for hook in filter(branches.may_have_hooks, checks):
         try:
             ours = checks[hook](ours)
@@ -68,7 +70,7 @@ def screen(
             if _passes(checks[hook], harmless):
                 raise TextRefused(hook, refusal.words) from refusal
             # The check that fails may stand before a scanner, so the text cannot go out.
-            raise HookFails(hook, refusal.words, _BRANCH) from refusal
+            raise HookFails(hook, refusal.words, TEXT_CHECK) from refusal
     remarks += [
         AttachmentMended(new[0]) for old, new in zip(attached, ours.attached, strict=True) if old != new
     ]
@@ -112,7 +114,10 @@ def _texts(given: object) -> Iterator[str]:
 def _commit(clone: Clone, head: str, given: _Given) -> _Given:
     """Return the attachments as mended. The text is sent as given, so the hook may take no word out of it."""
     files = _as_files(clone, head, given)
-    mended = {**files, **hooks.check_additions(clone, _BRANCH, head, _write(clone, head, files), files)}
+    mended = {
+        **files,
+        **hooks.check_additions(clone, _BRANCH, head, _write(clone, head, files), files, _MARK),
+    }
     tree = clone.settings.tree
     if gone := sorted(_words(files.get(tree, b"")) - _words(mended.get(tree, b""))):
         raise Declined("a hook rewrites the text", [f"It removes or replaces: {', '.join(gone[:5])}"])
@@ -121,19 +126,17 @@ def _commit(clone: Clone, head: str, given: _Given) -> _Given:
 
 
 def _push(clone: Clone, head: str, given: _Given) -> _Given:
-    hooks.check_push(clone, clone.home, _BRANCH, "", _as_commit(clone, head, given), since=head)
+    hooks.check_push(clone, clone.home, _BRANCH, "", _as_commit(clone, head, given), since=head, env=_MARK)
     return given
 
 
-def _push_to_base(clone: Clone, base: str, fetch_base: Callable[[], str | None], given: _Given) -> _Given:
-    """Push the branch onto the base, where the text may go, since a hook may guard only that."""
+def _push_to_base(clone: Clone, base: str, head: str, fetch_base: FetchBase, given: _Given) -> _Given:
+    """Show a push to the base, where the text may go, since a hook may guard only that."""
     for _ in range(_MOST_TRIES):
-        head = fetch_base()
-        if not head:
-            break
-        if hooks.check_push(clone, clone.home, _BRANCH, head, _as_commit(clone, head, given), onto=base):
+        if hooks.check_push(clone, clone.home, base, head, _as_commit(clone, head, given), env=_MARK):
             return given
-    raise Busy(f"{base} kept moving on the server, or is gone", "repeat the command")
+        head = fetch_base() or head
+    raise Busy("other writers kept getting there first", "repeat the command")
 
 
 def _as_commit(clone: Clone, head: str, given: _Given) -> str:

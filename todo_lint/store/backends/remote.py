@@ -255,8 +255,7 @@ class Remote(Local):
     def screen(
         clone: Clone, base: Base, given: object, attached: Sequence[Attachment], remarks: list[Remark]
     ) -> list[Attachment]:
-        branches = _SharedBranches(clone, base)
-        if not branches.may_have_hooks("pre-commit", "pre-push"):
+        if not _SharedBranches(clone, base).may_have_hooks("pre-commit", "pre-push"):
             return list(attached)
         from todo_lint.store import screening  # few projects need it
 
@@ -265,7 +264,8 @@ class Remote(Local):
                 Remote.fetch(clone, base)
             return _SharedBranches(clone, base).on_server(HEADS + base.name)
 
-        return screening.screen(branches, given, attached, remarks, fetch_base)
+        fetch_base()  # the server may have a new rule, or the mend of a failing test
+        return screening.screen(_SharedBranches(clone, base), given, attached, remarks, fetch_base)
 
     def refetch(self, seconds: float) -> None:
         fetched = self.clone.notes.fetched
