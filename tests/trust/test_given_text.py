@@ -133,11 +133,14 @@ def test_a_scanner_counts_before_its_commit_is_pushed(tmp_path, stage, settings)
     assert holds(server, "in the vault") and not holds(server) and not holds(server, "scan.sh")
 
 
-def test_a_stale_clone_applies_the_servers_newest_rule(tmp_path):
+@pytest.mark.parametrize("has_own_work", [False, True])
+def test_a_stale_clone_applies_the_servers_newest_rule(tmp_path, has_own_work):
     project, server = served(tmp_path)
     root, other = project.add("one"), project.clone(server.path, "other")
     other.commit({"scan.sh": "! grep SECRE[T] TODO.md\n"})
     other.git("push", "-q")
+    if has_own_work:
+        project.commit({"mine.txt": "draft"})
     project.hook("pre-commit", "#!/bin/sh\n[ ! -f scan.sh ] || sh scan.sh\n")
     assert "refuses the text" in project.flow("comment", root, "SECRET", status=1)["error"]
     assert not holds(server)
@@ -243,3 +246,16 @@ def test_what_was_stored_without_a_remote_meets_the_hooks_before_its_first_push(
     project.run("sh", "-c", refusal["hint"].split("`")[1])
     project.flow("comment", root, "in the vault", "--remote", "origin")
     assert holds(server, "in the vault") and not holds(server) and holds(project)
+
+
+def test_a_task_committed_without_a_remote_meets_the_commit_hook_before_its_first_push(tmp_path):
+    project = ShellProject(tmp_path / "project").start()
+    server, start = project.publish(), project.git("rev-parse", "HEAD")
+    project.hook("pre-commit", SCANNERS["pre-commit"])
+    root = project.flow("add", "Rotate SECRET", "--commit")["task"]["id"]
+    project.flow("edit", root, "--title", "Rotate it", "--commit")
+    assert "unpushed commits" in project.flow("add", "Two", "--remote", "origin", status=1)["error"]
+    project.git("reset", "-q", "--hard", start)
+    project.flow("add", "Rotate it", "--commit")
+    project.flow("add", "Two", "--remote", "origin")
+    assert holds(server, "Rotate it") and not holds(server)

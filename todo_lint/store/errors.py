@@ -46,8 +46,8 @@ class HookFails(Refusal):
         message = f"your {hook} hook fails on your text, and on a harmless one too, so nothing was done"
         hint = (
             f"on the base, mend the check that fails, or have that check skip itself when {variable} is set;"
-            " then repeat. With pre-commit, SKIP=ID skips one check once."
-            " If the hook forbids pushes to the base, run `todo-flow init --pull-requests`"
+            " then repeat. With pre-commit, SKIP=ID skips one check once",
+            suggest("init", "--pull-requests").within(". For a base that takes no push, run {}"),
         )
         super().__init__("\n  ".join([message, *words]), hint)
 

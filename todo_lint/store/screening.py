@@ -48,26 +48,17 @@ def screen(
 
     `fetch_base` returns the server's tip. With it, the pre-push hook is shown a push to the base.
     """
-    clone, base = branches.clone, branches.base.name
-    theirs = branches.on_server(HEADS + base)
-    # The user's unpushed work may hold a new hook or its config.
-    head = branches.local[base] if branches.unsent_work(base) else theirs or branches.tip(base)
-    lines = [" ".join(line.split()) for text in _texts(given) for line in text.splitlines() if line.strip()]
-    if not head or not (lines or attached):
-        return list(attached)
-    ours = _Given(lines, list(attached))
-    harmless = _Given(["text" for _ in lines], [("text.txt", b"text\n") for _ in attached])
-    checks: dict[str, Check] = {
-        "pre-commit": partial(_commit, clone, head),
-        "pre-push": partial(_push, clone, head),
-    }
-    if fetch_base and branches.pushes_base and head == theirs:
-        checks["pre-push"] = partial(_push_to_base, clone, base, head, fetch_base)
-    for hook in filter(branches.may_have_hooks, checks):
+    ours = _Given(_lines(given), list(attached))
+    if not any(ours):
+        return []
+    harmless = _Given(["text" for _ in ours.lines], [("text.txt", b"text\n") for _ in attached])
+    for hook, check in _checks(branches, fetch_base):
+        if not branches.may_have_hooks(hook):
+            continue
         try:
-            ours = checks[hook](ours)
+            ours = check(ours)
         except Declined as refusal:
-            if _passes(checks[hook], harmless):
+            if _passes(check, harmless):
                 raise TextRefused(hook, refusal.words) from refusal
             # The check that fails may stand before a scanner, so the text cannot go out.
             raise HookFails(hook, refusal.words, TEXT_CHECK) from refusal
@@ -75,6 +66,32 @@ def screen(
         AttachmentMended(new[0]) for old, new in zip(attached, ours.attached, strict=True) if old != new
     ]
     return ours.attached
+
+
+def check_commits(clone: Clone, theirs: str, ours: str) -> None:
+    """Show the pre-commit hook the text of unpushed backlog commits. Raises Declined.
+
+    The helper runs no hook for those that it makes while it uses no remote.
+    """
+    options = ("--patch", "--format=", "--no-color", "--no-ext-diff", "--output-indicator-new=>")
+    log = clone.ask("log", *options, f"{theirs}..{ours}", "--")
+    if lines := _lines([row[1:] for row in log.split("\n") if row.startswith(">")]):
+        _commit(clone, theirs, _Given(lines, []))
+
+
+def _checks(branches: Branches, fetch_base: FetchBase | None) -> Iterator[tuple[str, Check]]:
+    """Yield each hook's check on the server's base and on the user's, as either may have the newer rules."""
+    clone, base = branches.clone, branches.base.name
+    theirs, ours = branches.on_server(HEADS + base), branches.local.get(base)
+    heads = [theirs or ours]
+    if theirs and ours and branches.unsent_work(base):
+        heads = [ours] if clone.is_ancestor(theirs, ours) else [theirs, ours]
+    for head in filter(None, heads):
+        yield "pre-commit", partial(_commit, clone, head)
+        if fetch_base and branches.pushes_base and head == theirs:
+            yield "pre-push", partial(_push_to_base, clone, base, head, fetch_base)
+        else:
+            yield "pre-push", partial(_push, clone, head)
 
 
 def _passes(check: Check, given: _Given) -> bool:
@@ -100,6 +117,10 @@ def _as_files(clone: Clone, head: str, given: _Given) -> Files:
 def _place(number: int, name: str) -> str:
     """Return an attachment's path. Most test runners do not look into a hidden folder."""
     return f".attachments/{number}/{name}"
+
+
+def _lines(given: object) -> list[str]:
+    return [" ".join(line.split()) for text in _texts(given) for line in text.splitlines() if line.strip()]
 
 
 def _texts(given: object) -> Iterator[str]:

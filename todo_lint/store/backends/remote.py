@@ -328,7 +328,7 @@ class Remote(Local):
         is_ahead = bool(pushes) and branches.is_ahead(branch)
         if not ((is_typed or has_plans or is_ahead) and branches.may_have_hooks("pre-commit", "pre-push")):
             return
-        from todo_lint.store import hooks  # few commands need it
+        from todo_lint.store import hooks, screening  # few commands need them
 
         clone, checkout = self.clone, self.checkouts.of.get(branch, self.clone.here)
         ours, old = branches.local[branch], branches.on_server(HEADS + branch) or ""
@@ -347,6 +347,8 @@ class Remote(Local):
             what, remedy = f"unpushed commits on {branch}", "amend them, or push them yourself"
             if sends_ours:
                 check_push(ours)
+                if old and branch == self.base and branches.may_have_hooks("pre-commit"):
+                    screening.check_commits(clone, old, ours)
             if is_typed or has_plans:
                 what = f"uncommitted edits of {', '.join(carried)}"
                 remedy = "mend what it reports, commit and push them yourself, or undo them and use `add`"
