@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from todo_lint.repo.errors import UsageError
+from todo_lint.repo.git import TEXT_CHECK
 from todo_lint.store.suggestions import FINISH, Hint, hint_text, suggest
 
 
@@ -42,11 +43,11 @@ class TextRefused(Refusal):
 class HookFails(Refusal):
     """A hook fails whatever the text, so it cannot pass that which a command was given."""
 
-    def __init__(self, hook: str, words: list[str], variable: str) -> None:
+    def __init__(self, hook: str, words: list[str]) -> None:
         message = f"your {hook} hook fails on your text, and on a harmless one too, so nothing was done"
         hint = (
-            f"on the base, mend the check that fails, or have that check skip itself when {variable} is set;"
-            " then repeat. With pre-commit, SKIP=ID skips one check once",
+            f"on the base, mend the check that fails, or have that check skip itself when {TEXT_CHECK}"
+            " is set; then repeat. With pre-commit, SKIP=ID skips one check once",
             suggest("init", "--pull-requests").within(". For a base that takes no push, run {}"),
         )
         super().__init__("\n  ".join([message, *words]), hint)

@@ -20,7 +20,7 @@ from todo_lint.store.journal import Attachment
 from todo_lint.store.remarks import AttachmentMended, Remark
 
 Files = Mapping[str, bytes]
-FetchBase = Callable[[], str | None]
+Fetch = Callable[[], Branches]
 
 _BRANCH = "todo/TASK-000-text-check"
 _MARK = {TEXT_CHECK: "1"}  # by which a slow or failing check can skip these runs
@@ -42,17 +42,17 @@ def screen(
     given: object,
     attached: Sequence[Attachment],
     remarks: list[Remark],
-    fetch_base: FetchBase | None = None,
+    fetch: Fetch | None = None,
 ) -> list[Attachment]:
     """Refuse what a hook refuses on top of the base. Returns the attachments as the hooks leave them.
 
-    `fetch_base` returns the server's tip. With it, the pre-push hook is shown a push to the base.
+    `fetch` returns the branches after a new fetch. With it, the pre-push hook is shown a push to the base.
     """
     ours = _Given(_lines(given), list(attached))
     if not any(ours):
         return []
     harmless = _Given(["text" for _ in ours.lines], [("text.txt", b"text\n") for _ in attached])
-    for hook, check in _checks(branches, fetch_base):
+    for hook, check in _checks(branches, fetch):
         if not branches.may_have_hooks(hook):
             continue
         try:
@@ -61,7 +61,7 @@ def screen(
             if _passes(check, harmless):
                 raise TextRefused(hook, refusal.words) from refusal
             # The check that fails may stand before a scanner, so the text cannot go out.
-            raise HookFails(hook, refusal.words, TEXT_CHECK) from refusal
+            raise HookFails(hook, refusal.words) from refusal
     remarks += [
         AttachmentMended(new[0]) for old, new in zip(attached, ours.attached, strict=True) if old != new
     ]
@@ -79,7 +79,7 @@ def check_commits(clone: Clone, theirs: str, ours: str) -> None:
         _commit(clone, theirs, _Given(lines, []))
 
 
-def _checks(branches: Branches, fetch_base: FetchBase | None) -> Iterator[tuple[str, Check]]:
+def _checks(branches: Branches, fetch: Fetch | None) -> Iterator[tuple[str, Check]]:
     """Yield each hook's check on the server's base and on the user's, as either may have the newer rules."""
     clone, base = branches.clone, branches.base.name
     theirs, ours = branches.on_server(HEADS + base), branches.local.get(base)
@@ -88,8 +88,8 @@ def _checks(branches: Branches, fetch_base: FetchBase | None) -> Iterator[tuple[
         heads = [ours] if clone.is_ancestor(theirs, ours) else [theirs, ours]
     for head in filter(None, heads):
         yield "pre-commit", partial(_commit, clone, head)
-        if fetch_base and branches.pushes_base and head == theirs:
-            yield "pre-push", partial(_push_to_base, clone, base, head, fetch_base)
+        if fetch and branches.pushes_base and head == theirs:
+            yield "pre-push", partial(_push_to_base, clone, base, head, fetch)
         else:
             yield "pre-push", partial(_push, clone, head)
 
@@ -151,12 +151,12 @@ def _push(clone: Clone, head: str, given: _Given) -> _Given:
     return given
 
 
-def _push_to_base(clone: Clone, base: str, head: str, fetch_base: FetchBase, given: _Given) -> _Given:
+def _push_to_base(clone: Clone, base: str, head: str, fetch: Fetch, given: _Given) -> _Given:
     """Show a push to the base, where the text may go, since a hook may guard only that."""
     for _ in range(_MOST_TRIES):
         if hooks.check_push(clone, clone.home, base, head, _as_commit(clone, head, given), env=_MARK):
             return given
-        head = fetch_base() or head
+        head = fetch().on_server(HEADS + base) or head
     raise Busy("other writers kept getting there first", "repeat the command")
 
 

@@ -259,13 +259,13 @@ class Remote(Local):
             return list(attached)
         from todo_lint.store import screening  # few projects need it
 
-        def fetch_base() -> str | None:
+        def fetch() -> Branches:
             with publishing.lock(clone):
                 Remote.fetch(clone, base)
-            return _SharedBranches(clone, base).on_server(HEADS + base.name)
+            return _SharedBranches(clone, base)
 
-        fetch_base()  # the server may have a new rule, or the mend of a failing test
-        return screening.screen(_SharedBranches(clone, base), given, attached, remarks, fetch_base)
+        # The server may have a new rule, or the mend of a failing test.
+        return screening.screen(fetch(), given, attached, remarks, fetch)
 
     def refetch(self, seconds: float) -> None:
         fetched = self.clone.notes.fetched
